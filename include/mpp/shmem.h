@@ -1,0 +1,2 @@
+/* The deprecated path of <shmem.h>. */
+#include "../shmem.h"

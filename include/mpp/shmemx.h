@@ -1,0 +1,2 @@
+/* The deprecated path of <shmemx.h>. */
+#include "../shmemx.h"

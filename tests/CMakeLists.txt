@@ -1,0 +1,35 @@
+find_package(GTest REQUIRED)
+
+# Tests spend their time in the library, so optimizing them further only slows the build.
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
+
+set(PGAS_TEST_TIMEOUT 120 CACHE STRING "Seconds after which a test job is ended")
+
+# pgas_add_job_test(NAME name PES count... COMMAND program [argument...]
+#                   [ENVIRONMENT NAME=value...])
+#
+# Registers `name.npN` for each count N: a job of N PEs that passes by exiting with 0. The program
+# is an executable target or a path. Every test of several PEs is registered here, so this is the
+# one place that knows how jobs are launched.
+function(pgas_add_job_test)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME" "PES;COMMAND;ENVIRONMENT")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_NAME OR NOT arg_PES OR NOT arg_COMMAND)
+    message(FATAL_ERROR "pgas_add_job_test takes NAME, PES, COMMAND and optionally ENVIRONMENT")
+  endif()
+  list(POP_FRONT arg_COMMAND program)
+  if(TARGET "${program}")
+    set(program "$<TARGET_FILE:${program}>")
+  endif()
+  # The launcher's limit comes first, because it cleans up and says what happened.
+  math(EXPR ctest_timeout "${PGAS_TEST_TIMEOUT} + 10")
+  foreach(pes IN LISTS arg_PES)
+    add_test(NAME ${arg_NAME}.np${pes}
+             COMMAND oshrun -n ${pes} --timeout ${PGAS_TEST_TIMEOUT} "${program}" ${arg_COMMAND})
+    set_tests_properties(${arg_NAME}.np${pes} PROPERTIES
+                         TIMEOUT ${ctest_timeout} PROCESSORS ${pes}
+                         ENVIRONMENT "${arg_ENVIRONMENT}")
+  endforeach()
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(shmem)

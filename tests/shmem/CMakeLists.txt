@@ -1,0 +1,1 @@
+# OpenSHMEM 1.6 conformance: one program for each family of functions.

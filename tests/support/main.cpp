@@ -1,0 +1,58 @@
+// Runs the same tests in the same order on every PE, with a barrier after each.
+#include <gtest/gtest.h>
+#include <shmem.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace {
+
+class JobListener : public testing::EmptyTestEventListener {
+ public:
+  explicit JobListener(int pe) : pe_(pe) {}
+
+  void OnTestStart(const testing::TestInfo& test) override { test_ = &test; }
+
+  // The first failure ends this PE, and so the job: if it went on, it might leave out a call that
+  // the others wait for. It does not trust the library under test to deliver the status.
+  void OnTestPartResult(const testing::TestPartResult& result) override {
+    if (!result.failed()) return;
+    std::fprintf(stderr, "[  FAILED  ] PE %d: %s.%s\n%s:%d: %s\n", pe_,
+                 test_ != nullptr ? test_->test_suite_name() : "",
+                 test_ != nullptr ? test_->name() : "",
+                 result.file_name() != nullptr ? result.file_name() : "unknown file",
+                 result.line_number(), result.message());
+    std::fflush(nullptr);
+    std::_Exit(EXIT_FAILURE);
+  }
+
+  void OnTestEnd(const testing::TestInfo& /*test*/) override {
+    shmem_barrier_all();
+    test_ = nullptr;
+  }
+
+ private:
+  int pe_;
+  const testing::TestInfo* test_ = nullptr;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  int provided = SHMEM_THREAD_SINGLE;
+  if (shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided) != 0 ||
+      provided != SHMEM_THREAD_MULTIPLE) {
+    std::fputs("cannot initialize at SHMEM_THREAD_MULTIPLE\n", stderr);
+    return EXIT_FAILURE;
+  }
+
+  // End events go to the last listener first, so PE 0 prints OK only once every PE has passed.
+  testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
+  if (shmem_my_pe() != 0) delete listeners.Release(listeners.default_result_printer());
+  listeners.Append(new JobListener(shmem_my_pe()));
+
+  const int status = RUN_ALL_TESTS();
+  shmem_finalize();
+  return status;
+}

@@ -1,0 +1,17 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+add_executable(hello hello.c)
+target_link_libraries(hello PRIVATE pgas::pgas)
+
+add_executable(heat heat.c)
+target_link_libraries(heat PRIVATE pgas::pgas m)
+
+add_executable(gups gups.c)
+target_link_libraries(gups PRIVATE pgas::pgas)
+
+add_executable(sort sort.cpp)
+target_link_libraries(sort PRIVATE pgas::pgas)
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# The examples accept untidy input, and refuse bad input with a message that names the cause.
+#
+#   input.sh OSHRUN PES EXAMPLES_DIR
+set -euo pipefail
+oshrun=$1 pes=$2 examples=$3
+
+scratch=$(mktemp -d)
+trap 'rm -rf -- "$scratch"' EXIT
+cd "$scratch"
+
+run() { "$oshrun" -n "$pes" --timeout 30 "$examples/$1" "${@:2}" >output 2>errors; }
+
+fail() {
+  echo "line ${BASH_LINENO[-2]}: $*" >&2
+  cat errors >&2
+  exit 1
+}
+
+# expect_sorted INPUT OUTPUT, both with backslash escapes.
+expect_sorted() {
+  printf %b "$1" >numbers.txt
+  run sort numbers.txt || fail "status $?"
+  printf %b "$2" | cmp - output || fail "wrong output"
+}
+
+# expect_refusal MESSAGE EXAMPLE ARGUMENT...
+expect_refusal() {
+  local status=0
+  run "${@:2}" || status=$?
+  ((status == 1)) || fail "status $status"
+  [[ $(grep -cF -- "$1" errors) == 1 ]] || fail "expected this, once: $1"
+  [[ ! -s output ]] || fail "there was output as well"
+}
+
+expect_sorted '' ''
+expect_sorted '7' '7\n'
+expect_sorted '\xEF\xBB\xBF10\r\n\r\n  -2.50\t\r\n \n+3\r\n1e-1' '-2.50\n1e-1\n+3\n10\n'
+expect_sorted '9007199254740993\n9007199254740992\n' '9007199254740992\n9007199254740993\n'
+expect_sorted '1.0\n1\n01\n0\n1.00\n' '0\n1.0\n1\n01\n1.00\n'
+expect_sorted "$(seq 5000 -1 -5000)" "$(seq -5000 5000)\n"
+repeats=$(awk 'BEGIN { for (i = 0; i < 20000; i++) print i * 7919 % 101 }')
+expect_sorted "$repeats" "$(sort -n <<<"$repeats")\n"
+
+for bad in 12abc 1,5 '1 2' nan 1e99999; do
+  printf '1\n\n%s\n4\n' "$bad" >bad.txt
+  expect_refusal "bad.txt:3: '$bad' is not a number" sort bad.txt
+done
+printf '1\0002\n' >binary.txt
+expect_refusal "binary.txt:1: '1?2' is not a number" sort binary.txt
+expect_refusal "cannot read missing.txt: No such file" sort missing.txt
+expect_refusal "cannot read .: Is a directory" sort .
+expect_refusal "expected one argument" sort
+
+expect_refusal "SIZE must be a whole number from 1 to 1000000, not '10x'" heat 10x
+expect_refusal "STEPS must be a whole number from 1 to 1000000000, not '0'" heat 10 0
+expect_refusal "usage:" heat 10 10 10
+expect_refusal "LOG2_WORDS_PER_PE must be a whole number from 0 to 32, not '33'" gups 33
+SHMEM_SYMMETRIC_SIZE=16M expect_refusal "no room for 8589934592 bytes" gups 30
+if ((pes > 1)); then
+  expect_refusal "SIZE is 1, but each of the $pes PEs needs a row" heat 1
+fi

@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Sourced by the other scripts.
+
+project_dir=$(realpath -- "$(dirname -- "${BASH_SOURCE[0]}")/..")
+
+# Installs those of the named Debian packages that are missing.
+require_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "No apt-get here: assuming that the equivalents of these are installed: $*" >&2
+    return
+  fi
+
+  local package missing=()
+  for package; do
+    if [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>&1) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]})) || return 0
+
+  local apt_get=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing, and so is sudo. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    apt_get=(sudo "${apt_get[@]}")
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${apt_get[@]}" update >&2
+  "${apt_get[@]}" install --yes --no-install-recommends "${missing[@]}" >&2
+}
+
+build_packages=(g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev)
+# The packaging tests clone with git, and CPack finds dependencies with dpkg-dev and file.
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
+
+# Configures build/PRESET, tests included.
+configure_with_tests() {
+  require_packages "${build_packages[@]}" "${test_packages[@]}"
+  cmake -S "$project_dir" --preset "$1"
+}
+
+# Builds the named targets in build/release, needing nothing that only the tests need.
+build_release_targets() {
+  require_packages "${build_packages[@]}"
+  cmake -S "$project_dir" --preset release -DBUILD_TESTING=OFF --log-level=WARNING >/dev/null
+  cmake --build "$project_dir/build/release" --target "$@" >&2
+}

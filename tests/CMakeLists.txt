@@ -33,3 +33,4 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(shmem)
+add_subdirectory(packaging)

@@ -1,0 +1,14 @@
+# Run by CPack on the staged files. Adds the few that lie outside the package's prefix.
+if(NOT CPACK_GENERATOR STREQUAL "DEB")
+  return()
+endif()
+
+set(usr "${CPACK_TEMPORARY_DIRECTORY}/usr")
+file(COPY "${CPACK_PGAS_PKG_CONFIG_FILE}" DESTINATION "${usr}/lib/pkgconfig")
+
+# Debian tells rival MPIs apart in the same way: mpirun.openmpi, mpirun.mpich.
+file(MAKE_DIRECTORY "${usr}/bin")
+foreach(tool oshcc oshc++ oshCC oshcxx oshrun oshinfo)
+  file(CREATE_LINK "../..${CPACK_PACKAGING_INSTALL_PREFIX}/${CPACK_PGAS_BINDIR}/${tool}"
+       "${usr}/bin/${tool}.pgas" SYMBOLIC)
+endforeach()

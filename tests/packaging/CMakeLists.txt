@@ -1,0 +1,19 @@
+# Each script plays an outside project that uses pgas in one way.
+set(scripts wrappers find_package pkg_config fetch_content)
+if(EXISTS /etc/debian_version)
+  list(APPEND scripts deb)
+endif()
+
+# The outside projects get this build's compilers and flags, which a sanitized library requires.
+set(environment
+    "SOURCE_DIR=${PROJECT_SOURCE_DIR}" "BUILD_DIR=${PROJECT_BINARY_DIR}"
+    "VERSION=${PROJECT_VERSION}" "LIBDIR=${CMAKE_INSTALL_LIBDIR}"
+    "CC=${CMAKE_C_COMPILER}" "CFLAGS=${CMAKE_C_FLAGS}"
+    "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=${CMAKE_CXX_FLAGS}"
+    "CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+
+foreach(script IN LISTS scripts)
+  add_test(NAME packaging.${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh")
+  set_tests_properties(packaging.${script} PROPERTIES TIMEOUT 120 ENVIRONMENT "${environment}")
+endforeach()
+set_tests_properties(packaging.fetch_content PROPERTIES TIMEOUT 900)  # It compiles the library.

@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# Sourced by each test, which then runs in a scratch directory. CMakeLists.txt sets the environment.
+set -Eeuo pipefail
+trap 'echo "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+unset LD_LIBRARY_PATH SHMEM_CC SHMEM_CXX
+
+consumer=$SOURCE_DIR/tests/packaging/consumer
+scratch=$(realpath -- "$(mktemp -d)")
+trap 'rm -rf -- "$scratch"' EXIT
+cd "$scratch" || exit
+cp "$consumer/sum.c" .
+
+fail() {
+  echo "${FUNCNAME[*]:1}: $*" >&2
+  exit 1
+}
+
+expect_equal() {
+  [[ $1 == "$2" ]] || fail "got '$1', expected '$2'"
+}
+
+# Installs somewhere else first, so that anything that remembers its prefix breaks.
+install_and_move_to() {
+  cmake --install "$BUILD_DIR" --prefix "$scratch/first-place" >/dev/null
+  mv "$scratch/first-place" "$1"
+}
+
+# compile COMPILER ARGUMENT...
+compile() {
+  local flags
+  read -ra flags <<<"$CFLAGS"
+  "$1" "${flags[@]}" "${@:2}"
+}
+
+# expect_sum_runs OSHRUN PROGRAM
+expect_sum_runs() {
+  local output
+  output=$("$1" -n 3 --timeout 30 "$2")
+  expect_equal "$output" "pgas: 6"
+}
+
+# expect_library_from DIRECTORY PROGRAM: a copy in the build tree or the system must not stand in.
+expect_library_from() {
+  local library
+  library=$(ldd "$2" | sed -En 's/^\s*libpgas\.so\.[0-9.]+ => (.*) \(0x.*/\1/p')
+  [[ -f $library ]] || fail "$2 finds no versioned libpgas"
+  expect_equal "$(dirname -- "$(realpath -- "$library")")" "$1"
+}
+
+# build_and_test_consumer CMAKE_OPTION...
+build_and_test_consumer() {
+  cmake -S "$consumer" -B consumer "$@"
+  cmake --build consumer --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+  ctest --test-dir consumer --output-on-failure --no-tests=error
+}
+
+# compile_with_pkg_config DIRECTORY: builds ./sum from the pgas.pc in that directory.
+compile_with_pkg_config() {
+  local flags
+  read -ra flags <<<"$(PKG_CONFIG_LIBDIR=$1 PKG_CONFIG_PATH='' pkg-config --cflags --libs pgas)"
+  compile "$CC" sum.c -o sum "${flags[@]}"
+}

@@ -170,11 +170,13 @@
     (team, dest, source, nelems, PE_root))
 #define PGAS_TYPED_MOVEMENT(F, N, T) PGAS_MOVEMENT_ROWS(F, N, , T, T)
 
+/* These have no generic names, so only the library expands their arguments. */
+#define PGAS_ACTIVE_SET ActiveSetArguments{PE_start, logPE_stride, PE_size, pSync}
 #define PGAS_ACTIVE_SET_ROW(F, name, op, T, parameters, arguments) \
   F(name, op, T, void, \
     (void *dest, const void *source, PGAS_UNWRAP parameters, int PE_start, int logPE_stride, \
      int PE_size, long *pSync), \
-    (dest, source, PGAS_UNWRAP arguments, {PE_start, logPE_stride, PE_size, pSync}))
+    (PGAS_ACTIVE_SET, dest, source, PGAS_UNWRAP arguments))
 #define PGAS_OLD_MOVEMENT(F, bits, T) \
   PGAS_ACTIVE_SET_ROW(F, _collect##bits, _collect, T, (size_t nelems), (nelems)) \
   PGAS_ACTIVE_SET_ROW(F, _fcollect##bits, _fcollect, T, (size_t nelems), (nelems)) \
@@ -208,7 +210,7 @@
   F(N##op##_to_all, op##_reduce, T, void, \
     (T *dest, const T *source, int nreduce, int PE_start, int logPE_stride, int PE_size, T *pWrk, \
      long *pSync), \
-    (dest, source, nreduce, pWrk, {PE_start, logPE_stride, PE_size, pSync}))
+    (PGAS_ACTIVE_SET, dest, source, nreduce, pWrk))
 #define PGAS_OLD_BITWISE_REDUCE(F, N, T) \
   PGAS_TO_ALL_ROW(F, N, _and, T) PGAS_TO_ALL_ROW(F, N, _or, T) PGAS_TO_ALL_ROW(F, N, _xor, T)
 #define PGAS_OLD_ORDERED_REDUCE(F, N, T) \

@@ -11,8 +11,8 @@ extern "C++" {
   inline Result shmem##op parameters {                            \
     return shmem##name arguments;                                 \
   }
-#define PGAS_OVERLOAD_WITH_CTX(name, op, T, Result, parameters, arguments)    \
-  PGAS_OVERLOAD(name, op, T, Result, parameters, arguments)                   \
+#define PGAS_OVERLOAD_WITH_CTX(name, op, T, Result, parameters, arguments)            \
+  PGAS_OVERLOAD(name, op, T, Result, parameters, arguments)                           \
   PGAS_OVERLOAD(_ctx##name, op, T, Result, (shmem_ctx_t ctx, PGAS_UNWRAP parameters), \
                 (ctx, PGAS_UNWRAP arguments))
 

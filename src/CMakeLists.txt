@@ -1,0 +1,85 @@
+find_package(fmt 9 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.5)
+
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-fno-plt)
+
+# One library for each layer. A layer links only those below it.
+add_library(pgas_core STATIC
+  core/address_map.cpp
+  core/allocator.cpp
+  core/control_block.cpp
+  core/error.cpp
+  core/file.cpp
+  core/limits.cpp
+  core/local_bootstrap.cpp
+  core/mapping.cpp
+  core/router.cpp
+  core/settings.cpp
+  core/strided.cpp
+  core/values.cpp
+  core/version.cpp
+  core/waiter.cpp
+  core/wake_word.cpp)
+target_include_directories(pgas_core PUBLIC .)
+target_link_libraries(pgas_core PUBLIC fmt::fmt Threads::Threads)
+set_source_files_properties(core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS PGAS_VERSION="${PROJECT_VERSION}")
+
+# Apart, so that programs do not load hwloc: only the tools place PEs.
+add_library(pgas_topology STATIC core/topology.cpp)
+target_link_libraries(pgas_topology PUBLIC pgas_core PRIVATE PkgConfig::hwloc)
+
+add_library(pgas_shm STATIC
+  shm/file_exchange.cpp
+  shm/node_memory.cpp
+  shm/program_image.cpp
+  shm/service.cpp
+  shm/shared_globals.cpp)
+target_link_libraries(pgas_shm PUBLIC pgas_core)
+
+add_library(pgas_coll STATIC
+  coll/board.cpp
+  coll/lock.cpp
+  coll/movement.cpp
+  coll/reduce.cpp
+  coll/team.cpp
+  coll/teams.cpp)
+target_link_libraries(pgas_coll PUBLIC pgas_core)
+
+add_library(pgas_runtime STATIC
+  runtime/ending.cpp
+  runtime/globals.cpp
+  runtime/heap.cpp
+  runtime/job.cpp
+  runtime/process.cpp
+  runtime/roster.cpp)
+target_link_libraries(pgas_runtime PUBLIC pgas_coll pgas_shm)
+
+add_library(pgas SHARED
+  api/arguments.cpp
+  api/atomics.cpp
+  api/collectives.cpp
+  api/contexts.cpp
+  api/lifecycle.cpp
+  api/memory.cpp
+  api/reductions.cpp
+  api/rma.cpp
+  api/synchronization.cpp
+  api/teams.cpp
+  api/transfers.cpp
+  api/waits.cpp)
+add_library(pgas::pgas ALIAS pgas)
+target_include_directories(pgas PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(pgas PRIVATE pgas_runtime)
+
+# nodelete: our threads and fork handlers must outlive a dlclose.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+target_link_options(pgas PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+set_target_properties(pgas PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  LINK_DEPENDS ${exports})

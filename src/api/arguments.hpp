@@ -1,0 +1,97 @@
+// Turns the program's handles, PE numbers and counts into the library's, or throws.
+#pragma once
+
+#include <shmem.h>
+
+#include <cstdint>
+
+#include "coll/active_set.hpp"
+#include "core/strided.hpp"
+#include "runtime/process.hpp"
+
+namespace pgas::api {
+
+[[noreturn]] void refuse_null(const char* argument);
+
+template <class T>
+T* non_null(const char* argument, T* pointer) {
+  if (pointer == nullptr) [[unlikely]]
+    refuse_null(argument);
+  return pointer;
+}
+
+// ---- Teams: a handle is the team's slot plus one ----
+
+inline shmem_team_t handle_of(const coll::Team* team) noexcept {
+  if (team == nullptr) return SHMEM_TEAM_INVALID;
+  return reinterpret_cast<shmem_team_t>(static_cast<uintptr_t>(team->slot()) + 1);
+}
+
+[[noreturn]] void refuse_team(shmem_team_t handle);
+
+inline coll::Team& team_of(Job& job, shmem_team_t handle) {
+  coll::Team* team = job.teams().find(reinterpret_cast<uintptr_t>(handle) - 1);
+  if (team == nullptr) [[unlikely]]
+    refuse_team(handle);
+  return *team;
+}
+
+// The four arguments of a deprecated collective.
+struct ActiveSetArguments {
+  int start;
+  int log_stride;
+  int size;
+  long* sync;
+};
+
+coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set);
+
+// ---- Contexts: a handle is the context's address ----
+
+inline const Context* context_of(shmem_ctx_t ctx) noexcept {
+  return reinterpret_cast<const Context*>(ctx);
+}
+
+// For the fast path: the world's number for `pe`, or one that no PE has.
+[[gnu::always_inline]] inline int world_pe_or_none(shmem_ctx_t ctx, int pe) noexcept {
+  if (ctx == SHMEM_CTX_DEFAULT) return pe;
+  if (ctx == SHMEM_CTX_INVALID || !context_of(ctx)->members.has_rank(pe)) [[unlikely]]
+    return -1;
+  return context_of(ctx)->members.pe(pe);
+}
+
+int world_pe(Job& job, shmem_ctx_t ctx, int pe);
+
+// The fast path of every transfer: where `address` is mapped for `pe`, or null for the slow path.
+[[gnu::always_inline]] inline std::byte* direct(shmem_ctx_t ctx, const void* address, size_t bytes,
+                                                int pe) noexcept {
+  return process::addresses.direct(address, bytes, world_pe_or_none(ctx, pe));
+}
+
+// For one element. Segments end on a page, so an aligned element that starts in one ends in it.
+[[gnu::always_inline]] inline std::byte* direct(shmem_ctx_t ctx, const void* element,
+                                                int pe) noexcept {
+  return direct(ctx, element, 1, pe);
+}
+
+// ---- Sizes. One that overflows becomes SIZE_MAX, which no symmetric memory can hold. ----
+
+inline size_t times(size_t count, size_t bytes) noexcept {
+  size_t product = 0;
+  return __builtin_mul_overflow(count, bytes, &product) ? SIZE_MAX : product;
+}
+
+// From counts of elements. Strides run from block to block, and may not make blocks overlap.
+Strides strides_of(size_t element_bytes, ptrdiff_t dst, ptrdiff_t sst, size_t block_elements,
+                   size_t blocks);
+
+// From the first block's start to the last one's end. There is at least one.
+size_t extent_of(size_t blocks, size_t step, size_t block_bytes) noexcept;
+
+// An empty range may have any address, and its location means nothing.
+inline Location symmetric(const char* argument, const void* address, size_t bytes, Access access) {
+  if (bytes == 0) return {Segment::kLibrary, 0};
+  return process::addresses.locate(argument, address, bytes, access);
+}
+
+}  // namespace pgas::api

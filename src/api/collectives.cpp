@@ -1,0 +1,110 @@
+// Collectives that move data, on teams and on active sets.
+#include "api/arguments.hpp"
+#include "api/entry.hpp"
+#include "coll/movement.hpp"
+#include "core/error.hpp"
+
+namespace pgas::api {
+namespace {
+
+using coll::Group;
+
+std::byte* writable(void* dest, size_t bytes) {
+  symmetric("dest", dest, bytes, Access::kWrite);
+  return static_cast<std::byte*>(dest);
+}
+
+Location readable(const void* source, size_t bytes) {
+  return symmetric("source", source, bytes, Access::kRead);
+}
+
+size_t for_all(const Group& group, size_t each) {
+  return times(each, static_cast<size_t>(group.size()));
+}
+
+// The deprecated broadcasts leave the root's dest alone.
+enum class RootDest { kFilled, kUntouched };
+
+template <RootDest Root>
+void broadcast(Group& group, size_t element_bytes, void* dest, const void* source, size_t count,
+               int root) {
+  if (!group.members().has_rank(root)) {
+    throw Error("PE_root {} is out of range: the group has PEs 0 to {}", root, group.size() - 1);
+  }
+  const size_t bytes = times(count, element_bytes);
+  const bool wanted = Root == RootDest::kFilled || group.rank() != root;
+  coll::broadcast(group, wanted ? writable(dest, bytes) : nullptr, readable(source, bytes), bytes,
+                  root);
+}
+
+void collect(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
+  const size_t bytes = times(count, element_bytes);
+  coll::gather_unequal(
+      group, [dest](size_t total) { return writable(dest, total); }, readable(source, bytes),
+      bytes);
+}
+
+void fcollect(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
+  const size_t bytes = times(count, element_bytes);
+  coll::gather_equal(group, writable(dest, for_all(group, bytes)), readable(source, bytes), bytes);
+}
+
+void alltoall(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
+  const size_t bytes = times(count, element_bytes);
+  const size_t total = for_all(group, bytes);
+  coll::all_to_all(group, writable(dest, total), readable(source, total), bytes);
+}
+
+void alltoalls(Group& group, size_t element_bytes, void* dest, const void* source, ptrdiff_t dst,
+               ptrdiff_t sst, size_t count) {
+  if (count == 0 || (dst == 1 && sst == 1)) {
+    return alltoall(group, element_bytes, dest, source, count);
+  }
+  const Strides shape = strides_of(element_bytes, dst, sst, 1, count);
+  const auto extent = [&](size_t step) {
+    return extent_of(for_all(group, count), step, element_bytes);
+  };
+  coll::all_to_all_strided(group, writable(dest, extent(shape.dest_step)),
+                           readable(source, extent(shape.source_step)), shape);
+}
+
+// One copy of each for all types, which differ only in `element_bytes`.
+template <auto Collective, class... Arguments>
+[[gnu::noinline]] int on_team(size_t element_bytes, Call call, shmem_team_t team, void* dest,
+                              const void* source, Arguments... arguments) {
+  with_job(call, [&](Job& job) {
+    Collective(team_of(job, team), element_bytes, dest, source, arguments...);
+  });
+  return 0;
+}
+
+template <auto Collective, class... Arguments>
+[[gnu::noinline]] void on_active_set(size_t element_bytes, Call call, ActiveSetArguments set,
+                                     void* dest, const void* source, Arguments... arguments) {
+  with_job(call, [&](Job& job) {
+    coll::ActiveSet group = active_set_of(job, set);
+    Collective(group, element_bytes, dest, source, arguments...);
+  });
+}
+
+#define PGAS_COLLECTIVE(name, for_team, for_active_set)                  \
+  template <class T>                                                     \
+  int do_##name(Call call, shmem_team_t team, auto... arguments) {       \
+    return on_team<for_team>(sizeof(T), call, team, arguments...);       \
+  }                                                                      \
+  template <class T>                                                     \
+  void do_##name(Call call, ActiveSetArguments set, auto... arguments) { \
+    on_active_set<for_active_set>(sizeof(T), call, set, arguments...);   \
+  }
+
+PGAS_COLLECTIVE(broadcast, broadcast<RootDest::kFilled>, broadcast<RootDest::kUntouched>)
+PGAS_COLLECTIVE(collect, collect, collect)
+PGAS_COLLECTIVE(fcollect, fcollect, fcollect)
+PGAS_COLLECTIVE(alltoall, alltoall, alltoall)
+PGAS_COLLECTIVE(alltoalls, alltoalls, alltoalls)
+
+}  // namespace
+
+PGAS_MOVEMENT_CALLS(PGAS_DEFINE)
+
+}  // namespace pgas::api

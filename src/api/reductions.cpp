@@ -1,0 +1,55 @@
+// Reductions and scans, on teams and on active sets.
+#include "api/arguments.hpp"
+#include "api/entry.hpp"
+#include "coll/reduce.hpp"
+#include "core/error.hpp"
+
+namespace pgas::api {
+namespace {
+
+using coll::Kernel;
+using coll::Span;
+
+void reduce_in(coll::Group& group, void* dest, const void* source, size_t count,
+               const Kernel& kernel, Span span) {
+  const size_t bytes = times(count, kernel.element_bytes);
+  coll::reduce(group, symmetric("dest", dest, bytes, Access::kWrite),
+               symmetric("source", source, bytes, Access::kRead), count, kernel, span);
+}
+
+[[gnu::noinline]] int reduce(const Kernel& kernel, Span span, Call call, shmem_team_t team,
+                             void* dest, const void* source, size_t count) {
+  with_job(call,
+           [&](Job& job) { reduce_in(team_of(job, team), dest, source, count, kernel, span); });
+  return 0;
+}
+
+[[gnu::noinline]] void reduce(const Kernel& kernel, Span span, Call call, ActiveSetArguments set,
+                              void* dest, const void* source, int count, const void* /*work*/) {
+  with_job(call, [&](Job& job) {
+    if (count < 0) throw Error("nreduce is {}, which is negative", count);
+    coll::ActiveSet group = active_set_of(job, set);
+    reduce_in(group, dest, source, static_cast<size_t>(count), kernel, span);
+  });
+}
+
+template <class Op, class T, Span Over = Span::kAll>
+auto reduce_with(auto... arguments) {
+  return reduce(coll::kKernel<Op, T>, Over, arguments...);
+}
+
+PGAS_SPELL(and_reduce, reduce_with<coll::And, T>)
+PGAS_SPELL(or_reduce, reduce_with<coll::Or, T>)
+PGAS_SPELL(xor_reduce, reduce_with<coll::Xor, T>)
+PGAS_SPELL(max_reduce, reduce_with<coll::Max, T>)
+PGAS_SPELL(min_reduce, reduce_with<coll::Min, T>)
+PGAS_SPELL(sum_reduce, reduce_with<coll::Sum, T>)
+PGAS_SPELL(prod_reduce, reduce_with<coll::Product, T>)
+PGAS_SPELL(sum_inscan, reduce_with<coll::Sum, T, Span::kUpToSelf>)
+PGAS_SPELL(sum_exscan, reduce_with<coll::Sum, T, Span::kBeforeSelf>)
+
+}  // namespace
+
+PGAS_REDUCE_CALLS(PGAS_DEFINE)
+
+}  // namespace pgas::api

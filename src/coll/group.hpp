@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+
+#include "coll/pe_set.hpp"
+#include "core/router.hpp"
+
+namespace pgas::coll {
+
+class Board;
+
+// The PEs that take part in a collective, as one of them sees it: a team or an active set.
+class Group {
+ public:
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+  virtual ~Group() = default;
+
+  Router& router() const noexcept { return router_; }
+  const PeSet& members() const noexcept { return members_; }
+  int rank() const noexcept { return rank_; }
+  int size() const noexcept { return members_.size; }
+
+  // Returns once every member has called it, and sees the stores that they made before.
+  virtual void sync() = 0;
+
+  // A sync that first completes this PE's puts and atomics.
+  void barrier() {
+    router_.quiet_transports();
+    sync();
+  }
+
+  // A board that can carry `bytes` from each member, if the group has one.
+  virtual Board* board_for(size_t /*bytes*/) noexcept { return nullptr; }
+
+  // Symmetric bytes for the collective in progress, which must leave them zero.
+  static constexpr size_t kSpareBytes = 32;
+  virtual Location spare() const noexcept = 0;
+
+ protected:
+  // No group of ints needs more rounds of disseminate().
+  static constexpr size_t kMaxRounds = 31;
+
+  Group(Router& router, PeSet members) noexcept
+      : router_(router), members_(members), rank_(members.rank_of(router.pe())) {}
+
+  // A barrier over any path in log2(size) rounds. In each, a member adds one to that round's
+  // counter at another member, and calls `await` with its own. Additions commute, so it does not
+  // matter if a fast PE's next one overtakes this one.
+  template <class Await>
+  void disseminate(Location counter, size_t spacing, Await await) {
+    for (int64_t distance = 1; distance < size(); distance *= 2, counter = counter + spacing) {
+      const int partner = members_.pe(static_cast<int>((rank_ + distance) % size()));
+      router_.signal<uint64_t>(partner, counter, AtomicOp::kAdd, 1);
+      await(counter);
+    }
+  }
+
+  void await_count(Location counter, uint64_t count) const {
+    const auto* word = reinterpret_cast<const uint64_t*>(router_.addresses().local(counter));
+    router_.waiter().until([&] { return load_acquire(word) >= count; });
+  }
+
+ private:
+  Router& router_;
+  PeSet members_;
+  int rank_;
+};
+
+}  // namespace pgas::coll

@@ -1,0 +1,46 @@
+// The arithmetic of reductions, with the type erased so that the algorithms exist once.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+namespace pgas::coll {
+
+struct Kernel {
+  size_t element_bytes;
+  // result[i] = left[i] op right[i]. `result` may be `left`.
+  void (*combine)(void* result, const void* left, const void* right, size_t count) noexcept;
+};
+
+// Integers wrap around, as users of the standard expect: signed overflow would be undefined.
+template <class T>
+constexpr auto wrapping(T value) noexcept {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<std::make_unsigned_t<std::common_type_t<T, int>>>(value);
+  } else {
+    return value;
+  }
+}
+
+// clang-format off
+struct And { static auto of(auto a, auto b) noexcept { return a & b; } };
+struct Or { static auto of(auto a, auto b) noexcept { return a | b; } };
+struct Xor { static auto of(auto a, auto b) noexcept { return a ^ b; } };
+struct Max { static auto of(auto a, auto b) noexcept { return a < b ? b : a; } };
+struct Min { static auto of(auto a, auto b) noexcept { return b < a ? b : a; } };
+struct Sum { static auto of(auto a, auto b) noexcept { return wrapping(a) + wrapping(b); } };
+struct Product { static auto of(auto a, auto b) noexcept { return wrapping(a) * wrapping(b); } };
+// clang-format on
+
+template <class Op, class T>
+void combine(void* result, const void* left, const void* right, size_t count) noexcept {
+  for (size_t i = 0; i < count; ++i) {
+    static_cast<T*>(result)[i] =
+        static_cast<T>(Op::of(static_cast<const T*>(left)[i], static_cast<const T*>(right)[i]));
+  }
+}
+
+template <class Op, class T>
+inline constexpr Kernel kKernel{sizeof(T), combine<Op, T>};
+
+}  // namespace pgas::coll

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/router.hpp"
+
+namespace pgas::coll {
+
+// A view of one of the program's locks: a queue lock (Mellor-Crummey and Scott) in a symmetric
+// 64-bit word that is zero while the lock is free. Waiters are served in order of arrival, and
+// each watches only its own memory.
+//
+// The first half of the word, on one PE, names the last in the queue. The second half, on each
+// PE, is that PE's place in it.
+class Lock {
+ public:
+  Lock(Router& router, Location word) noexcept;
+
+  void acquire();
+  bool try_acquire();
+  void release();
+
+ private:
+  std::atomic_ref<uint32_t> own_place() const noexcept;
+  bool take_place() const noexcept;
+
+  Router& router_;
+  Location tail_;
+  Location place_;
+  int home_;
+  uint32_t ticket_;  // This PE's number plus one, as zero means nobody.
+};
+
+}  // namespace pgas::coll

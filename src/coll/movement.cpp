@@ -1,0 +1,110 @@
+#include "coll/movement.hpp"
+
+#include <cstring>
+#include <vector>
+
+#include "coll/board.hpp"
+
+namespace pgas::coll {
+namespace {
+
+struct Offer {
+  Location source;
+  size_t bytes;
+};
+static_assert(sizeof(Offer) <= Group::kSpareBytes);
+
+// No source may be read before its owner has arrived, or after it has left.
+template <class Read>
+void read_between_syncs(Group& group, Read read) {
+  group.sync();
+  read(group.router());
+  group.barrier();
+}
+
+// Each member starts with itself, so that they do not all read from one at once.
+template <class Visit>
+void for_each_member(const Group& group, Visit visit) {
+  for (int step = 0; step < group.size(); ++step) {
+    const int rank = (group.rank() + step) % group.size();
+    visit(static_cast<size_t>(rank), group.members().pe(rank));
+  }
+}
+
+// Lines up `bytes` from each member, found `skip` bytes into the `offered` that its source holds.
+void gather(Group& group, std::byte* dest, Location source, size_t offered, size_t skip,
+            size_t bytes) {
+  if (bytes == 0) return group.sync();
+  if (Board* board = group.board_for(offered)) {
+    board->exchange(group.router().addresses().local(source), offered);
+    for_each_member(group, [&](size_t rank, int) {
+      std::memcpy(dest + rank * bytes, board->payload(static_cast<int>(rank)) + skip, bytes);
+    });
+    return;
+  }
+  read_between_syncs(group, [&](Router& router) {
+    for_each_member(group, [&](size_t rank, int pe) {
+      router.get(pe, dest + rank * bytes, source + skip, bytes, Settle::kByQuiet);
+    });
+  });
+}
+
+}  // namespace
+
+void broadcast(Group& group, std::byte* dest, Location source, size_t bytes, int root) {
+  if (bytes == 0) return group.sync();
+  if (Board* board = group.board_for(bytes)) {
+    board->exchange(group.router().addresses().local(source), group.rank() == root ? bytes : 0);
+    if (dest != nullptr) std::memcpy(dest, board->payload(root), bytes);
+    return;
+  }
+  read_between_syncs(group, [&](Router& router) {
+    const bool in_place = group.rank() == root && dest == router.addresses().local(source);
+    if (dest != nullptr && !in_place) router.get(group.members().pe(root), dest, source, bytes);
+  });
+}
+
+void gather_equal(Group& group, std::byte* dest, Location source, size_t bytes) {
+  gather(group, dest, source, bytes, 0, bytes);
+}
+
+void all_to_all(Group& group, std::byte* dest, Location source, size_t bytes) {
+  gather(group, dest, source, bytes * static_cast<size_t>(group.size()),
+         bytes * static_cast<size_t>(group.rank()), bytes);
+}
+
+void gather_unequal(Group& group, const DestForTotal& dest, Location source, size_t bytes) {
+  const Location spare = group.spare();
+  auto& own = *reinterpret_cast<Offer*>(group.router().addresses().local(spare));
+  own = {source, bytes};
+  read_between_syncs(group, [&](Router& router) {
+    std::vector<Offer> offers(static_cast<size_t>(group.size()));
+    for_each_member(group, [&](size_t rank, int pe) {
+      router.get(pe, &offers[rank], spare, sizeof own, Settle::kByQuiet);
+    });
+    router.quiet_transports();
+
+    size_t total = 0;
+    for (const Offer& offer : offers) total += offer.bytes;
+    std::byte* next = dest(total);
+    for (int rank = 0; const Offer& offer : offers) {
+      const int pe = group.members().pe(rank++);
+      if (offer.bytes != 0) router.get(pe, next, offer.source, offer.bytes, Settle::kByQuiet);
+      next += offer.bytes;
+    }
+  });
+  std::memset(&own, 0, sizeof own);
+}
+
+void all_to_all_strided(Group& group, std::byte* dest, Location source, const Strides& shape) {
+  if (shape.blocks == 0) return group.sync();
+  const Location ours =
+      source + static_cast<size_t>(group.rank()) * shape.blocks * shape.source_step;
+  read_between_syncs(group, [&](Router& router) {
+    for_each_member(group, [&](size_t rank, int pe) {
+      router.get_strided(pe, dest + rank * shape.blocks * shape.dest_step, ours, shape);
+    });
+  });
+}
+
+}  // namespace pgas::coll

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "coll/group.hpp"
+#include "coll/kernels.hpp"
+
+namespace pgas::coll {
+
+// Whose elements go into a member's result. A span of nobody gives zeros.
+enum class Span { kAll, kUpToSelf, kBeforeSelf };
+
+// Reductions and scans. `dest` is `source` or does not overlap it. Elements are always combined
+// in the order of ranks, so floating-point results have the same bits on every PE, in every run.
+void reduce(Group& group, Location dest, Location source, size_t count, const Kernel& kernel,
+            Span span);
+
+}  // namespace pgas::coll

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "coll/team.hpp"
+
+namespace pgas::coll {
+
+// The teams that this PE belongs to. Threads may split and destroy different teams at once.
+class Teams {
+ public:
+  static constexpr int kWorldSlot = 0;
+  static constexpr int kNodeSlot = 1;
+
+  Teams(Router& router, PeSet node);
+
+  Team& world() const noexcept { return *teams_[kWorldSlot]; }
+
+  // Null unless a team lives in `slot`.
+  Team* find(size_t slot) const noexcept {
+    return slot < teams_.size() ? teams_[slot].get() : nullptr;
+  }
+
+  // Collective over `parent`. Members may name different sets if those do not overlap. The result
+  // is empty on all PEs if they have no slot in common, and holds null for a PE outside its set.
+  std::optional<Team*> split(Team& parent, const PeSet& members);
+
+  // Collective over `parent`: this PE's row and column in rows of `width`, or neither.
+  std::optional<std::pair<Team*, Team*>> split_2d(Team& parent, int width);
+
+  // Collective over `team`.
+  void destroy(Team& team);
+
+ private:
+  struct Claim {
+    int slot;  // kMaxTeams if none was free.
+    uint64_t last_turn;
+  };
+
+  Claim claim_from(int first_slot);
+  void release(int slot, uint64_t last_turn);
+  Team& create(const PeSet& members, int slot, uint64_t last_turn);
+
+  Router& router_;
+  std::array<std::unique_ptr<Team>, layout::kMaxTeams> teams_;
+
+  std::mutex mutex_;  // Guards the rest, and is never held while waiting.
+  std::bitset<layout::kMaxTeams> claimed_;
+  uint64_t last_turn_ = 0;  // Of all teams destroyed so far.
+};
+
+}  // namespace pgas::coll

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "core/segment.hpp"
+#include "core/wake_word.hpp"
+
+namespace pgas {
+
+enum class Access { kRead, kWrite };
+
+// Where each segment lies in this process: its own, and those of the peers that it has mapped.
+//
+// It owns nothing and starts out empty, so it can be a constant-initialized global. An empty map
+// finds no address, which lets the fast path do without a check for initialization.
+class AddressMap {
+ public:
+  // The tables given to bind() have an entry for each of `count` PEs from `first_pe` on.
+  void cover(int first_pe, int count) noexcept {
+    first_pe_ = static_cast<unsigned>(first_pe);
+    covered_ = static_cast<unsigned>(count);
+  }
+
+  // An entry of `peers` is null if that PE's segment is not mapped.
+  void bind(Segment segment, std::span<std::byte> own, std::byte* const* peers) noexcept {
+    region(segment).base = own.data();
+    region(segment).peers = peers;
+    resize(segment, own.size());
+  }
+
+  void resize(Segment segment, size_t bytes) noexcept {
+    region(segment).size.store(bytes, std::memory_order_relaxed);
+  }
+
+  void clear() noexcept {
+    cover(0, 0);
+    for (Region& each : regions_) each.size.store(0, std::memory_order_relaxed);
+  }
+
+  // The fast path: `pe`'s copy of the heap or global memory at `address`, or null if it takes more
+  // than a load or store to get there, or if anything is wrong.
+  [[gnu::always_inline]] std::byte* direct(const void* address, size_t bytes,
+                                           int pe) const noexcept {
+    const unsigned slot = static_cast<unsigned>(pe) - first_pe_;
+    if (slot >= covered_) [[unlikely]]
+      return nullptr;
+    const Region& heap = region(Segment::kHeap);
+    if (heap.holds(address, bytes)) [[likely]]
+      return heap.on_peer(slot, heap.offset_of(address));
+    const Region& globals = region(Segment::kGlobals);
+    if (!globals.holds(address, bytes)) [[unlikely]]
+      return nullptr;
+    return globals.on_peer(slot, globals.offset_of(address));
+  }
+
+  std::byte* direct(Location where, int pe) const noexcept {
+    if (where.segment == Segment::kConstants) [[unlikely]]
+      return local(where);
+    const unsigned slot = static_cast<unsigned>(pe) - first_pe_;
+    return slot < covered_ ? region(where.segment).on_peer(slot, where.offset) : nullptr;
+  }
+
+  std::byte* local(Location where) const noexcept {
+    return region(where.segment).base + where.offset;
+  }
+
+  // Null unless `pe` is on this node.
+  WakeWord* wake_word(int pe) const noexcept {
+    return reinterpret_cast<WakeWord*>(direct(layout::kWakeWord, pe));
+  }
+
+  // Empty unless all of the range is symmetric memory of the program's.
+  std::optional<Location> find(const void* address, size_t bytes, Access access) const noexcept {
+    for (const Segment segment : {Segment::kHeap, Segment::kGlobals, Segment::kConstants}) {
+      if (segment == Segment::kConstants && access == Access::kWrite) break;
+      if (const Region& in = region(segment); in.holds(address, bytes)) {
+        return Location{segment, in.offset_of(address)};
+      }
+    }
+    return std::nullopt;
+  }
+
+  // As find(), but throws an error that names the argument and says what is wrong with it.
+  Location locate(const char* argument, const void* address, size_t bytes, Access access) const {
+    if (const auto where = find(address, bytes, access)) [[likely]]
+      return *where;
+    refuse(argument, address, bytes);
+  }
+
+ private:
+  struct Region {
+    std::byte* base = nullptr;
+    std::atomic<size_t> size = 0;  // The heap grows while other threads use it.
+    std::byte* const* peers = nullptr;
+
+    size_t offset_of(const void* address) const noexcept {
+      return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(base);
+    }
+    bool holds(const void* address, size_t bytes) const noexcept {
+      const size_t offset = offset_of(address);
+      const size_t limit = size.load(std::memory_order_relaxed);
+      return offset < limit && (bytes <= 1 || bytes <= limit - offset);
+    }
+    std::byte* on_peer(unsigned slot, size_t offset) const noexcept {
+      std::byte* start = peers[slot];
+      if (start == nullptr) [[unlikely]]
+        return nullptr;
+      std::byte* mapped = start + offset;
+      if (mapped == nullptr) __builtin_unreachable();  // Spares callers a second test.
+      return mapped;
+    }
+  };
+
+  Region& region(Segment segment) noexcept { return regions_[static_cast<size_t>(segment)]; }
+  const Region& region(Segment segment) const noexcept {
+    return regions_[static_cast<size_t>(segment)];
+  }
+  [[noreturn]] void refuse(const char* argument, const void* address, size_t bytes) const;
+
+  unsigned first_pe_ = 0;
+  unsigned covered_ = 0;
+  std::array<Region, kSegmentCount> regions_{};
+};
+
+}  // namespace pgas

@@ -1,0 +1,97 @@
+#include "core/allocator.hpp"
+
+#include "core/bytes.hpp"
+
+namespace pgas {
+namespace {
+
+// Sizes are rounded up to this, so that no gap is too small or too odd for every request.
+constexpr size_t kGrain = 16;
+
+// Gaps that are large enough but wrongly aligned could be many, so give up on them early.
+constexpr int kMisfitsToTry = 8;
+
+}  // namespace
+
+Allocator::Allocator(size_t capacity) : capacity_(round_down(capacity, kGrain)) {
+  add_gap(0, capacity_);
+}
+
+std::optional<size_t> Allocator::allocate(size_t bytes, size_t alignment) {
+  if (bytes > capacity_) return std::nullopt;
+  bytes = round_up(bytes, kGrain);
+  int misfits = 0;
+  for (auto gap = gaps_by_size_.lower_bound({bytes, 0}); gap != gaps_by_size_.end();) {
+    const auto [size, start] = *gap;
+    const size_t offset = round_up(start, alignment);
+    if (offset - start <= size - bytes) {
+      carve(gaps_.find(start), offset, bytes);
+      blocks_.emplace(offset, bytes);
+      return offset;
+    }
+    ++gap;
+    if (++misfits == kMisfitsToTry) {
+      const auto sure_fit = gaps_by_size_.lower_bound({bytes + alignment, 0});
+      if (sure_fit != gaps_by_size_.end()) gap = sure_fit;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> Allocator::size_of(size_t offset) const {
+  const auto block = blocks_.find(offset);
+  return block == blocks_.end() ? std::nullopt : std::optional(block->second);
+}
+
+void Allocator::release(size_t offset) { give_back(offset, blocks_.extract(offset).mapped()); }
+
+bool Allocator::resize(size_t offset, size_t bytes) {
+  if (bytes > capacity_) return false;
+  bytes = round_up(bytes, kGrain);
+  size_t& size = blocks_.at(offset);
+  if (bytes <= size) {
+    give_back(offset + bytes, size - bytes);
+  } else {
+    const auto gap = gaps_.find(offset + size);
+    if (gap == gaps_.end() || gap->second < bytes - size) return false;
+    carve(gap, offset + size, bytes - size);
+  }
+  size = bytes;
+  return true;
+}
+
+void Allocator::carve(Ranges::iterator gap, size_t offset, size_t bytes) {
+  const auto [start, size] = *gap;
+  remove_gap(gap);
+  add_gap(start, offset - start);
+  add_gap(offset + bytes, start + size - (offset + bytes));
+}
+
+void Allocator::give_back(size_t offset, size_t bytes) {
+  if (const auto after = gaps_.find(offset + bytes); after != gaps_.end()) {
+    bytes += after->second;
+    remove_gap(after);
+  }
+  if (auto before = gaps_.lower_bound(offset); before != gaps_.begin()) {
+    --before;
+    if (before->first + before->second == offset) {
+      offset = before->first;
+      bytes += before->second;
+      remove_gap(before);
+    }
+  }
+  add_gap(offset, bytes);
+}
+
+void Allocator::add_gap(size_t offset, size_t bytes) {
+  if (bytes == 0) return;
+  gaps_.emplace(offset, bytes);
+  gaps_by_size_.emplace(bytes, offset);
+}
+
+void Allocator::remove_gap(Ranges::iterator gap) {
+  gaps_by_size_.erase({gap->second, gap->first});
+  gaps_.erase(gap);
+}
+
+}  // namespace pgas

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+namespace pgas {
+
+// Hands out offsets in [0, capacity), by best fit.
+//
+// The same calls give the same offsets, which is what keeps the heap symmetric with no messages.
+// Its state is not in the memory that it manages, where a stray put could reach it.
+class Allocator {
+ public:
+  explicit Allocator(size_t capacity);
+
+  // `bytes` is not zero, and `alignment` is a power of two.
+  std::optional<size_t> allocate(size_t bytes, size_t alignment);
+
+  // Empty unless a live block starts at `offset`.
+  std::optional<size_t> size_of(size_t offset) const;
+
+  // These two take a live block. Resizing never moves it, and fails if there is no room behind it.
+  void release(size_t offset);
+  bool resize(size_t offset, size_t bytes);
+
+ private:
+  using Ranges = std::map<size_t, size_t>;  // Offset to size.
+
+  void carve(Ranges::iterator gap, size_t offset, size_t bytes);
+  void give_back(size_t offset, size_t bytes);
+  void add_gap(size_t offset, size_t bytes);
+  void remove_gap(Ranges::iterator gap);
+
+  size_t capacity_;
+  Ranges blocks_;
+  Ranges gaps_;
+  std::set<std::pair<size_t, size_t>> gaps_by_size_;
+};
+
+}  // namespace pgas

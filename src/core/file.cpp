@@ -1,0 +1,63 @@
+#include "core/file.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "core/error.hpp"
+#include "core/limits.hpp"
+
+namespace pgas {
+
+File::~File() {
+  if (*this) close(descriptor_);
+}
+
+File File::in_memory(const char* label, size_t bytes) {
+  // The kernel would answer with SIGXFSZ.
+  if (const size_t limit = resource_limit(RLIMIT_FSIZE); bytes > limit) {
+    throw Error("shared memory of {} bytes exceeds the file size limit of {}; raise `ulimit -f`",
+                bytes, limit);
+  }
+  File file(checked(memfd_create(label, MFD_CLOEXEC), "create shared memory"));
+  checked(ftruncate(file.get(), static_cast<off_t>(bytes)), "size shared memory");
+  return file;
+}
+
+size_t File::size() const {
+  struct stat status {};
+  checked(fstat(descriptor_, &status), "read a file's size");
+  return static_cast<size_t>(status.st_size);
+}
+
+void File::keep_across_exec(bool keep) const {
+  checked(fcntl(descriptor_, F_SETFD, keep ? 0 : FD_CLOEXEC), "set a descriptor's flags");
+}
+
+Pipe Pipe::open() {
+  std::array<int, 2> ends{};
+  checked(pipe2(ends.data(), O_CLOEXEC), "create a pipe");
+  return {File(ends[0]), File(ends[1])};
+}
+
+bool write_all(int descriptor, std::string_view text) noexcept {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(static_cast<size_t>(written));
+    } else if (errno == EAGAIN) {
+      pollfd writable{descriptor, POLLOUT, 0};
+      poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace pgas

@@ -1,0 +1,100 @@
+#include "core/router.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace pgas {
+
+void Router::attach(Transports transports) {
+  transports_ = transports;
+  attached_ = {transports.node, transports.network};
+  std::erase(attached_, nullptr);
+}
+
+// Has `count` operations accepted, in order, waiting out refusals.
+template <class Attempt>
+void Router::submit(int pe, size_t count, Settle settle, Attempt attempt) {
+  Transport& transport = *(on_this_node(pe) ? transports_.node : transports_.network);
+  Completion completion;
+  Completion* tracked = settle == Settle::kOnReturn ? &completion : nullptr;
+  for (size_t index = 0; index < count; ++index) {
+    waiter_.until([&] { return attempt(transport, index, tracked); });
+  }
+  waiter_.until([&] { return completion.done(); });
+}
+
+void Router::put(int pe, Location dest, const void* source, size_t bytes, Settle settle) {
+  if (std::byte* mapped = addresses_.direct(dest, pe)) {
+    std::memmove(mapped, source, bytes);
+    return;
+  }
+  submit(pe, 1, settle, [&](Transport& transport, size_t, Completion* completion) {
+    return transport.put(pe, dest, source, bytes, completion);
+  });
+}
+
+void Router::get(int pe, void* dest, Location source, size_t bytes, Settle settle) {
+  if (const std::byte* mapped = addresses_.direct(source, pe)) {
+    std::memmove(dest, mapped, bytes);
+    return;
+  }
+  submit(pe, 1, settle, [&](Transport& transport, size_t, Completion* completion) {
+    return transport.get(pe, dest, source, bytes, completion);
+  });
+}
+
+void Router::put_strided(int pe, Location dest, const void* source, const Strides& shape) {
+  const auto* from = static_cast<const std::byte*>(source);
+  if (std::byte* mapped = addresses_.direct(dest, pe)) return copy_strided(mapped, from, shape);
+  submit(pe, shape.blocks, Settle::kOnReturn,
+         [&](Transport& transport, size_t block, Completion* completion) {
+           return transport.put(pe, dest + block * shape.dest_step,
+                                from + block * shape.source_step, shape.block_bytes, completion);
+         });
+}
+
+void Router::get_strided(int pe, void* dest, Location source, const Strides& shape) {
+  auto* to = static_cast<std::byte*>(dest);
+  if (const std::byte* mapped = addresses_.direct(source, pe)) {
+    return copy_strided(to, mapped, shape);
+  }
+  submit(pe, shape.blocks, Settle::kOnReturn,
+         [&](Transport& transport, size_t block, Completion* completion) {
+           return transport.get(pe, to + block * shape.dest_step,
+                                source + block * shape.source_step, shape.block_bytes, completion);
+         });
+}
+
+const std::byte* Router::view(int pe, Location source, size_t bytes, std::byte* spare) {
+  if (const std::byte* mapped = addresses_.direct(source, pe)) return mapped;
+  get(pe, spare, source, bytes);
+  return spare;
+}
+
+void Router::atomic(int pe, Location target, const Atomic& operation, void* fetched,
+                    Settle settle) {
+  if (std::byte* mapped = addresses_.direct(target, pe)) return operation.apply_to(mapped, fetched);
+  submit(pe, 1, fetched != nullptr ? settle : Settle::kByQuiet,
+         [&](Transport& transport, size_t, Completion* completion) {
+           return transport.atomic(pe, target, operation, fetched, completion);
+         });
+}
+
+void Router::fence_transports() {
+  // The next operation on a neighbour may be a plain store, which no transport can hold back.
+  if (transports_.node != nullptr) transports_.node->quiet();
+  if (transports_.network != nullptr) transports_.network->fence();
+}
+
+bool Router::register_memory(Location start, std::span<std::byte> memory) {
+  return std::ranges::all_of(
+      attached_, [&](Transport* transport) { return transport->register_memory(start, memory); });
+}
+
+bool Router::poll() {
+  bool progressed = false;
+  for (Transport* transport : attached_) progressed |= transport->poll();
+  return progressed;
+}
+
+}  // namespace pgas

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/address_map.hpp"
+#include "core/atomic.hpp"
+#include "core/strided.hpp"
+#include "core/transport.hpp"
+#include "core/waiter.hpp"
+
+namespace pgas {
+
+// When an operation is finished with its local buffer.
+enum class Settle { kOnReturn, kByQuiet };
+
+// Picks the path to each peer: loads and stores where its memory is mapped, a transport where it
+// is not. Everything above is written against this, and never asks which it was.
+//
+// A PE number is valid here, and a byte count is not zero.
+class Router {
+ public:
+  struct Transports {
+    Transport* node = nullptr;     // To the unmapped memory of PEs on this node.
+    Transport* network = nullptr;  // To other nodes.
+  };
+
+  Router(int pe, int n_pes, const AddressMap& addresses, Waiter& waiter) noexcept
+      : pe_(pe), n_pes_(n_pes), addresses_(addresses), waiter_(waiter) {}
+
+  void attach(Transports transports);
+
+  int pe() const noexcept { return pe_; }
+  int n_pes() const noexcept { return n_pes_; }
+  const AddressMap& addresses() const noexcept { return addresses_; }
+  Waiter& waiter() const noexcept { return waiter_; }
+  bool on_this_node(int pe) const noexcept { return addresses_.wake_word(pe) != nullptr; }
+
+  void put(int pe, Location dest, const void* source, size_t bytes,
+           Settle settle = Settle::kOnReturn);
+  void get(int pe, void* dest, Location source, size_t bytes, Settle settle = Settle::kOnReturn);
+  void put_strided(int pe, Location dest, const void* source, const Strides& shape);
+  void get_strided(int pe, void* dest, Location source, const Strides& shape);
+
+  // `pe`'s bytes in place if they are mapped, and otherwise a copy of them in `spare`.
+  const std::byte* view(int pe, Location source, size_t bytes, std::byte* spare);
+
+  // With a null `fetched` it does not wait.
+  void atomic(int pe, Location target, const Atomic& operation, void* fetched,
+              Settle settle = Settle::kOnReturn);
+
+  template <class Word>
+  Word fetching(int pe, Location target, AtomicOp op, Word operand, Word expected = 0) {
+    if (std::byte* mapped = addresses_.direct(target, pe)) {
+      return apply(op, mapped, operand, expected);
+    }
+    Word old = 0;
+    atomic(pe, target, Atomic::of(op, operand, expected), &old);
+    return old;
+  }
+
+  // Updates a word that `pe` is likely to be waiting on.
+  template <class Word>
+  void signal(int pe, Location target, AtomicOp op, Word operand) {
+    atomic(pe, target, Atomic::of(op, operand), nullptr);
+    notify(pe);
+  }
+
+  void notify(int pe) {
+    if (WakeWord* word = addresses_.wake_word(pe)) [[likely]]
+      return word->wake();
+    transports_.network->notify(pe);
+  }
+
+  void fence() {
+    std::atomic_thread_fence(std::memory_order_release);
+    if (!attached_.empty()) [[unlikely]]
+      fence_transports();
+  }
+
+  void quiet() {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    quiet_transports();
+  }
+
+  // All the quiet that a sync needs before it: its own release publishes plain stores.
+  void quiet_transports() {
+    for (Transport* transport : attached_) transport->quiet();
+  }
+
+  bool register_memory(Location start, std::span<std::byte> memory);
+  bool poll();
+
+ private:
+  void fence_transports();
+  template <class Attempt>
+  void submit(int pe, size_t count, Settle settle, Attempt attempt);
+
+  int pe_;
+  int n_pes_;
+  const AddressMap& addresses_;
+  Waiter& waiter_;
+  Transports transports_;
+  std::vector<Transport*> attached_;
+};
+
+}  // namespace pgas

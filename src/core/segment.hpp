@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/bytes.hpp"
+
+namespace pgas {
+
+// The ranges of memory that have the same shape on every PE.
+enum class Segment : uint8_t {
+  kHeap,
+  kGlobals,
+  kLibrary,
+  // The executable's read-only data. Every PE has the same, so a read never leaves the caller.
+  kConstants,
+};
+inline constexpr size_t kSegmentCount = 4;
+
+// A symmetric address in the form that means the same on every PE.
+struct Location {
+  Segment segment;
+  size_t offset;
+
+  constexpr Location operator+(size_t bytes) const noexcept { return {segment, offset + bytes}; }
+};
+
+// Who has which part of the library segment. It is sparse: a part costs only what is touched.
+namespace layout {
+
+inline constexpr Location kWakeWord{Segment::kLibrary, 0};
+
+inline constexpr Location kServiceDesk = kWakeWord + 4 * kKiB;
+inline constexpr size_t kServiceDeskBytes = 124 * kKiB;
+
+inline constexpr Location kTeamAreas = kServiceDesk + kServiceDeskBytes;
+inline constexpr size_t kTeamAreaBytes = 4 * kKiB;
+inline constexpr int kMaxTeams = 2048;
+
+inline constexpr size_t kLibraryBytes =
+    round_up(kTeamAreas.offset + kMaxTeams * kTeamAreaBytes, kHugePage);
+
+}  // namespace layout
+}  // namespace pgas

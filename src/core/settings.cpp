@@ -1,0 +1,160 @@
+#include "core/settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "core/error.hpp"
+#include "core/values.hpp"
+
+namespace pgas {
+namespace {
+
+struct Setting {
+  const char* name;
+  const char* old_name = nullptr;
+  // Returns false for a value that is not accepted.
+  bool (*parse)(std::string_view text, Settings& settings);
+  const char* accepted;
+  const char* default_text = nullptr;  // Parsed as a user's value is. Null means unset.
+  const char* help;
+};
+
+template <auto Field, auto Parse>
+bool into(std::string_view text, Settings& settings) {
+  const auto value = Parse(text);
+  if (value) settings.*Field = *value;
+  return value.has_value();
+}
+
+std::optional<bool> parse_presence(std::string_view /*text*/) { return true; }
+
+std::optional<TransportChoice> parse_transport(std::string_view text) {
+  if (lowercase(trimmed(text)) == "auto") return TransportChoice::kAuto;
+  return std::nullopt;
+}
+
+constexpr const char* kAnything = "any value, even 0";
+constexpr const char* kSize = "a number of bytes, with an optional k, m, g or t: 512m, 1.5G";
+
+constexpr std::array kSettings = {
+    Setting{
+        .name = "SHMEM_SYMMETRIC_SIZE",
+        .old_name = "SMA_SYMMETRIC_SIZE",
+        .parse = into<&Settings::symmetric_size, parse_size>,
+        .accepted = kSize,
+        .help =
+            "The most that each PE's symmetric heap may grow to; equal on all PEs. Unset, it is "
+            "the memory of the host or cgroup, divided by its PEs.",
+    },
+    Setting{
+        .name = "SHMEM_VERSION",
+        .old_name = "SMA_VERSION",
+        .parse = into<&Settings::print_version, parse_presence>,
+        .accepted = kAnything,
+        .help = "Print the library's version at start-up.",
+    },
+    Setting{
+        .name = "SHMEM_INFO",
+        .old_name = "SMA_INFO",
+        .parse = into<&Settings::print_info, parse_presence>,
+        .accepted = kAnything,
+        .help = "Print every setting at start-up.",
+    },
+    Setting{
+        .name = "SHMEM_DEBUG",
+        .old_name = "SMA_DEBUG",
+        .parse = into<&Settings::debug, parse_presence>,
+        .accepted = kAnything,
+        .help = "Have each PE say how large its heap may grow and how it reaches the others.",
+    },
+    Setting{
+        .name = "PGAS_MAP_GLOBALS",
+        .parse = into<&Settings::map_globals, parse_switch>,
+        .accepted = "yes or no",
+        .default_text = "yes",
+        .help = "Move global variables into shared memory. With no, they stay where they are and a "
+                "thread serves them to other PEs, which is far slower.",
+    },
+    Setting{
+        .name = "PGAS_TRANSPORT",
+        .parse = into<&Settings::transport, parse_transport>,
+        .accepted = "auto",
+        .default_text = "auto",
+        .help = "What carries traffic between nodes. A job on one host needs nothing.",
+    },
+};
+
+struct Given {
+  const char* name;
+  const char* text;
+};
+
+Given given(const Setting& setting, const Environment& environment) {
+  for (const char* name : {setting.name, setting.old_name}) {
+    if (const char* text = name != nullptr ? environment(name) : nullptr) return {name, text};
+  }
+  return {setting.name, setting.default_text};
+}
+
+const char* or_unset(const char* text) { return text != nullptr ? text : "unset"; }
+
+}  // namespace
+
+Settings read_settings(const Environment& environment) {
+  Settings settings;
+  for (const Setting& setting : kSettings) {
+    const auto [name, text] = given(setting, environment);
+    if (text != nullptr && !setting.parse(text, settings)) {
+      throw Error("{}={:?} is not valid; it takes {}", name, text, setting.accepted);
+    }
+  }
+  return settings;
+}
+
+Settings read_settings() { return read_settings(std::getenv); }
+
+std::vector<std::string> misspelt_settings(const char* const* entries) {
+  std::vector<std::string> warnings;
+  for (; entries != nullptr && *entries != nullptr; ++entries) {
+    const std::string_view entry = *entries;
+    const std::string_view name = entry.substr(0, entry.find('='));
+    if (!name.starts_with("PGAS_")) continue;
+    const Setting& nearest = *std::ranges::min_element(kSettings, {}, [&](const Setting& setting) {
+      return edit_distance(lowercase(name), lowercase(setting.name));
+    });
+    if (name != nearest.name) {
+      warnings.push_back(fmt::format("{} is not a setting and has no effect; did you mean {}?",
+                                     name, nearest.name));
+    }
+  }
+  return warnings;
+}
+
+std::string describe_settings() {
+  std::string text;
+  for (const Setting& setting : kSettings) {
+    text += fmt::format("  {} = {}\n      {}\n      Takes {}.\n", setting.name,
+                        or_unset(given(setting, std::getenv).text), setting.help, setting.accepted);
+  }
+  return text;
+}
+
+std::string settings_page() {
+  std::string page =
+      "# Settings\n\n"
+      "<!-- Written by `oshinfo --settings-page` from the table in src/core/settings.cpp. -->\n\n"
+      "Settings are environment variables, and no job needs any. `oshinfo` shows their present\n"
+      "values. Letter case and spaces around a value do not matter. A bad value stops the job, "
+      "and\n"
+      "an unknown `PGAS_` name gets a warning. Each `SHMEM_` name also has its deprecated `SMA_`\n"
+      "form, which counts only if the other is unset.\n\n"
+      "| Name | Default | Takes | Meaning |\n|---|---|---|---|\n";
+  for (const Setting& setting : kSettings) {
+    page += fmt::format("| `{}` | {} | {} | {} |\n", setting.name, or_unset(setting.default_text),
+                        setting.accepted, setting.help);
+  }
+  return page;
+}
+
+}  // namespace pgas

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pgas {
+
+enum class TransportChoice { kAuto };
+
+// One field for each row of the table in settings.cpp, which holds the defaults.
+struct Settings {
+  bool print_version{};
+  bool print_info{};
+  bool debug{};
+  std::optional<size_t> symmetric_size;
+  bool map_globals{};
+  TransportChoice transport{};
+};
+
+// Looks a variable up, as getenv does.
+using Environment = std::function<const char*(const char*)>;
+
+// Throws on a bad value, with the name, the value and what is accepted.
+Settings read_settings(const Environment& environment);
+Settings read_settings();
+
+// A warning for each PGAS_ name among the "NAME=value" entries that is no setting.
+std::vector<std::string> misspelt_settings(const char* const* entries);
+
+// Each setting with its present value and its help, for a terminal.
+std::string describe_settings();
+
+// The manual's page on settings.
+std::string settings_page();
+
+}  // namespace pgas

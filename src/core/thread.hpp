@@ -1,0 +1,34 @@
+#pragma once
+
+#include <csignal>
+#include <thread>
+#include <utility>
+
+namespace pgas {
+
+// Keeps all signals from the calling thread for as long as it lives.
+class SignalBlock {
+ public:
+  SignalBlock() noexcept {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous_);
+  }
+  SignalBlock(const SignalBlock&) = delete;
+  SignalBlock& operator=(const SignalBlock&) = delete;
+  ~SignalBlock() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_{};
+};
+
+// A thread of the library's own, which takes none of the program's signals.
+template <class Body>
+std::jthread start_thread(const char* name, Body body) {
+  const SignalBlock block;
+  std::jthread thread(std::move(body));
+  pthread_setname_np(thread.native_handle(), name);
+  return thread;
+}
+
+}  // namespace pgas

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sched.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+struct hwloc_topology;
+
+namespace pgas {
+
+// The part of the host that this process may run on.
+class Topology {
+ public:
+  Topology();
+
+  int cores() const noexcept;
+  int hardware_threads() const noexcept;
+
+  // Splits the CPUs into `count` shares, keeping those that are close together. Shares overlap
+  // only if there are more of them than hardware threads.
+  std::vector<cpu_set_t> shares(int count) const;
+
+  // As shares(), but each cut down to one core.
+  std::vector<cpu_set_t> single_cores(int count) const;
+
+  std::string describe() const;
+
+ private:
+  struct Destroy {
+    void operator()(hwloc_topology* topology) const noexcept;
+  };
+
+  std::vector<cpu_set_t> distribute(int count, bool single_core) const;
+
+  std::unique_ptr<hwloc_topology, Destroy> topology_;
+};
+
+}  // namespace pgas

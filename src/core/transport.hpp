@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <span>
+
+#include "core/atomic.hpp"
+#include "core/segment.hpp"
+
+namespace pgas {
+
+// Counts operations that a transport has accepted and not yet completed locally.
+class Completion {
+ public:
+  void expect() noexcept { pending_.fetch_add(1, std::memory_order_relaxed); }
+  // The owner may destroy this at once, so touch it no more.
+  void complete() noexcept { pending_.fetch_sub(1, std::memory_order_release); }
+  bool done() const noexcept { return pending_.load(std::memory_order_acquire) == 0; }
+
+ private:
+  std::atomic<size_t> pending_ = 0;
+};
+
+// A path to peers that loads and stores cannot reach. Any thread may call anything.
+//
+// An operation is accepted (true) or refused (false), never both; a refused one had no effect, and
+// is worth trying again after poll(). An accepted one finishes with no help from the target's
+// program, in any order unless a fence says otherwise. Its local buffer belongs to the transport
+// until `completion` is done or, where that is null, until the next quiet. A transport that does
+// not finish with the buffer at once calls expect() on the completion before it returns.
+class Transport {
+ public:
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  virtual bool put(int pe, Location dest, const void* source, size_t bytes,
+                   Completion* completion) = 0;
+  virtual bool get(int pe, void* dest, Location source, size_t bytes, Completion* completion) = 0;
+  // `fetched` takes the old value, and may be null.
+  virtual bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
+                      Completion* completion) = 0;
+
+  // Puts and atomics accepted so far reach each target before any accepted later.
+  virtual void fence() = 0;
+  // Returns once everything accepted so far is complete, and visible at its target.
+  virtual void quiet() = 0;
+
+  // Opens more of this PE's memory to peers. Returns false if it cannot.
+  virtual bool register_memory(Location start, std::span<std::byte> memory) = 0;
+
+  // Hints that `pe` may be asleep, waiting for something just sent.
+  virtual void notify(int pe) = 0;
+  // Returns whether anything happened.
+  virtual bool poll() = 0;
+};
+
+}  // namespace pgas

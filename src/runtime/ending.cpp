@@ -1,0 +1,63 @@
+#include "runtime/ending.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <thread>
+
+namespace pgas {
+namespace {
+
+constexpr int kNoStatus = -1;
+
+// How long a thread of the program gets to notice a global exit, before it is taken to be busy.
+constexpr std::chrono::milliseconds kNoticePeriod{50};
+
+std::atomic<int> exit_status = kNoStatus;
+std::atomic<pid_t> leaving_thread = 0;
+
+bool claim_exit() noexcept {
+  pid_t nobody = 0;
+  return leaving_thread.compare_exchange_strong(nobody, gettid());
+}
+
+}  // namespace
+
+void leave_normally(int status) {
+  exit_status = status;
+  if (claim_exit()) std::exit(status);
+  // One of the program's exit handlers waits for PEs that have gone.
+  if (leaving_thread == gettid()) leave_at_once(status);
+  while (true) pause();
+}
+
+void leave_at_once(int status) noexcept {
+  // The lock stays ours, so that a running thread adds no half of a line.
+  flockfile(stdout);
+  std::cout.flush();
+  std::clog.flush();
+  std::fflush(stdout);
+  fcloseall();  // Unlike fflush(nullptr), it does not wait for a thread that is reading stdin.
+  _exit(status);
+}
+
+void on_job_ended(Ending ending) {
+  if (ending.kind == Ending::Kind::kGlobalExit) {
+    exit_status = ending.status;
+    std::this_thread::sleep_for(kNoticePeriod);
+  }
+  if (claim_exit()) leave_at_once(ending.status);
+}
+
+void leave_if_job_is_over() {
+  if (const int status = exit_status.load(std::memory_order_relaxed); status != kNoStatus) {
+    leave_normally(status);
+  }
+}
+
+bool leaving() noexcept { return exit_status != kNoStatus; }
+
+}  // namespace pgas

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "coll/team.hpp"
+#include "core/address_map.hpp"
+#include "core/allocator.hpp"
+
+namespace pgas {
+
+// The symmetric heap. Every call is collective over the world, with the standard's barriers.
+// Allocation fails, with null, on all PEs or on none.
+class Heap {
+ public:
+  // `memory` is all that the heap may grow to, and starts on a multiple of `max_alignment`.
+  Heap(std::span<std::byte> memory, size_t max_alignment, AddressMap& addresses, coll::Team& world);
+
+  enum class Contents { kAny, kZero };
+
+  // `bytes` is not zero, and `alignment` is a power of two.
+  void* allocate(size_t bytes, size_t alignment, Contents contents);
+  void* reallocate(void* block, size_t bytes);
+  void release(void* block);
+
+ private:
+  std::optional<size_t> reserve(size_t bytes, size_t alignment);
+  bool extend_to(size_t end);
+  std::pair<size_t, size_t> offset_and_size(const void* block) const;
+
+  std::span<std::byte> memory_;
+  size_t max_alignment_;
+  AddressMap& addresses_;
+  coll::Team& world_;
+  Allocator allocator_;
+  size_t extent_ = 0;     // Open to other PEs.
+  size_t ever_used_ = 0;  // Beyond this the memory is still zero.
+};
+
+}  // namespace pgas

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "coll/teams.hpp"
+#include "core/address_map.hpp"
+#include "core/bootstrap.hpp"
+#include "core/router.hpp"
+#include "core/settings.hpp"
+#include "core/waiter.hpp"
+#include "runtime/contexts.hpp"
+#include "runtime/globals.hpp"
+#include "runtime/heap.hpp"
+#include "runtime/roster.hpp"
+#include "shm/node_memory.hpp"
+#include "shm/service.hpp"
+
+namespace pgas {
+
+// Everything that exists from the outermost init to the outermost finalize, wired together.
+class Job {
+ public:
+  // Collective. Fills in `addresses`, and empties it again when destroyed.
+  Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
+      AddressMap& addresses);
+
+  // Collective. Completes all traffic; after it the job may be destroyed.
+  void finish();
+
+  // In a forked child, which is no PE and must not disturb its parent.
+  void disown() const { memory_.make_private(); }
+
+  Router& router() noexcept { return router_; }
+  coll::Teams& teams() noexcept { return teams_; }
+  Contexts& contexts() noexcept { return contexts_; }
+  Heap& heap() noexcept { return heap_; }
+
+ private:
+  Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals, AddressMap& addresses,
+      const shm::FileExchange& exchange);
+
+  std::string describe(const Globals& globals) const;
+
+  Bootstrap& bootstrap_;
+  Roster roster_;
+  shm::NodeMemory memory_;
+  Waiter waiter_;
+  std::optional<shm::ServiceTransport> service_transport_;
+  std::optional<shm::ServiceThread> service_thread_;
+  Router router_;
+  coll::Teams teams_;
+  Contexts contexts_;
+  Heap heap_;
+};
+
+}  // namespace pgas

@@ -1,0 +1,128 @@
+#include "runtime/process.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "core/version.hpp"
+#include "runtime/ending.hpp"
+
+namespace pgas::process {
+
+constinit AddressMap addresses;
+constinit std::atomic<Job*> running_job = nullptr;
+
+namespace {
+
+// Nothing here has a destructor: the program's own may still call us.
+constinit std::atomic<Bootstrap*> launcher = nullptr;
+constinit std::atomic<int> granted_level = 0;
+constinit bool forked = false;
+constinit std::mutex nesting_mutex;
+constinit int nesting = 0;
+
+int pe_for_messages() noexcept {
+  const Bootstrap* known = launcher.load();
+  return known != nullptr ? known->pe() : Bootstrap::presumed_pe();
+}
+
+Ending end_job(Ending::Kind kind, int status) noexcept {
+  const Ending ending{
+      .kind = kind, .status = static_cast<uint8_t>(status), .pe = pe_for_messages()};
+  Bootstrap* known = launcher.load();
+  return known != nullptr && !forked ? known->end_job(ending) : ending;
+}
+
+void after_fork_in_child() noexcept {
+  forked = true;
+  addresses.clear();
+  try {
+    if (const Job* parents = running_job.exchange(nullptr)) parents->disown();
+  } catch (const std::exception& error) {
+    fail("fork", error.what());
+  }
+}
+
+void introduce(const Settings& settings) {
+  for (const std::string& warning : misspelt_settings(environ)) report(0, "warning: " + warning);
+  if (settings.print_version || settings.print_info) fmt::print("{}\n", version_line());
+  if (settings.print_info) fmt::print("{}", describe_settings());
+}
+
+void start_job() {
+  const bool first = launcher.load() == nullptr;
+  if (first) {
+    launcher = Bootstrap::connect(on_job_ended).release();
+    pthread_atfork(nullptr, nullptr, after_fork_in_child);
+  }
+  const Settings settings = read_settings();
+  if (first && launcher.load()->pe() == 0) introduce(settings);
+  running_job = new Job(*launcher, settings, Globals::of_this_process(), addresses);
+}
+
+}  // namespace
+
+void throw_no_job() {
+  if (forked) throw Error("called in a forked child, which is not a PE");
+  if (launcher.load() == nullptr) throw Error("called before shmem_init");
+  throw Error("called after shmem_finalize");
+}
+
+void init(int thread_level) {
+  if (forked) throw_no_job();
+  const std::lock_guard lock(nesting_mutex);
+  granted_level = nesting == 0 ? thread_level : std::max(granted_level.load(), thread_level);
+  if (nesting == 0) start_job();
+  ++nesting;
+}
+
+void finalize() {
+  // Exit handlers call this in places where there is nobody left to meet.
+  if (forked || leaving()) return;
+  if (launcher.load() == nullptr) throw_no_job();
+  const std::lock_guard lock(nesting_mutex);
+  if (nesting == 0) return;
+  if (--nesting > 0) return job().teams().world().barrier();
+  job().finish();
+  const std::unique_ptr<Job> finished(running_job.exchange(nullptr));
+}
+
+void init_until_exit(int thread_level) {
+  static constinit std::atomic_flag called;
+  if (called.test_and_set()) return;
+  init(thread_level);
+  on_exit(
+      [](int status, void*) {
+        // A PE that has failed must not wait for the others.
+        if (status != 0) return;
+        try {
+          finalize();
+        } catch (const std::exception& error) {
+          fail("exit", error.what());
+        }
+      },
+      nullptr);
+}
+
+int thread_level() noexcept { return granted_level; }
+
+const Bootstrap& bootstrap() {
+  const Bootstrap* known = launcher.load(std::memory_order_acquire);
+  if (known == nullptr) throw_no_job();
+  return *known;
+}
+
+void global_exit(int status) { leave_normally(end_job(Ending::Kind::kGlobalExit, status).status); }
+
+void fail(std::string_view call, std::string_view cause) noexcept {
+  report(pe_for_messages(), fmt::format("{}: {}", call, cause));
+  end_job(Ending::Kind::kFailure, EXIT_FAILURE);
+  leave_at_once(EXIT_FAILURE);
+}
+
+}  // namespace pgas::process

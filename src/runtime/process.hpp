@@ -1,0 +1,43 @@
+// The library's state in this process: whether a job is running, and how to start and end it.
+#pragma once
+
+#include <atomic>
+#include <string_view>
+
+#include "core/address_map.hpp"
+#include "runtime/job.hpp"
+
+namespace pgas::process {
+
+// Empty while no job runs. Hidden, so that the fast path reaches it with no indirection.
+[[gnu::visibility("hidden")]] extern constinit AddressMap addresses;
+[[gnu::visibility("hidden")]] extern constinit std::atomic<Job*> running_job;
+
+[[noreturn]] void throw_no_job();
+
+inline Job& job() {
+  Job* job = running_job.load(std::memory_order_acquire);
+  if (job == nullptr) [[unlikely]]
+    throw_no_job();
+  return *job;
+}
+
+// These nest: only the outermost pair starts and ends the job.
+void init(int thread_level);
+void finalize();
+
+// An init that finalizes by itself when the program ends well, and does nothing if repeated.
+void init_until_exit(int thread_level);
+
+// The highest that any init has asked for.
+int thread_level() noexcept;
+
+// Known from the first init on, even after finalize.
+const Bootstrap& bootstrap();
+
+[[noreturn]] void global_exit(int status);
+
+// Reports the PE, the call and the cause, and ends the job.
+[[noreturn]] void fail(std::string_view call, std::string_view cause) noexcept;
+
+}  // namespace pgas::process

@@ -1,0 +1,74 @@
+#include "shm/node_memory.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace pgas::shm {
+namespace {
+
+// Everyone starts with the next PE, so that no one socket is swamped.
+std::vector<FileExchange::Address> neighbours_in_turn(const NodeMemory::Plan& plan) {
+  std::vector<FileExchange::Address> addresses;
+  for (const auto& member : plan.members) {
+    if (member.pe > plan.pe) addresses.push_back(member.address);
+  }
+  for (const auto& member : plan.members) {
+    if (member.pe < plan.pe) addresses.push_back(member.address);
+  }
+  return addresses;
+}
+
+}  // namespace
+
+size_t NodeMemory::heap_alignment(size_t capacity) noexcept {
+  return std::clamp(std::bit_floor(capacity), kHugePage, kGiB);
+}
+
+NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMap& addresses)
+    : addresses_(addresses),
+      first_pe_(plan.members.front().pe),
+      file_(File::in_memory("pgas-heap", layout::kLibraryBytes + plan.heap_capacity)),
+      own_(Mapping::shared(file_, heap_alignment(plan.heap_capacity), layout::kLibraryBytes)) {
+  const int covered = plan.members.back().pe - first_pe_ + 1;
+  for (auto& entries : tables_) entries.resize(static_cast<size_t>(covered));
+  enter(plan.pe, own_.data(), plan.image.globals.data());
+
+  std::vector<int> files{file_.get()};
+  if (plan.globals != nullptr) files.push_back(plan.globals->get());
+  exchange.swap(plan.pe, files, neighbours_in_turn(plan),
+                [this](int pe, const std::vector<File>& theirs) { map_neighbour(pe, theirs); });
+
+  const auto bind = [&](Segment segment, std::span<std::byte> own) {
+    addresses.bind(segment, own, table(segment).data());
+  };
+  bind(Segment::kLibrary, own_.bytes().first(layout::kLibraryBytes));
+  bind(Segment::kHeap, heap().first(0));
+  bind(Segment::kGlobals, plan.image.globals);
+  bind(Segment::kConstants, plan.image.constants);
+  addresses.cover(first_pe_, covered);
+}
+
+void NodeMemory::enter(int pe, std::byte* library, std::byte* globals) {
+  const auto slot = static_cast<size_t>(pe - first_pe_);
+  table(Segment::kLibrary)[slot] = library;
+  table(Segment::kHeap)[slot] = library + layout::kLibraryBytes;
+  table(Segment::kGlobals)[slot] = globals;
+}
+
+void NodeMemory::map_neighbour(int pe, const std::vector<File>& files) {
+  std::byte* library = neighbours_.emplace_back(Mapping::shared(files.at(0))).data();
+  std::byte* globals = nullptr;
+  if (files.size() > 1) {
+    globals = neighbours_.emplace_back(Mapping::shared(files[1])).data();
+  } else {
+    ++unmapped_globals_;
+  }
+  enter(pe, library, globals);
+}
+
+void NodeMemory::make_private() const {
+  map_over(own_.bytes(), file_, 0, Sharing::kCopyOnWrite);
+  include_in_core_dumps(own_.bytes(), false);
+}
+
+}  // namespace pgas::shm

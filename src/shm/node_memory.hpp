@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "core/address_map.hpp"
+#include "core/file.hpp"
+#include "core/mapping.hpp"
+#include "shm/file_exchange.hpp"
+#include "shm/program_image.hpp"
+
+namespace pgas::shm {
+
+// This PE's symmetric memory and its node neighbours', mapped and entered in an AddressMap.
+// Each PE has one file for the library segment and the heap, and one for its globals.
+class NodeMemory {
+ public:
+  struct Member {
+    int pe;
+    FileExchange::Address address;
+  };
+
+  struct Plan {
+    int pe;
+    std::vector<Member> members;  // In ascending order, this PE included.
+    size_t heap_capacity;         // A multiple of the page size.
+    const ProgramImage& image;
+    const File* globals;  // Null if they could not be moved onto a file.
+  };
+
+  // Collective over the node. The heap starts with no bytes in use.
+  NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMap& addresses);
+  NodeMemory(const NodeMemory&) = delete;
+  NodeMemory& operator=(const NodeMemory&) = delete;
+  ~NodeMemory() { addresses_.clear(); }
+
+  // The heap's start is a multiple of this on every PE, which bounds what a block can ask for.
+  static size_t heap_alignment(size_t capacity) noexcept;
+
+  std::span<std::byte> heap() const noexcept { return own_.bytes().subspan(layout::kLibraryBytes); }
+  bool maps_all_globals() const noexcept { return unmapped_globals_ == 0; }
+
+  // In a forked child: from now on its writes to the heap are its own.
+  void make_private() const;
+
+ private:
+  std::vector<std::byte*>& table(Segment segment) { return tables_[static_cast<size_t>(segment)]; }
+  void enter(int pe, std::byte* library, std::byte* globals);
+  void map_neighbour(int pe, const std::vector<File>& files);
+
+  AddressMap& addresses_;
+  int first_pe_;
+  File file_;
+  Mapping own_;
+  std::vector<Mapping> neighbours_;
+  std::array<std::vector<std::byte*>, kSegmentCount> tables_;
+  int unmapped_globals_ = 0;
+};
+
+}  // namespace pgas::shm

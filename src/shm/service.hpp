@@ -1,0 +1,64 @@
+// Reaches the globals of a node neighbour that could not move them into shared memory. The caller
+// leaves a request on its own desk, and a thread of the owner carries it out.
+#pragma once
+
+#include <sched.h>
+
+#include <atomic>
+#include <thread>
+#include <vector>
+
+#include "core/address_map.hpp"
+#include "core/transport.hpp"
+#include "core/waiter.hpp"
+
+namespace pgas::shm {
+
+// The callers' side. An operation is finished when it returns, so there is nothing to order.
+class ServiceTransport final : public Transport {
+ public:
+  ServiceTransport(int pe, const AddressMap& addresses, Waiter& waiter) noexcept
+      : pe_(pe), addresses_(addresses), waiter_(waiter) {}
+
+  bool put(int pe, Location dest, const void* source, size_t bytes,
+           Completion* completion) override;
+  bool get(int pe, void* dest, Location source, size_t bytes, Completion* completion) override;
+  bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
+              Completion* completion) override;
+  void fence() override {}
+  void quiet() override {}
+  bool register_memory(Location /*start*/, std::span<std::byte> /*memory*/) override {
+    return true;
+  }
+  void notify(int /*pe*/) override {}
+  bool poll() override { return false; }
+
+ private:
+  template <class Use>
+  bool with_desk(Use use);
+  void ask(int pe);
+
+  int pe_;
+  const AddressMap& addresses_;
+  Waiter& waiter_;
+  std::atomic_flag desk_in_use_;
+};
+
+// The owner's side.
+class ServiceThread {
+ public:
+  // It may run on any of `cpus`, as its own PE's cores may be busy.
+  ServiceThread(int pe, std::vector<int> callers, const AddressMap& addresses,
+                const cpu_set_t& cpus);
+
+ private:
+  void run(const std::stop_token& stop) const;
+  bool serve(int caller) const;
+
+  int pe_;
+  std::vector<int> callers_;
+  const AddressMap& addresses_;
+  std::jthread thread_;
+};
+
+}  // namespace pgas::shm

@@ -1,0 +1,62 @@
+// oshinfo: what this installation is, and what it makes of this host.
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string_view>
+
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+#include "core/limits.hpp"
+#include "core/settings.hpp"
+#include "core/topology.hpp"
+#include "core/version.hpp"
+
+namespace pgas {
+namespace {
+
+constexpr std::string_view kUsage = R"(Usage: oshinfo [OPTION]
+Shows the version, the transports, this host's topology and the settings.
+
+  --settings-page  print the manual's page on settings
+  --version        print only the version
+  --help           print this help
+)";
+
+void print_all() {
+  fmt::print("{}\n\n", version_line());
+  fmt::print("Transports:\n  shm: shared memory, between the PEs of one host\n\n");
+  fmt::print("Topology:\n  {}\n  memory {} MiB\n\n", Topology().describe(), usable_memory() / kMiB);
+  fmt::print("Settings:\n{}", describe_settings());
+  for (const std::string& warning : misspelt_settings(environ)) {
+    fmt::print(stderr, "oshinfo: warning: {}\n", warning);
+  }
+  read_settings();  // Objects to a bad value, as a job would.
+}
+
+void run(std::string_view option) {
+  if (option.empty()) {
+    print_all();
+  } else if (option == "--settings-page") {
+    fmt::print("{}", settings_page());
+  } else if (option == "--version") {
+    fmt::print("{}\n", version_line());
+  } else if (option == "--help" || option == "-h") {
+    fmt::print("{}", kUsage);
+  } else {
+    throw Error("unknown option {:?}; see oshinfo --help", option);
+  }
+}
+
+}  // namespace
+}  // namespace pgas
+
+int main(int argc, char** argv) {
+  try {
+    if (argc > 2) throw pgas::Error("takes one option at most; see oshinfo --help");
+    pgas::run(argc > 1 ? argv[1] : "");
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "oshinfo: %s\n", error.what());
+    return EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,134 @@
+#include "options.hpp"
+
+#include <charconv>
+#include <cstdlib>
+
+#include "core/control_block.hpp"
+#include "core/error.hpp"
+#include "core/values.hpp"
+
+namespace pgas::oshrun {
+namespace {
+
+constexpr double kLongestTimeout = 1e9;
+
+int parse_pes(std::string_view option, std::string_view text) {
+  const int count = parse_integer(text).value_or(0);
+  if (count < 1 || count > kMaxHostPes) {
+    throw Error("{} {:?} is not valid; it takes a number of PEs from 1 to {}", option, text,
+                kMaxHostPes);
+  }
+  return count;
+}
+
+Binding parse_binding(std::string_view text) {
+  const std::string word = lowercase(trimmed(text));
+  if (word == "core") return Binding::kCore;
+  if (word == "none") return Binding::kNone;
+  throw Error("--bind-to {:?} is not valid; it takes core or none", text);
+}
+
+std::chrono::duration<double> parse_timeout(std::string_view text) {
+  const std::string_view number = trimmed(text);
+  double seconds = 0;
+  const bool whole = std::from_chars(number.begin(), number.end(), seconds).ptr == number.end();
+  if (whole && seconds > 0 && seconds <= kLongestTimeout)
+    return std::chrono::duration<double>(seconds);
+  throw Error("--timeout {:?} is not valid; it takes a number of seconds above 0", text);
+}
+
+void add_variable(Options& options, std::string_view text) {
+  const size_t equals = text.find('=');
+  const std::string name(text.substr(0, equals));
+  if (name.empty()) throw Error("-x {:?} is not valid; it takes NAME or NAME=VALUE", text);
+  if (equals != std::string_view::npos) {
+    options.variables.emplace_back(name, text.substr(equals + 1));
+  } else if (std::getenv(name.c_str()) == nullptr) {
+    fmt::print(stderr, "oshrun: warning: -x {}: no such variable is set\n", name);
+  }
+}
+
+// Walks over the options, which take their value as the next word or after an equals sign.
+class Words {
+ public:
+  explicit Words(std::span<char* const> words) : rest_(words) {}
+
+  std::optional<std::string_view> next_option() {
+    if (attached_) throw Error("{} takes no value", option_);
+    if (rest_.empty() || rest_.front()[0] != '-') return std::nullopt;
+    option_ = take();
+    if (option_ == "--") return std::nullopt;
+    if (const size_t equals = option_.find('='); equals != std::string_view::npos) {
+      attached_ = option_.substr(equals + 1);
+      option_ = option_.substr(0, equals);
+    }
+    return option_;
+  }
+
+  std::string_view value() {
+    if (attached_) return *std::exchange(attached_, std::nullopt);
+    if (rest_.empty()) throw Error("{} needs a value", option_);
+    return take();
+  }
+
+  std::span<char* const> rest() const { return rest_; }
+
+ private:
+  std::string_view take() { return std::exchange(rest_, rest_.subspan(1)).front(); }
+
+  std::span<char* const> rest_;
+  std::string_view option_;
+  std::optional<std::string_view> attached_;
+};
+
+}  // namespace
+
+Options Options::parse(std::span<char* const> words) {
+  Options options;
+  Words input(words);
+  while (const auto option = input.next_option()) {
+    if (option == "-n" || option == "-np" || option == "--np") {
+      options.n_pes = parse_pes(*option, input.value());
+    } else if (option == "-x") {
+      add_variable(options, input.value());
+    } else if (option == "--bind-to") {
+      options.binding = parse_binding(input.value());
+    } else if (option == "--timeout") {
+      options.timeout = parse_timeout(input.value());
+    } else if (option == "--tag-output") {
+      options.tag_output = true;
+    } else if (option == "--help" || option == "-h") {
+      options.action = Action::kHelp;
+    } else if (option == "--version" || option == "-V") {
+      options.action = Action::kVersion;
+    } else {
+      throw Error("unknown option {:?}; see oshrun --help", *option);
+    }
+  }
+  if (options.action == Action::kRun && input.rest().empty()) {
+    throw Error("no program to run; see oshrun --help");
+  }
+  options.command.assign(input.rest().begin(), input.rest().end());
+  options.command.push_back(nullptr);
+  return options;
+}
+
+std::string_view usage() noexcept {
+  return R"(Usage: oshrun [OPTION]... PROGRAM [ARGUMENT]...
+Runs an OpenSHMEM program on this host.
+
+  -n N, -np N          start N PEs (default: one for each core)
+  -x NAME[=VALUE]      set a variable for the PEs, which also inherit all others
+  --bind-to core|none  bind each PE to one core, or not at all
+                       (default: to its share of the cores, if there are enough)
+  --timeout SECONDS    end the job after this long, with status 124
+  --tag-output         start each line of output with its PE's number
+  --version            print the version
+  --help               print this help
+
+Standard input goes to PE 0. The exit status is 0 if all PEs end well, and otherwise that of the
+first to fail, or 128 plus the signal that killed it.
+)";
+}
+
+}  // namespace pgas::oshrun

@@ -1,0 +1,144 @@
+#include "relay.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <vector>
+
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+#include "core/thread.hpp"
+
+namespace pgas::oshrun {
+namespace {
+
+// Past this, a line is shown before its end, and one PE's unfinished line stops holding up another.
+constexpr size_t kMostHeld = 16 * kMiB;
+
+// After this long with no output, PE 0's unfinished line is taken for a prompt.
+constexpr int kPromptMilliseconds = 100;
+
+bool same_file(int one, int other) {
+  struct stat first {};
+  struct stat second {};
+  return fstat(one, &first) == 0 && fstat(other, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+}  // namespace
+
+Relay::Relay(bool tag_lines)
+    : tag_lines_(tag_lines),
+      output_{STDOUT_FILENO, isatty(STDOUT_FILENO) != 0},
+      own_errors_{STDERR_FILENO, isatty(STDERR_FILENO) != 0},
+      errors_(same_file(STDOUT_FILENO, STDERR_FILENO) ? &output_ : &own_errors_) {}
+
+std::array<File, 2> Relay::connect(int pe) {
+  const auto open_stream = [&](Sink* sink) {
+    Pipe pipe = Pipe::open();
+    checked(fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK), "set up a pipe");
+    streams_.push_back({pe, sink, std::move(pipe.read_end), {}});
+    return std::move(pipe.write_end);
+  };
+  return {open_stream(&output_), open_stream(errors_)};
+}
+
+void Relay::start() {
+  thread_ = start_thread("pgas-relay", [this] { run(); });
+}
+
+void Relay::finish() {
+  stop_.write_end = File();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Relay::say(std::string_view line) {
+  const bool mid_line = std::exchange(errors_->unfinished_line, nullptr) != nullptr;
+  write_to(*errors_, fmt::format("{}oshrun: {}\n", mid_line ? "\n" : "", line));
+}
+
+void Relay::run() {
+  std::vector<pollfd> events(streams_.size() + 1, {stop_.read_end.get(), POLLIN, 0});
+  while (events.back().revents == 0) {
+    bool prompt_waits = false;
+    for (size_t i = 0; i < streams_.size(); ++i) {
+      events[i].fd = streams_[i].source.get();
+      prompt_waits |= streams_[i].pe == 0 && !streams_[i].pending.empty();
+    }
+    const bool quiet =
+        poll(events.data(), events.size(), prompt_waits ? kPromptMilliseconds : -1) == 0;
+    for (size_t i = 0; i < streams_.size(); ++i) {
+      if (events[i].revents != 0) read_from(streams_[i]);
+    }
+    // Whoever has begun a line goes first, as ending it lets the others through.
+    for (Stream& stream : streams_) {
+      if (stream.sink->unfinished_line == &stream) emit(stream, Partial::kHold);
+    }
+    for (Stream& stream : streams_) {
+      emit(stream, quiet && stream.pe == 0 ? Partial::kShow : Partial::kHold);
+    }
+  }
+
+  for (Stream& stream : streams_) {
+    while (read_from(stream)) {
+    }
+    stream.source = File();
+    if (stream.sink->unfinished_line == &stream) emit(stream, Partial::kShow);
+  }
+  for (Stream& stream : streams_) emit(stream, Partial::kShow);
+}
+
+// Returns whether there may be more.
+bool Relay::read_from(Stream& stream) {
+  std::array<char, 64 * kKiB> buffer;
+  const ssize_t length = read(stream.source.get(), buffer.data(), buffer.size());
+  if (length > 0) stream.pending.append(buffer.data(), static_cast<size_t>(length));
+  // Closing passes a broken pipe on to the PE, as if it had written there itself.
+  if (length == 0 || stream.sink->broken) stream.source = File();
+  return length > 0 && stream.source;
+}
+
+void Relay::emit(Stream& stream, Partial partial) {
+  if (stream.pending.empty()) return;
+  Sink& sink = *stream.sink;
+  const bool overfull = stream.pending.size() > kMostHeld;
+  const Stream* other = sink.unfinished_line != &stream ? sink.unfinished_line : nullptr;
+  // A person at a terminal would rather see a broken line than wait for its end.
+  if (other != nullptr && other->source && !sink.terminal && !overfull) return;
+
+  size_t length = stream.pending.rfind('\n') + 1;
+  const bool continuing = sink.unfinished_line == &stream && length == 0;
+  if (partial == Partial::kShow || !stream.source || continuing || (overfull && length == 0)) {
+    length = stream.pending.size();
+  }
+  if (length == 0) return;
+
+  const std::string_view text(stream.pending.data(), length);
+  if (other != nullptr) write_to(sink, "\n");
+  tag_lines_ ? write_to(sink, tagged(stream, text)) : write_to(sink, text);
+  sink.unfinished_line = text.back() == '\n' ? nullptr : &stream;
+  stream.pending.erase(0, length);
+}
+
+void Relay::write_to(Sink& sink, std::string_view text) {
+  if (sink.broken || write_all(sink.descriptor, text)) return;
+  sink.broken = true;
+  if (errno != EPIPE) write_error_ = errno;
+}
+
+std::string Relay::tagged(const Stream& stream, std::string_view text) {
+  const std::string tag = fmt::format("[{}] ", stream.pe);
+  std::string result;
+  bool line_start = stream.sink->unfinished_line != &stream;
+  for (const char letter : text) {
+    if (line_start) result += tag;
+    result += letter;
+    line_start = letter == '\n';
+  }
+  return result;
+}
+
+}  // namespace pgas::oshrun

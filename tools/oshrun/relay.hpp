@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "core/file.hpp"
+
+namespace pgas::oshrun {
+
+// Copies the PEs' output to ours, so that no line holds text from two of them. It has a thread of
+// its own, as a slow reader must not keep a failed job from being ended.
+class Relay {
+ public:
+  explicit Relay(bool tag_lines);
+  Relay(const Relay&) = delete;
+  Relay& operator=(const Relay&) = delete;
+  ~Relay() { finish(); }
+
+  // The descriptors to give `pe` as its standard output and standard error.
+  std::array<File, 2> connect(int pe);
+
+  void start();
+
+  // Copies what has been written so far, and stops.
+  void finish();
+
+  // After finish(): writes a line of oshrun's own to standard error.
+  void say(std::string_view line);
+
+  // After finish(): the errno of a write that lost output which somebody wanted.
+  std::optional<int> write_error() const noexcept { return write_error_; }
+
+ private:
+  struct Stream;
+
+  struct Sink {
+    int descriptor;
+    bool terminal;
+    bool broken = false;
+    const Stream* unfinished_line = nullptr;  // Whose text the output ends with, if no newline.
+  };
+
+  struct Stream {
+    int pe;
+    Sink* sink;
+    File source;  // Closed at the end of its output.
+    std::string pending;
+  };
+
+  enum class Partial { kHold, kShow };
+
+  void run();
+  bool read_from(Stream& stream);
+  void emit(Stream& stream, Partial partial);
+  void write_to(Sink& sink, std::string_view text);
+  static std::string tagged(const Stream& stream, std::string_view text);
+
+  bool tag_lines_;
+  Sink output_;
+  Sink own_errors_;
+  Sink* errors_;  // The same as output_ if both go to one place.
+  std::deque<Stream> streams_;
+  std::optional<int> write_error_;
+  Pipe stop_ = Pipe::open();
+  std::jthread thread_;
+};
+
+}  // namespace pgas::oshrun

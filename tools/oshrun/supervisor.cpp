@@ -1,0 +1,158 @@
+#include "supervisor.hpp"
+
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "core/error.hpp"
+
+namespace pgas::oshrun {
+namespace {
+
+using namespace std::chrono_literals;
+
+// When one PE exits, the others are often about to, and may have something to say first.
+constexpr auto kTimeToFollow = 400ms;
+// After a failure PEs only flush their output. After a global exit their handlers run too.
+constexpr auto kTimeToFlush = 300ms;
+constexpr auto kTimeToExit = 5s;
+constexpr auto kRecheckInterval = 50ms;
+
+constexpr int kTimeoutStatus = 124;
+
+}  // namespace
+
+Supervisor::Supervisor(const ControlBlock& control, std::vector<pid_t> pids, const Signals& signals)
+    : control_(control), signals_(signals), pids_(std::move(pids)), running_(pids_.size()) {}
+
+Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, int owner) {
+  if (timeout) deadline_ = Clock::now() + std::chrono::ceil<Clock::duration>(*timeout);
+  while (running_ > 0) {
+    std::array<pollfd, 3> events{{{signals_.descriptor(), POLLIN, 0},
+                                  {owner, 0, 0},
+                                  {ending_ ? -1 : control_.ending_event(), POLLIN, 0}}};
+    poll(events.data(), events.size(), milliseconds_to_wait());
+    if (events[1].revents != 0) return {};
+    if (events[0].revents != 0) {
+      if (const auto signal = signals_.next_to_forward()) forward(*signal);
+    }
+    reap();
+    on_ending_by_a_pe();
+    judge_departures();
+    if (running_ > 0 && deadline_ && Clock::now() >= *deadline_) {
+      if (ending_) break;
+      record(kTimeoutStatus,
+             fmt::format("the job timed out after {} s (--timeout)", timeout.value_or(0s).count()));
+      end_job();
+    }
+  }
+  return outcome_;
+}
+
+void Supervisor::forward(int signal) const {
+  for (const pid_t pid : pids_) {
+    if (pid != 0) kill(pid, signal);
+  }
+}
+
+void Supervisor::reap() {
+  int wait_status = 0;
+  for (pid_t pid = 0; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
+    const auto found = std::ranges::find(pids_, pid);
+    if (found == pids_.end()) continue;  // An orphan that we adopted.
+    *found = 0;
+    --running_;
+    on_ending_by_a_pe();  // If there is one, it explains this exit.
+    on_exit(static_cast<int>(found - pids_.begin()), wait_status);
+  }
+}
+
+void Supervisor::on_exit(int pe, int wait_status) {
+  const int status = exit_status_of(wait_status);
+  const bool killed = WIFSIGNALED(wait_status);
+  // Once the job is ending, only a crash that would otherwise pass for success is news.
+  if (ending_ && (!killed || outcome_.status != 0)) return;
+  const char* when = has_finalized(pe) ? " after shmem_finalize" : "";
+  if (killed) {
+    record(status, fmt::format("PE {} was killed by {}{}", pe,
+                               describe_signal(WTERMSIG(wait_status)), when));
+    if (!has_finalized(pe)) return end_job();
+  } else if (status != 0) {
+    record(status, fmt::format("PE {} exited with status {}{}", pe, status, when));
+  }
+  departures_.push_back({pe, status, killed, Clock::now()});
+}
+
+void Supervisor::on_ending_by_a_pe() {
+  const Ending ending = control_.ending();
+  if (ending_ || ending.kind == Ending::Kind::kNone) return;
+  ending_ = true;
+  if (ending.kind == Ending::Kind::kFailure) {
+    record(ending.status, fmt::format("PE {} ended the job because of the error above", ending.pe));
+    deadline_ = Clock::now() + kTimeToFlush;
+    return;
+  }
+  if (ending.status != 0) {
+    record(ending.status,
+           fmt::format("PE {} called shmem_global_exit with status {}", ending.pe, ending.status));
+  }
+  deadline_ = Clock::now() + kTimeToExit;
+}
+
+void Supervisor::judge_departures() {
+  for (const Departure& departure : departures_) {
+    if (ending_ || running_ == 0 || Clock::now() < departure.when + kTimeToFollow) return;
+    if (!is_missed(departure)) continue;
+    if (departure.status == 0) {
+      const ControlBlock::Seat& seat = control_.seat(departure.pe);
+      record(
+          EXIT_FAILURE,
+          fmt::format("PE {} exited without calling {}, while other PEs still need it",
+                      departure.pe, seat.begun == seat.finished ? "shmem_init" : "shmem_finalize"));
+    }
+    end_job();
+  }
+}
+
+bool Supervisor::is_missed(const Departure& departure) const {
+  if (departure.killed || (departure.status != 0 && !has_finalized(departure.pe))) return true;
+  const uint32_t finished = control_.seat(departure.pe).finished;
+  for (int pe = 0; pe < control_.n_pes(); ++pe) {
+    if (pids_[static_cast<size_t>(pe)] != 0 && control_.seat(pe).begun > finished) return true;
+  }
+  return false;
+}
+
+bool Supervisor::has_finalized(int pe) const {
+  const ControlBlock::Seat& seat = control_.seat(pe);
+  return seat.finished > 0 && seat.finished == seat.begun;
+}
+
+void Supervisor::record(int status, std::string message) {
+  // A failure that strikes many PEs at once needs no line for each.
+  if (outcome_.status == status) return;
+  if (outcome_.status == 0) outcome_.status = status;
+  outcome_.messages.push_back(std::move(message));
+}
+
+void Supervisor::end_job() {
+  ending_ = true;
+  control_.end_job(
+      {.kind = Ending::Kind::kFailure, .status = static_cast<uint8_t>(outcome_.status)});
+  deadline_ = Clock::now() + kTimeToFlush;
+}
+
+int Supervisor::milliseconds_to_wait() const {
+  std::chrono::milliseconds wait(INT_MAX);
+  if (!departures_.empty()) wait = kRecheckInterval;
+  if (deadline_) {
+    wait = std::clamp(std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()), 0ms,
+                      wait);
+  }
+  return static_cast<int>(wait.count());
+}
+
+}  // namespace pgas::oshrun

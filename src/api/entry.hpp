@@ -11,9 +11,9 @@
 
 // Defines pshmem_x, with shmem_x as a weak alias that a profiling tool can replace. The body
 // follows. Nothing in the library calls either name, so a tool sees only the program's calls.
-#define PGAS_ENTRY(Result, name, parameters)                              \
-  extern "C" [[gnu::weak, gnu::alias("p" #name)]] Result name parameters; \
-  extern "C" Result p##name parameters
+#define PGAS_ENTRY(Result, name, parameters)                                       \
+  extern "C" [[gnu::weak, gnu::alias("p" #name)]] PGAS_API Result name parameters; \
+  extern "C" PGAS_API Result p##name parameters
 
 // Within an entry point, its public name.
 #define PGAS_CALL (&__func__[1])

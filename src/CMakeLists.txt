@@ -82,4 +82,5 @@ target_link_options(pgas PRIVATE LINKER:--version-script=${exports} LINKER:-z,no
 set_target_properties(pgas PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}
-  LINK_DEPENDS ${exports})
+  LINK_DEPENDS ${exports}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -9,5 +9,6 @@ add_executable(oshrun
 add_executable(oshinfo oshinfo/main.cpp)
 target_link_libraries(oshrun PRIVATE pgas_topology)
 target_link_libraries(oshinfo PRIVATE pgas_topology)
+set_target_properties(oshrun oshinfo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_subdirectory(wrappers)

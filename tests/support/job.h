@@ -4,6 +4,7 @@
 #include <shmem.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <functional>
 
@@ -14,6 +15,10 @@ inline int next_pe() { return (shmem_my_pe() + 1) % shmem_n_pes(); }
 inline int previous_pe() { return (shmem_my_pe() + shmem_n_pes() - 1) % shmem_n_pes(); }
 
 enum class Memory { kHeap, kStatic };
+
+inline Memory other_than(Memory memory) {
+  return memory == Memory::kHeap ? Memory::kStatic : Memory::kHeap;
+}
 
 void for_each_memory(const std::function<void(Memory)>& body);
 
@@ -60,6 +65,7 @@ struct Members {
   static Members every_other();  // Ends at the last PE.
 
   [[nodiscard]] int pe(int rank) const { return start + rank * stride; }
+  [[nodiscard]] int log_stride() const { return std::countr_zero(static_cast<unsigned>(stride)); }
   [[nodiscard]] int rank_of(int pe) const;  // -1 for a PE that is left out.
 };
 

@@ -1,0 +1,45 @@
+# Checks that LIBRARY exports the names in the file SYMBOLS, their profiling twins and nothing else,
+# and that it never calls one through a name that a profiling tool may replace.
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS "${SYMBOLS}" names REGEX "^[a-z_]")
+list(TRANSFORM names REPLACE "\t.*" "")
+
+# The standard has these for single variables only, but programs in use pass short sets too.
+foreach(type short ushort)
+  foreach(call wait_until test)
+    foreach(form all any some all_vector any_vector some_vector)
+      list(APPEND names shmem_${type}_${call}_${form})
+    endforeach()
+  endforeach()
+endforeach()
+
+list(TRANSFORM names PREPEND p OUTPUT_VARIABLE twins)
+set(expected ${names} ${twins})
+
+execute_process(COMMAND "${NM}" --dynamic --defined-only --format=posix "${LIBRARY}"
+                OUTPUT_VARIABLE table OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+string(REPLACE "\n" ";" exported "${table}")
+list(TRANSFORM exported REPLACE "[@ ].*" "")
+
+set(missing ${expected})
+list(REMOVE_ITEM missing ${exported})
+if(missing)
+  message(SEND_ERROR "Not exported: ${missing}")
+endif()
+
+set(extra ${exported})
+list(REMOVE_ITEM extra ${expected})
+if(extra)
+  message(SEND_ERROR "Exported, but not in the standard: ${extra}")
+endif()
+
+execute_process(COMMAND "${READELF}" --relocs --wide "${LIBRARY}"
+                OUTPUT_VARIABLE relocations COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[A-Za-z0-9_]+" words "${relocations}")
+list(REMOVE_DUPLICATES words)
+foreach(word IN LISTS words)
+  if(word IN_LIST names)
+    message(SEND_ERROR "The library calls ${word}, so a profiling tool would count it")
+  endif()
+endforeach()

@@ -12,3 +12,7 @@ foreach(tool oshcc oshc++ oshCC oshcxx oshrun oshinfo)
   file(CREATE_LINK "../..${CPACK_PACKAGING_INSTALL_PREFIX}/${CPACK_PGAS_BINDIR}/${tool}"
        "${usr}/bin/${tool}.pgas" SYMBOLIC)
 endforeach()
+
+# The packager's umask must not lock users out.
+execute_process(COMMAND chmod -R u=rwX,go=rX "${CPACK_TEMPORARY_DIRECTORY}"
+                COMMAND_ERROR_IS_FATAL ANY)

@@ -2,6 +2,7 @@
 # The .deb works when unpacked, names its dependencies, and can lie beside Debian's Open MPI.
 source "$(dirname -- "$0")/common.sh"
 
+umask 077
 cpack --config "$BUILD_DIR/CPackConfig.cmake" -B "$scratch"
 package=pgas_${VERSION}_$(dpkg --print-architecture).deb
 root=$scratch/root
@@ -15,6 +16,7 @@ done
 shared_names=$(cd "$root" && find . ! -type d ! -path '*pgas*')
 expect_equal "$shared_names" ""
 expect_equal "$(find "$root" -xtype l)" ""
+expect_equal "$(find "$root" -mindepth 1 ! -perm -o=r)" ""
 
 library_dir=$root/opt/pgas/$LIBDIR
 compile "$root/usr/bin/oshcc.pgas" sum.c -o sum

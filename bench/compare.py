@@ -133,8 +133,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="the other library's compiler")
     parser.add_argument("--peer-oshrun", default="/usr/bin/oshrun", metavar="COMMAND",
                         help="the other library's launcher, with any flags")
-    parser.set_defaults(rows=[])
-    return parser.parse_args()
+    return parser.parse_args(namespace=argparse.Namespace(rows=[]))
 
 
 def main() -> None:

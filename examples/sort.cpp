@@ -68,7 +68,7 @@ Input read_input(const std::string& path) {
     if (end != text.c_str() + text.size() || !std::isfinite(value)) {
       throw std::runtime_error(path + ":" + std::to_string(line_number) + ": '" + excerpt(text) +
                                "' is not a number (write one to a line, like -12, 3.5 or 1e9, " +
-                               "in ASCII or UTF-8)");
+                               "in ASCII or UTF-8, with LF or CRLF line ends)");
     }
     input.numbers.push_back({value, input.numbers.size()});
     input.spellings.push_back(text);

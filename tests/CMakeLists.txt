@@ -23,11 +23,12 @@ function(pgas_add_job_test)
   # The launcher's limit comes first, because it cleans up and says what happened.
   math(EXPR ctest_timeout "${PGAS_TEST_TIMEOUT} + 10")
   foreach(pes IN LISTS arg_PES)
+    set(environment TEST_JOB_PES=${pes} ${arg_ENVIRONMENT})
     add_test(NAME ${arg_NAME}.np${pes}
              COMMAND oshrun -n ${pes} --timeout ${PGAS_TEST_TIMEOUT} "${program}" ${arg_COMMAND})
     set_tests_properties(${arg_NAME}.np${pes} PROPERTIES
                          TIMEOUT ${ctest_timeout} PROCESSORS ${pes}
-                         ENVIRONMENT "${arg_ENVIRONMENT}")
+                         ENVIRONMENT "${environment}")
   endforeach()
 endfunction()
 

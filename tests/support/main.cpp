@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 
 namespace {
 
@@ -44,6 +45,12 @@ int main(int argc, char** argv) {
   if (shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided) != 0 ||
       provided != SHMEM_THREAD_MULTIPLE) {
     std::fputs("cannot initialize at SHMEM_THREAD_MULTIPLE\n", stderr);
+    return EXIT_FAILURE;
+  }
+  // Most tests would also pass as that many separate jobs of one PE.
+  const char* launched = std::getenv("TEST_JOB_PES");
+  if (launched != nullptr && launched != std::to_string(shmem_n_pes())) {
+    std::fprintf(stderr, "%s PEs were launched, but the job has %d\n", launched, shmem_n_pes());
     return EXIT_FAILURE;
   }
 

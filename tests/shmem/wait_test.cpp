@@ -167,7 +167,9 @@ T* store(const Scene& scene, const Levels& levels) {
 template <class T>
 void set_remotely(T* ivar, T value, int pe) {
   if constexpr (sizeof(T) == sizeof(short)) {
-    shmem_p(ivar, value, pe);  // There are no atomics this narrow.
+    // There are no atomics this narrow, and only a quiet promises to deliver a put.
+    shmem_p(ivar, value, pe);
+    shmem_quiet();
   } else {
     shmem_atomic_set(ivar, value, pe);
   }

@@ -31,11 +31,12 @@ std::string lowercase(std::string_view text) {
 
 std::optional<size_t> parse_size(std::string_view text) {
   text = trimmed(text);
+  if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc{}) return std::nullopt;
   const std::string unit = lowercase(trimmed({rest, text.end()}));
-  if (!unit.empty()) {
+  if (!unit.empty() && unit != "b") {
     const size_t power = std::string_view("kmgt").find(unit.front());
     if (power == std::string_view::npos) return std::nullopt;
     number = std::ldexp(number, 10 * static_cast<int>(power + 1));

@@ -1,0 +1,17 @@
+# The layers below the runtime, tested inside one process.
+find_package(rapidcheck REQUIRED)
+
+add_executable(unit_tests
+  allocator_test.cpp
+  collectives_test.cpp
+  fake_job.cpp
+  fake_network.cpp
+  settings_test.cpp
+  teams_test.cpp)
+target_include_directories(unit_tests PRIVATE ..)
+target_link_libraries(unit_tests PRIVATE pgas_coll GTest::gmock_main rapidcheck)
+
+add_test(NAME unit COMMAND unit_tests)
+set_tests_properties(unit PROPERTIES
+  TIMEOUT ${PGAS_TEST_TIMEOUT}
+  ENVIRONMENT "RC_PARAMS=seed=1 max_success=100 noshrink=1")

@@ -1,0 +1,61 @@
+#include "unit/fake_job.hpp"
+
+#include <algorithm>
+#include <thread>
+
+namespace pgas::test {
+namespace {
+
+struct Part {
+  Segment segment;
+  size_t offset;
+  size_t bytes;
+};
+
+constexpr std::array kParts = {
+    Part{Segment::kLibrary, 0, layout::kLibraryBytes},
+    Part{Segment::kHeap, layout::kLibraryBytes, FakeJob::kHeapBytes},
+};
+
+}  // namespace
+
+FakePe::FakePe(int pe, const Layout& layout, const std::vector<Mapping>& memories,
+               FakeNetwork& network)
+    : waiter_(*reinterpret_cast<WakeWord*>(memories[static_cast<size_t>(pe)].data()),
+              /*crowded=*/true),
+      port_(network, addresses_, waiter_),
+      router_(pe, layout.pes, addresses_, waiter_) {
+  const int first = pe - pe % layout.pes_per_node;
+  const coll::PeSet node{first, 1, std::min(layout.pes_per_node, layout.pes - first)};
+  for (const Part& part : kParts) {
+    const auto part_of = [&](int owner) {
+      return memories[static_cast<size_t>(owner)].bytes().subspan(part.offset, part.bytes);
+    };
+    auto& table = tables_[static_cast<size_t>(part.segment)];
+    for (int rank = 0; rank < node.size; ++rank) table.push_back(part_of(node.pe(rank)).data());
+    addresses_.bind(part.segment, part_of(pe), table.data());
+  }
+  addresses_.cover(node.start, node.size);
+  router_.attach({.network = &port_});
+  waiter_.install({.poll = [this] { return router_.poll(); }, .check_job = {}});
+  teams_.emplace(router_, node);
+}
+
+FakeJob::FakeJob(const Layout& layout) : network_(layout.seed) {
+  for (int pe = 0; pe < layout.pes; ++pe) {
+    memories_.push_back(Mapping::anonymous(kParts.back().offset + kParts.back().bytes));
+  }
+  for (int pe = 0; pe < layout.pes; ++pe) pes_.emplace_back(pe, layout, memories_, network_);
+}
+
+void FakeJob::run(const std::function<void(FakePe&)>& body) {
+  std::vector<std::jthread> threads;
+  for (FakePe& pe : pes_) {
+    threads.emplace_back([&] {
+      body(pe);
+      pe.router().quiet();
+    });
+  }
+}
+
+}  // namespace pgas::test

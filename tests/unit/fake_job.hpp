@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "coll/teams.hpp"
+#include "core/mapping.hpp"
+#include "core/router.hpp"
+#include "unit/fake_network.hpp"
+
+namespace pgas::test {
+
+struct Layout {
+  int pes;
+  int pes_per_node;
+  uint64_t seed = 1;
+};
+
+// The layers below the runtime for one PE, which is a thread of the test.
+class FakePe {
+ public:
+  FakePe(int pe, const Layout& layout, const std::vector<Mapping>& memories, FakeNetwork& network);
+
+  int pe() const { return router_.pe(); }
+  Router& router() { return router_; }
+  coll::Teams& teams() { return *teams_; }
+  coll::Team& world() { return teams_->world(); }
+
+  template <class T>
+  T* at(Location where) const {
+    return reinterpret_cast<T*>(addresses_.local(where));
+  }
+
+ private:
+  AddressMap addresses_;
+  std::array<std::vector<std::byte*>, kSegmentCount> tables_;
+  Waiter waiter_;
+  FakeNetwork::Port port_;
+  Router router_;
+  std::optional<coll::Teams> teams_;
+};
+
+// A job in one process. PEs of a node map each other; all else crosses a FakeNetwork.
+class FakeJob {
+ public:
+  static constexpr size_t kHeapBytes = kMiB;
+
+  static constexpr Location heap(size_t offset) { return {Segment::kHeap, offset}; }
+
+  explicit FakeJob(const Layout& layout);
+
+  // Runs `body` on every PE at once, and returns when all their traffic is complete.
+  void run(const std::function<void(FakePe&)>& body);
+
+  FakePe& pe(int number) { return pes_[static_cast<size_t>(number)]; }
+  const FakeNetwork& network() const { return network_; }
+
+ private:
+  FakeNetwork network_;
+  std::vector<Mapping> memories_;
+  std::deque<FakePe> pes_;
+};
+
+}  // namespace pgas::test

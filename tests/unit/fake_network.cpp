@@ -1,0 +1,78 @@
+#include "unit/fake_network.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace pgas::test {
+namespace {
+
+constexpr size_t kMostInFlight = 32;
+constexpr unsigned kRefuseOneIn = 8;
+constexpr unsigned kStallOneIn = 4;
+
+}  // namespace
+
+bool FakeNetwork::accept(Operation operation) {
+  const std::lock_guard lock(mutex_);
+  if (in_flight_.size() == kMostInFlight || random_() % kRefuseOneIn == 0) {
+    ++refusals_;
+    return false;
+  }
+  if (operation.completion != nullptr) operation.completion->expect();
+  in_flight_.push_back(std::move(operation));
+  return true;
+}
+
+bool FakeNetwork::deliver_one() {
+  const std::lock_guard lock(mutex_);
+  if (in_flight_.empty() || random_() % kStallOneIn == 0) return false;
+  auto chosen = in_flight_.begin() + static_cast<ptrdiff_t>(random_() % in_flight_.size());
+  const auto oldest = std::ranges::find_if(in_flight_, [&](const Operation& other) {
+    return other.origin == chosen->origin && other.target == chosen->target;
+  });
+  if (oldest->fences_before != chosen->fences_before) chosen = oldest;
+  if (chosen != oldest) ++overtakings_;
+
+  chosen->perform(*memories_[static_cast<size_t>(chosen->target)]);
+  if (chosen->completion != nullptr) chosen->completion->complete();
+  in_flight_.erase(chosen);
+  return true;
+}
+
+bool FakeNetwork::has_operations_of(const Port& port) {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(in_flight_,
+                             [&](const Operation& operation) { return operation.origin == &port; });
+}
+
+FakeNetwork::Port::Port(FakeNetwork& network, const AddressMap& memory, Waiter& waiter)
+    : network_(network), waiter_(waiter) {
+  network.memories_.push_back(&memory);
+}
+
+bool FakeNetwork::Port::put(int pe, Location dest, const void* source, size_t bytes,
+                            Completion* completion) {
+  return network_.accept({this, pe, fences_, completion, [=](const AddressMap& target) {
+                            std::memcpy(target.local(dest), source, bytes);
+                          }});
+}
+
+bool FakeNetwork::Port::get(int pe, void* dest, Location source, size_t bytes,
+                            Completion* completion) {
+  return network_.accept({this, pe, fences_, completion, [=](const AddressMap& target) {
+                            std::memcpy(dest, target.local(source), bytes);
+                          }});
+}
+
+bool FakeNetwork::Port::atomic(int pe, Location target, const Atomic& operation, void* fetched,
+                               Completion* completion) {
+  return network_.accept({this, pe, fences_, completion, [=](const AddressMap& memory) {
+                            operation.apply_to(memory.local(target), fetched);
+                          }});
+}
+
+void FakeNetwork::Port::quiet() {
+  waiter_.until([this] { return !network_.has_operations_of(*this); });
+}
+
+}  // namespace pgas::test

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <random>
+#include <vector>
+
+#include "core/address_map.hpp"
+#include "core/transport.hpp"
+#include "core/waiter.hpp"
+
+namespace pgas::test {
+
+// A network among the PEs of one process that is as unkind as Transport allows: it refuses
+// operations, holds them back, reorders those that no fence separates, and touches their buffers
+// only when it delivers them.
+class FakeNetwork {
+ public:
+  // One PE's end of it.
+  class Port;
+
+  explicit FakeNetwork(uint64_t seed) : random_(seed) {}
+
+  size_t refusals() const { return refusals_; }
+  size_t overtakings() const { return overtakings_; }
+
+ private:
+  struct Operation {
+    const Port* origin;
+    int target;
+    uint64_t fences_before;
+    Completion* completion;
+    std::function<void(const AddressMap& target)> perform;
+  };
+
+  bool accept(Operation operation);
+  bool deliver_one();
+  bool has_operations_of(const Port& port);
+
+  std::mutex mutex_;
+  std::mt19937_64 random_;
+  std::vector<const AddressMap*> memories_;
+  std::vector<Operation> in_flight_;
+  size_t refusals_ = 0;
+  size_t overtakings_ = 0;
+};
+
+class FakeNetwork::Port final : public Transport {
+ public:
+  // Ports are made in the order of their PEs.
+  Port(FakeNetwork& network, const AddressMap& memory, Waiter& waiter);
+
+  bool put(int pe, Location dest, const void* source, size_t bytes,
+           Completion* completion) override;
+  bool get(int pe, void* dest, Location source, size_t bytes, Completion* completion) override;
+  bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
+              Completion* completion) override;
+  void fence() override { ++fences_; }
+  void quiet() override;
+  bool register_memory(Location /*start*/, std::span<std::byte> /*memory*/) override {
+    return true;
+  }
+  void notify(int /*pe*/) override {}
+  bool poll() override { return network_.deliver_one(); }
+
+ private:
+  FakeNetwork& network_;
+  Waiter& waiter_;
+  std::atomic<uint64_t> fences_ = 0;
+};
+
+}  // namespace pgas::test

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <rapidcheck.h>
+
+#include "unit/fake_job.hpp"
+
+namespace pgas::test {
+
+// From `lowest` to `highest`, evenly, however early in the run.
+template <class T>
+T any_between(T lowest, T highest) {
+  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<T>(lowest, highest + 1));
+}
+
+inline Layout any_layout(int most_pes) {
+  const int pes = any_between(1, most_pes);
+  return {pes, any_between(1, pes), any_between<uint64_t>(0, 1'000'000)};
+}
+
+}  // namespace pgas::test

@@ -1,34 +1,48 @@
 #include "coll/teams.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 namespace pgas::coll {
 
 using layout::kMaxTeams;
 
-Teams::Teams(Router& router, PeSet node) : router_(router) {
-  create({0, 1, router.n_pes()}, claim_from(kWorldSlot).slot, 0);
-  create(node, claim_from(kNodeSlot).slot, 0);
+namespace {
+
+// Each parent tries all slots, in an order of its own. If two threads' splits shared an order,
+// each could keep pushing the other on to the next slot, until they had none left.
+int slot_to_try(int parent_slot, int attempt) {
+  static_assert(std::has_single_bit(unsigned{kMaxTeams}), "so that any odd step visits all");
+  return (parent_slot + attempt * (2 * parent_slot + 1)) % kMaxTeams;
 }
 
-// Each member claims its lowest free slot, and they try again from the highest of those until all
-// have the same. Claiming first is what keeps two threads' splits from agreeing on one slot.
+}  // namespace
+
+Teams::Teams(Router& router, PeSet node) : router_(router) {
+  claimed_.set(kWorldSlot).set(kNodeSlot);
+  create({0, 1, router.n_pes()}, kWorldSlot, 0);
+  create(node, kNodeSlot, 0);
+}
+
+// Each member claims its first free slot, and they go on from the furthest of those until all have
+// the same. Claiming first is what keeps two threads' splits from agreeing on one slot.
 std::optional<Team*> Teams::split(Team& parent, const PeSet& members) {
   const bool member = members.rank_of(router_.pe()) >= 0;
-  for (int first_slot = 0; first_slot < kMaxTeams;) {
+  for (int from = 0; from < kMaxTeams;) {
     Claim claim{kMaxTeams, 0};
     Team::Votes votes{INT64_MIN, INT64_MIN, 0};
     if (member) {
-      claim = claim_from(first_slot);
-      votes = {claim.slot, -claim.slot, static_cast<int64_t>(claim.last_turn)};
+      claim = claim_first_free(parent.slot(), from);
+      votes = {claim.attempt, -claim.attempt, static_cast<int64_t>(claim.last_turn)};
     }
-    const auto [highest, negated_lowest, last_turn] = parent.greatest(votes);
-    if (highest == -negated_lowest && highest < kMaxTeams) {
-      return member ? &create(members, claim.slot, static_cast<uint64_t>(last_turn)) : nullptr;
+    const auto [furthest, negated_nearest, last_turn] = parent.greatest(votes);
+    const int slot = slot_to_try(parent.slot(), claim.attempt);
+    if (furthest == -negated_nearest && furthest < kMaxTeams) {
+      return member ? &create(members, slot, static_cast<uint64_t>(last_turn)) : nullptr;
     }
-    if (claim.slot < kMaxTeams) release(claim.slot, 0);
-    first_slot = static_cast<int>(highest);
+    if (claim.attempt < kMaxTeams) release(slot, 0);
+    from = static_cast<int>(furthest);
   }
   return std::nullopt;
 }
@@ -50,12 +64,15 @@ void Teams::destroy(Team& team) {
   release(slot, last_turn);
 }
 
-Teams::Claim Teams::claim_from(int first_slot) {
+Teams::Claim Teams::claim_first_free(int parent_slot, int from) {
   const std::lock_guard lock(mutex_);
-  auto slot = static_cast<size_t>(first_slot);
-  while (slot < claimed_.size() && claimed_[slot]) ++slot;
-  if (slot < claimed_.size()) claimed_.set(slot);
-  return {static_cast<int>(slot), last_turn_};
+  for (int attempt = from; attempt < kMaxTeams; ++attempt) {
+    const auto slot = static_cast<size_t>(slot_to_try(parent_slot, attempt));
+    if (claimed_[slot]) continue;
+    claimed_.set(slot);
+    return {attempt, last_turn_};
+  }
+  return {kMaxTeams, last_turn_};
 }
 
 void Teams::release(int slot, uint64_t last_turn) {

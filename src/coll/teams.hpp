@@ -38,11 +38,11 @@ class Teams {
 
  private:
   struct Claim {
-    int slot;  // kMaxTeams if none was free.
+    int attempt;  // kMaxTeams if no slot was free.
     uint64_t last_turn;
   };
 
-  Claim claim_from(int first_slot);
+  Claim claim_first_free(int parent_slot, int from);
   void release(int slot, uint64_t last_turn);
   Team& create(const PeSet& members, int slot, uint64_t last_turn);
 

@@ -54,6 +54,7 @@ int main(int argc, char** argv) {
   try {
     if (argc > 2) throw pgas::Error("takes one option at most; see oshinfo --help");
     pgas::run(argc > 1 ? argv[1] : "");
+    pgas::checked(std::fflush(stdout), "write the output");
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "oshinfo: %s\n", error.what());

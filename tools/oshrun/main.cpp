@@ -9,8 +9,10 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <thread>
 
 #include "core/error.hpp"
+#include "core/thread.hpp"
 #include "core/version.hpp"
 #include "descendants.hpp"
 #include "launch.hpp"
@@ -23,10 +25,22 @@ namespace pgas::oshrun {
 namespace {
 
 constexpr int kUsageStatus = 2;
+constexpr std::chrono::milliseconds kPatienceWithReader{500};
 
 bool hung_up(const File& pipe) {
   pollfd event{pipe.get(), 0, 0};
   return poll(&event, 1, 0) > 0;
+}
+
+// The signal may be a late copy of the one that ended the job, so output that flows is finished.
+void let_signals_end_the_wait_for_a_reader() {
+  start_thread("pgas-patience", [] {
+    const int signal = await_request_to_stop();
+    do {
+      std::this_thread::sleep_for(kPatienceWithReader);
+    } while (!reader_is_behind());
+    _exit(128 + signal);
+  }).detach();
 }
 
 int run_job(const Options& options, const Signals& signals, const File& owner) {
@@ -45,16 +59,16 @@ int run_job(const Options& options, const Signals& signals, const File& owner) {
   }
   Descendants::kill_all();
 
-  // All that is left is to wait for our reader, which any signal may cut short.
+  // All that is left is to wait for our reader.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (hung_up(owner)) _exit(EXIT_FAILURE);
-  signals.restore_mask();
+  let_signals_end_the_wait_for_a_reader();
+  std::signal(SIGPIPE, SIG_IGN);
   relay.finish();
   if (const auto error = relay.write_error()) {
     relay.say("cannot write the job's output: " + describe_errno(*error));
     if (outcome.status == 0) outcome.status = EXIT_FAILURE;
   }
-  std::signal(SIGPIPE, SIG_IGN);
   for (const std::string& message : outcome.messages) relay.say(message);
   return outcome.status;
 }
@@ -82,6 +96,7 @@ int run(const Options& options) {
   if (options.action != Options::Action::kRun) {
     options.action == Options::Action::kHelp ? fmt::print("{}", usage())
                                              : fmt::print("oshrun from {}\n", version_line());
+    checked(std::fflush(stdout), "write the output");
     return EXIT_SUCCESS;
   }
   fill_closed_streams();

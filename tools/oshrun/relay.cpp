@@ -18,8 +18,11 @@ namespace {
 // Past this, a line is shown before its end, and one PE's unfinished line stops holding up another.
 constexpr size_t kMostHeld = 16 * kMiB;
 
-// After this long with no output, PE 0's unfinished line is taken for a prompt.
-constexpr int kPromptMilliseconds = 100;
+// An unfinished line that PE 0 leaves alone for this long is taken for a prompt.
+constexpr std::chrono::milliseconds kPromptDelay{100};
+
+// What stdio writes to a pipe when its buffer fills. That stops in mid-line too, but is no prompt.
+constexpr size_t kStdioBlock = 4 * kKiB;
 
 bool same_file(int one, int other) {
   struct stat first {};
@@ -29,6 +32,11 @@ bool same_file(int one, int other) {
 }
 
 }  // namespace
+
+bool reader_is_behind() noexcept {
+  std::array<pollfd, 2> sinks{{{STDOUT_FILENO, POLLOUT, 0}, {STDERR_FILENO, POLLOUT, 0}}};
+  return poll(sinks.data(), sinks.size(), 0) < std::ssize(sinks);
+}
 
 Relay::Relay(bool tag_lines)
     : tag_lines_(tag_lines),
@@ -40,7 +48,7 @@ std::array<File, 2> Relay::connect(int pe) {
   const auto open_stream = [&](Sink* sink) {
     Pipe pipe = Pipe::open();
     checked(fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK), "set up a pipe");
-    streams_.push_back({pe, sink, std::move(pipe.read_end), {}});
+    streams_.push_back({pe, sink, std::move(pipe.read_end), {}, {}});
     return std::move(pipe.write_end);
   };
   return {open_stream(&output_), open_stream(errors_)};
@@ -66,10 +74,10 @@ void Relay::run() {
     bool prompt_waits = false;
     for (size_t i = 0; i < streams_.size(); ++i) {
       events[i].fd = streams_[i].source.get();
-      prompt_waits |= streams_[i].pe == 0 && !streams_[i].pending.empty();
+      prompt_waits |= streams_[i].prompt_due && !streams_[i].pending.empty();
     }
-    const bool quiet =
-        poll(events.data(), events.size(), prompt_waits ? kPromptMilliseconds : -1) == 0;
+    poll(events.data(), events.size(), prompt_waits ? static_cast<int>(kPromptDelay.count()) : -1);
+    const Clock::time_point now = Clock::now();
     for (size_t i = 0; i < streams_.size(); ++i) {
       if (events[i].revents != 0) read_from(streams_[i]);
     }
@@ -78,7 +86,8 @@ void Relay::run() {
       if (stream.sink->unfinished_line == &stream) emit(stream, Partial::kHold);
     }
     for (Stream& stream : streams_) {
-      emit(stream, quiet && stream.pe == 0 ? Partial::kShow : Partial::kHold);
+      emit(stream,
+           stream.prompt_due && now >= *stream.prompt_due ? Partial::kShow : Partial::kHold);
     }
   }
 
@@ -95,7 +104,11 @@ void Relay::run() {
 bool Relay::read_from(Stream& stream) {
   std::array<char, 64 * kKiB> buffer;
   const ssize_t length = read(stream.source.get(), buffer.data(), buffer.size());
-  if (length > 0) stream.pending.append(buffer.data(), static_cast<size_t>(length));
+  if (length > 0) {
+    stream.pending.append(buffer.data(), static_cast<size_t>(length));
+    const bool may_prompt = stream.pe == 0 && length % kStdioBlock != 0;
+    stream.prompt_due = may_prompt ? std::optional(Clock::now() + kPromptDelay) : std::nullopt;
+  }
   // Closing passes a broken pipe on to the PE, as if it had written there itself.
   if (length == 0 || stream.sink->broken) stream.source = File();
   return length > 0 && stream.source;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <deque>
 #include <optional>
 #include <string>
@@ -9,6 +10,9 @@
 #include "core/file.hpp"
 
 namespace pgas::oshrun {
+
+// Whether our standard output or standard error is full, and so holds up whoever writes to it.
+bool reader_is_behind() noexcept;
 
 // Copies the PEs' output to ours, so that no line holds text from two of them. It has a thread of
 // its own, as a slow reader must not keep a failed job from being ended.
@@ -34,6 +38,7 @@ class Relay {
   std::optional<int> write_error() const noexcept { return write_error_; }
 
  private:
+  using Clock = std::chrono::steady_clock;
   struct Stream;
 
   struct Sink {
@@ -48,6 +53,7 @@ class Relay {
     Sink* sink;
     File source;  // Closed at the end of its output.
     std::string pending;
+    std::optional<Clock::time_point> prompt_due;  // When `pending` is to be shown, unfinished.
   };
 
   enum class Partial { kHold, kShow };

@@ -32,6 +32,19 @@ std::optional<int> Signals::next_to_forward() const {
 
 void Signals::restore_mask() const noexcept { pthread_sigmask(SIG_SETMASK, &original_, nullptr); }
 
+int await_request_to_stop() noexcept {
+  sigset_t requests;
+  sigemptyset(&requests);
+  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+    struct sigaction action {};
+    sigaction(number, nullptr, &action);
+    if (action.sa_handler != SIG_IGN) sigaddset(&requests, number);
+  }
+  int number = 0;
+  sigwait(&requests, &number);
+  return number;
+}
+
 std::string describe_signal(int number) {
   const char* name = sigabbrev_np(number);
   if (name == nullptr) return fmt::format("signal {}", number);

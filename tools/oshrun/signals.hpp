@@ -27,6 +27,9 @@ class Signals {
   File file_;
 };
 
+// Waits for SIGHUP, SIGINT, SIGQUIT or SIGTERM, leaving out any that oshrun was told to ignore.
+int await_request_to_stop() noexcept;
+
 // "signal 11 (SIGSEGV, Segmentation fault)"
 std::string describe_signal(int number);
 

@@ -8,6 +8,7 @@
 #include <climits>
 
 #include "core/error.hpp"
+#include "relay.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -42,7 +43,10 @@ Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, in
     reap();
     on_ending_by_a_pe();
     judge_departures();
+    // PEs cannot flush their output faster than it is read.
+    if (in_global_exit() && reader_is_behind()) deadline_ = Clock::now() + kTimeToExit;
     if (running_ > 0 && deadline_ && Clock::now() >= *deadline_) {
+      if (in_global_exit()) record_straggler();
       if (ending_) break;
       record(kTimeoutStatus,
              fmt::format("the job timed out after {} s (--timeout)", timeout.value_or(0s).count()));
@@ -131,6 +135,17 @@ bool Supervisor::has_finalized(int pe) const {
   return seat.finished > 0 && seat.finished == seat.begun;
 }
 
+bool Supervisor::in_global_exit() const {
+  return ending_ && control_.ending().kind == Ending::Kind::kGlobalExit;
+}
+
+void Supervisor::record_straggler() {
+  const auto running = std::ranges::find_if(pids_, [](pid_t pid) { return pid != 0; });
+  record(128 + SIGKILL,
+         fmt::format("PE {} was killed, as it had not exited {} s after shmem_global_exit",
+                     running - pids_.begin(), kTimeToExit.count()));
+}
+
 void Supervisor::record(int status, std::string message) {
   // A failure that strikes many PEs at once needs no line for each.
   if (outcome_.status == status) return;
@@ -147,7 +162,7 @@ void Supervisor::end_job() {
 
 int Supervisor::milliseconds_to_wait() const {
   std::chrono::milliseconds wait(INT_MAX);
-  if (!departures_.empty()) wait = kRecheckInterval;
+  if (!departures_.empty() || in_global_exit()) wait = kRecheckInterval;
   if (deadline_) {
     wait = std::clamp(std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()), 0ms,
                       wait);

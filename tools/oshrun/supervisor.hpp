@@ -44,6 +44,8 @@ class Supervisor {
   void judge_departures();
   bool is_missed(const Departure& departure) const;
   bool has_finalized(int pe) const;
+  bool in_global_exit() const;
+  void record_straggler();
   void record(int status, std::string message);
   void end_job();
   int milliseconds_to_wait() const;

@@ -8,6 +8,8 @@
 #include <iostream>
 #include <thread>
 
+#include "runtime/process.hpp"
+
 namespace pgas {
 namespace {
 
@@ -28,9 +30,11 @@ bool claim_exit() noexcept {
 
 void leave_normally(int status) {
   exit_status = status;
+  // A collective in an exit handler would pair with whichever one the other PEs are waiting in.
+  process::running_job = nullptr;
   if (claim_exit()) std::exit(status);
-  // One of the program's exit handlers waits for PEs that have gone.
-  if (leaving_thread == gettid()) leave_at_once(status);
+  // One of the program's exit handlers needs PEs that have gone.
+  if (leaving()) leave_at_once(status);
   while (true) pause();
 }
 
@@ -58,6 +62,6 @@ void leave_if_job_is_over() {
   }
 }
 
-bool leaving() noexcept { return exit_status != kNoStatus; }
+bool leaving() noexcept { return leaving_thread == gettid(); }
 
 }  // namespace pgas

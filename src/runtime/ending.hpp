@@ -17,7 +17,7 @@ void on_job_ended(Ending ending);
 // For a thread that waits in the library, and so is in a fit state to call exit().
 void leave_if_job_is_over();
 
-// Whether an exit is under way, so that the other PEs can no longer be counted on.
+// Whether this thread is running the program's exit handlers after a global exit.
 bool leaving() noexcept;
 
 }  // namespace pgas

@@ -69,6 +69,7 @@ void start_job() {
 
 void throw_no_job() {
   if (forked) throw Error("called in a forked child, which is not a PE");
+  leave_if_job_is_over();
   if (launcher.load() == nullptr) throw Error("called before shmem_init");
   throw Error("called after shmem_finalize");
 }

@@ -1,0 +1,51 @@
+# The launcher and the ways a job can end, tested from outside by running shell commands.
+
+function(add_program name)
+  add_executable(jobs_${name} ${ARGN})
+  target_compile_definitions(jobs_${name} PRIVATE _GNU_SOURCE)
+  target_link_libraries(jobs_${name} PRIVATE Threads::Threads)
+  set_target_properties(jobs_${name} PROPERTIES OUTPUT_NAME ${name})
+  add_dependencies(test_jobs jobs_${name})
+endfunction()
+
+function(add_globals_program name compile_option link_option)
+  add_program(${name} scenarios/globals.c)
+  target_link_libraries(jobs_${name} PRIVATE pgas::pgas)
+  set_target_properties(jobs_${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(jobs_${name} PRIVATE ${compile_option})
+  target_link_options(jobs_${name} PRIVATE ${link_option})
+endfunction()
+
+find_package(Threads REQUIRED)
+
+add_executable(test_jobs bad_input_test.cpp command.cpp ending_test.cpp launch_test.cpp
+               memory_test.cpp settings_test.cpp signals_test.cpp streams_test.cpp)
+target_link_libraries(test_jobs PRIVATE GTest::gtest_main)
+target_compile_options(test_jobs PRIVATE -O0)
+target_compile_definitions(test_jobs PRIVATE
+  PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:jobs_scenario>"
+  PROJECT_VERSION="${PROJECT_VERSION}"
+  SETTINGS_PAGE="${PROJECT_SOURCE_DIR}/docs/settings.md"
+  TIME_LIMIT_SECONDS=${PGAS_TEST_TIMEOUT})
+add_dependencies(test_jobs oshrun oshinfo)
+
+add_program(scenario scenarios/children.c scenarios/endings.c scenarios/heap.c scenarios/main.c
+            scenarios/misuse.c scenarios/streams.c)
+target_link_libraries(jobs_scenario PRIVATE pgas::pgas)
+
+add_globals_program(globals_pie -fPIE -pie)
+add_globals_program(globals_no_pie -fno-pie -no-pie)
+
+add_program(late_load scenarios/late_load.c)
+target_compile_definitions(jobs_late_load PRIVATE LIBRARY="$<TARGET_FILE:pgas>")
+target_link_libraries(jobs_late_load PRIVATE ${CMAKE_DL_LIBS})
+
+# A command that overruns is reported by the driver, so CTest's own limit comes later.
+math(EXPR ctest_timeout "${PGAS_TEST_TIMEOUT} * 3")
+foreach(suite AddressLimit BadInput Children Ending GlobalExit Kill Launch Memory Oshinfo Settings
+              Signals Streams)
+  string(TOLOWER ${suite} name)
+  add_test(NAME jobs.${name} COMMAND test_jobs --gtest_filter=${suite}.*)
+  set_tests_properties(jobs.${name} PROPERTIES
+                       TIMEOUT ${ctest_timeout} FAIL_REGULAR_EXPRESSION "Running 0 tests")
+endforeach()

@@ -160,14 +160,14 @@ TEST(Atomic, Xors) {
 
 TEST(Atomic, DeprecatedNamesDoTheSame) {
   for_each_world([](const Scene& scene) {
-    OLD_EXTENDED_AMO_TYPES(TYPED, fetch, check_fetch);
-    OLD_EXTENDED_AMO_TYPES(TYPED_WITH, set, check_update, kReplace);
-    OLD_EXTENDED_AMO_TYPES(TYPED_WITH, swap, check_update, kReplace);
-    INT_LONG_TYPES(TYPED, cswap, check_compare_swap);
-    INT_LONG_TYPES(TYPED, inc, check_increment);
-    INT_LONG_TYPES(TYPED, finc, check_increment);
-    INT_LONG_TYPES(TYPED_WITH, add, check_update, kAdd);
-    INT_LONG_TYPES(TYPED_WITH, fadd, check_update, kAdd);
+    EXTENDED_AMO_TYPES(TYPED, fetch, check_fetch);
+    EXTENDED_AMO_TYPES(TYPED_WITH, set, check_update, kReplace);
+    EXTENDED_AMO_TYPES(TYPED_WITH, swap, check_update, kReplace);
+    AMO_TYPES(TYPED, cswap, check_compare_swap);
+    AMO_TYPES(TYPED, inc, check_increment);
+    AMO_TYPES(TYPED, finc, check_increment);
+    AMO_TYPES(TYPED_WITH, add, check_update, kAdd);
+    AMO_TYPES(TYPED_WITH, fadd, check_update, kAdd);
   });
 }
 

@@ -14,6 +14,13 @@ foreach(type short ushort)
   endforeach()
 endforeach()
 
+# Likewise the deprecated atomics, for the types that their replacements have.
+foreach(type uint ulong ulonglong int32 int64 uint32 uint64 size ptrdiff)
+  foreach(call add fadd inc finc cswap fetch set swap)
+    list(APPEND names shmem_${type}_${call})
+  endforeach()
+endforeach()
+
 list(TRANSFORM names PREPEND p OUTPUT_VARIABLE twins)
 set(expected ${names} ${twins})
 

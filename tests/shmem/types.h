@@ -40,8 +40,6 @@
   X(size, size_t, __VA_ARGS__)
 
 // The deprecated calls.
-#define OLD_EXTENDED_AMO_TYPES(X, ...) \
-  INT_LONG_TYPES(X, __VA_ARGS__); FLOAT_DOUBLE_TYPES(X, __VA_ARGS__)
 #define OLD_INTEGER_TYPES(X, ...) X(short, short, __VA_ARGS__); INT_LONG_TYPES(X, __VA_ARGS__)
 #define OLD_ORDERED_TYPES(X, ...) \
   OLD_INTEGER_TYPES(X, __VA_ARGS__); FLOAT_DOUBLE_TYPES(X, __VA_ARGS__); \

@@ -119,9 +119,10 @@
   PGAS_UPDATE_ROW(F, N, _set, T, void) \
   PGAS_UPDATE_ROW(F, N, _swap, T, T)
 
+/* The standard lists fewer types for these, but programs in use have them for all. */
 #define PGAS_OLD_ATOMIC_CALLS(F) \
-  PGAS_SIGNED_WORDS(PGAS_OLD_STANDARD_AMO, F) \
-  PGAS_OLD_EXTENDED_AMO_TYPES(PGAS_OLD_EXTENDED_AMO, F)
+  PGAS_AMO_TYPES(PGAS_OLD_STANDARD_AMO, F) \
+  PGAS_EXTENDED_AMO_TYPES(PGAS_OLD_EXTENDED_AMO, F)
 
 /* ---- Waits and tests. V is the type of the value to compare with: T, or const T *. ---- */
 

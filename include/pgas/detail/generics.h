@@ -66,14 +66,15 @@
 #define shmem_atomic_fetch_or_nbi(...) PGAS_BIT_AMO(_atomic_fetch_or_nbi, __VA_ARGS__)
 #define shmem_atomic_fetch_xor_nbi(...) PGAS_BIT_AMO(_atomic_fetch_xor_nbi, __VA_ARGS__)
 
-#define PGAS_OLD_AMO(op, ...) PGAS_ON_POINTER(PGAS_SIGNED_WORDS, op, __VA_ARGS__)
+#define PGAS_OLD_AMO(op, ...) PGAS_ON_POINTER(PGAS_DISTINCT_AMO_TYPES, op, __VA_ARGS__)
 #define shmem_add(...) PGAS_OLD_AMO(_add, __VA_ARGS__)
 #define shmem_fadd(...) PGAS_OLD_AMO(_fadd, __VA_ARGS__)
 #define shmem_inc(...) PGAS_OLD_AMO(_inc, __VA_ARGS__)
 #define shmem_finc(...) PGAS_OLD_AMO(_finc, __VA_ARGS__)
 #define shmem_cswap(...) PGAS_OLD_AMO(_cswap, __VA_ARGS__)
 
-#define PGAS_OLD_WORD_AMO(op, ...) PGAS_ON_POINTER(PGAS_OLD_EXTENDED_AMO_TYPES, op, __VA_ARGS__)
+#define PGAS_OLD_WORD_AMO(op, ...) \
+  PGAS_ON_POINTER(PGAS_DISTINCT_EXTENDED_AMO_TYPES, op, __VA_ARGS__)
 #define shmem_fetch(...) PGAS_OLD_WORD_AMO(_fetch, __VA_ARGS__)
 #define shmem_set(...) PGAS_OLD_WORD_AMO(_set, __VA_ARGS__)
 #define shmem_swap(...) PGAS_OLD_WORD_AMO(_swap, __VA_ARGS__)

@@ -61,7 +61,6 @@ __extension__ typedef double _Complex pgas_complexd;
   X(A, _uint8, uint8_t) X(A, _uint16, uint16_t) X(A, _size, size_t)
 
 /* The deprecated calls. */
-#define PGAS_OLD_EXTENDED_AMO_TYPES(X, A) PGAS_SIGNED_WORDS(X, A) PGAS_FLOATING_WORDS(X, A)
 #define PGAS_OLD_INTEGER_TYPES(X, A) X(A, _short, short) PGAS_SIGNED_WORDS(X, A)
 #define PGAS_OLD_ORDERED_TYPES(X, A) \
   PGAS_OLD_INTEGER_TYPES(X, A) PGAS_FLOATING_WORDS(X, A) X(A, _longdouble, long double)

@@ -76,6 +76,11 @@ add_library(pgas::pgas ALIAS pgas)
 target_include_directories(pgas PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(pgas PRIVATE pgas_runtime)
 
+# A put of one element is a dozen instructions, so each jump shows. Align them, and keep GCC from
+# having the path to globals jump back into the path to the heap.
+set_source_files_properties(api/atomics.cpp api/rma.cpp PROPERTIES
+  COMPILE_OPTIONS "-falign-functions=64;$<$<CXX_COMPILER_ID:GNU>:-ftracer;-fno-crossjumping>")
+
 # nodelete: our threads and fork handlers must outlive a dlclose.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 target_link_options(pgas PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)

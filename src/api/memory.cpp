@@ -4,6 +4,7 @@
 #include "api/arguments.hpp"
 #include "api/entry.hpp"
 #include "core/error.hpp"
+#include "runtime/ending.hpp"
 
 namespace pgas::api {
 namespace {
@@ -20,7 +21,8 @@ void* allocate(Call call, size_t bytes, size_t alignment = 1,
 }
 
 void release(Call call, void* block) {
-  if (block != nullptr) with_job(call, [&](Job& job) { job.heap().release(block); });
+  // After a global exit, destructors free what they own, and there is nobody left to meet.
+  if (block != nullptr && !leaving()) with_job(call, [&](Job& job) { job.heap().release(block); });
 }
 
 void* reallocate(Call call, void* block, size_t bytes) {

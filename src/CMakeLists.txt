@@ -50,14 +50,33 @@ add_library(pgas_coll STATIC
   coll/teams.cpp)
 target_link_libraries(pgas_coll PUBLIC pgas_core)
 
+add_library(pgas_am STATIC
+  am/channels.cpp
+  am/dispatcher.cpp
+  am/doorbells.cpp
+  am/engine.cpp
+  am/fetcher.cpp
+  am/handler_thread.cpp
+  am/lender.cpp
+  am/mailroom.cpp
+  am/matcher.cpp
+  am/neighbour_memory.cpp
+  am/outbox.cpp
+  am/plan.cpp
+  am/record_queue.cpp
+  am/sends.cpp)
+target_include_directories(pgas_am PUBLIC ../include)
+target_link_libraries(pgas_am PUBLIC pgas_coll)
+
 add_library(pgas_runtime STATIC
   runtime/ending.cpp
   runtime/globals.cpp
   runtime/heap.cpp
   runtime/job.cpp
+  runtime/messaging.cpp
   runtime/process.cpp
   runtime/roster.cpp)
-target_link_libraries(pgas_runtime PUBLIC pgas_coll pgas_shm)
+target_link_libraries(pgas_runtime PUBLIC pgas_am pgas_shm)
 
 add_library(pgas SHARED
   api/arguments.cpp
@@ -66,6 +85,7 @@ add_library(pgas SHARED
   api/contexts.cpp
   api/lifecycle.cpp
   api/memory.cpp
+  api/messages.cpp
   api/reductions.cpp
   api/rma.cpp
   api/synchronization.cpp

@@ -29,8 +29,12 @@ inline shmem_team_t handle_of(const coll::Team* team) noexcept {
 
 [[noreturn]] void refuse_team(shmem_team_t handle);
 
+inline coll::Team* find_team(Job& job, shmem_team_t handle) noexcept {
+  return job.teams().find(reinterpret_cast<uintptr_t>(handle) - 1);
+}
+
 inline coll::Team& team_of(Job& job, shmem_team_t handle) {
-  coll::Team* team = job.teams().find(reinterpret_cast<uintptr_t>(handle) - 1);
+  coll::Team* team = find_team(job, handle);
   if (team == nullptr) [[unlikely]]
     refuse_team(handle);
   return *team;

@@ -51,13 +51,9 @@ enum class Patience { kWait, kTest };
 template <class Ready>
 bool watch(Job& job, Patience patience, Ready ready) {
   Waiter& waiter = job.router().waiter();
-  if (patience == Patience::kWait) {
-    waiter.until(ready);
-    return true;
-  }
-  if (ready()) return true;
-  waiter.idle();
-  return false;
+  if (patience == Patience::kTest) return waiter.test(ready);
+  waiter.until(ready);
+  return true;
 }
 
 // Returns whether the comparison holds, and the value that it was last made with.

@@ -39,10 +39,13 @@ class Board {
   void sync() {
     const uint64_t turn = ++turn_;
     (*own_)[turn % 2].turn.store(turn, std::memory_order_release);
-    for (const Other& other : others_) {
-      const std::atomic<uint64_t>& theirs = (*other.notes)[turn % 2].turn;
-      waiter_.until([&] { return theirs.load(std::memory_order_acquire) >= turn; });
-    }
+    const auto end = others_.end();
+    waiter_.until([&, next = others_.begin()]() mutable {
+      while (next != end && (*next->notes)[turn % 2].turn.load(std::memory_order_acquire) >= turn) {
+        ++next;
+      }
+      return next == end;
+    });
     // Whoever gets here first knows that no sleeper has anything left to wait for.
     for (const Other& other : others_) other.wake_word->wake();
   }

@@ -42,18 +42,18 @@ void Lock::acquire() {
                 static_cast<const void*>(router_.addresses().local(tail_)));
   }
   const uint32_t ahead = router_.fetching(home_, tail_, AtomicOp::kSwap, ticket_);
-  if (ahead == 0) return;
-  router_.signal(pe_of(ahead), place_, AtomicOp::kAdd, ticket_);
-  router_.waiter().until([place = own_place()] { return (place.load() & kGranted) != 0; });
+  if (ahead != 0) router_.signal(pe_of(ahead), place_, AtomicOp::kAdd, ticket_);
+  router_.waiter().until(
+      [&, place = own_place()] { return ahead == 0 || (place.load() & kGranted) != 0; });
 }
 
 bool Lock::try_acquire() {
-  if (take_place()) {
+  return router_.waiter().test([this] {
+    if (!take_place()) return false;
     if (router_.fetching(home_, tail_, AtomicOp::kCompareSwap, ticket_, 0U) == 0) return true;
     own_place().store(0, std::memory_order_release);
-  }
-  router_.waiter().idle();
-  return false;
+    return false;
+  });
 }
 
 void Lock::release() {
@@ -67,7 +67,7 @@ void Lock::release() {
   uint32_t next = place.load() & kNextTicket;
   if (next == 0 && router_.fetching(home_, tail_, AtomicOp::kCompareSwap, 0U, ticket_) != ticket_) {
     // Someone has joined the queue, and is about to tell us.
-    router_.waiter().until([&] { return (next = place.load() & kNextTicket) != 0; });
+    router_.waiter().poll_until([&] { return (next = place.load() & kNextTicket) != 0; });
   }
   place.store(0, std::memory_order_release);
   if (next != 0) router_.signal(pe_of(next), place_, AtomicOp::kAdd, kGranted);

@@ -1,6 +1,5 @@
 #include "coll/team.hpp"
 
-#include "coll/kernels.hpp"
 #include "coll/reduce.hpp"
 
 namespace pgas::coll {
@@ -46,16 +45,16 @@ Location Team::area() const noexcept {
 Location Team::spare() const noexcept { return area() + offsetof(Area, spare); }
 
 void Team::sync_in_rounds() {
-  const uint64_t count = ++syncs_in_rounds_;
+  const uint64_t arrivals = ++syncs_in_rounds_;
   disseminate(area() + offsetof(Area, rounds), sizeof(Area::Counter),
-              [&](Location counter) { await_count(counter, count); });
+              [&](Location counter) { await_count(counter, arrivals); });
 }
 
-Team::Votes Team::greatest(const Votes& votes) {
+Team::Votes Team::count(const Votes& votes, const Kernel& kernel) {
   const Location where = area() + offsetof(Area, votes);
   auto& shared = *reinterpret_cast<Votes*>(router().addresses().local(where));
   shared = votes;
-  reduce(*this, where, where, votes.size(), kKernel<Max, int64_t>, Span::kAll);
+  reduce(*this, where, where, votes.size(), kernel, Span::kAll);
   return shared;
 }
 

@@ -6,6 +6,7 @@
 
 #include "coll/board.hpp"
 #include "coll/group.hpp"
+#include "coll/kernels.hpp"
 
 namespace pgas::coll {
 
@@ -32,8 +33,9 @@ class Team final : public Group {
 
   Location spare() const noexcept override;
 
-  // Collective: the greatest of each vote. This is how the library's own PEs come to agree.
-  Votes greatest(const Votes& votes);
+  // Collective: the greatest, or the sum, of each vote. This is how the library comes to agree.
+  Votes greatest(const Votes& votes) { return count(votes, kKernel<Max, int64_t>); }
+  Votes total(const Votes& votes) { return count(votes, kKernel<Sum, int64_t>); }
 
   // Collective. Leaves the area ready for another team, and returns the last turn used in it.
   uint64_t retire();
@@ -44,6 +46,7 @@ class Team final : public Group {
  private:
   struct Area;
 
+  Votes count(const Votes& votes, const Kernel& kernel);
   void sync_in_rounds();
   Location area() const noexcept;
 

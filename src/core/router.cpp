@@ -14,13 +14,13 @@ void Router::attach(Transports transports) {
 // Has `count` operations accepted, in order, waiting out refusals.
 template <class Attempt>
 void Router::submit(int pe, size_t count, Settle settle, Attempt attempt) {
-  Transport& transport = *(on_this_node(pe) ? transports_.node : transports_.network);
+  Transport& transport = on_this_node(pe) ? *transports_.node : *transports_.network;
   Completion completion;
   Completion* tracked = settle == Settle::kOnReturn ? &completion : nullptr;
   for (size_t index = 0; index < count; ++index) {
-    waiter_.until([&] { return attempt(transport, index, tracked); });
+    waiter_.poll_until([&] { return attempt(transport, index, tracked); });
   }
-  waiter_.until([&] { return completion.done(); });
+  waiter_.poll_until([&] { return completion.done(); });
 }
 
 void Router::put(int pe, Location dest, const void* source, size_t bytes, Settle settle) {
@@ -78,6 +78,14 @@ void Router::atomic(int pe, Location target, const Atomic& operation, void* fetc
          [&](Transport& transport, size_t, Completion* completion) {
            return transport.atomic(pe, target, operation, fetched, completion);
          });
+}
+
+bool Router::try_get(int pe, void* dest, Location source, size_t bytes, Completion& completion) {
+  if (const std::byte* mapped = addresses_.direct(source, pe)) {
+    std::memcpy(dest, mapped, bytes);
+    return true;
+  }
+  return transports_.network->get(pe, dest, source, bytes, &completion);
 }
 
 void Router::fence_transports() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <span>
@@ -20,11 +21,11 @@ enum class Settle { kOnReturn, kByQuiet };
 // is not. Everything above is written against this, and never asks which it was.
 //
 // A PE number is valid here, and a byte count is not zero.
-class Router {
+class Router final : public Progress {
  public:
   struct Transports {
-    Transport* node = nullptr;     // To the unmapped memory of PEs on this node.
-    Transport* network = nullptr;  // To other nodes.
+    Transport* node = nullptr;   // To the unmapped memory of PEs on this node.
+    Network* network = nullptr;  // To other nodes.
   };
 
   Router(int pe, int n_pes, const AddressMap& addresses, Waiter& waiter) noexcept
@@ -68,6 +69,26 @@ class Router {
     notify(pe);
   }
 
+  // Whether try_get() can take it: the service thread's path would have to wait.
+  bool reads_without_waiting(int pe, Location source) const noexcept {
+    return addresses_.direct(source, pe) != nullptr || !on_this_node(pe);
+  }
+
+  // These two never wait, and return false if the network refuses. A post is as in Network.
+  bool try_get(int pe, void* dest, Location source, size_t bytes, Completion& completion);
+  bool try_post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest = {}) {
+    std::byte* mapped = addresses_.direct(dest, pe);
+    if (mapped == nullptr) return transports_.network->post(pe, dest, word, rest);
+    std::ranges::copy(rest, mapped + sizeof word);
+    apply(AtomicOp::kSet, mapped, word);
+    notify(pe);
+    return true;
+  }
+
+  void listen(Network::Listener listener) const {
+    if (transports_.network != nullptr) transports_.network->listen(std::move(listener));
+  }
+
   void notify(int pe) {
     if (WakeWord* word = addresses_.wake_word(pe)) [[likely]]
       return word->wake();
@@ -91,7 +112,7 @@ class Router {
   }
 
   bool register_memory(Location start, std::span<std::byte> memory);
-  bool poll();
+  bool poll() override;
 
  private:
   void fence_transports();

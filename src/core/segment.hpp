@@ -37,8 +37,12 @@ inline constexpr Location kTeamAreas = kServiceDesk + kServiceDeskBytes;
 inline constexpr size_t kTeamAreaBytes = 4 * kKiB;
 inline constexpr int kMaxTeams = 2048;
 
-inline constexpr size_t kLibraryBytes =
-    round_up(kTeamAreas.offset + kMaxTeams * kTeamAreaBytes, kHugePage);
+// The last part. Its size depends on the job's, and on settings.
+inline constexpr Location kMessages = kTeamAreas + kMaxTeams * kTeamAreaBytes;
+
+constexpr size_t library_bytes(size_t message_bytes) noexcept {
+  return round_up(kMessages.offset + message_bytes, kHugePage);
+}
 
 }  // namespace layout
 }  // namespace pgas

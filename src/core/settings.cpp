@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/values.hpp"
 
@@ -32,6 +33,12 @@ std::optional<bool> parse_presence(std::string_view /*text*/) { return true; }
 std::optional<TransportChoice> parse_transport(std::string_view text) {
   if (lowercase(trimmed(text)) == "auto") return TransportChoice::kAuto;
   return std::nullopt;
+}
+
+template <size_t Least, size_t Most = SIZE_MAX>
+std::optional<size_t> parse_size_within(std::string_view text) {
+  const auto size = parse_size(text);
+  return size && *size >= Least && *size <= Most ? size : std::nullopt;
 }
 
 constexpr const char* kAnything = "any value, even 0";
@@ -82,6 +89,44 @@ constexpr std::array kSettings = {
         .accepted = "auto",
         .default_text = "auto",
         .help = "What carries traffic between nodes. A job on one host needs nothing.",
+    },
+    Setting{
+        .name = "PGAS_AM_MAILBOX_SIZE",
+        .parse = into<&Settings::mailbox_bytes, parse_size_within<4 * kKiB, kGiB>>,
+        .accepted = "a size from 4k to 1g",
+        .help =
+            "Bytes of credit that each sender has at each receiver; equal on all PEs. Unset, it "
+            "is 128k for up to 32 PEs, and falls to 8k from 512 PEs on.",
+    },
+    Setting{
+        .name = "PGAS_AM_EAGER_LIMIT",
+        .parse = into<&Settings::eager_limit, parse_size>,
+        .accepted = "a size from 0",
+        .default_text = "16k",
+        .help = "The largest payload that travels inside a mailbox. It is cut down to a quarter of "
+                "the mailbox, less 144 bytes.",
+    },
+    Setting{
+        .name = "PGAS_AM_DOORBELLS",
+        .parse = into<&Settings::doorbells, parse_size_within<1, kMiB>>,
+        .accepted = "a number from 1 to 1048576",
+        .default_text = "256",
+        .help = "How many senders can ring a receiver at once before it must scan all mailboxes; "
+                "equal on all PEs.",
+    },
+    Setting{
+        .name = "PGAS_AM_FRAGMENT_SIZE",
+        .parse = into<&Settings::fragment_bytes, parse_size_within<1>>,
+        .accepted = "a size from 1",
+        .default_text = "1m",
+        .help = "The largest single read of a payload that is above the eager limit.",
+    },
+    Setting{
+        .name = "PGAS_AM_BACKLOG",
+        .parse = into<&Settings::backlog_bytes, parse_size>,
+        .accepted = "a size from 0",
+        .default_text = "16m",
+        .help = "Bytes of waiting messages that a PE holds before it slows its senders.",
     },
 };
 

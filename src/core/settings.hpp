@@ -19,6 +19,11 @@ struct Settings {
   std::optional<size_t> symmetric_size;
   bool map_globals{};
   TransportChoice transport{};
+  std::optional<size_t> mailbox_bytes;
+  size_t eager_limit{};
+  size_t doorbells{};
+  size_t fragment_bytes{};
+  size_t backlog_bytes{};
 };
 
 // Looks a variable up, as getenv does.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <span>
 
 #include "core/atomic.hpp"
@@ -15,7 +16,8 @@ class Completion {
   void expect() noexcept { pending_.fetch_add(1, std::memory_order_relaxed); }
   // The owner may destroy this at once, so touch it no more.
   void complete() noexcept { pending_.fetch_sub(1, std::memory_order_release); }
-  bool done() const noexcept { return pending_.load(std::memory_order_acquire) == 0; }
+  size_t pending() const noexcept { return pending_.load(std::memory_order_acquire); }
+  bool done() const noexcept { return pending() == 0; }
 
  private:
   std::atomic<size_t> pending_ = 0;
@@ -54,6 +56,20 @@ class Transport {
   virtual void notify(int pe) = 0;
   // Returns whether anything happened.
   virtual bool poll() = 0;
+};
+
+// A transport to other nodes, which also carries mailboxes.
+class Network : public Transport {
+ public:
+  // Any thread may call it, with the number of a PE whose post has landed here.
+  using Listener = std::function<void(int sender)>;
+
+  // A put of `word` and then `rest` in which the word lands last, and whole. Posts to one PE land
+  // in order, and obey fences as puts do. `rest` is the transport's until the post has landed.
+  // The target's listener is then told and its PE woken, but that is a hint and may be lost.
+  virtual bool post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) = 0;
+
+  virtual void listen(Listener listener) = 0;
 };
 
 }  // namespace pgas

@@ -11,22 +11,16 @@ using namespace std::chrono_literals;
 
 constexpr auto kYieldFor = 1ms;
 
-// A plain store wakes nobody, so a sleep is short: a fixed share of the time already waited.
+// A sleep adds at most this share to the time already waited.
 constexpr int kWaitedPerSleep = 16;
-constexpr std::chrono::nanoseconds kLongestSleep = 2ms;
 
 }  // namespace
 
 void Waiter::yield() noexcept { sched_yield(); }
 
-void Waiter::Backoff::pause() {
-  if (waiter_.hooks_.check_job) waiter_.hooks_.check_job();
-  if (waiter_.poll()) {
-    idle_since_.reset();
-    ticket_.reset();
-    return;
-  }
-  const auto now = std::chrono::steady_clock::now();
+void Waiter::Backoff::yield_or_sleep() {
+  if (waiter_.check_job_ != nullptr) waiter_.check_job_();
+  const auto now = Clock::now();
   if (!idle_since_) idle_since_ = now;
   const std::chrono::nanoseconds waited = now - *idle_since_;
   if (waited < kYieldFor) {
@@ -34,7 +28,8 @@ void Waiter::Backoff::pause() {
   } else if (!ticket_) {
     ticket_ = waiter_.wake_word_.arm();  // The caller looks once more before we sleep.
   } else {
-    waiter_.wake_word_.sleep(*ticket_, std::min(waited / kWaitedPerSleep, kLongestSleep));
+    waiter_.wake_word_.sleep(
+        *ticket_, std::min<std::chrono::nanoseconds>(waited / kWaitedPerSleep, kLongestSleep));
     ticket_.reset();
   }
 }

@@ -1,42 +1,71 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
-#include <functional>
 #include <optional>
 
 #include "core/wake_word.hpp"
 
 namespace pgas {
 
+// The work that a waiting thread does meanwhile. Each call returns whether anything happened.
+class Progress {
+ public:
+  // Moves transports, credits and FINs. It never runs the program's code, and never waits.
+  virtual bool poll() = 0;
+  // Polls, then runs handlers.
+  virtual bool dispatch() { return poll(); }
+
+ protected:
+  ~Progress() = default;
+};
+
 // The one routine that waits: it polls, spins briefly, yields, then sleeps on the PE's wake word.
 class Waiter {
  public:
-  struct Hooks {
-    // Moves transports along and never runs user code. Returns whether anything happened.
-    std::function<bool()> poll;
-    // Runs on every round after the spinning. It does not return if the job is over.
-    std::function<void()> check_job;
-  };
+  using Clock = std::chrono::steady_clock;
+
+  // A plain store wakes nobody, so no sleep is longer than this.
+  static constexpr std::chrono::milliseconds kLongestSleep{2};
 
   // A crowded PE shares its cores with other PEs, so spinning would only keep them out.
-  Waiter(WakeWord& wake_word, bool crowded) noexcept : wake_word_(wake_word), crowded_(crowded) {}
+  // `check_job` runs on every round after the spinning, and does not return if the job is over.
+  Waiter(WakeWord& wake_word, bool crowded, void (*check_job)() = nullptr) noexcept
+      : wake_word_(wake_word), crowded_(crowded), check_job_(check_job) {}
 
-  void install(Hooks hooks) noexcept { hooks_ = std::move(hooks); }
+  // Other threads may be waiting, and may call it at once.
+  void install(Progress* progress) noexcept {
+    progress_.store(progress, std::memory_order_release);
+  }
+  Progress* installed() const noexcept { return progress_.load(std::memory_order_acquire); }
+
   bool crowded() const noexcept { return crowded_; }
+  WakeWord& wake_word() const noexcept { return wake_word_; }
 
-  // Stops calling `ready` once it has returned true.
+  // Waits for another PE's program, and so runs handlers, even if there is no need to wait.
+  // Like the others, it stops calling `ready` once that has returned true.
   template <class Ready>
   void until(Ready ready) {
-    for (int spins = crowded_ ? 0 : kSpins; spins > 0; --spins) {
-      if (ready()) return;
-      if (!poll()) relax();
-    }
-    for (Backoff backoff(*this); !ready();) backoff.pause();
+    repeat([this] { return dispatch(); }, ready);
   }
 
-  // For a test that came up empty, and that the program is likely to repeat.
-  void idle() {
-    if (!poll() && crowded_) yield();
+  // Waits for something that needs no handler to run.
+  template <class Ready>
+  void poll_until(Ready ready) {
+    if (!ready()) repeat([this] { return poll(); }, ready);
+  }
+
+  // One round of until(), for a test that the program is likely to repeat.
+  template <class Ready>
+  bool test(Ready ready) {
+    const bool moved = dispatch();
+    if (ready()) return true;
+    if (!moved) give_way();
+    return false;
+  }
+
+  void give_way() const noexcept {
+    if (crowded_) yield();
   }
 
  private:
@@ -44,14 +73,47 @@ class Waiter {
 
   class Backoff {
    public:
-    explicit Backoff(Waiter& waiter) noexcept : waiter_(waiter) {}
-    void pause();
+    explicit Backoff(const Waiter& waiter) noexcept : waiter_(waiter) { reset(); }
+
+    void reset() noexcept {
+      spins_ = waiter_.crowded_ ? 0 : kSpins;
+      idle_since_.reset();
+      ticket_.reset();
+    }
+
+    void pause() {
+      if (spins_ == 0) return yield_or_sleep();
+      --spins_;
+      relax();
+    }
 
    private:
-    Waiter& waiter_;
-    std::optional<std::chrono::steady_clock::time_point> idle_since_;
+    void yield_or_sleep();
+
+    const Waiter& waiter_;
+    int spins_ = 0;
+    std::optional<Clock::time_point> idle_since_;
     std::optional<WakeWord::Ticket> ticket_;
   };
+
+  template <class Work, class Ready>
+  void repeat(Work work, Ready& ready) {
+    for (Backoff backoff(*this);;) {
+      const bool moved = work();
+      if (ready()) return;
+      moved ? backoff.reset() : backoff.pause();
+    }
+  }
+
+  bool poll() const {
+    Progress* progress = installed();
+    return progress != nullptr && progress->poll();
+  }
+
+  bool dispatch() const {
+    Progress* progress = installed();
+    return progress != nullptr && progress->dispatch();
+  }
 
   static void relax() noexcept {
 #if defined(__x86_64__)
@@ -61,12 +123,12 @@ class Waiter {
 #endif
   }
 
-  bool poll() const { return hooks_.poll && hooks_.poll(); }
   static void yield() noexcept;
 
   WakeWord& wake_word_;
   bool crowded_;
-  Hooks hooks_;
+  void (*check_job_)();
+  std::atomic<Progress*> progress_ = nullptr;
 };
 
 }  // namespace pgas

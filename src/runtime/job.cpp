@@ -12,17 +12,18 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
 Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
          AddressMap& addresses, const shm::FileExchange& exchange)
     : bootstrap_(bootstrap),
-      roster_(
-          Roster::gather(bootstrap, settings, globals.image().globals.size(), exchange.address())),
-      memory_(
-          {bootstrap.pe(), roster_.node, roster_.heap_capacity, globals.image(), globals.file()},
-          exchange, addresses),
-      waiter_(*addresses.wake_word(bootstrap.pe()), roster_.crowded),
+      message_plan_(settings, bootstrap.n_pes()),
+      roster_(Roster::gather(bootstrap, settings, message_plan_, globals.image().globals.size(),
+                             exchange.address())),
+      memory_({bootstrap.pe(), roster_.node, layout::library_bytes(message_plan_.total_bytes()),
+               roster_.heap_capacity, globals.image(), globals.file()},
+              exchange, addresses),
+      waiter_(*addresses.wake_word(bootstrap.pe()), roster_.crowded, leave_if_job_is_over),
       router_(bootstrap.pe(), bootstrap.n_pes(), addresses, waiter_),
       teams_(router_, {roster_.node.front().pe, 1, static_cast<int>(roster_.node.size())}),
       heap_(memory_.heap(), shm::NodeMemory::heap_alignment(roster_.heap_capacity), addresses,
-            teams_.world()) {
-  waiter_.install({.poll = {}, .check_job = leave_if_job_is_over});
+            teams_.world()),
+      messaging_(router_, teams_, message_plan_, counters_, roster_.cpus) {
   if (!memory_.maps_all_globals()) {
     router_.attach({.node = &service_transport_.emplace(router_.pe(), addresses, waiter_)});
   }
@@ -33,6 +34,7 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
 }
 
 void Job::finish() {
+  messaging_.finish();
   teams_.world().barrier();
   bootstrap_.finish();
 }

@@ -12,6 +12,7 @@
 #include "runtime/contexts.hpp"
 #include "runtime/globals.hpp"
 #include "runtime/heap.hpp"
+#include "runtime/messaging.hpp"
 #include "runtime/roster.hpp"
 #include "shm/node_memory.hpp"
 #include "shm/service.hpp"
@@ -34,6 +35,8 @@ class Job {
   Router& router() noexcept { return router_; }
   coll::Teams& teams() noexcept { return teams_; }
   Contexts& contexts() noexcept { return contexts_; }
+  Messaging& messaging() noexcept { return messaging_; }
+  const Counters& counters() const noexcept { return counters_; }
   Heap& heap() noexcept { return heap_; }
 
  private:
@@ -43,6 +46,7 @@ class Job {
   std::string describe(const Globals& globals) const;
 
   Bootstrap& bootstrap_;
+  am::Plan message_plan_;
   Roster roster_;
   shm::NodeMemory memory_;
   Waiter waiter_;
@@ -52,6 +56,8 @@ class Job {
   coll::Teams teams_;
   Contexts contexts_;
   Heap heap_;
+  Counters counters_;
+  Messaging messaging_;
 };
 
 }  // namespace pgas

@@ -79,6 +79,7 @@ void init(int thread_level) {
   const std::lock_guard lock(nesting_mutex);
   granted_level = nesting == 0 ? thread_level : std::max(granted_level.load(), thread_level);
   if (nesting == 0) start_job();
+  if (granted_level == SHMEM_THREAD_MULTIPLE) job().messaging().admit_threads();
   ++nesting;
 }
 

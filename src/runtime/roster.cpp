@@ -16,29 +16,36 @@ struct Card {
   cpu_set_t cpus;
   size_t globals_bytes;
   std::optional<size_t> symmetric_size;
+  size_t mailbox_bytes;
+  size_t doorbells;
   size_t affordable_heap;
 };
 static_assert(sizeof(Card) <= Bootstrap::kMaxCardBytes && std::is_trivially_copyable_v<Card>);
 
 // This PE's share of the host's memory, as far as it can map such a share for every neighbour and
 // still leave the program half of its address space.
-size_t affordable_heap(size_t host_pes) {
+size_t affordable_heap(size_t host_pes, size_t library_bytes) {
   const size_t mappable =
       std::min(free_address_space() / 2 / host_pes, resource_limit(RLIMIT_FSIZE));
   const size_t bytes =
-      std::min(usable_memory() / host_pes, mappable - std::min(mappable, layout::kLibraryBytes));
+      std::min(usable_memory() / host_pes, mappable - std::min(mappable, library_bytes));
   return round_down(bytes, page_size());
 }
 
-std::string describe(std::optional<size_t> size) {
-  return size ? fmt::format("{} bytes", *size) : "unset";
+void require_equal(const char* setting, std::optional<size_t> own, std::optional<size_t> other,
+                   int other_pe) {
+  if (own == other) return;
+  const auto text = [](std::optional<size_t> value) {
+    return value ? std::to_string(*value) : "unset";
+  };
+  throw Error("{} is {} here and {} on PE {}; it must be equal on all PEs", setting, text(own),
+              text(other), other_pe);
 }
 
 void require_alike(const Card& own, const Card& other, int other_pe) {
-  if (own.symmetric_size != other.symmetric_size) {
-    throw Error("SHMEM_SYMMETRIC_SIZE is {} here and {} on PE {}; it must be equal on all PEs",
-                describe(own.symmetric_size), describe(other.symmetric_size), other_pe);
-  }
+  require_equal("SHMEM_SYMMETRIC_SIZE", own.symmetric_size, other.symmetric_size, other_pe);
+  require_equal("PGAS_AM_MAILBOX_SIZE", own.mailbox_bytes, other.mailbox_bytes, other_pe);
+  require_equal("PGAS_AM_DOORBELLS", own.doorbells, other.doorbells, other_pe);
   if (own.globals_bytes != other.globals_bytes) {
     throw Error(
         "global variables take {} bytes here and {} on PE {}; all PEs must run the same "
@@ -49,10 +56,16 @@ void require_alike(const Card& own, const Card& other, int other_pe) {
 
 }  // namespace
 
-Roster Roster::gather(Bootstrap& bootstrap, const Settings& settings, size_t globals_bytes,
-                      const shm::FileExchange::Address& address) {
+Roster Roster::gather(Bootstrap& bootstrap, const Settings& settings, const am::Plan& messages,
+                      size_t globals_bytes, const shm::FileExchange::Address& address) {
   const std::vector<int> host_pes = bootstrap.host_pes();
-  Card own{address, {}, globals_bytes, settings.symmetric_size, affordable_heap(host_pes.size())};
+  Card own{address,
+           {},
+           globals_bytes,
+           settings.symmetric_size,
+           messages.ring_bytes,
+           messages.doorbells,
+           affordable_heap(host_pes.size(), layout::library_bytes(messages.total_bytes()))};
   sched_getaffinity(0, sizeof own.cpus, &own.cpus);
   bootstrap.begin(std::as_bytes(std::span(&own, 1)));
 

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "am/plan.hpp"
 #include "core/bootstrap.hpp"
 #include "core/settings.hpp"
 #include "shm/file_exchange.hpp"
@@ -14,8 +15,8 @@ namespace pgas {
 // What the PEs tell each other at start-up, checked and boiled down.
 struct Roster {
   // Collective. Throws if the PEs differ where they must not.
-  static Roster gather(Bootstrap& bootstrap, const Settings& settings, size_t globals_bytes,
-                       const shm::FileExchange::Address& address);
+  static Roster gather(Bootstrap& bootstrap, const Settings& settings, const am::Plan& messages,
+                       size_t globals_bytes, const shm::FileExchange::Address& address);
 
   std::vector<int> node_pes() const;
 

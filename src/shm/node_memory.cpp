@@ -27,8 +27,9 @@ size_t NodeMemory::heap_alignment(size_t capacity) noexcept {
 NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMap& addresses)
     : addresses_(addresses),
       first_pe_(plan.members.front().pe),
-      file_(File::in_memory("pgas-heap", layout::kLibraryBytes + plan.heap_capacity)),
-      own_(Mapping::shared(file_, heap_alignment(plan.heap_capacity), layout::kLibraryBytes)) {
+      library_bytes_(plan.library_bytes),
+      file_(File::in_memory("pgas-heap", library_bytes_ + plan.heap_capacity)),
+      own_(Mapping::shared(file_, heap_alignment(plan.heap_capacity), library_bytes_)) {
   const int covered = plan.members.back().pe - first_pe_ + 1;
   for (auto& entries : tables_) entries.resize(static_cast<size_t>(covered));
   enter(plan.pe, own_.data(), plan.image.globals.data());
@@ -41,7 +42,7 @@ NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMa
   const auto bind = [&](Segment segment, std::span<std::byte> own) {
     addresses.bind(segment, own, table(segment).data());
   };
-  bind(Segment::kLibrary, own_.bytes().first(layout::kLibraryBytes));
+  bind(Segment::kLibrary, own_.bytes().first(library_bytes_));
   bind(Segment::kHeap, heap().first(0));
   bind(Segment::kGlobals, plan.image.globals);
   bind(Segment::kConstants, plan.image.constants);
@@ -51,7 +52,7 @@ NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMa
 void NodeMemory::enter(int pe, std::byte* library, std::byte* globals) {
   const auto slot = static_cast<size_t>(pe - first_pe_);
   table(Segment::kLibrary)[slot] = library;
-  table(Segment::kHeap)[slot] = library + layout::kLibraryBytes;
+  table(Segment::kHeap)[slot] = library + library_bytes_;
   table(Segment::kGlobals)[slot] = globals;
 }
 

@@ -24,7 +24,8 @@ class NodeMemory {
   struct Plan {
     int pe;
     std::vector<Member> members;  // In ascending order, this PE included.
-    size_t heap_capacity;         // A multiple of the page size.
+    size_t library_bytes;
+    size_t heap_capacity;  // A multiple of the page size.
     const ProgramImage& image;
     const File* globals;  // Null if they could not be moved onto a file.
   };
@@ -38,7 +39,7 @@ class NodeMemory {
   // The heap's start is a multiple of this on every PE, which bounds what a block can ask for.
   static size_t heap_alignment(size_t capacity) noexcept;
 
-  std::span<std::byte> heap() const noexcept { return own_.bytes().subspan(layout::kLibraryBytes); }
+  std::span<std::byte> heap() const noexcept { return own_.bytes().subspan(library_bytes_); }
   bool maps_all_globals() const noexcept { return unmapped_globals_ == 0; }
 
   // In a forked child: from now on its writes to the heap are its own.
@@ -51,6 +52,7 @@ class NodeMemory {
 
   AddressMap& addresses_;
   int first_pe_;
+  size_t library_bytes_;
   File file_;
   Mapping own_;
   std::vector<Mapping> neighbours_;

@@ -52,7 +52,7 @@ void ServiceTransport::ask(int pe) {
   Desk& desk = desk_of(addresses_, pe_);
   desk.waiting_for.store(pe + 1);
   desk_of(addresses_, pe).bell.wake();
-  waiter_.until([&] { return desk.waiting_for.load() == 0; });
+  waiter_.poll_until([&] { return desk.waiting_for.load() == 0; });
 }
 
 bool ServiceTransport::put(int pe, Location dest, const void* source, size_t bytes,

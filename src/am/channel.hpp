@@ -1,0 +1,47 @@
+#pragma once
+
+#include <pgas/am.h>
+
+#include "am/dispatcher.hpp"
+#include "am/matcher.hpp"
+#include "coll/team.hpp"
+
+namespace pgas::am {
+
+// A private space of handlers and tags. It has a team of its own, whose slot is its number.
+struct Channel {
+  Channel(coll::Team& own_team, unsigned channel_flags, Site& site, Gate& gate, Fetcher& fetcher)
+      : team(own_team),
+        members(own_team.members()),
+        number(static_cast<uint16_t>(own_team.slot())),
+        flags(channel_flags),
+        haste(has(PGAS_CHANNEL_BATCH) ? Outbox::Haste::kBatch : Outbox::Haste::kNow),
+        hold(has(PGAS_CHANNEL_EXPLICIT) ? kHoldExplicit : kHold),
+        backlog(has(PGAS_CHANNEL_EXPLICIT) ? site.backlog.aside_explicit : site.backlog.aside),
+        dispatcher(handle(), site, gate, fetcher, backlog),
+        matcher(site, fetcher, number) {}
+
+  bool has(unsigned flag) const noexcept { return (flags & flag) != 0; }
+
+  // Messages handled or ready to be received. Any thread may ask.
+  uint64_t arrivals() const noexcept { return dispatcher.handled() + tagged_arrived.get(); }
+
+  // The first slots belong to the predefined teams, so this is never null.
+  pgas_channel handle() const noexcept { return reinterpret_cast<pgas_channel>(uintptr_t{number}); }
+
+  coll::Team& team;
+  const coll::PeSet members;
+  const uint16_t number;
+  const unsigned flags;
+  const Outbox::Haste haste;
+  const Pressure hold;
+  size_t& backlog;
+  Dispatcher dispatcher;
+  Matcher matcher;
+
+  uint64_t active_sent = 0;
+  uint64_t tagged_sent = 0;
+  Counter tagged_arrived;
+};
+
+}  // namespace pgas::am

@@ -1,0 +1,121 @@
+// The engine's collective calls.
+#include "am/engine.hpp"
+
+namespace pgas::am {
+namespace {
+
+using Votes = coll::Team::Votes;
+
+// Returns once no message is in flight or being handled. Each PE counts (sent, finished) at a
+// different moment, so one pair of equal sums proves nothing; the same pair twice does.
+template <class Count>
+void await_quiescence(coll::Team& team, Count count) {
+  for (Votes previous{-1, -1, 0};;) {
+    const Votes sums = team.total(count());
+    if (sums[0] == sums[1] && sums == previous) return;
+    previous = sums;
+  }
+}
+
+}  // namespace
+
+pgas_status Engine::open(coll::Team& team, unsigned flags, pgas_channel& handle) {
+  const Votes widest = team.greatest({flags, -int64_t{flags}, 0});
+  if (widest[0] != -widest[1]) return PGAS_ERR_ARGUMENT;
+  const auto own_team = teams_.split(team, team.members());
+  if (!own_team) return PGAS_ERR_MEMORY;
+
+  auto channel = std::make_unique<Channel>(**own_team, flags, site_, gate_, fetcher_);
+  handle = channel->handle();
+  {
+    const std::lock_guard lock(gate_);
+    open_.push_back(channel.get());
+    channels_[channel->number] = std::move(channel);
+  }
+  (*own_team)->sync();  // Nobody sends before everyone can receive.
+  return PGAS_OK;
+}
+
+// A PE may pause a channel only once all have arrived: until then one may be waiting in a send.
+// After the second sync others may send, and the pause keeps those messages out of this call.
+template <class Action>
+void Engine::between_messages(Channel& channel, Action action) {
+  {
+    const std::lock_guard lock(gate_);
+    channel.dispatcher.pause(true);
+    action();
+  }
+  channel.team.barrier();
+  const std::lock_guard lock(gate_);
+  channel.dispatcher.pause(false);
+}
+
+pgas_status Engine::add_handler(Channel& channel, const Handler& handler, int& id) {
+  if (channel.dispatcher.handler_count() == Dispatcher::kMaxHandlers) return PGAS_ERR_MEMORY;
+  channel.team.sync();
+  between_messages(channel, [&] { id = channel.dispatcher.add(handler); });
+  return PGAS_OK;
+}
+
+void Engine::barrier(Channel& channel) {
+  Invitation invitation(&channel);
+  await_quiescence(channel.team, [&] {
+    const std::lock_guard lock(gate_);
+    return Votes{static_cast<int64_t>(channel.active_sent),
+                 static_cast<int64_t>(channel.dispatcher.handled()), 0};
+  });
+  between_messages(channel, [] {});
+}
+
+// Messages of both kinds, on one channel or on all.
+Votes Engine::traffic(const Channel* only) {
+  const std::lock_guard lock(gate_);
+  Votes counts{};
+  for (const Channel* channel : open_) {
+    if (only != nullptr && channel != only) continue;
+    counts[0] += static_cast<int64_t>(channel->active_sent + channel->tagged_sent);
+    counts[1] += static_cast<int64_t>(channel->arrivals());
+  }
+  return counts;
+}
+
+void Engine::close(Channel& channel) {
+  {
+    Invitation invitation(&channel);
+    await_quiescence(channel.team, [&] { return traffic(&channel); });
+  }
+  {
+    const std::lock_guard lock(gate_);
+    channel.matcher.abandon();
+  }
+  // Matched payloads may still be moving. A PE that has had all its FINs is no longer being read.
+  waiter().until([&] {
+    const std::lock_guard lock(gate_);
+    return !lender_.has_loans_on(channel.number);
+  });
+
+  coll::Team& team = channel.team;
+  {
+    const std::lock_guard lock(gate_);
+    std::erase(open_, &channel);
+    channels_[channel.number].reset();
+  }
+  site_.router.quiet();
+  teams_.destroy(team);
+}
+
+void Engine::close_all(Engine* engine, coll::Team& world) {
+  if (world.greatest({engine != nullptr ? 1 : 0, 0, 0})[0] == 0) return;
+  // One channel's handlers may send on another, so none closes until all are quiet.
+  {
+    Invitation invitation(nullptr);
+    await_quiescence(world, [&] { return engine != nullptr ? engine->traffic(nullptr) : Votes{}; });
+  }
+  if (engine == nullptr) return;
+  // In the order of their numbers, which is the same on every PE.
+  for (const auto& channel : engine->channels_) {
+    if (channel) engine->close(*channel);
+  }
+}
+
+}  // namespace pgas::am

@@ -1,0 +1,86 @@
+#include "am/engine.hpp"
+
+#include "core/error.hpp"
+
+namespace pgas::am {
+
+Engine::Engine(Router& router, coll::Teams& teams, const Plan& plan, Counters& counters,
+               bool threaded)
+    : site_{router, plan, counters},
+      beneath_(router.waiter().installed()),
+      teams_(teams),
+      mailroom_(site_),
+      lender_(site_, mailroom_),
+      fetcher_(site_, mailroom_) {
+  if (threaded) admit_threads();
+  waiter().install(this);
+}
+
+Engine::~Engine() { waiter().install(beneath_); }
+
+void Engine::take(Peer& sender, Record record, Bytes run) {
+  if (record.kind() == Kind::kPiece) return fetcher_.take_piece(sender, record);
+  Channel& channel = *channels_[record.head().shape.channel];
+  const int rank = channel.members.rank_of(sender.pe);
+  if (record.kind() == Kind::kActive || record.kind() == Kind::kActiveLoan) {
+    channel.dispatcher.set_aside(sender, rank, run);
+  } else {
+    channel.matcher.arrive(sender, rank, record);
+    channel.tagged_arrived.add();
+  }
+}
+
+template <class Wanted>
+bool Engine::poll_and_run(Wanted wanted) {
+  bool moved = beneath_ != nullptr && beneath_->poll();
+  // If another thread is inside, this one gains nothing by queueing behind it.
+  std::unique_lock lock(gate_, std::try_to_lock);
+  if (!lock) return moved;
+  moved |= mailroom_.poll(*this);
+  moved |= fetcher_.poll();
+  moved |= lender_.poll();
+  // By index, as other threads may open and close channels while a handler runs.
+  for (size_t i = 0; i < open_.size(); ++i) {  // NOLINT(modernize-loop-convert)
+    Channel& channel = *open_[i];
+    if (!channel.dispatcher.has_work() || !wanted(channel)) continue;
+    const uint64_t before = channel.dispatcher.handled();
+    moved |= channel.dispatcher.run();
+    if (Invitation* invitation = Invitation::to(channel)) {
+      invitation->handled += channel.dispatcher.handled() - before;
+    }
+  }
+  lock.unlock();
+  // We may have done what a sleeping thread is waiting for.
+  if (moved && threaded()) waiter().wake_word().wake();
+  return moved;
+}
+
+bool Engine::poll() {
+  return poll_and_run([](const Channel&) { return false; });
+}
+
+bool Engine::dispatch() {
+  if (Callback::running()) throw Error("a message handler may not wait for other PEs");
+  return poll_and_run([](const Channel& channel) {
+    return !channel.has(PGAS_CHANNEL_EXPLICIT) || Invitation::to(channel) != nullptr;
+  });
+}
+
+bool Engine::dispatch_in_background() {
+  return poll_and_run([](const Channel& channel) { return channel.has(PGAS_CHANNEL_THREAD); });
+}
+
+uint64_t Engine::progress(Channel& channel, std::chrono::nanoseconds timeout) {
+  Invitation invitation(&channel);
+  const uint64_t arrivals = channel.arrivals();
+  const auto something_came = [&] { return channel.arrivals() != arrivals; };
+  if (timeout.count() == 0) {
+    waiter().test(something_came);
+  } else if (dispatch(); !something_came()) {
+    const auto start = Waiter::Clock::now();
+    waiter().until([&] { return something_came() || Waiter::Clock::now() - start >= timeout; });
+  }
+  return invitation.handled;
+}
+
+}  // namespace pgas::am

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <pgas/am.h>
+
+#include <array>
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "am/channel.hpp"
+#include "am/fetcher.hpp"
+#include "am/gate.hpp"
+#include "am/lender.hpp"
+#include "am/mailroom.hpp"
+#include "coll/teams.hpp"
+
+namespace pgas::am {
+
+// One PE's messaging. While it exists, every wait of the PE moves messages along.
+//
+// Arguments have been checked, and a call that runs handlers does not come from one.
+class Engine final : public Progress, Mailroom::Addressee {
+ public:
+  Engine(Router& router, coll::Teams& teams, const Plan& plan, Counters& counters, bool threaded);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  void admit_threads() noexcept { gate_.admit_threads(); }
+  bool threaded() const noexcept { return gate_.threaded(); }
+
+  // ---- Progress, in engine.cpp ----
+
+  bool poll() override;
+  bool dispatch() override;
+
+  // For a thread of the library: runs only the handlers that may run there.
+  bool dispatch_in_background();
+
+  // Returns how many of the channel's handlers this call ran.
+  uint64_t progress(Channel& channel, std::chrono::nanoseconds timeout);
+
+  // ---- Channels, in channels.cpp. All but find() are collective. ----
+
+  Channel* find(pgas_channel handle) const noexcept {
+    const auto number = reinterpret_cast<uintptr_t>(handle);
+    return number < channels_.size() ? channels_[number].get() : nullptr;
+  }
+
+  pgas_status open(coll::Team& team, unsigned flags, pgas_channel& handle);
+  pgas_status add_handler(Channel& channel, const Handler& handler, int& id);
+  void barrier(Channel& channel);
+  void close(Channel& channel);
+
+  // For finalize, over the world, so also for PEs that have no engine: closes every channel.
+  static void close_all(Engine* engine, coll::Team& world);
+
+  // ---- Messages, in sends.cpp ----
+
+  // What a send does if it cannot leave at once, or if its payload must be lent.
+  enum class Patience {
+    kWait,
+    kCopy,
+    kRefuse,  // Where there is no credit. It lends a copy.
+  };
+
+  // `draft` is an active or a tagged message, with its payload as the body.
+  [[gnu::always_inline]] pgas_status send(Channel& channel, int rank, const Draft& draft,
+                                          Patience patience) {
+    std::unique_lock lock(gate_);
+    Peer& to = mailroom_.peer(channel.members.pe(rank));
+    if (draft.body.size() > site_.plan.eager_limit || to.outbox.pressure() != 0 ||
+        !to.outbox.takes_at_once(draft.size())) [[unlikely]] {
+      lock.unlock();
+      return send_slowly(channel, to, draft, patience);
+    }
+    count_sent(channel, draft.kind);
+    const Outbox::Ticket ticket = mailroom_.send(to, draft, channel.haste);
+    lock.unlock();
+    if (ticket != 0 && patience == Patience::kWait) [[unlikely]]
+      await_post(to, ticket);
+    return PGAS_OK;
+  }
+
+  pgas_status start_send(Channel& channel, int rank, const Draft& draft, Request*& request);
+
+  // The request is the caller's, or else one that release() takes back.
+  void start_receive(Channel& channel, const Pattern& pattern, std::span<std::byte> room,
+                     Request& request);
+  Request& start_receive(Channel& channel, const Pattern& pattern, std::span<std::byte> room);
+
+  std::optional<pgas_receipt> probe(Channel& channel, const Pattern& pattern);
+
+  void release(Request& request);
+
+  // Withdraws and releases an unmatched receive. Returns false for any other request.
+  bool cancel(Request& request);
+
+ private:
+  class Invitation;
+
+  void take(Peer& sender, Record record, Bytes run) override;
+  template <class Wanted>
+  bool poll_and_run(Wanted wanted);
+  Waiter& waiter() const noexcept { return site_.router.waiter(); }
+
+  coll::Team::Votes traffic(const Channel* only);
+  template <class Action>
+  void between_messages(Channel& channel, Action action);
+
+  pgas_status send_slowly(Channel& channel, Peer& to, const Draft& draft, Patience patience);
+  pgas_status accept(Channel& channel, Peer& to, const Draft& draft, Request* request);
+  bool must_lend(const Peer& to, const Draft& draft) const noexcept;
+  bool refuses(const Channel& channel, Peer& to, const Draft& draft);
+  void await_post(const Peer& to, Outbox::Ticket ticket);
+
+  void count_sent(Channel& channel, Kind kind) noexcept {
+    if (kind == Kind::kTagged) {
+      ++channel.tagged_sent;
+    } else {
+      ++channel.active_sent;
+      site_.counters.sent.add();
+    }
+  }
+
+  Site site_;
+  Progress* beneath_;  // Moves the network, if there is one.
+  coll::Teams& teams_;
+  Gate gate_;
+  Mailroom mailroom_;
+  Lender lender_;
+  Fetcher fetcher_;
+  RequestPool requests_;
+  std::vector<Channel*> open_;
+  std::array<std::unique_ptr<Channel>, layout::kMaxTeams> channels_;
+};
+
+// While it lives, this thread's waits also run an explicit channel's handlers, and count how many
+// of the channel's they ran. An invitation to no channel in particular is one to all.
+class Engine::Invitation {
+ public:
+  explicit Invitation(const Channel* channel) noexcept
+      : channel_(channel), outer_(std::exchange(current_, this)) {}
+  Invitation(const Invitation&) = delete;
+  Invitation& operator=(const Invitation&) = delete;
+  ~Invitation() { current_ = outer_; }
+
+  // Null if this thread has not invited `channel`.
+  static Invitation* to(const Channel& channel) noexcept {
+    Invitation* own = current_;
+    return own != nullptr && (own->channel_ == &channel || own->channel_ == nullptr) ? own
+                                                                                     : nullptr;
+  }
+
+  uint64_t handled = 0;
+
+ private:
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Invitation* current_ =
+      nullptr;
+
+  const Channel* channel_;
+  Invitation* outer_;
+};
+
+}  // namespace pgas::am

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <mutex>
+
+namespace pgas::am {
+
+// The lock on a PE's messaging. Below SHMEM_THREAD_MULTIPLE it does nothing. It is never held while
+// waiting, or while the program's code runs.
+class Gate {
+ public:
+  // Only while no other thread is in the library.
+  void admit_threads() noexcept { threaded_ = true; }
+  bool threaded() const noexcept { return threaded_; }
+
+  void lock() {
+    if (threaded_) mutex_.lock();
+  }
+  bool try_lock() { return !threaded_ || mutex_.try_lock(); }
+  void unlock() {
+    if (threaded_) mutex_.unlock();
+  }
+
+ private:
+  bool threaded_ = false;
+  std::mutex mutex_;
+};
+
+// Opens the held gate while the program's code runs in this thread.
+class Callback {
+ public:
+  explicit Callback(Gate& gate) : gate_(gate) {
+    gate_.unlock();
+    running_ = true;
+  }
+  Callback(const Callback&) = delete;
+  Callback& operator=(const Callback&) = delete;
+  ~Callback() {
+    running_ = false;
+    gate_.lock();
+  }
+
+  static bool running() noexcept { return running_; }
+
+ private:
+  // The general model of thread-local storage would cost a call on every send.
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local bool running_ = false;
+
+  Gate& gate_;
+};
+
+}  // namespace pgas::am

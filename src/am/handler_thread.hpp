@@ -1,0 +1,24 @@
+#pragma once
+
+#include <sched.h>
+
+#include <functional>
+#include <string_view>
+#include <thread>
+
+#include "am/engine.hpp"
+
+namespace pgas::am {
+
+// Runs the handlers of PGAS_CHANNEL_THREAD channels while the program computes.
+class HandlerThread {
+ public:
+  // It may run on any of `cpus`. `fail` ends the job.
+  HandlerThread(Engine& engine, WakeWord& wake_word, const cpu_set_t& cpus,
+                std::function<void(std::string_view cause)> fail);
+
+ private:
+  std::jthread thread_;
+};
+
+}  // namespace pgas::am

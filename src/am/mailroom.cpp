@@ -1,0 +1,101 @@
+#include "am/mailroom.hpp"
+
+namespace pgas::am {
+namespace {
+
+constexpr int kPollsToWatch = 256;
+
+// A sender reads its mark with no fence after writing a record, so it may miss that the mark has
+// just been cleared. Watching a little longer makes that all but impossible.
+constexpr int kPollsAfterClearing = 32;
+
+constexpr unsigned kPollsPerLookInTurn = 8;
+
+// Visits each peer, and drops those for which that returns false. The order does not matter.
+template <class Keep>
+void visit_and_prune(std::vector<Peer*>& peers, Keep keep) {
+  for (size_t i = 0; i < peers.size();) {
+    if (keep(*peers[i])) {
+      ++i;
+    } else {
+      peers[i] = peers.back();
+      peers.pop_back();
+    }
+  }
+}
+
+}  // namespace
+
+Mailroom::Mailroom(Site& site)
+    : site_(site),
+      doorbells_(site, site.router.pe()),
+      peers_(static_cast<size_t>(site.plan.n_pes)) {
+  site.router.listen([doorbells = doorbells_](int sender) { doorbells.ring(sender); });
+}
+
+Peer& Mailroom::meet(int pe) {
+  Peer& peer = *(peers_[static_cast<size_t>(pe)] = std::make_unique<Peer>(site_, pe));
+  site_.counters.peers.add();
+  tend(peer);
+  return peer;
+}
+
+bool Mailroom::poll(Addressee& addressee) {
+  find_busy_mailboxes();
+  const bool received = drain_watched(addressee);
+  return serve_tended() || received;
+}
+
+void Mailroom::find_busy_mailboxes() {
+  while (const auto sender = doorbells_.next()) watch(peer(*sender));
+  while (doorbells_.lower_overflow_flag()) {
+    site_.counters.overflow_scans.add();
+    for (int pe = 0; pe < site_.plan.n_pes; ++pe) look_at(pe);
+  }
+  // This is why a lost hint costs time, and never a message.
+  if (++polls_ % kPollsPerLookInTurn == 0) {
+    look_at(next_in_turn_);
+    if (++next_in_turn_ == site_.plan.n_pes) next_in_turn_ = 0;
+  }
+}
+
+void Mailroom::look_at(int pe) {
+  const Peer* known = peers_[static_cast<size_t>(pe)].get();
+  if (known != nullptr && known->polls_left > 0) return;
+  if (doorbells_.is_marked(pe) || (known != nullptr && known->inbox.has_record())) watch(peer(pe));
+}
+
+void Mailroom::watch(Peer& peer) {
+  if (peer.polls_left == 0) watched_.push_back(&peer);
+  peer.polls_left = kPollsToWatch;
+}
+
+bool Mailroom::drain_watched(Addressee& addressee) {
+  bool received = false;
+  visit_and_prune(watched_, [&](Peer& peer) {
+    if (!peer.inbox.has_record()) {
+      if (--peer.polls_left == kPollsAfterClearing) doorbells_.set_mark(peer.pe, Doorbells::kQuiet);
+      return peer.polls_left > 0;
+    }
+    peer.inbox.drain([&](Record record, Bytes run) { addressee.take(peer, record, run); });
+    if (!peer.outbox.idle() || peer.inbox.pressure() != 0) tend(peer);
+    peer.polls_left = kPollsToWatch;
+    return received = true;
+  });
+  return received;
+}
+
+bool Mailroom::serve_tended() {
+  bool moved = false;
+  visit_and_prune(tended_, [&](Peer& peer) {
+    if ((peer.inbox.pressure() & ~site_.backlog.pressure(site_.plan.backlog_bytes)) != 0) {
+      peer.inbox.return_credits();
+      moved = true;
+    }
+    moved |= peer.outbox.pump();
+    return peer.tended = !peer.outbox.idle() || peer.inbox.pressure() != 0;
+  });
+  return moved;
+}
+
+}  // namespace pgas::am

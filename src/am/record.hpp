@@ -1,0 +1,123 @@
+// What travels in a mailbox: a head, the program's header, then the payload or a description of
+// it. Each part starts on a multiple of 16 bytes.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "core/bytes.hpp"
+
+namespace pgas::am {
+
+using Bytes = std::span<const std::byte>;
+
+inline constexpr size_t kRecordGrain = 16;
+inline constexpr size_t kLargestHeader = 128;
+
+// Never zero, which is how a receiver tells a record from empty ring.
+enum class Kind : uint8_t {
+  kActive = 1,
+  kActiveLoan,  // The body is a Loan.
+  kTagged,
+  kTaggedLoan,
+  kPiece,  // Part of a loan that the receiver could not read. The key is the loan's FIN slot.
+};
+
+struct Head {
+  // The first word, which is written last.
+  struct Shape {
+    uint32_t body_bytes;
+    uint16_t channel;
+    Kind kind;
+    uint8_t header_bytes;
+  } shape;
+  uint64_t key;  // The handler's id, or the tag.
+
+  size_t body_offset() const noexcept {
+    return sizeof(Head) + round_up(shape.header_bytes, kRecordGrain);
+  }
+  size_t size() const noexcept { return body_offset() + round_up(shape.body_bytes, kRecordGrain); }
+};
+
+// A record where it lies, in a ring or a queue.
+class Record {
+ public:
+  explicit Record(const std::byte* start) noexcept : start_(start) {}
+
+  const Head& head() const noexcept { return *reinterpret_cast<const Head*>(start_); }
+  Kind kind() const noexcept { return head().shape.kind; }
+  Bytes header() const noexcept { return {start_ + sizeof(Head), head().shape.header_bytes}; }
+  Bytes body() const noexcept { return {start_ + head().body_offset(), head().shape.body_bytes}; }
+  Bytes whole() const noexcept { return {start_, head().size()}; }
+
+  template <class T>
+  const T& body_as() const noexcept {
+    return *reinterpret_cast<const T*>(body().data());
+  }
+
+ private:
+  const std::byte* start_;
+};
+
+// For a word or two, a call to memcpy would cost as much as all the rest of a send.
+[[gnu::always_inline]] inline void copy_bytes(std::byte* dest, Bytes source) noexcept {
+  const size_t bytes = source.size();
+  if (bytes >= 8 && bytes <= 16) {
+    std::memcpy(dest, source.data(), 8);
+    std::memcpy(dest + bytes - 8, source.data() + bytes - 8, 8);
+  } else if (bytes != 0) {
+    std::memcpy(dest, source.data(), bytes);
+  }
+}
+
+// A record that is yet to be written, with its parts where the program has them.
+struct Draft {
+  Kind kind;
+  uint16_t channel;
+  uint64_t key;
+  Bytes header;
+  Bytes body;
+
+  static Draft of(Record record) noexcept {
+    const Head& head = record.head();
+    return {head.shape.kind, head.shape.channel, head.key, record.header(), record.body()};
+  }
+
+  Head head() const noexcept {
+    return {
+        {static_cast<uint32_t>(body.size()), channel, kind, static_cast<uint8_t>(header.size())},
+        key};
+  }
+  size_t size() const noexcept { return head().size(); }
+
+  // Writes all but the first word, and returns that.
+  [[gnu::always_inline]] uint64_t write_rest(std::byte* start) const noexcept {
+    const Head whole = head();
+    std::memcpy(start + offsetof(Head, key), &key, sizeof key);
+    copy_bytes(start + sizeof(Head), header);
+    copy_bytes(start + whole.body_offset(), body);
+    return std::bit_cast<uint64_t>(whole.shape);
+  }
+
+  [[gnu::always_inline]] void write(std::byte* start) const noexcept {
+    const uint64_t first_word = write_rest(start);
+    std::memcpy(start, &first_word, sizeof first_word);
+  }
+};
+
+// A place in a ring. Sender and receiver move theirs in the same steps.
+struct Cursor {
+  uint64_t total = 0;  // Bytes of credit used so far.
+  size_t offset = 0;
+
+  // A record that hangs over the end uses up the lap, and no more.
+  Cursor after(size_t record_bytes, size_t ring_bytes) const noexcept {
+    if (offset + record_bytes >= ring_bytes) return {total + (ring_bytes - offset), 0};
+    return {total + record_bytes, offset + record_bytes};
+  }
+};
+
+}  // namespace pgas::am

@@ -1,0 +1,326 @@
+// The calls of pgas/am.h. They answer misuse with a status, where OpenSHMEM's end the job.
+#include <pgas/am.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "api/arguments.hpp"
+#include "api/entry.hpp"
+
+#define PGAS_EXPORT extern "C" PGAS_API
+
+namespace pgas::api {
+namespace {
+
+using am::Channel;
+using am::Engine;
+using am::Request;
+using Patience = Engine::Patience;
+
+static_assert(am::kLargestHeader == PGAS_AM_MAX_HEADER);
+
+// No object is larger, so such a size is a negative number gone astray.
+constexpr size_t kLargestPayload = PTRDIFF_MAX;
+
+// A call that may run handlers cannot be made by one.
+enum class InHandlers { kAllowed, kForbidden };
+
+template <class Body>
+[[gnu::always_inline]] inline pgas_status with_messages(Call call, InHandlers rule, Body body) {
+  Job* job = process::running_job.load(std::memory_order_acquire);
+  if (job == nullptr || (rule == InHandlers::kForbidden && am::Callback::running())) [[unlikely]] {
+    return PGAS_ERR_STATE;
+  }
+  return guarded(
+      call, [&]() __attribute__((always_inline))->pgas_status { return body(*job); });
+}
+
+template <class Body>
+[[gnu::always_inline]] inline pgas_status with_channel(Call call, InHandlers rule,
+                                                       pgas_channel handle, Body body) {
+  return with_messages(
+      call, rule, [&](Job & job) __attribute__((always_inline))->pgas_status {
+        Engine* engine = job.messaging().engine();
+        Channel* channel = engine != nullptr ? engine->find(handle) : nullptr;
+        if (channel == nullptr) [[unlikely]]
+          return PGAS_ERR_ARGUMENT;
+        return body(*engine, *channel);
+      });
+}
+
+bool is_buffer(const void* start, size_t bytes, size_t most = kLargestPayload) {
+  return bytes <= most && (start != nullptr || bytes == 0);
+}
+
+am::Bytes bytes_at(const void* start, size_t bytes) {
+  return {static_cast<const std::byte*>(start), bytes};
+}
+
+// The arguments of a send.
+struct Message {
+  am::Kind kind;
+  int pe;
+  uint64_t key;
+  const void* header;
+  size_t header_bytes;
+  const void* payload;
+  size_t bytes;
+
+  static Message active(int pe, int id, const void* header, size_t header_bytes,
+                        const void* payload, size_t bytes) {
+    return {am::Kind::kActive, pe, static_cast<uint64_t>(id), header, header_bytes, payload, bytes};
+  }
+  static Message tagged(int pe, uint64_t tag, const void* buffer, size_t bytes) {
+    return {am::Kind::kTagged, pe, tag, nullptr, 0, buffer, bytes};
+  }
+
+  [[gnu::always_inline]] bool is_valid_on(const Channel& channel) const {
+    const auto handlers = static_cast<uint64_t>(channel.dispatcher.handler_count());
+    return channel.members.has_rank(pe) && (kind == am::Kind::kTagged || key < handlers) &&
+           is_buffer(header, header_bytes, am::kLargestHeader) && is_buffer(payload, bytes);
+  }
+
+  am::Draft draft_for(const Channel& channel) const {
+    return {kind, channel.number, key, bytes_at(header, header_bytes), bytes_at(payload, bytes)};
+  }
+};
+
+[[gnu::always_inline]] inline pgas_status send(Call call, pgas_channel handle,
+                                               const Message& message, Patience patience) {
+  const bool active = message.kind == am::Kind::kActive;
+  return with_channel(
+      call, active ? InHandlers::kAllowed : InHandlers::kForbidden,
+      handle, [&](Engine & engine, Channel & channel) __attribute__((always_inline))->pgas_status {
+        if (!message.is_valid_on(channel)) [[unlikely]]
+          return PGAS_ERR_ARGUMENT;
+        const bool may_not_wait =
+            active && (am::Callback::running() || channel.has(PGAS_CHANNEL_EXPLICIT));
+        if (patience == Patience::kWait && may_not_wait) patience = Patience::kCopy;
+        return engine.send(channel, message.pe, message.draft_for(channel), patience);
+      });
+}
+
+pgas_request handle_of(Request* request) { return reinterpret_cast<pgas_request>(request); }
+Request* request_of(pgas_request handle) { return reinterpret_cast<Request*>(handle); }
+
+pgas_status start_send(Call call, pgas_channel handle, const Message& message,
+                       pgas_request* request) {
+  return with_channel(
+      call, InHandlers::kAllowed, handle, [&](Engine& engine, Channel& channel) -> pgas_status {
+        if (!message.is_valid_on(channel) || request == nullptr) return PGAS_ERR_ARGUMENT;
+        Request* started = nullptr;
+        const pgas_status status =
+            engine.start_send(channel, message.pe, message.draft_for(channel), started);
+        if (status == PGAS_OK) *request = handle_of(started);
+        return status;
+      });
+}
+
+bool is_source(const Channel& channel, int pe) {
+  return pe == PGAS_ANY_PE || channel.members.has_rank(pe);
+}
+
+pgas_status outcome_of(const Request& request, pgas_receipt* receipt) {
+  if (receipt != nullptr && request.receipt) *receipt = *request.receipt;
+  return request.status;
+}
+
+bool is_done(pgas_request request) { return request == nullptr || request_of(request)->done(); }
+
+pgas_status complete(Job& job, pgas_request& handle, pgas_receipt* receipt) {
+  if (handle == nullptr) return PGAS_OK;
+  Request& request = *request_of(std::exchange(handle, nullptr));
+  const pgas_status status = outcome_of(request, receipt);
+  job.messaging().engine()->release(request);
+  return status;
+}
+
+}  // namespace
+
+PGAS_EXPORT const char* pgas_status_text(pgas_status status) {
+  switch (status) {
+    case PGAS_OK:
+      return "success";
+    case PGAS_AGAIN:
+      return "not yet; try again";
+    case PGAS_ERR_ARGUMENT:
+      return "an argument is not valid";
+    case PGAS_ERR_TRUNCATED:
+      return "the message was longer than the room for it";
+    case PGAS_ERR_MEMORY:
+      return "out of memory, or past a limit of the library";
+    case PGAS_ERR_STATE:
+      return "not allowed now: outside init and finalize, in a handler, or at this thread level";
+    default:
+      return "unknown status";
+  }
+}
+
+PGAS_EXPORT pgas_status pgas_channel_open(shmem_team_t team, unsigned flags,
+                                          pgas_channel* channel) {
+  constexpr unsigned kExclusive = PGAS_CHANNEL_EXPLICIT | PGAS_CHANNEL_THREAD;
+  return with_messages(__func__, InHandlers::kForbidden, [&](Job& job) -> pgas_status {
+    coll::Team* members = find_team(job, team);
+    if (members == nullptr || channel == nullptr || (flags & kExclusive) == kExclusive ||
+        (flags & ~(kExclusive | PGAS_CHANNEL_BATCH)) != 0) {
+      return PGAS_ERR_ARGUMENT;
+    }
+    return job.messaging().open(*members, flags, *channel);
+  });
+}
+
+PGAS_EXPORT pgas_status pgas_channel_close(pgas_channel* channel) {
+  return with_channel(__func__, InHandlers::kForbidden, channel != nullptr ? *channel : nullptr,
+                      [&](Engine& engine, Channel& it) {
+                        engine.close(it);
+                        *channel = nullptr;
+                        return PGAS_OK;
+                      });
+}
+
+PGAS_EXPORT int pgas_progress(pgas_channel channel, uint64_t timeout_ns) {
+  return with_channel(__func__, InHandlers::kForbidden, channel, [&](Engine& engine, Channel& it) {
+    const std::chrono::nanoseconds timeout(std::min<uint64_t>(timeout_ns, INT64_MAX));
+    return static_cast<int>(std::min<uint64_t>(engine.progress(it, timeout), INT_MAX));
+  });
+}
+
+PGAS_EXPORT pgas_status pgas_am_register(pgas_channel channel, pgas_handler handler,
+                                         pgas_placer placer_or_null, void* user, int* id) {
+  return with_channel(__func__, InHandlers::kForbidden, channel,
+                      [&](Engine& engine, Channel& it) -> pgas_status {
+                        if (handler == nullptr || id == nullptr) return PGAS_ERR_ARGUMENT;
+                        return engine.add_handler(it, {handler, placer_or_null, user}, *id);
+                      });
+}
+
+PGAS_EXPORT pgas_status pgas_am_send(pgas_channel channel, int pe, int id, const void* header,
+                                     size_t header_bytes, const void* payload, size_t bytes) {
+  return send(__func__, channel, Message::active(pe, id, header, header_bytes, payload, bytes),
+              Patience::kWait);
+}
+
+PGAS_EXPORT pgas_status pgas_am_try_send(pgas_channel channel, int pe, int id, const void* header,
+                                         size_t header_bytes, const void* payload, size_t bytes) {
+  return send(__func__, channel, Message::active(pe, id, header, header_bytes, payload, bytes),
+              Patience::kRefuse);
+}
+
+PGAS_EXPORT pgas_status pgas_am_send_nb(pgas_channel channel, int pe, int id, const void* header,
+                                        size_t header_bytes, const void* payload, size_t bytes,
+                                        pgas_request* request) {
+  return start_send(__func__, channel,
+                    Message::active(pe, id, header, header_bytes, payload, bytes), request);
+}
+
+PGAS_EXPORT pgas_status pgas_am_barrier(pgas_channel channel) {
+  return with_channel(__func__, InHandlers::kForbidden, channel, [](Engine& engine, Channel& it) {
+    engine.barrier(it);
+    return PGAS_OK;
+  });
+}
+
+PGAS_EXPORT pgas_status pgas_send(pgas_channel channel, int pe, uint64_t tag, const void* buffer,
+                                  size_t bytes) {
+  return send(__func__, channel, Message::tagged(pe, tag, buffer, bytes), Patience::kWait);
+}
+
+PGAS_EXPORT pgas_status pgas_send_nb(pgas_channel channel, int pe, uint64_t tag, const void* buffer,
+                                     size_t bytes, pgas_request* request) {
+  return start_send(__func__, channel, Message::tagged(pe, tag, buffer, bytes), request);
+}
+
+PGAS_EXPORT pgas_status pgas_recv(pgas_channel channel, int pe, uint64_t tag, uint64_t ignore,
+                                  void* buffer, size_t room, pgas_receipt* receipt_or_null) {
+  return with_channel(__func__, InHandlers::kForbidden, channel,
+                      [&](Engine& engine, Channel& it) -> pgas_status {
+                        if (!is_source(it, pe) || !is_buffer(buffer, room))
+                          return PGAS_ERR_ARGUMENT;
+                        Request request;
+                        engine.start_receive(it, {pe, tag, ignore},
+                                             {static_cast<std::byte*>(buffer), room}, request);
+                        process::job().router().waiter().until([&] { return request.done(); });
+                        return outcome_of(request, receipt_or_null);
+                      });
+}
+
+PGAS_EXPORT pgas_status pgas_recv_nb(pgas_channel channel, int pe, uint64_t tag, uint64_t ignore,
+                                     void* buffer, size_t room, pgas_request* request) {
+  return with_channel(__func__, InHandlers::kAllowed, channel, [&](Engine& engine, Channel& it) {
+    if (!is_source(it, pe) || !is_buffer(buffer, room) || request == nullptr) {
+      return PGAS_ERR_ARGUMENT;
+    }
+    *request = handle_of(
+        &engine.start_receive(it, {pe, tag, ignore}, {static_cast<std::byte*>(buffer), room}));
+    return PGAS_OK;
+  });
+}
+
+PGAS_EXPORT pgas_status pgas_probe(pgas_channel channel, int pe, uint64_t tag, uint64_t ignore,
+                                   pgas_receipt* receipt) {
+  return with_channel(__func__, InHandlers::kForbidden, channel, [&](Engine& engine, Channel& it) {
+    if (!is_source(it, pe) || receipt == nullptr) return PGAS_ERR_ARGUMENT;
+    const auto found = engine.probe(it, {pe, tag, ignore});
+    if (!found) return PGAS_AGAIN;
+    *receipt = *found;
+    return PGAS_OK;
+  });
+}
+
+PGAS_EXPORT pgas_status pgas_test(pgas_request* request, pgas_receipt* receipt_or_null) {
+  return with_messages(__func__, InHandlers::kForbidden, [&](Job& job) -> pgas_status {
+    if (request == nullptr) return PGAS_ERR_ARGUMENT;
+    if (!job.router().waiter().test([&] { return is_done(*request); })) return PGAS_AGAIN;
+    return complete(job, *request, receipt_or_null);
+  });
+}
+
+PGAS_EXPORT pgas_status pgas_wait(pgas_request* request, pgas_receipt* receipt_or_null) {
+  return with_messages(__func__, InHandlers::kForbidden, [&](Job& job) -> pgas_status {
+    if (request == nullptr) return PGAS_ERR_ARGUMENT;
+    job.router().waiter().until([&] { return is_done(*request); });
+    return complete(job, *request, receipt_or_null);
+  });
+}
+
+PGAS_EXPORT pgas_status pgas_wait_any(pgas_request* requests, size_t count, size_t* index,
+                                      pgas_receipt* receipt_or_null) {
+  return with_messages(__func__, InHandlers::kForbidden, [&](Job& job) -> pgas_status {
+    if (!is_buffer(requests, count) || index == nullptr) return PGAS_ERR_ARGUMENT;
+    *index = SIZE_MAX;
+    job.router().waiter().until([&] {
+      bool all_null = true;
+      for (size_t i = 0; i < count && *index == SIZE_MAX; ++i) {
+        if (requests[i] == nullptr) continue;
+        all_null = false;
+        if (is_done(requests[i])) *index = i;
+      }
+      return all_null || *index != SIZE_MAX;
+    });
+    return *index == SIZE_MAX ? PGAS_OK : complete(job, requests[*index], receipt_or_null);
+  });
+}
+
+PGAS_EXPORT pgas_status pgas_cancel(pgas_request* request) {
+  return with_messages(__func__, InHandlers::kAllowed, [&](Job& job) {
+    if (request == nullptr) return PGAS_ERR_ARGUMENT;
+    if (*request == nullptr || !job.messaging().engine()->cancel(*request_of(*request))) {
+      return PGAS_AGAIN;
+    }
+    *request = nullptr;
+    return PGAS_OK;
+  });
+}
+
+PGAS_EXPORT pgas_status pgas_counter(const char* name, uint64_t* value) {
+  return with_messages(__func__, InHandlers::kAllowed, [&](Job& job) {
+    if (name == nullptr || value == nullptr) return PGAS_ERR_ARGUMENT;
+    const auto* found =
+        std::ranges::find(kCounterNames, std::string_view(name), &CounterName::name);
+    if (found == kCounterNames.end()) return PGAS_ERR_ARGUMENT;
+    *value = (job.counters().*found->counter).get();
+    return PGAS_OK;
+  });
+}
+
+}  // namespace pgas::api

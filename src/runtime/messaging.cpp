@@ -1,0 +1,36 @@
+#include "runtime/messaging.hpp"
+
+#include "runtime/process.hpp"
+
+namespace pgas {
+
+void Messaging::admit_threads() {
+  if (std::exchange(threaded_, true)) return;
+  if (engine_) engine_->admit_threads();
+}
+
+pgas_status Messaging::open(coll::Team& team, unsigned flags, pgas_channel& handle) {
+  const bool with_thread = (flags & PGAS_CHANNEL_THREAD) != 0;
+  if (with_thread && !threaded_) return PGAS_ERR_STATE;
+  return start(with_thread).open(team, flags, handle);
+}
+
+void Messaging::finish() {
+  handler_thread_.reset();
+  am::Engine::close_all(engine(), teams_.world());
+}
+
+am::Engine& Messaging::start(bool with_thread) {
+  const std::lock_guard lock(starting_);
+  if (!engine_) {
+    engine_ = std::make_unique<am::Engine>(router_, teams_, plan_, counters_, threaded_);
+    started_.store(engine_.get(), std::memory_order_release);
+  }
+  if (with_thread && !handler_thread_) {
+    handler_thread_.emplace(*engine_, router_.waiter().wake_word(), cpus_,
+                            [](std::string_view cause) { process::fail("a handler", cause); });
+  }
+  return *engine_;
+}
+
+}  // namespace pgas

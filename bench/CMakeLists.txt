@@ -1,12 +1,14 @@
 # scripts/bench compiles these again with each library's oshcc, so that all get the same flags.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-foreach(program yardstick startup)
+foreach(program yardstick startup messages message_scaling)
   add_executable(${program} ${program}.c)
   target_link_libraries(${program} PRIVATE pgas::pgas)
 endforeach()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   pgas_add_job_test(NAME bench.startup PES 2 COMMAND startup)
+  pgas_add_job_test(NAME bench.messages PES 2 COMMAND messages am_round_trip rendezvous_1m)
+  pgas_add_job_test(NAME bench.message_scaling PES 3 COMMAND message_scaling flood 1000)
   pgas_add_job_test(NAME bench.yardstick PES 2 COMMAND yardstick p_static reduce_8)
 endif()

@@ -6,6 +6,9 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.5)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-fno-plt)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-mprfchw)  # Without it, a prefetch for writing becomes one for reading.
+endif()
 
 # One library for each layer. A layer links only those below it.
 add_library(pgas_core STATIC

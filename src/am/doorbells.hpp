@@ -31,6 +31,11 @@ class Doorbells {
 
   // ---- For the receiver ----
 
+  bool ringing() const noexcept {
+    return queue_[front_].load(std::memory_order_relaxed) != 0 ||
+           state_->overflow.load(std::memory_order_relaxed);
+  }
+
   std::optional<int> next() noexcept {
     const uint32_t entry = queue_[front_].load(std::memory_order_acquire);
     if (entry == 0) [[likely]]

@@ -66,21 +66,17 @@ class Engine final : public Progress, Mailroom::Addressee {
   };
 
   // `draft` is an active or a tagged message, with its payload as the body.
-  [[gnu::always_inline]] pgas_status send(Channel& channel, int rank, const Draft& draft,
-                                          Patience patience) {
-    std::unique_lock lock(gate_);
-    Peer& to = mailroom_.peer(channel.members.pe(rank));
-    if (draft.body.size() > site_.plan.eager_limit || to.outbox.pressure() != 0 ||
-        !to.outbox.takes_at_once(draft.size())) [[unlikely]] {
-      lock.unlock();
-      return send_slowly(channel, to, draft, patience);
-    }
+  pgas_status send(Channel& channel, int rank, const Draft& draft, Patience patience);
+
+  // The fast path, which calls nothing: a message of short parts that can go straight into a ring.
+  [[gnu::always_inline]] bool try_short_send(Channel& channel, int rank,
+                                             const Draft& draft) noexcept {
+    if (threaded() || draft.body.size() > site_.plan.eager_limit) [[unlikely]]
+      return false;
+    if (!mailroom_.try_send(channel.members.pe(rank), draft, channel.haste)) [[unlikely]]
+      return false;
     count_sent(channel, draft.kind);
-    const Outbox::Ticket ticket = mailroom_.send(to, draft, channel.haste);
-    lock.unlock();
-    if (ticket != 0 && patience == Patience::kWait) [[unlikely]]
-      await_post(to, ticket);
-    return PGAS_OK;
+    return true;
   }
 
   pgas_status start_send(Channel& channel, int rank, const Draft& draft, Request*& request);
@@ -109,11 +105,9 @@ class Engine final : public Progress, Mailroom::Addressee {
   template <class Action>
   void between_messages(Channel& channel, Action action);
 
-  pgas_status send_slowly(Channel& channel, Peer& to, const Draft& draft, Patience patience);
   pgas_status accept(Channel& channel, Peer& to, const Draft& draft, Request* request);
   bool must_lend(const Peer& to, const Draft& draft) const noexcept;
   bool refuses(const Channel& channel, Peer& to, const Draft& draft);
-  void await_post(const Peer& to, Outbox::Ticket ticket);
 
   void count_sent(Channel& channel, Kind kind) noexcept {
     if (kind == Kind::kTagged) {

@@ -28,7 +28,9 @@ class Inbox {
   template <class Take>
   void drain(Take take) {
     const uint64_t limit = cursor_.total + ring_bytes_;
-    while (cursor_.total < limit && has_record()) {
+    bool patient = true;
+    for (int runs = 0; cursor_.total < limit && has_record(); ++runs) {
+      if (runs >= kRunsInAStream && patient) patient = let_sender_get_ahead();
       const Bytes run = next_run();
       take(Record(run.data()), run);
       cursor_ = cursor_.after(run.size(), ring_bytes_);
@@ -50,14 +52,48 @@ class Inbox {
   }
 
  private:
+  static constexpr size_t kLongestRun = 2 * kKiB;
+  static constexpr int kRunsInAStream = 2;
+  static constexpr size_t kLead = 3 * kLongestRun;
+  static constexpr int kSpinsForALead = 128;
+
+  struct Cursor {
+    uint64_t total = 0;  // Bytes of credit used so far.
+    size_t offset = 0;
+
+    // A record that hangs over the end uses up the lap, and no more.
+    Cursor after(size_t record_bytes, size_t ring_bytes) const noexcept {
+      if (offset + record_bytes >= ring_bytes) return {total + (ring_bytes - offset), 0};
+      return {total + record_bytes, offset + record_bytes};
+    }
+  };
+
   uint64_t first_word_at(size_t offset) const noexcept {
     return load_acquire(reinterpret_cast<const uint64_t*>(ring_ + offset));
+  }
+
+  // Reading right behind a sender takes each cache line from it while it is still writing there,
+  // which slows a stream severalfold. Returns false if the stream seems to have ended.
+  bool let_sender_get_ahead() const {
+    if (ring_bytes_ < 4 * kLead) return false;
+    const size_t ahead = round_down((cursor_.offset + kLead) % ring_bytes_, kCacheLine);
+    const auto written = [&] {
+      return (first_word_at(ahead) | first_word_at(ahead + kRecordGrain) |
+              first_word_at(ahead + 2 * kRecordGrain)) != 0;
+    };
+    if (!site_.router.waiter().spin_until(written, kSpinsForALead)) return false;
+    // Each record says where the next starts, so otherwise each line would wait for the last.
+    for (size_t at = kLongestRun; at < 2 * kLongestRun; at += kCacheLine) {
+      __builtin_prefetch(ring_ + cursor_.offset + at);
+    }
+    return true;
   }
 
   Bytes next_run() const noexcept {
     const Head& first = Record(ring_ + cursor_.offset).head();
     size_t end = cursor_.offset + first.size();
-    const size_t limit = std::min(ring_bytes_, cursor_.offset + ring_bytes_ / 4);
+    const size_t limit =
+        std::min(ring_bytes_, cursor_.offset + std::min(kLongestRun, ring_bytes_ / 4));
     while (first.shape.kind == Kind::kActive && end < limit) {
       const Head next{std::bit_cast<Head::Shape>(first_word_at(end)), 0};
       if (next.shape.kind != Kind::kActive || next.shape.channel != first.shape.channel) break;

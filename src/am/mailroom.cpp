@@ -1,30 +1,6 @@
 #include "am/mailroom.hpp"
 
 namespace pgas::am {
-namespace {
-
-constexpr int kPollsToWatch = 256;
-
-// A sender reads its mark with no fence after writing a record, so it may miss that the mark has
-// just been cleared. Watching a little longer makes that all but impossible.
-constexpr int kPollsAfterClearing = 32;
-
-constexpr unsigned kPollsPerLookInTurn = 8;
-
-// Visits each peer, and drops those for which that returns false. The order does not matter.
-template <class Keep>
-void visit_and_prune(std::vector<Peer*>& peers, Keep keep) {
-  for (size_t i = 0; i < peers.size();) {
-    if (keep(*peers[i])) {
-      ++i;
-    } else {
-      peers[i] = peers.back();
-      peers.pop_back();
-    }
-  }
-}
-
-}  // namespace
 
 Mailroom::Mailroom(Site& site)
     : site_(site),
@@ -40,12 +16,6 @@ Peer& Mailroom::meet(int pe) {
   return peer;
 }
 
-bool Mailroom::poll(Addressee& addressee) {
-  find_busy_mailboxes();
-  const bool received = drain_watched(addressee);
-  return serve_tended() || received;
-}
-
 void Mailroom::find_busy_mailboxes() {
   while (const auto sender = doorbells_.next()) watch(peer(*sender));
   while (doorbells_.lower_overflow_flag()) {
@@ -53,7 +23,7 @@ void Mailroom::find_busy_mailboxes() {
     for (int pe = 0; pe < site_.plan.n_pes; ++pe) look_at(pe);
   }
   // This is why a lost hint costs time, and never a message.
-  if (++polls_ % kPollsPerLookInTurn == 0) {
+  if (polls_ % kPollsPerLookInTurn == 0) {
     look_at(next_in_turn_);
     if (++next_in_turn_ == site_.plan.n_pes) next_in_turn_ = 0;
   }
@@ -70,19 +40,17 @@ void Mailroom::watch(Peer& peer) {
   peer.polls_left = kPollsToWatch;
 }
 
-bool Mailroom::drain_watched(Addressee& addressee) {
-  bool received = false;
-  visit_and_prune(watched_, [&](Peer& peer) {
-    if (!peer.inbox.has_record()) {
-      if (--peer.polls_left == kPollsAfterClearing) doorbells_.set_mark(peer.pe, Doorbells::kQuiet);
-      return peer.polls_left > 0;
-    }
-    peer.inbox.drain([&](Record record, Bytes run) { addressee.take(peer, record, run); });
-    if (!peer.outbox.idle() || peer.inbox.pressure() != 0) tend(peer);
-    peer.polls_left = kPollsToWatch;
-    return received = true;
-  });
-  return received;
+// Returns whether to go on watching a mailbox that has become quiet.
+bool Mailroom::linger(const Peer& peer) {
+  if (peer.polls_left == kPollsAfterClearing) doorbells_.set_mark(peer.pe, Doorbells::kQuiet);
+  return peer.polls_left > 0;
+}
+
+void Mailroom::drain(Peer& peer, Addressee& addressee) {
+  peer.inbox.drain([&](Record record, Bytes run) { addressee.take(peer, record, run); });
+  peer.outbox.note_reply();
+  if (!peer.outbox.idle() || peer.inbox.pressure() != 0) tend(peer);
+  peer.polls_left = kPollsToWatch;
 }
 
 bool Mailroom::serve_tended() {

@@ -47,10 +47,15 @@ class Mailroom {
   }
 
   // As in Outbox, and polls see to whatever cannot leave at once.
-  [[gnu::always_inline]] Outbox::Ticket send(Peer& to, const Draft& draft, Outbox::Haste haste) {
+  Outbox::Ticket send(Peer& to, const Draft& draft, Outbox::Haste haste) {
     const Outbox::Ticket ticket = to.outbox.send(draft, haste);
     if (ticket != 0 || haste == Outbox::Haste::kBatch) tend(to);
     return ticket;
+  }
+
+  [[gnu::always_inline]] bool try_send(int pe, const Draft& draft, Outbox::Haste haste) noexcept {
+    Peer* to = peers_[static_cast<size_t>(pe)].get();
+    return to != nullptr && to->outbox.try_send(draft, haste);
   }
 
   void answer(Peer& to, Location dest, uint64_t word) {
@@ -59,9 +64,39 @@ class Mailroom {
   }
 
   // Returns whether anything moved.
-  bool poll(Addressee& addressee);
+  bool poll(Addressee& addressee) {
+    if (++polls_ % kPollsPerLookInTurn == 0 || doorbells_.ringing()) find_busy_mailboxes();
+    bool moved = false;
+    visit_and_prune(watched_, [&](Peer& peer) {
+      if (!peer.inbox.has_record()) return --peer.polls_left > kPollsAfterClearing || linger(peer);
+      drain(peer, addressee);
+      return moved = true;
+    });
+    return (!tended_.empty() && serve_tended()) || moved;
+  }
 
  private:
+  static constexpr int kPollsToWatch = 256;
+
+  // A sender reads its mark with no fence after writing a record, so it may miss that the mark has
+  // just been cleared. Watching a little longer makes that all but impossible.
+  static constexpr int kPollsAfterClearing = 32;
+
+  static constexpr unsigned kPollsPerLookInTurn = 16;
+
+  // Visits each peer, and drops those for which that returns false. The order does not matter.
+  template <class Keep>
+  static void visit_and_prune(std::vector<Peer*>& peers, Keep keep) {
+    for (size_t i = 0; i < peers.size();) {
+      if (keep(*peers[i])) {
+        ++i;
+      } else {
+        peers[i] = peers.back();
+        peers.pop_back();
+      }
+    }
+  }
+
   void tend(Peer& peer) {
     if (!peer.tended) [[unlikely]] {
       tended_.push_back(&peer);
@@ -73,7 +108,8 @@ class Mailroom {
   void find_busy_mailboxes();
   void look_at(int pe);
   void watch(Peer& peer);
-  bool drain_watched(Addressee& addressee);
+  bool linger(const Peer& peer);
+  void drain(Peer& peer, Addressee& addressee);
   bool serve_tended();
 
   Site& site_;

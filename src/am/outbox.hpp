@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -19,7 +20,7 @@ namespace pgas::am {
 // Either way the receiver sees none of them until the first word of the first one is posted.
 class Outbox {
  public:
-  // A record's number, from 1 in the order of acceptance.
+  // Tells when a record that could not leave at once has done so.
   using Ticket = uint64_t;
 
   enum class Haste { kNow, kBatch };
@@ -33,12 +34,27 @@ class Outbox {
 
   // Always accepts the record, and is finished with its parts. Returns 0 if it has left or joined
   // a batch, and otherwise its ticket.
-  [[gnu::always_inline]] Ticket send(const Draft& draft, Haste haste) {
-    if (!takes_at_once(draft.size())) [[unlikely]]
-      return enqueue(draft);
-    stage(draft);
-    if (haste == Haste::kBatch && staged_bytes_ < batch_bytes_) return 0;
-    return flush() ? 0 : staged_;
+  Ticket send(const Draft& draft, Haste haste);
+
+  // The fast path, for a record that fits in the clearance that the last send() worked out.
+  [[gnu::always_inline]] bool try_send(const Draft& draft, Haste haste) noexcept {
+    const size_t end = end_ + draft.size();
+    if (end > clearance_[static_cast<size_t>(haste)]) [[unlikely]]
+      return false;
+    std::byte* place = ring_ + std::exchange(end_, end);
+    __builtin_prefetch(place + prefetch_distance_, 1);
+    if (haste == Haste::kBatch) {
+      draft.write(place);
+    } else {
+      publish(place, draft.write_rest(place));
+    }
+    return true;
+  }
+
+  // A record has come the other way.
+  void note_reply() noexcept {
+    answered_ = true;
+    prefetch_distance_ = 0;
   }
 
   // Any thread may ask.
@@ -52,66 +68,49 @@ class Outbox {
   // Moves along whatever can move. Returns whether anything did.
   bool pump();
 
-  bool idle() const noexcept { return staged_bytes_ == 0 && queue_.empty() && answers_.empty(); }
+  bool idle() const noexcept { return !staged_ && queue_.empty() && answers_.empty(); }
 
  private:
-  bool has_room(size_t bytes) const noexcept {
-    const uint64_t consumed = load_acquire(credit_) & ~kPressureBits;
-    // What is staged must stay in one piece, so it has to leave before the next lap begins.
-    const bool lap_unposted = staged_bytes_ != 0 && cursor_.offset == 0;
-    return cursor_.after(bytes, ring_bytes_).total - consumed <= ring_bytes_ && !lap_unposted;
-  }
+  // The records from `offset` to `end_`.
+  struct Staged {
+    size_t offset;
+    uint64_t first_word;
+  };
 
-  [[gnu::always_inline]] void stage(const Draft& draft) noexcept {
-    if (staged_bytes_ == 0) {
-      staged_offset_ = cursor_.offset;
-      first_word_ = draft.write_rest(ring_ + cursor_.offset);
-    } else {
-      draft.write(ring_ + cursor_.offset);
-    }
-    staged_bytes_ += draft.size();
-    cursor_ = cursor_.after(draft.size(), ring_bytes_);
-    ++staged_;
-  }
-
-  // Returns false if the network refused.
-  bool flush() {
-    if (!doorbells_) [[unlikely]]
-      return flush_to_network();
-    apply(AtomicOp::kSet, ring_ + staged_offset_, first_word_);
+  // For a neighbour.
+  [[gnu::always_inline]] void publish(std::byte* record, uint64_t first_word) noexcept {
+    apply(AtomicOp::kSet, record, first_word);
     doorbells_->ring(own_pe_);
     wake_word_->wake();
-    note_posted();
-    return true;
   }
 
-  void note_posted() noexcept {
-    staged_bytes_ = 0;
-    posted_.store(staged_, std::memory_order_release);
-  }
-
-  bool flush_to_network();
+  size_t end_of_credit() const noexcept;
+  bool has_room(size_t bytes) const noexcept;
+  void stage(const Draft& draft) noexcept;
+  bool flush();
   Ticket enqueue(const Draft& draft);
+  void clear_the_way() noexcept;
   bool post_answers();
+
+  // Offsets in the ring. Once `end_` reaches the ring's size, the next post starts a new lap.
+  size_t end_ = 0;
+  std::array<size_t, 2> clearance_{};  // For each Haste.
+  size_t prefetch_distance_ = 0;
+  std::byte* ring_;
+  int own_pe_;
+  WakeWord* wake_word_;
+  std::optional<Doorbells> doorbells_;  // Only for a neighbour.
+  std::unique_ptr<std::byte[]> twin_;   // Only for a PE on another node.
 
   Site& site_;
   int pe_;
-  int own_pe_;
-  size_t ring_bytes_;
-  size_t batch_bytes_;
   const uint64_t* credit_;
-  std::byte* ring_;
-  WakeWord* wake_word_;                 // These two are for a neighbour,
-  std::optional<Doorbells> doorbells_;  //
-  std::unique_ptr<std::byte[]> twin_;   // and this is for a PE on another node.
+  uint64_t earlier_laps_ = 0;  // In bytes.
+  bool answered_ = true;
 
-  Cursor cursor_;
-  size_t staged_offset_ = 0;
-  size_t staged_bytes_ = 0;
-  uint64_t first_word_ = 0;
-  Ticket staged_ = 0;
+  std::optional<Staged> staged_;
+  Ticket last_staged_ = 0;
   std::atomic<Ticket> posted_ = 0;
-
   RecordQueue queue_;
   size_t queued_records_ = 0;
   std::vector<std::pair<Location, uint64_t>> answers_;  // Refused by the network.

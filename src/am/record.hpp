@@ -62,14 +62,24 @@ class Record {
   const std::byte* start_;
 };
 
-// For a word or two, a call to memcpy would cost as much as all the rest of a send.
+// Up to this, a call to memcpy would cost as much as all the rest of a send.
+inline constexpr size_t kShortCopy = 32;
+
 [[gnu::always_inline]] inline void copy_bytes(std::byte* dest, Bytes source) noexcept {
   const size_t bytes = source.size();
-  if (bytes >= 8 && bytes <= 16) {
-    std::memcpy(dest, source.data(), 8);
-    std::memcpy(dest + bytes - 8, source.data() + bytes - 8, 8);
-  } else if (bytes != 0) {
+  const auto copy_both_ends = [&](size_t part) __attribute__((always_inline)) {
+    std::memcpy(dest, source.data(), part);
+    std::memcpy(dest + bytes - part, source.data() + bytes - part, part);
+  };
+  if (bytes == 0) return;
+  if (bytes > kShortCopy) {
     std::memcpy(dest, source.data(), bytes);
+  } else if (bytes >= 8) {
+    bytes > 16 ? copy_both_ends(16) : copy_both_ends(8);
+  } else if (bytes >= 2) {
+    bytes >= 4 ? copy_both_ends(4) : copy_both_ends(2);
+  } else {
+    *dest = source.front();
   }
 }
 
@@ -105,18 +115,6 @@ struct Draft {
   [[gnu::always_inline]] void write(std::byte* start) const noexcept {
     const uint64_t first_word = write_rest(start);
     std::memcpy(start, &first_word, sizeof first_word);
-  }
-};
-
-// A place in a ring. Sender and receiver move theirs in the same steps.
-struct Cursor {
-  uint64_t total = 0;  // Bytes of credit used so far.
-  size_t offset = 0;
-
-  // A record that hangs over the end uses up the lap, and no more.
-  Cursor after(size_t record_bytes, size_t ring_bytes) const noexcept {
-    if (offset + record_bytes >= ring_bytes) return {total + (ring_bytes - offset), 0};
-    return {total + record_bytes, offset + record_bytes};
   }
 };
 

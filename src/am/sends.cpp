@@ -22,7 +22,7 @@ bool Engine::must_lend(const Peer& to, const Draft& draft) const noexcept {
          (draft.kind == Kind::kTagged && (to.outbox.pressure() & kUseRendezvous) != 0);
 }
 
-// The one place where a message that is not sent at once is accepted. Without a request nobody
+// The one place where a message is accepted, but for the fast path. Without a request nobody
 // will wait for it, so a payload that must be lent is copied.
 pgas_status Engine::accept(Channel& channel, Peer& to, const Draft& draft, Request* request) {
   if (must_lend(to, draft)) {
@@ -52,8 +52,9 @@ bool Engine::refuses(const Channel& channel, Peer& to, const Draft& draft) {
   return true;
 }
 
-pgas_status Engine::send_slowly(Channel& channel, Peer& to, const Draft& draft, Patience patience) {
+pgas_status Engine::send(Channel& channel, int rank, const Draft& draft, Patience patience) {
   std::unique_lock lock(gate_);
+  Peer& to = mailroom_.peer(channel.members.pe(rank));
   if (patience == Patience::kRefuse && refuses(channel, to, draft)) {
     lock.unlock();
     // A program that only ever tries again must still let its peers' messages in.
@@ -73,10 +74,6 @@ pgas_status Engine::send_slowly(Channel& channel, Peer& to, const Draft& draft, 
   lock.unlock();
   if (status == PGAS_OK && !request.done()) waiter().until([&] { return request.done(); });
   return status;
-}
-
-void Engine::await_post(const Peer& to, Outbox::Ticket ticket) {
-  waiter().until([&] { return to.outbox.has_posted(ticket); });
 }
 
 pgas_status Engine::start_send(Channel& channel, int rank, const Draft& draft, Request*& request) {

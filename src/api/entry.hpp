@@ -53,7 +53,7 @@ using Bits128 = std::array<std::byte, 16>;
 
 // The one place where exceptions stop: an error ends the job, in the name of `call`.
 template <class Body>
-[[gnu::always_inline]] inline decltype(auto) guarded(Call call, Body body) {
+decltype(auto) guarded(Call call, Body body) {
   try {
     return body();
   } catch (const std::exception& error) {

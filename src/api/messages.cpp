@@ -8,6 +8,7 @@
 #include "api/entry.hpp"
 
 #define PGAS_EXPORT extern "C" PGAS_API
+#define PGAS_FAST_EXPORT PGAS_EXPORT __attribute__((flatten, hot))
 
 namespace pgas::api {
 namespace {
@@ -26,26 +27,23 @@ constexpr size_t kLargestPayload = PTRDIFF_MAX;
 enum class InHandlers { kAllowed, kForbidden };
 
 template <class Body>
-[[gnu::always_inline]] inline pgas_status with_messages(Call call, InHandlers rule, Body body) {
+pgas_status with_messages(Call call, InHandlers rule, Body body) {
   Job* job = process::running_job.load(std::memory_order_acquire);
   if (job == nullptr || (rule == InHandlers::kForbidden && am::Callback::running())) [[unlikely]] {
     return PGAS_ERR_STATE;
   }
-  return guarded(
-      call, [&]() __attribute__((always_inline))->pgas_status { return body(*job); });
+  return guarded(call, [&]() -> pgas_status { return body(*job); });
 }
 
 template <class Body>
-[[gnu::always_inline]] inline pgas_status with_channel(Call call, InHandlers rule,
-                                                       pgas_channel handle, Body body) {
-  return with_messages(
-      call, rule, [&](Job & job) __attribute__((always_inline))->pgas_status {
-        Engine* engine = job.messaging().engine();
-        Channel* channel = engine != nullptr ? engine->find(handle) : nullptr;
-        if (channel == nullptr) [[unlikely]]
-          return PGAS_ERR_ARGUMENT;
-        return body(*engine, *channel);
-      });
+pgas_status with_channel(Call call, InHandlers rule, pgas_channel handle, Body body) {
+  return with_messages(call, rule, [&](Job& job) -> pgas_status {
+    Engine* engine = job.messaging().engine();
+    Channel* channel = engine != nullptr ? engine->find(handle) : nullptr;
+    if (channel == nullptr) [[unlikely]]
+      return PGAS_ERR_ARGUMENT;
+    return body(*engine, *channel);
+  });
 }
 
 bool is_buffer(const void* start, size_t bytes, size_t most = kLargestPayload) {
@@ -85,19 +83,42 @@ struct Message {
   }
 };
 
-[[gnu::always_inline]] inline pgas_status send(Call call, pgas_channel handle,
-                                               const Message& message, Patience patience) {
+[[gnu::always_inline]] inline bool sent_at_once(pgas_channel handle, const Message& message) {
+  if (message.header_bytes > am::kShortCopy || message.bytes > am::kShortCopy) return false;
+  Job* job = process::running_job.load(std::memory_order_acquire);
+  Engine* engine = job != nullptr ? job->messaging().engine() : nullptr;
+  Channel* channel = engine != nullptr ? engine->find(handle) : nullptr;
+  return channel != nullptr && message.is_valid_on(*channel) &&
+         engine->try_short_send(*channel, message.pe, message.draft_for(*channel));
+}
+
+[[gnu::noinline]] pgas_status send(Call call, pgas_channel handle, const Message& message,
+                                   Patience patience) {
   const bool active = message.kind == am::Kind::kActive;
   return with_channel(
-      call, active ? InHandlers::kAllowed : InHandlers::kForbidden,
-      handle, [&](Engine & engine, Channel & channel) __attribute__((always_inline))->pgas_status {
-        if (!message.is_valid_on(channel)) [[unlikely]]
-          return PGAS_ERR_ARGUMENT;
+      call, active ? InHandlers::kAllowed : InHandlers::kForbidden, handle,
+      [&](Engine& engine, Channel& channel) -> pgas_status {
+        if (!message.is_valid_on(channel)) return PGAS_ERR_ARGUMENT;
         const bool may_not_wait =
             active && (am::Callback::running() || channel.has(PGAS_CHANNEL_EXPLICIT));
         if (patience == Patience::kWait && may_not_wait) patience = Patience::kCopy;
         return engine.send(channel, message.pe, message.draft_for(channel), patience);
       });
+}
+
+// With the entry point's own parameters, so that its fast path keeps them in registers.
+template <Patience How>
+[[gnu::noinline]] pgas_status send_active(pgas_channel handle, int pe, int id, const void* header,
+                                          size_t header_bytes, const void* payload, size_t bytes) {
+  return send(How == Patience::kWait ? "pgas_am_send" : "pgas_am_try_send", handle,
+              Message::active(pe, id, header, header_bytes, payload, bytes), How);
+}
+
+template <Patience How>
+[[gnu::always_inline]] inline pgas_status send_active_fast(pgas_channel handle, auto... message) {
+  if (sent_at_once(handle, Message::active(message...))) [[likely]]
+    return PGAS_OK;
+  return send_active<How>(handle, message...);
 }
 
 pgas_request handle_of(Request* request) { return reinterpret_cast<pgas_request>(request); }
@@ -194,16 +215,15 @@ PGAS_EXPORT pgas_status pgas_am_register(pgas_channel channel, pgas_handler hand
                       });
 }
 
-PGAS_EXPORT pgas_status pgas_am_send(pgas_channel channel, int pe, int id, const void* header,
-                                     size_t header_bytes, const void* payload, size_t bytes) {
-  return send(__func__, channel, Message::active(pe, id, header, header_bytes, payload, bytes),
-              Patience::kWait);
+PGAS_FAST_EXPORT pgas_status pgas_am_send(pgas_channel channel, int pe, int id, const void* header,
+                                          size_t header_bytes, const void* payload, size_t bytes) {
+  return send_active_fast<Patience::kWait>(channel, pe, id, header, header_bytes, payload, bytes);
 }
 
-PGAS_EXPORT pgas_status pgas_am_try_send(pgas_channel channel, int pe, int id, const void* header,
-                                         size_t header_bytes, const void* payload, size_t bytes) {
-  return send(__func__, channel, Message::active(pe, id, header, header_bytes, payload, bytes),
-              Patience::kRefuse);
+PGAS_FAST_EXPORT pgas_status pgas_am_try_send(pgas_channel channel, int pe, int id,
+                                              const void* header, size_t header_bytes,
+                                              const void* payload, size_t bytes) {
+  return send_active_fast<Patience::kRefuse>(channel, pe, id, header, header_bytes, payload, bytes);
 }
 
 PGAS_EXPORT pgas_status pgas_am_send_nb(pgas_channel channel, int pe, int id, const void* header,
@@ -220,9 +240,11 @@ PGAS_EXPORT pgas_status pgas_am_barrier(pgas_channel channel) {
   });
 }
 
-PGAS_EXPORT pgas_status pgas_send(pgas_channel channel, int pe, uint64_t tag, const void* buffer,
-                                  size_t bytes) {
-  return send(__func__, channel, Message::tagged(pe, tag, buffer, bytes), Patience::kWait);
+PGAS_FAST_EXPORT pgas_status pgas_send(pgas_channel channel, int pe, uint64_t tag,
+                                       const void* buffer, size_t bytes) {
+  const Message message = Message::tagged(pe, tag, buffer, bytes);
+  if (!am::Callback::running() && sent_at_once(channel, message)) return PGAS_OK;
+  return send(__func__, channel, message, Patience::kWait);
 }
 
 PGAS_EXPORT pgas_status pgas_send_nb(pgas_channel channel, int pe, uint64_t tag, const void* buffer,

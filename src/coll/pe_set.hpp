@@ -19,6 +19,7 @@ struct PeSet {
   // -1 for a PE that is not a member.
   int rank_of(int member) const noexcept {
     const int distance = member - start;
+    if (stride == 1) return has_rank(distance) ? distance : -1;  // Spares a division.
     return distance % stride == 0 && has_rank(distance / stride) ? distance / stride : -1;
   }
 

@@ -26,7 +26,7 @@ class Waiter {
   using Clock = std::chrono::steady_clock;
 
   // A plain store wakes nobody, so no sleep is longer than this.
-  static constexpr std::chrono::milliseconds kLongestSleep{2};
+  static constexpr std::chrono::milliseconds kLongestSleep{10};
 
   // A crowded PE shares its cores with other PEs, so spinning would only keep them out.
   // `check_job` runs on every round after the spinning, and does not return if the job is over.
@@ -62,6 +62,16 @@ class Waiter {
     if (ready()) return true;
     if (!moved) give_way();
     return false;
+  }
+
+  // Waits a moment at most, does no other work, and returns whether `ready` came true.
+  template <class Ready>
+  bool spin_until(Ready ready, int spins) const {
+    for (; !ready(); --spins) {
+      if (crowded_ || spins == 0) return false;
+      relax();
+    }
+    return true;
   }
 
   void give_way() const noexcept {

@@ -6,6 +6,8 @@
 namespace pgas::test {
 namespace {
 
+constexpr size_t kLibraryBytes = layout::library_bytes(4 * kMiB);
+
 struct Part {
   Segment segment;
   size_t offset;
@@ -13,8 +15,8 @@ struct Part {
 };
 
 constexpr std::array kParts = {
-    Part{Segment::kLibrary, 0, layout::kLibraryBytes},
-    Part{Segment::kHeap, layout::kLibraryBytes, FakeJob::kHeapBytes},
+    Part{Segment::kLibrary, 0, kLibraryBytes},
+    Part{Segment::kHeap, kLibraryBytes, FakeJob::kHeapBytes},
 };
 
 }  // namespace
@@ -37,7 +39,7 @@ FakePe::FakePe(int pe, const Layout& layout, const std::vector<Mapping>& memorie
   }
   addresses_.cover(node.start, node.size);
   router_.attach({.network = &port_});
-  waiter_.install({.poll = [this] { return router_.poll(); }, .check_job = {}});
+  waiter_.install(&router_);
   teams_.emplace(router_, node);
 }
 

@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kMostInFlight = 32;
 constexpr unsigned kRefuseOneIn = 8;
+constexpr unsigned kLoseHintOneIn = 2;
 constexpr unsigned kStallOneIn = 4;
 
 }  // namespace
@@ -31,12 +32,28 @@ bool FakeNetwork::deliver_one() {
     return other.origin == chosen->origin && other.target == chosen->target;
   });
   if (oldest->fences_before != chosen->fences_before) chosen = oldest;
+  if (chosen->is_post) {
+    chosen = std::find_if(oldest, chosen, [&](const Operation& other) {
+      return other.is_post && other.origin == oldest->origin && other.target == oldest->target;
+    });
+  }
   if (chosen != oldest) ++overtakings_;
 
-  chosen->perform(*memories_[static_cast<size_t>(chosen->target)]);
+  chosen->perform(ports_[static_cast<size_t>(chosen->target)]->memory_);
+  if (chosen->is_post) hint(*chosen);
   if (chosen->completion != nullptr) chosen->completion->complete();
   in_flight_.erase(chosen);
   return true;
+}
+
+void FakeNetwork::hint(const Operation& post) {
+  const Port& target = *ports_[static_cast<size_t>(post.target)];
+  if (random_() % kLoseHintOneIn == 0) {
+    ++lost_hints_;
+  } else if (target.listener_) {
+    target.listener_(post.origin->pe_);
+    target.waiter_.wake_word().wake();
+  }
 }
 
 bool FakeNetwork::has_operations_of(const Port& port) {
@@ -46,8 +63,11 @@ bool FakeNetwork::has_operations_of(const Port& port) {
 }
 
 FakeNetwork::Port::Port(FakeNetwork& network, const AddressMap& memory, Waiter& waiter)
-    : network_(network), waiter_(waiter) {
-  network.memories_.push_back(&memory);
+    : network_(network),
+      memory_(memory),
+      pe_(static_cast<int>(network.ports_.size())),
+      waiter_(waiter) {
+  network.ports_.push_back(this);
 }
 
 bool FakeNetwork::Port::put(int pe, Location dest, const void* source, size_t bytes,
@@ -71,8 +91,22 @@ bool FakeNetwork::Port::atomic(int pe, Location target, const Atomic& operation,
                           }});
 }
 
+bool FakeNetwork::Port::post(int pe, Location dest, uint64_t word,
+                             std::span<const std::byte> rest) {
+  const auto land = [=](const AddressMap& target) {
+    std::ranges::copy(rest, target.local(dest) + sizeof word);
+    apply(AtomicOp::kSet, target.local(dest), word);
+  };
+  return network_.accept({this, pe, fences_, nullptr, land, /*is_post=*/true});
+}
+
+void FakeNetwork::Port::listen(Listener listener) {
+  const std::lock_guard lock(network_.mutex_);
+  listener_ = std::move(listener);
+}
+
 void FakeNetwork::Port::quiet() {
-  waiter_.until([this] { return !network_.has_operations_of(*this); });
+  waiter_.poll_until([this] { return !network_.has_operations_of(*this); });
 }
 
 }  // namespace pgas::test

@@ -13,8 +13,8 @@
 namespace pgas::test {
 
 // A network among the PEs of one process that is as unkind as Transport allows: it refuses
-// operations, holds them back, reorders those that no fence separates, and touches their buffers
-// only when it delivers them.
+// operations, holds them back, reorders those that no fence separates, touches their buffers
+// only when it delivers them, and loses the hints that posts have landed.
 class FakeNetwork {
  public:
   // One PE's end of it.
@@ -24,6 +24,7 @@ class FakeNetwork {
 
   size_t refusals() const { return refusals_; }
   size_t overtakings() const { return overtakings_; }
+  size_t lost_hints() const { return lost_hints_; }
 
  private:
   struct Operation {
@@ -32,21 +33,24 @@ class FakeNetwork {
     uint64_t fences_before;
     Completion* completion;
     std::function<void(const AddressMap& target)> perform;
+    bool is_post = false;
   };
 
   bool accept(Operation operation);
   bool deliver_one();
+  void hint(const Operation& post);
   bool has_operations_of(const Port& port);
 
   std::mutex mutex_;
   std::mt19937_64 random_;
-  std::vector<const AddressMap*> memories_;
+  std::vector<Port*> ports_;
   std::vector<Operation> in_flight_;
   size_t refusals_ = 0;
   size_t overtakings_ = 0;
+  size_t lost_hints_ = 0;
 };
 
-class FakeNetwork::Port final : public Transport {
+class FakeNetwork::Port final : public Network {
  public:
   // Ports are made in the order of their PEs.
   Port(FakeNetwork& network, const AddressMap& memory, Waiter& waiter);
@@ -56,6 +60,8 @@ class FakeNetwork::Port final : public Transport {
   bool get(int pe, void* dest, Location source, size_t bytes, Completion* completion) override;
   bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
               Completion* completion) override;
+  bool post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) override;
+  void listen(Listener listener) override;
   void fence() override { ++fences_; }
   void quiet() override;
   bool register_memory(Location /*start*/, std::span<std::byte> /*memory*/) override {
@@ -65,7 +71,12 @@ class FakeNetwork::Port final : public Transport {
   bool poll() override { return network_.deliver_one(); }
 
  private:
+  friend class FakeNetwork;
+
   FakeNetwork& network_;
+  const AddressMap& memory_;
+  int pe_;
+  Listener listener_;
   Waiter& waiter_;
   std::atomic<uint64_t> fences_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/bytes.hpp"
+#include "core/counters.hpp"
 #include "core/error.hpp"
 #include "core/limits.hpp"
 #include "core/settings.hpp"

@@ -69,7 +69,11 @@ int world_pe(Job& job, shmem_ctx_t ctx, int pe);
 // The fast path of every transfer: where `address` is mapped for `pe`, or null for the slow path.
 [[gnu::always_inline]] inline std::byte* direct(shmem_ctx_t ctx, const void* address, size_t bytes,
                                                 int pe) noexcept {
-  return process::addresses.direct(address, bytes, world_pe_or_none(ctx, pe));
+  // Reached through a register, the map's fields take fewer bytes of code. That keeps the longer
+  // path, to a global variable, within one cache line.
+  const AddressMap* addresses = &process::addresses;
+  asm("" : "+r"(addresses));
+  return addresses->direct(address, bytes, world_pe_or_none(ctx, pe));
 }
 
 // For one element. Segments end on a page, so an aligned element that starts in one ends in it.

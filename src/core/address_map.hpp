@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -20,16 +21,15 @@ enum class Access { kRead, kWrite };
 // finds no address, which lets the fast path do without a check for initialization.
 class AddressMap {
  public:
-  // The tables given to bind() have an entry for each of `count` PEs from `first_pe` on.
-  void cover(int first_pe, int count) noexcept {
-    first_pe_ = static_cast<unsigned>(first_pe);
-    covered_ = static_cast<unsigned>(count);
-  }
+  // The tables given to bind() start at this PE.
+  void start_at(int first_pe) noexcept { first_pe_ = static_cast<unsigned>(first_pe); }
 
   // An entry of `peers` is null if that PE's segment is not mapped.
-  void bind(Segment segment, std::span<std::byte> own, std::byte* const* peers) noexcept {
-    region(segment).base = own.data();
-    region(segment).peers = peers;
+  void bind(Segment segment, std::span<std::byte> own, std::span<std::byte* const> peers) noexcept {
+    Region& bound = region(segment);
+    bound.base = own.data();
+    bound.peers = peers;
+    bound.unbroken = static_cast<unsigned>(std::ranges::find(peers, nullptr) - peers.begin());
     resize(segment, own.size());
   }
 
@@ -38,8 +38,7 @@ class AddressMap {
   }
 
   void clear() noexcept {
-    cover(0, 0);
-    for (Region& each : regions_) each.size.store(0, std::memory_order_relaxed);
+    for (size_t each = 0; each < kSegmentCount; ++each) bind(static_cast<Segment>(each), {}, {});
   }
 
   // The fast path: `pe`'s copy of the heap or global memory at `address`, or null if it takes more
@@ -47,22 +46,21 @@ class AddressMap {
   [[gnu::always_inline]] std::byte* direct(const void* address, size_t bytes,
                                            int pe) const noexcept {
     const unsigned slot = static_cast<unsigned>(pe) - first_pe_;
-    if (slot >= covered_) [[unlikely]]
-      return nullptr;
     const Region& heap = region(Segment::kHeap);
     if (heap.holds(address, bytes)) [[likely]]
-      return heap.on_peer(slot, heap.offset_of(address));
+      return heap.on_unbroken_peer(slot, heap.offset_of(address));
     const Region& globals = region(Segment::kGlobals);
     if (!globals.holds(address, bytes)) [[unlikely]]
       return nullptr;
-    return globals.on_peer(slot, globals.offset_of(address));
+    return globals.on_unbroken_peer(slot, globals.offset_of(address));
   }
 
   std::byte* direct(Location where, int pe) const noexcept {
     if (where.segment == Segment::kConstants) [[unlikely]]
       return local(where);
     const unsigned slot = static_cast<unsigned>(pe) - first_pe_;
-    return slot < covered_ ? region(where.segment).on_peer(slot, where.offset) : nullptr;
+    const std::span peers = region(where.segment).peers;
+    return slot < peers.size() && peers[slot] != nullptr ? peers[slot] + where.offset : nullptr;
   }
 
   std::byte* local(Location where) const noexcept {
@@ -96,7 +94,9 @@ class AddressMap {
   struct Region {
     std::byte* base = nullptr;
     std::atomic<size_t> size = 0;  // The heap grows while other threads use it.
-    std::byte* const* peers = nullptr;
+    std::span<std::byte* const> peers;
+    // The peers before the first null. The fast path leaves the rest alone, and so needs one test.
+    unsigned unbroken = 0;
 
     size_t offset_of(const void* address) const noexcept {
       return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(base);
@@ -106,11 +106,10 @@ class AddressMap {
       const size_t limit = size.load(std::memory_order_relaxed);
       return offset < limit && (bytes <= 1 || bytes <= limit - offset);
     }
-    std::byte* on_peer(unsigned slot, size_t offset) const noexcept {
-      std::byte* start = peers[slot];
-      if (start == nullptr) [[unlikely]]
+    std::byte* on_unbroken_peer(unsigned slot, size_t offset) const noexcept {
+      if (slot >= unbroken) [[unlikely]]
         return nullptr;
-      std::byte* mapped = start + offset;
+      std::byte* mapped = peers[slot] + offset;
       if (mapped == nullptr) __builtin_unreachable();  // Spares callers a second test.
       return mapped;
     }
@@ -123,7 +122,6 @@ class AddressMap {
   [[noreturn]] void refuse(const char* argument, const void* address, size_t bytes) const;
 
   unsigned first_pe_ = 0;
-  unsigned covered_ = 0;
   std::array<Region, kSegmentCount> regions_{};
 };
 

@@ -40,13 +40,13 @@ NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMa
                 [this](int pe, const std::vector<File>& theirs) { map_neighbour(pe, theirs); });
 
   const auto bind = [&](Segment segment, std::span<std::byte> own) {
-    addresses.bind(segment, own, table(segment).data());
+    addresses.bind(segment, own, table(segment));
   };
   bind(Segment::kLibrary, own_.bytes().first(library_bytes_));
   bind(Segment::kHeap, heap().first(0));
   bind(Segment::kGlobals, plan.image.globals);
   bind(Segment::kConstants, plan.image.constants);
-  addresses.cover(first_pe_, covered);
+  addresses.start_at(first_pe_);
 }
 
 void NodeMemory::enter(int pe, std::byte* library, std::byte* globals) {

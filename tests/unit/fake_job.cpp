@@ -35,9 +35,9 @@ FakePe::FakePe(int pe, const Layout& layout, const std::vector<Mapping>& memorie
     };
     auto& table = tables_[static_cast<size_t>(part.segment)];
     for (int rank = 0; rank < node.size; ++rank) table.push_back(part_of(node.pe(rank)).data());
-    addresses_.bind(part.segment, part_of(pe), table.data());
+    addresses_.bind(part.segment, part_of(pe), table);
   }
-  addresses_.cover(node.start, node.size);
+  addresses_.start_at(node.start);
   router_.attach({.network = &port_});
   waiter_.install(&router_);
   teams_.emplace(router_, node);

@@ -28,6 +28,10 @@ void print_all() {
   fmt::print("Transports:\n  shm: shared memory, between the PEs of one host\n\n");
   fmt::print("Topology:\n  {}\n  memory {} MiB\n\n", Topology().describe(), usable_memory() / kMiB);
   fmt::print("Settings:\n{}", describe_settings());
+  fmt::print("\nCounters, for pgas_counter:\n");
+  for (const CounterName& counter : kCounterNames) {
+    fmt::print("  {:<21} {}\n", counter.name, counter.help);
+  }
   for (const std::string& warning : misspelt_settings(environ)) {
     fmt::print(stderr, "oshinfo: warning: {}\n", warning);
   }

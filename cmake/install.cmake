@@ -3,6 +3,9 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS pgas oshrun EXPORT pgas INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(TARGETS oshinfo)
+if(TARGET pgas_verbs)
+  install(TARGETS pgas_verbs DESTINATION "${CMAKE_INSTALL_LIBDIR}/pgas")
+endif()
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 

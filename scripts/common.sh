@@ -31,7 +31,7 @@ require_packages() {
   "${apt_get[@]}" install --yes --no-install-recommends "${missing[@]}" >&2
 }
 
-build_packages=(g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev)
+build_packages=(g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibverbs-dev librdmacm-dev)
 # The packaging tests clone with git, and CPack finds dependencies with dpkg-dev and file.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
 

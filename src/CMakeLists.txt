@@ -29,7 +29,7 @@ add_library(pgas_core STATIC
   core/wake_word.cpp)
 target_include_directories(pgas_core PUBLIC .)
 target_link_libraries(pgas_core PUBLIC fmt::fmt Threads::Threads)
-set_source_files_properties(core/version.cpp PROPERTIES
+set_source_files_properties(core/version.cpp runtime/backend.cpp PROPERTIES
   COMPILE_DEFINITIONS PGAS_VERSION="${PROJECT_VERSION}")
 
 # Apart, so that programs do not load hwloc: only the tools place PEs.
@@ -46,8 +46,10 @@ target_link_libraries(pgas_shm PUBLIC pgas_core)
 
 add_library(pgas_coll STATIC
   coll/board.cpp
+  coll/leaders.cpp
   coll/lock.cpp
   coll/movement.cpp
+  coll/node_group.cpp
   coll/reduce.cpp
   coll/team.cpp
   coll/teams.cpp)
@@ -72,6 +74,7 @@ target_include_directories(pgas_am PUBLIC ../include)
 target_link_libraries(pgas_am PUBLIC pgas_coll)
 
 add_library(pgas_runtime STATIC
+  runtime/backend.cpp
   runtime/ending.cpp
   runtime/globals.cpp
   runtime/heap.cpp
@@ -79,7 +82,7 @@ add_library(pgas_runtime STATIC
   runtime/messaging.cpp
   runtime/process.cpp
   runtime/roster.cpp)
-target_link_libraries(pgas_runtime PUBLIC pgas_am pgas_shm)
+target_link_libraries(pgas_runtime PUBLIC pgas_am pgas_shm ${CMAKE_DL_LIBS})
 
 add_library(pgas SHARED
   api/arguments.cpp
@@ -112,3 +115,5 @@ set_target_properties(pgas PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}
   LINK_DEPENDS ${exports}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_subdirectory(net)

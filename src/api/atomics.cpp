@@ -18,6 +18,13 @@ template <AtomicOp Op, class T>
       apply(Op, mapped, std::bit_cast<WordOf<T>>(value), std::bit_cast<WordOf<T>>(cond)));
 }
 
+template <class T>
+[[gnu::always_inline]] inline std::byte* direct_word(shmem_ctx_t ctx, const T* word, int pe) {
+  if (!process::addresses.cpu_may_update(sizeof(T))) [[unlikely]]
+    return nullptr;
+  return direct(ctx, word, pe);
+}
+
 // The slow paths have their own frames, so that the fast paths need none.
 template <AtomicOp Op, class T>
 [[gnu::noinline]] T routed_fetching(const T* target, T value, int pe, T cond, shmem_ctx_t ctx,
@@ -34,7 +41,7 @@ template <AtomicOp Op, class T>
 
 template <AtomicOp Op, class T>
 [[gnu::always_inline]] inline void update(Call call, shmem_ctx_t ctx, T* dest, T value, int pe) {
-  if (std::byte* mapped = direct(ctx, dest, pe)) [[likely]] {
+  if (std::byte* mapped = direct_word(ctx, dest, pe)) [[likely]] {
     apply_mapped<Op>(mapped, value, T{});
     return;
   }
@@ -44,7 +51,7 @@ template <AtomicOp Op, class T>
 template <AtomicOp Op, class T>
 [[gnu::always_inline]] inline T fetching(Call call, shmem_ctx_t ctx, const T* target, T value,
                                          int pe, T cond = {}) {
-  if (std::byte* mapped = direct(ctx, target, pe)) [[likely]] {
+  if (std::byte* mapped = direct_word(ctx, target, pe)) [[likely]] {
     return apply_mapped<Op>(mapped, value, cond);
   }
   return routed_fetching<Op>(target, value, pe, cond, ctx, call);
@@ -53,7 +60,7 @@ template <AtomicOp Op, class T>
 template <AtomicOp Op, class T>
 [[gnu::always_inline]] inline void fetching_nbi(Call call, shmem_ctx_t ctx, T* fetch,
                                                 const T* target, T value, int pe, T cond = {}) {
-  if (std::byte* mapped = direct(ctx, target, pe)) [[likely]] {
+  if (std::byte* mapped = direct_word(ctx, target, pe)) [[likely]] {
     *fetch = apply_mapped<Op>(mapped, value, cond);
     return;
   }

@@ -28,13 +28,14 @@ enum class RootDest { kFilled, kUntouched };
 template <RootDest Root>
 void broadcast(Group& group, size_t element_bytes, void* dest, const void* source, size_t count,
                int root) {
-  if (!group.members().has_rank(root)) {
+  if (root < 0 || root >= group.size()) {
     throw Error("PE_root {} is out of range: the group has PEs 0 to {}", root, group.size() - 1);
   }
   const size_t bytes = times(count, element_bytes);
   const bool wanted = Root == RootDest::kFilled || group.rank() != root;
-  coll::broadcast(group, wanted ? writable(dest, bytes) : nullptr, readable(source, bytes), bytes,
-                  root);
+  coll::broadcast(
+      group, wanted ? std::optional(symmetric("dest", dest, bytes, Access::kWrite)) : std::nullopt,
+      readable(source, bytes), bytes, root);
 }
 
 void collect(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {

@@ -11,7 +11,8 @@ class ActiveSet final : public Group {
   static constexpr size_t kSyncBytes = kMaxRounds * sizeof(uint64_t) + kSpareBytes;
 
   ActiveSet(Router& router, PeSet members, Location sync_words) noexcept
-      : Group(router, members), sync_words_(sync_words) {}
+      : Group(router, members, sync_words + kMaxRounds * sizeof(uint64_t)),
+        sync_words_(sync_words) {}
 
   void sync() override {
     disseminate(sync_words_, sizeof(uint64_t), [this](Location counter) {
@@ -20,8 +21,6 @@ class ActiveSet final : public Group {
       router().fetching(router().pe(), counter, AtomicOp::kAdd, ~uint64_t{0});
     });
   }
-
-  Location spare() const noexcept override { return sync_words_ + kMaxRounds * sizeof(uint64_t); }
 
  private:
   Location sync_words_;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "coll/pe_set.hpp"
 #include "core/router.hpp"
@@ -8,8 +10,10 @@
 namespace pgas::coll {
 
 class Board;
+struct Levels;
 
-// The PEs that take part in a collective, as one of them sees it: a team or an active set.
+// The PEs that take part in a collective, as one of them sees it: a team, one of its levels,
+// or an active set.
 class Group {
  public:
   Group(const Group&) = delete;
@@ -17,7 +21,9 @@ class Group {
   virtual ~Group() = default;
 
   Router& router() const noexcept { return router_; }
-  const PeSet& members() const noexcept { return members_; }
+  int pe(int rank) const noexcept {
+    return listed_.empty() ? members_.pe(rank) : listed_[static_cast<size_t>(rank)];
+  }
   int rank() const noexcept { return rank_; }
   int size() const noexcept { return members_.size; }
 
@@ -33,16 +39,28 @@ class Group {
   // A board that can carry `bytes` from each member, if the group has one.
   virtual Board* board_for(size_t /*bytes*/) noexcept { return nullptr; }
 
+  // Null unless the group spans nodes, and can work within and between them separately.
+  virtual const Levels* levels() const noexcept { return nullptr; }
+
   // Symmetric bytes for the collective in progress, which must leave them zero.
   static constexpr size_t kSpareBytes = 32;
-  virtual Location spare() const noexcept = 0;
+  Location spare() const noexcept { return spare_; }
 
  protected:
-  // No group of ints needs more rounds of disseminate().
-  static constexpr size_t kMaxRounds = 31;
+  // The rounds of disseminate() for 2^24 PEs.
+  static constexpr size_t kMaxRounds = 24;
 
-  Group(Router& router, PeSet members) noexcept
-      : router_(router), members_(members), rank_(members.rank_of(router.pe())) {}
+  Group(Router& router, PeSet members, Location spare) noexcept
+      : router_(router), members_(members), rank_(members.rank_of(router.pe())), spare_(spare) {}
+
+  Group(Router& router, std::vector<int> pes, Location spare) noexcept
+      : router_(router),
+        members_{.size = static_cast<int>(pes.size())},
+        rank_(static_cast<int>(std::ranges::find(pes, router.pe()) - pes.begin())),
+        spare_(spare),
+        listed_(std::move(pes)) {}
+
+  const PeSet& strided_members() const noexcept { return members_; }
 
   // A barrier over any path in log2(size) rounds. In each, a member adds one to that round's
   // counter at another member, and calls `await` with its own. Additions commute, so it does not
@@ -50,7 +68,7 @@ class Group {
   template <class Await>
   void disseminate(Location counter, size_t spacing, Await await) {
     for (int64_t distance = 1; distance < size(); distance *= 2, counter = counter + spacing) {
-      const int partner = members_.pe(static_cast<int>((rank_ + distance) % size()));
+      const int partner = pe(static_cast<int>((rank_ + distance) % size()));
       router_.signal<uint64_t>(partner, counter, AtomicOp::kAdd, 1);
       await(counter);
     }
@@ -65,6 +83,8 @@ class Group {
   Router& router_;
   PeSet members_;
   int rank_;
+  Location spare_;
+  std::vector<int> listed_;  // Only if the members are not evenly spaced.
 };
 
 }  // namespace pgas::coll

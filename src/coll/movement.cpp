@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "coll/board.hpp"
+#include "coll/team.hpp"
 
 namespace pgas::coll {
 namespace {
@@ -27,8 +28,14 @@ template <class Visit>
 void for_each_member(const Group& group, Visit visit) {
   for (int step = 0; step < group.size(); ++step) {
     const int rank = (group.rank() + step) % group.size();
-    visit(static_cast<size_t>(rank), group.members().pe(rank));
+    visit(static_cast<size_t>(rank), group.pe(rank));
   }
+}
+
+void copy_from(Router& router, int pe, Location dest, Location source, size_t bytes) {
+  std::byte* to = router.addresses().local(dest);
+  const bool in_place = pe == router.pe() && to == router.addresses().local(source);
+  if (!in_place) router.get(pe, to, source, bytes);
 }
 
 // Lines up `bytes` from each member, found `skip` bytes into the `offered` that its source holds.
@@ -49,18 +56,41 @@ void gather(Group& group, std::byte* dest, Location source, size_t offered, size
   });
 }
 
+// The data crosses the network once for each node, into its leader's dest.
+void broadcast_in_levels(Group& group, const Levels& levels, Location dest, Location source,
+                         size_t bytes, int root) {
+  Router& router = group.router();
+  const int holder = group.pe(root);
+  levels.node.sync();
+  if (Leaders* leaders = levels.leaders) {
+    int root_leader = 0;
+    while (router.node_of(leaders->pe(root_leader)) != router.node_of(holder)) ++root_leader;
+    leaders->pass_down(root_leader, holder, source, dest, bytes);
+  }
+  levels.node.sync();
+  if (router.on_this_node(holder)) {
+    copy_from(router, holder, dest, source, bytes);
+  } else {
+    copy_from(router, levels.node.pe(0), dest, dest, bytes);
+  }
+  group.sync();
+}
+
 }  // namespace
 
-void broadcast(Group& group, std::byte* dest, Location source, size_t bytes, int root) {
+void broadcast(Group& group, std::optional<Location> dest, Location source, size_t bytes,
+               int root) {
   if (bytes == 0) return group.sync();
   if (Board* board = group.board_for(bytes)) {
     board->exchange(group.router().addresses().local(source), group.rank() == root ? bytes : 0);
-    if (dest != nullptr) std::memcpy(dest, board->payload(root), bytes);
+    if (dest) std::memcpy(group.router().addresses().local(*dest), board->payload(root), bytes);
     return;
   }
+  if (const Levels* levels = group.levels()) {
+    return broadcast_in_levels(group, *levels, dest.value(), source, bytes, root);
+  }
   read_between_syncs(group, [&](Router& router) {
-    const bool in_place = group.rank() == root && dest == router.addresses().local(source);
-    if (dest != nullptr && !in_place) router.get(group.members().pe(root), dest, source, bytes);
+    if (dest) copy_from(router, group.pe(root), *dest, source, bytes);
   });
 }
 
@@ -88,7 +118,7 @@ void gather_unequal(Group& group, const DestForTotal& dest, Location source, siz
     for (const Offer& offer : offers) total += offer.bytes;
     std::byte* next = dest(total);
     for (int rank = 0; const Offer& offer : offers) {
-      const int pe = group.members().pe(rank++);
+      const int pe = group.pe(rank++);
       if (offer.bytes != 0) router.get(pe, next, offer.source, offer.bytes, Settle::kByQuiet);
       next += offer.bytes;
     }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "coll/group.hpp"
 
 namespace pgas::coll {
 
-// A member with a null `dest` gets nothing. `root` is a rank.
-void broadcast(Group& group, std::byte* dest, Location source, size_t bytes, int root);
+// In an active set, a member with no `dest` gets nothing. `root` is a rank.
+void broadcast(Group& group, std::optional<Location> dest, Location source, size_t bytes, int root);
 
 // Every member gives the same number of bytes.
 void gather_equal(Group& group, std::byte* dest, Location source, size_t bytes);

@@ -5,12 +5,14 @@
 #include <cstring>
 
 #include "coll/board.hpp"
+#include "coll/movement.hpp"
+#include "coll/team.hpp"
 
 namespace pgas::coll {
 namespace {
 
 // Small enough for the partial results to stay in the first-level cache.
-constexpr size_t kBlockBytes = 4 * kKiB;
+constexpr size_t kBlockBytes = 8 * kKiB;
 
 struct alignas(kCacheLine) Block : std::array<std::byte, kBlockBytes> {};
 
@@ -32,13 +34,12 @@ void reduce_on_board(Group& group, Board& board, std::byte* dest, const std::byt
 void reduce_block(Group& group, Location dest, Location source, size_t bytes, const Kernel& kernel,
                   Span span) {
   Router& router = group.router();
-  const PeSet& members = group.members();
   std::array<Block, 2> partials;
   Block spare;
 
   const std::byte* before = nullptr;
-  for (int rank = 0; rank < members.size; ++rank) {
-    const int pe = members.pe(rank);
+  for (int rank = 0; rank < group.size(); ++rank) {
+    const int pe = group.pe(rank);
     std::byte* partial = partials[static_cast<size_t>(rank % 2)].data();
     const std::byte* through = partial;
     if (rank > 0) {
@@ -54,7 +55,7 @@ void reduce_block(Group& group, Location dest, Location source, size_t bytes, co
     before = through;
   }
   if (span != Span::kAll) return;
-  for (int rank = 0; rank < members.size; ++rank) router.put(members.pe(rank), dest, before, bytes);
+  for (int rank = 0; rank < group.size(); ++rank) router.put(group.pe(rank), dest, before, bytes);
 }
 
 }  // namespace
@@ -67,6 +68,16 @@ void reduce(Group& group, Location dest, Location source, size_t count, const Ke
     const AddressMap& addresses = group.router().addresses();
     return reduce_on_board(group, *board, addresses.local(dest), addresses.local(source), count,
                            kernel, span);
+  }
+
+  if (const Levels* levels = group.levels(); levels != nullptr && span == Span::kAll) {
+    std::byte* result = group.router().addresses().local(dest);
+    reduce(levels->node, dest, source, count, kernel, span);
+    if (Leaders* leaders = levels->leaders) {
+      bytes <= Leaders::kSmallBytes ? leaders->reduce_small(result, count, kernel)
+                                    : reduce(*leaders, dest, dest, count, kernel, span);
+    }
+    return broadcast(levels->node, dest, dest, bytes, 0);
   }
 
   // Each member takes a slice. Every element size divides a cache line.

@@ -9,7 +9,8 @@ namespace pgas::coll {
 enum class Span { kAll, kUpToSelf, kBeforeSelf };
 
 // Reductions and scans. `dest` is `source` or does not overlap it. Elements are always combined
-// in the order of ranks, so floating-point results have the same bits on every PE, in every run.
+// in an order that depends only on the layout, so floating-point results have the same bits on
+// every PE, in every run.
 void reduce(Group& group, Location dest, Location source, size_t count, const Kernel& kernel,
             Span span);
 

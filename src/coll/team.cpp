@@ -5,53 +5,51 @@
 namespace pgas::coll {
 namespace {
 
-// Above this, reading every member's note costs more than the rounds do. But PEs that share cores
-// must be scheduled once for each round, so they stay with the board.
-constexpr int kLargestBoardSync = 16;
+struct Area {
+  NodeGroup::Area node;
+  Leaders::Area leaders;
+  std::array<std::byte, Group::kSpareBytes> spare;
+  Team::Votes votes;
+};
+static_assert(sizeof(Area) <= layout::kTeamAreaBytes);
 
-bool all_on_this_node(const Router& router, const PeSet& members) {
-  for (int rank = 0; rank < members.size; ++rank) {
-    if (!router.on_this_node(members.pe(rank))) return false;
+Location area_of(int slot) {
+  return layout::kTeamAreas + static_cast<size_t>(slot) * layout::kTeamAreaBytes;
+}
+
+// A node's PEs are numbered in a row, so its members have ranks in a row.
+PeSet on_this_node(const Router& router, const PeSet& members) {
+  int first = members.rank_of(router.pe());
+  int end = first + 1;
+  while (first > 0 && router.on_this_node(members.pe(first - 1))) --first;
+  while (end < members.size && router.on_this_node(members.pe(end))) ++end;
+  return {members.pe(first), members.stride, end - first};
+}
+
+std::vector<int> first_on_each_node(const Router& router, const PeSet& members) {
+  std::vector<int> pes{members.pe(0)};
+  for (int rank = 1; rank < members.size; ++rank) {
+    if (router.node_of(members.pe(rank)) != router.node_of(pes.back()))
+      pes.push_back(members.pe(rank));
   }
-  return true;
+  return pes;
 }
 
 }  // namespace
 
-struct Team::Area {
-  struct alignas(kCacheLine) Counter {
-    uint64_t arrivals;
-  };
-
-  Board::Notes notes;
-  std::array<Counter, kMaxRounds> rounds;
-  std::array<std::byte, kSpareBytes> spare;
-  Votes votes;
-};
-
 Team::Team(Router& router, PeSet members, int slot, uint64_t last_turn)
-    : Group(router, members), slot_(slot) {
-  static_assert(sizeof(Area) <= layout::kTeamAreaBytes);
-  if (all_on_this_node(router, members)) {
-    board_.emplace(router, members, area() + offsetof(Area, notes), last_turn);
-    sync_on_board_ = members.size <= kLargestBoardSync || router.waiter().crowded();
+    : Group(router, members, area_of(slot) + offsetof(Area, spare)),
+      slot_(slot),
+      node_(router, on_this_node(router, members), area_of(slot) + offsetof(Area, node), spare(),
+            last_turn) {
+  if (spans_nodes() && node_.rank() == 0) {
+    levels_.leaders = &leaders_.emplace(router, first_on_each_node(router, members),
+                                        area_of(slot) + offsetof(Area, leaders), spare());
   }
 }
 
-Location Team::area() const noexcept {
-  return layout::kTeamAreas + static_cast<size_t>(slot_) * layout::kTeamAreaBytes;
-}
-
-Location Team::spare() const noexcept { return area() + offsetof(Area, spare); }
-
-void Team::sync_in_rounds() {
-  const uint64_t arrivals = ++syncs_in_rounds_;
-  disseminate(area() + offsetof(Area, rounds), sizeof(Area::Counter),
-              [&](Location counter) { await_count(counter, arrivals); });
-}
-
 Team::Votes Team::count(const Votes& votes, const Kernel& kernel) {
-  const Location where = area() + offsetof(Area, votes);
+  const Location where = area_of(slot_) + offsetof(Area, votes);
   auto& shared = *reinterpret_cast<Votes*>(router().addresses().local(where));
   shared = votes;
   reduce(*this, where, where, votes.size(), kernel, Span::kAll);
@@ -60,10 +58,8 @@ Team::Votes Team::count(const Votes& votes, const Kernel& kernel) {
 
 uint64_t Team::retire() {
   sync();
-  // Every addition to our counters has been waited for, so none is still on its way. The notes
-  // must stay: a slower member may yet read them.
-  reinterpret_cast<Area*>(router().addresses().local(area()))->rounds = {};
-  return board_ ? board_->last_turn() : 0;
+  if (leaders_) leaders_->retire();
+  return node_.retire();
 }
 
 }  // namespace pgas::coll

@@ -3,12 +3,20 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
-#include "coll/board.hpp"
 #include "coll/group.hpp"
 #include "coll/kernels.hpp"
+#include "coll/leaders.hpp"
+#include "coll/node_group.hpp"
 
 namespace pgas::coll {
+
+// The two levels of a team that spans nodes.
+struct Levels {
+  NodeGroup& node;
+  Leaders* leaders;  // Null unless this PE is one.
+};
 
 // A lasting group. It works in the area of the library segment that its slot names, which is the
 // same slot on all members.
@@ -19,19 +27,22 @@ class Team final : public Group {
   // `last_turn` is as for Board, and the same on all members.
   Team(Router& router, PeSet members, int slot, uint64_t last_turn);
 
+  const PeSet& members() const noexcept { return strided_members(); }
   int slot() const noexcept { return slot_; }
 
   void sync() override {
-    if (sync_on_board_) [[likely]]
-      return board_->sync();
-    sync_in_rounds();
+    node_.sync();
+    if (!spans_nodes()) [[likely]]
+      return;
+    if (leaders_) leaders_->sync();
+    node_.sync();
   }
 
   Board* board_for(size_t bytes) noexcept override {
-    return board_ && bytes <= board_->capacity() ? &*board_ : nullptr;
+    return spans_nodes() ? nullptr : node_.board_for(bytes);
   }
 
-  Location spare() const noexcept override;
+  const Levels* levels() const noexcept override { return spans_nodes() ? &levels_ : nullptr; }
 
   // Collective: the greatest, or the sum, of each vote. This is how the library comes to agree.
   Votes greatest(const Votes& votes) { return count(votes, kKernel<Max, int64_t>); }
@@ -44,16 +55,13 @@ class Team final : public Group {
   void reserve_contexts(int count) noexcept { reserved_contexts_ = count; }
 
  private:
-  struct Area;
-
+  bool spans_nodes() const noexcept { return node_.size() != size(); }
   Votes count(const Votes& votes, const Kernel& kernel);
-  void sync_in_rounds();
-  Location area() const noexcept;
 
   int slot_;
-  std::optional<Board> board_;  // Only if all members are on this node.
-  bool sync_on_board_ = false;
-  uint64_t syncs_in_rounds_ = 0;
+  NodeGroup node_;
+  std::optional<Leaders> leaders_;
+  Levels levels_{node_, nullptr};
   int reserved_contexts_ = 0;
 };
 

@@ -38,6 +38,7 @@ class AddressMap {
   }
 
   void clear() noexcept {
+    adapter_only_ = false;
     for (size_t each = 0; each < kSegmentCount; ++each) bind(static_cast<Segment>(each), {}, {});
   }
 
@@ -65,6 +66,17 @@ class AddressMap {
 
   std::byte* local(Location where) const noexcept {
     return region(where.segment).base + where.offset;
+  }
+
+  std::span<std::byte> own(Segment segment) const noexcept {
+    return {region(segment).base, region(segment).size.load(std::memory_order_relaxed)};
+  }
+
+  // An adapter's atomics need not be atomic with a CPU's. If other nodes use it for the program's
+  // 64-bit words, then so must everyone.
+  void leave_long_atomics_to_the_adapter(bool leave) noexcept { adapter_only_ = leave; }
+  bool cpu_may_update(size_t word_bytes) const noexcept {
+    return word_bytes != sizeof(uint64_t) || !adapter_only_;
   }
 
   // Null unless `pe` is on this node.
@@ -122,6 +134,7 @@ class AddressMap {
   [[noreturn]] void refuse(const char* argument, const void* address, size_t bytes) const;
 
   unsigned first_pe_ = 0;
+  bool adapter_only_ = false;
   std::array<Region, kSegmentCount> regions_{};
 };
 

@@ -13,8 +13,7 @@ void Router::attach(Transports transports) {
 
 // Has `count` operations accepted, in order, waiting out refusals.
 template <class Attempt>
-void Router::submit(int pe, size_t count, Settle settle, Attempt attempt) {
-  Transport& transport = on_this_node(pe) ? *transports_.node : *transports_.network;
+void Router::submit(Transport& transport, size_t count, Settle settle, Attempt attempt) {
   Completion completion;
   Completion* tracked = settle == Settle::kOnReturn ? &completion : nullptr;
   for (size_t index = 0; index < count; ++index) {
@@ -28,7 +27,7 @@ void Router::put(int pe, Location dest, const void* source, size_t bytes, Settle
     std::memmove(mapped, source, bytes);
     return;
   }
-  submit(pe, 1, settle, [&](Transport& transport, size_t, Completion* completion) {
+  submit(path_to(pe), 1, settle, [&](Transport& transport, size_t, Completion* completion) {
     return transport.put(pe, dest, source, bytes, completion);
   });
 }
@@ -38,7 +37,7 @@ void Router::get(int pe, void* dest, Location source, size_t bytes, Settle settl
     std::memmove(dest, mapped, bytes);
     return;
   }
-  submit(pe, 1, settle, [&](Transport& transport, size_t, Completion* completion) {
+  submit(path_to(pe), 1, settle, [&](Transport& transport, size_t, Completion* completion) {
     return transport.get(pe, dest, source, bytes, completion);
   });
 }
@@ -46,7 +45,7 @@ void Router::get(int pe, void* dest, Location source, size_t bytes, Settle settl
 void Router::put_strided(int pe, Location dest, const void* source, const Strides& shape) {
   const auto* from = static_cast<const std::byte*>(source);
   if (std::byte* mapped = addresses_.direct(dest, pe)) return copy_strided(mapped, from, shape);
-  submit(pe, shape.blocks, Settle::kOnReturn,
+  submit(path_to(pe), shape.blocks, Settle::kOnReturn,
          [&](Transport& transport, size_t block, Completion* completion) {
            return transport.put(pe, dest + block * shape.dest_step,
                                 from + block * shape.source_step, shape.block_bytes, completion);
@@ -58,7 +57,7 @@ void Router::get_strided(int pe, void* dest, Location source, const Strides& sha
   if (const std::byte* mapped = addresses_.direct(source, pe)) {
     return copy_strided(to, mapped, shape);
   }
-  submit(pe, shape.blocks, Settle::kOnReturn,
+  submit(path_to(pe), shape.blocks, Settle::kOnReturn,
          [&](Transport& transport, size_t block, Completion* completion) {
            return transport.get(pe, to + block * shape.dest_step,
                                 source + block * shape.source_step, shape.block_bytes, completion);
@@ -73,11 +72,15 @@ const std::byte* Router::view(int pe, Location source, size_t bytes, std::byte* 
 
 void Router::atomic(int pe, Location target, const Atomic& operation, void* fetched,
                     Settle settle) {
-  if (std::byte* mapped = addresses_.direct(target, pe)) return operation.apply_to(mapped, fetched);
-  submit(pe, 1, fetched != nullptr ? settle : Settle::kByQuiet,
+  if (std::byte* mapped = for_our_cpu(pe, target, operation.bytes))
+    return operation.apply_to(mapped, fetched);
+  if (fetched == nullptr) settle = Settle::kByQuiet;
+  const bool loops_back = on_this_node(pe) && is_for_the_adapter(target, operation.bytes);
+  submit(loops_back ? *transports_.network : path_to(pe), 1, settle,
          [&](Transport& transport, size_t, Completion* completion) {
            return transport.atomic(pe, target, operation, fetched, completion);
          });
+  if (loops_back && settle == Settle::kByQuiet) ++looped_back_;
 }
 
 bool Router::try_get(int pe, void* dest, Location source, size_t bytes, Completion& completion) {
@@ -91,7 +94,12 @@ bool Router::try_get(int pe, void* dest, Location source, size_t bytes, Completi
 void Router::fence_transports() {
   // The next operation on a neighbour may be a plain store, which no transport can hold back.
   if (transports_.node != nullptr) transports_.node->quiet();
-  if (transports_.network != nullptr) transports_.network->fence();
+  if (transports_.network == nullptr) return;
+  if (const uint64_t sent = looped_back_; sent != looped_back_and_quieted_) {
+    transports_.network->quiet();
+    looped_back_and_quieted_ = sent;
+  }
+  transports_.network->fence();
 }
 
 bool Router::register_memory(Location start, std::span<std::byte> memory) {

@@ -28,8 +28,12 @@ class Router final : public Progress {
     Network* network = nullptr;  // To other nodes.
   };
 
-  Router(int pe, int n_pes, const AddressMap& addresses, Waiter& waiter) noexcept
-      : pe_(pe), n_pes_(n_pes), addresses_(addresses), waiter_(waiter) {}
+  Router(int pe, int n_pes, int pes_per_node, const AddressMap& addresses, Waiter& waiter) noexcept
+      : pe_(pe),
+        n_pes_(n_pes),
+        pes_per_node_(pes_per_node),
+        addresses_(addresses),
+        waiter_(waiter) {}
 
   void attach(Transports transports);
 
@@ -37,6 +41,7 @@ class Router final : public Progress {
   int n_pes() const noexcept { return n_pes_; }
   const AddressMap& addresses() const noexcept { return addresses_; }
   Waiter& waiter() const noexcept { return waiter_; }
+  int node_of(int pe) const noexcept { return pe / pes_per_node_; }
   bool on_this_node(int pe) const noexcept { return addresses_.wake_word(pe) != nullptr; }
 
   void put(int pe, Location dest, const void* source, size_t bytes,
@@ -54,7 +59,7 @@ class Router final : public Progress {
 
   template <class Word>
   Word fetching(int pe, Location target, AtomicOp op, Word operand, Word expected = 0) {
-    if (std::byte* mapped = addresses_.direct(target, pe)) {
+    if (std::byte* mapped = for_our_cpu(pe, target, sizeof(Word))) {
       return apply(op, mapped, operand, expected);
     }
     Word old = 0;
@@ -115,16 +120,32 @@ class Router final : public Progress {
   bool poll() override;
 
  private:
+  // The library's own 64-bit words each have one writer, so any executor will do for them.
+  bool is_for_the_adapter(Location target, size_t bytes) const noexcept {
+    return !addresses_.cpu_may_update(bytes) &&
+           (target.segment == Segment::kHeap || target.segment == Segment::kGlobals);
+  }
+  std::byte* for_our_cpu(int pe, Location target, size_t bytes) const noexcept {
+    return is_for_the_adapter(target, bytes) ? nullptr : addresses_.direct(target, pe);
+  }
+  Transport& path_to(int pe) const noexcept {
+    return on_this_node(pe) ? *transports_.node : *transports_.network;
+  }
   void fence_transports();
   template <class Attempt>
-  void submit(int pe, size_t count, Settle settle, Attempt attempt);
+  void submit(Transport& transport, size_t count, Settle settle, Attempt attempt);
 
   int pe_;
   int n_pes_;
+  int pes_per_node_;
   const AddressMap& addresses_;
   Waiter& waiter_;
   Transports transports_;
   std::vector<Transport*> attached_;
+
+  // How many atomics have gone to neighbours through the adapter, and how many are known complete.
+  std::atomic<uint64_t> looped_back_ = 0;
+  std::atomic<uint64_t> looped_back_and_quieted_ = 0;
 };
 
 }  // namespace pgas

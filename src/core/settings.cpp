@@ -30,9 +30,31 @@ bool into(std::string_view text, Settings& settings) {
 
 std::optional<bool> parse_presence(std::string_view /*text*/) { return true; }
 
-std::optional<TransportChoice> parse_transport(std::string_view text) {
-  if (lowercase(trimmed(text)) == "auto") return TransportChoice::kAuto;
-  return std::nullopt;
+// The words are in the order of the enumeration.
+template <class Choice>
+std::optional<Choice> parse_choice(std::string_view text,
+                                   std::initializer_list<std::string_view> words) {
+  const auto* found = std::ranges::find(words, lowercase(trimmed(text)));
+  return found != words.end() ? std::optional(static_cast<Choice>(found - words.begin()))
+                              : std::nullopt;
+}
+
+auto parse_transport(std::string_view text) {
+  return parse_choice<TransportChoice>(text, {"auto", "verbs"});
+}
+auto parse_atomics(std::string_view text) {
+  return parse_choice<AtomicsChoice>(text, {"auto", "nic", "cpu"});
+}
+
+std::optional<int> parse_count(std::string_view text) {
+  const auto count = parse_integer(text);
+  return count > 0 ? count : std::nullopt;
+}
+
+std::optional<std::string> parse_name(std::string_view text) {
+  const std::string_view name = trimmed(text);
+  if (name.empty()) return std::nullopt;
+  return lowercase(name) == "auto" ? "auto" : std::string(name);
 }
 
 template <size_t Least, size_t Most = SIZE_MAX>
@@ -86,9 +108,43 @@ constexpr std::array kSettings = {
     Setting{
         .name = "PGAS_TRANSPORT",
         .parse = into<&Settings::transport, parse_transport>,
-        .accepted = "auto",
+        .accepted = "auto or verbs",
         .default_text = "auto",
-        .help = "What carries traffic between nodes. A job on one host needs nothing.",
+        .help =
+            "What carries traffic between nodes; equal on all PEs. With auto, a job of one node "
+            "uses nothing, and others use verbs.",
+    },
+    Setting{
+        .name = "PGAS_PES_PER_NODE",
+        .parse = into<&Settings::pes_per_node, parse_count>,
+        .accepted = "a number from 1",
+        .help =
+            "Treat each run of this many PEs on a host as a node; equal on all PEs. With 1, all "
+            "traffic goes to the network. Unset, a host is one node.",
+    },
+    Setting{
+        .name = "PGAS_ATOMICS",
+        .parse = into<&Settings::atomics, parse_atomics>,
+        .accepted = "auto, nic or cpu",
+        .default_text = "auto",
+        .help =
+            "Who performs 64-bit atomics in a job of several nodes: the target's adapter, or its "
+            "node's CPUs; equal on all PEs. With auto, the adapter if all have atomics.",
+    },
+    Setting{
+        .name = "PGAS_VERBS_DEVICE",
+        .parse = into<&Settings::verbs_device, parse_name>,
+        .accepted = "auto, a device such as mlx5_0, or a port such as mlx5_0:1",
+        .default_text = "auto",
+        .help =
+            "The RDMA port to use. With auto, the nearest that is active and has an IP address.",
+    },
+    Setting{
+        .name = "PGAS_VERBS_RECEIVES",
+        .parse = into<&Settings::verbs_receives, parse_size_within<16, kMiB>>,
+        .accepted = "a number from 16 to 1048576",
+        .default_text = "1024",
+        .help = "The depth of the one receive queue that all of a PE's connections share.",
     },
     Setting{
         .name = "PGAS_AM_MAILBOX_SIZE",

@@ -9,7 +9,8 @@
 
 namespace pgas {
 
-enum class TransportChoice { kAuto };
+enum class TransportChoice { kAuto, kVerbs };
+enum class AtomicsChoice { kAuto, kNic, kCpu };
 
 // One field for each row of the table in settings.cpp, which holds the defaults.
 struct Settings {
@@ -19,6 +20,10 @@ struct Settings {
   std::optional<size_t> symmetric_size;
   bool map_globals{};
   TransportChoice transport{};
+  std::optional<int> pes_per_node;
+  AtomicsChoice atomics{};
+  std::string verbs_device;
+  size_t verbs_receives{};
   std::optional<size_t> mailbox_bytes;
   size_t eager_limit{};
   size_t doorbells{};

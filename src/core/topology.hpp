@@ -15,6 +15,7 @@ class Topology {
  public:
   Topology();
 
+  hwloc_topology* get() const noexcept { return topology_.get(); }
   int cores() const noexcept;
   int hardware_threads() const noexcept;
 

@@ -1,7 +1,9 @@
 #include "runtime/job.hpp"
 
 #include "core/error.hpp"
+#include "runtime/backend.hpp"
 #include "runtime/ending.hpp"
+#include "runtime/process.hpp"
 
 namespace pgas {
 
@@ -13,37 +15,67 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
          AddressMap& addresses, const shm::FileExchange& exchange)
     : bootstrap_(bootstrap),
       message_plan_(settings, bootstrap.n_pes()),
-      roster_(Roster::gather(bootstrap, settings, message_plan_, globals.image().globals.size(),
-                             exchange.address())),
+      adapter_(open_adapter(settings, bootstrap.pe(), bootstrap.n_pes())),
+      roster_(Roster::gather(bootstrap, {settings, message_plan_, globals.image().globals.size(),
+                                         exchange.address(), adapter_.get()})),
       memory_({bootstrap.pe(), roster_.node, layout::library_bytes(message_plan_.total_bytes()),
                roster_.heap_capacity, globals.image(), globals.file()},
               exchange, addresses),
       waiter_(*addresses.wake_word(bootstrap.pe()), roster_.crowded, leave_if_job_is_over),
-      router_(bootstrap.pe(), bootstrap.n_pes(), addresses, waiter_),
+      router_(bootstrap.pe(), bootstrap.n_pes(), roster_.pes_per_node, addresses, waiter_),
       teams_(router_, {roster_.node.front().pe, 1, static_cast<int>(roster_.node.size())}),
       heap_(memory_.heap(), shm::NodeMemory::heap_alignment(roster_.heap_capacity), addresses,
             teams_.world()),
       messaging_(router_, teams_, message_plan_, counters_, roster_.cpus) {
-  if (!memory_.maps_all_globals()) {
-    router_.attach({.node = &service_transport_.emplace(router_.pe(), addresses, waiter_)});
-  }
+  if (!memory_.maps_all_globals()) service_transport_.emplace(router_.pe(), addresses, waiter_);
+  if (roster_.pes_per_node < bootstrap.n_pes()) start_network(settings, addresses);
+  router_.attach({service_transport_ ? &*service_transport_ : nullptr, network_.get()});
   if (globals.file() == nullptr && roster_.node.size() > 1) {
     service_thread_.emplace(router_.pe(), roster_.node_pes(), addresses, roster_.cpus);
   }
   if (settings.debug) report(router_.pe(), describe(globals));
 }
 
+void Job::start_network(const Settings& settings, AddressMap& addresses) {
+  const bool able = roster_.atomic_reach != AtomicReach::kNothing;
+  if (settings.atomics == AtomicsChoice::kNic && !able) {
+    throw Error("PGAS_ATOMICS is nic, but not every PE's adapter has atomics; use auto or cpu");
+  }
+  const bool adapter_atomics = able && settings.atomics != AtomicsChoice::kCpu;
+  addresses.leave_long_atomics_to_the_adapter(adapter_atomics &&
+                                              roster_.atomic_reach != AtomicReach::kCpus);
+  network_ = adapter_->start({
+      .pe = router_.pe(),
+      .n_pes = router_.n_pes(),
+      .addresses = addresses,
+      .waiter = waiter_,
+      .counters = counters_,
+      .cpus = roster_.cpus,
+      .adapter_atomics = adapter_atomics,
+      .address_of = [this](int pe) { return Roster::network_address(bootstrap_, pe); },
+      .fail = [](std::string_view cause) { process::fail("the network", cause); },
+  });
+  waiter_.install(&router_);
+}
+
 void Job::finish() {
   messaging_.finish();
   teams_.world().barrier();
+  if (network_) {
+    network_->quiet();  // The barrier's own signals may still be on their way.
+    network_->expect_departures();
+  }
   bootstrap_.finish();
 }
 
 std::string Job::describe(const Globals& globals) const {
+  const int others = router_.n_pes() - static_cast<int>(roster_.node.size());
   return fmt::format(
-      "{} PEs over shared memory, on {} CPUs; the heap may grow to {} bytes; global variables are "
-      "{}",
-      roster_.node.size(), CPU_COUNT(&roster_.cpus), roster_.heap_capacity,
+      "{} PEs over shared memory{}, on {} CPUs; the heap may grow to {} bytes; global variables "
+      "are {}",
+      roster_.node.size(),
+      network_ ? fmt::format(" and {} over {}", others, adapter_->describe()) : "",
+      CPU_COUNT(&roster_.cpus), roster_.heap_capacity,
       globals.file() != nullptr ? "mapped"
                                 : "served by a thread, because " + globals.why_not_moved());
 }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "coll/teams.hpp"
+#include "core/adapter.hpp"
 #include "core/address_map.hpp"
 #include "core/bootstrap.hpp"
 #include "core/router.hpp"
@@ -43,20 +45,23 @@ class Job {
   Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals, AddressMap& addresses,
       const shm::FileExchange& exchange);
 
+  void start_network(const Settings& settings, AddressMap& addresses);
   std::string describe(const Globals& globals) const;
 
   Bootstrap& bootstrap_;
   am::Plan message_plan_;
+  std::unique_ptr<Adapter> adapter_;
   Roster roster_;
   shm::NodeMemory memory_;
   Waiter waiter_;
   std::optional<shm::ServiceTransport> service_transport_;
   std::optional<shm::ServiceThread> service_thread_;
+  Counters counters_;
+  std::unique_ptr<Network> network_;
   Router router_;
   coll::Teams teams_;
   Contexts contexts_;
   Heap heap_;
-  Counters counters_;
   Messaging messaging_;
 };
 

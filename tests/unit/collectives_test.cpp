@@ -64,7 +64,7 @@ RC_GTEST_PROP(Collectives, BroadcastGivesAllTheRootsWords, ()) {
   check_everywhere([](const Scene& scene) {
     const int root = scene.round % scene.group.size();
     scene.offer(scene.count);
-    coll::broadcast(scene.group, scene.dest(), kSource, scene.count * kWord, root);
+    coll::broadcast(scene.group, kDest, kSource, scene.count * kWord, root);
     scene.expect(kDest, given(root, scene.round, scene.count));
   });
 }

@@ -26,7 +26,7 @@ FakePe::FakePe(int pe, const Layout& layout, const std::vector<Mapping>& memorie
     : waiter_(*reinterpret_cast<WakeWord*>(memories[static_cast<size_t>(pe)].data()),
               /*crowded=*/true),
       port_(network, addresses_, waiter_),
-      router_(pe, layout.pes, addresses_, waiter_) {
+      router_(pe, layout.pes, layout.pes_per_node, addresses_, waiter_) {
   const int first = pe - pe % layout.pes_per_node;
   const coll::PeSet node{first, 1, std::min(layout.pes_per_node, layout.pes - first)};
   for (const Part& part : kParts) {

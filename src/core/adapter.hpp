@@ -1,0 +1,63 @@
+// What the runtime and a network backend know of each other. A backend is a module of its own,
+// loaded only by jobs that need it.
+#pragma once
+
+#include <sched.h>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/address_map.hpp"
+#include "core/counters.hpp"
+#include "core/settings.hpp"
+#include "core/transport.hpp"
+#include "core/waiter.hpp"
+
+namespace pgas {
+
+// What an adapter's 64-bit atomics are atomic with.
+enum class AtomicReach : uint8_t { kNothing, kAdapter, kCpus };
+
+// How to reach a PE. Only the backend reads the bytes.
+struct NetworkAddress {
+  alignas(uint64_t) std::array<std::byte, 64> bytes;
+};
+
+struct NetworkHost {
+  int pe;
+  int n_pes;
+  const AddressMap& addresses;
+  Waiter& waiter;
+  Counters& counters;
+  cpu_set_t cpus;  // For its threads.
+  bool adapter_atomics;
+  std::function<NetworkAddress(int pe)> address_of;
+  // Ends the job, from any thread.
+  std::function<void(std::string_view cause)> fail;
+};
+
+// An opened device. It comes before the job's memory, as its address goes on the PE's card.
+class Adapter {
+ public:
+  Adapter() = default;
+  Adapter(const Adapter&) = delete;
+  Adapter& operator=(const Adapter&) = delete;
+  virtual ~Adapter() = default;
+
+  virtual NetworkAddress address() const = 0;
+  virtual AtomicReach atomic_reach() const = 0;
+  virtual std::string describe() const = 0;
+
+  // The network must not outlive the adapter.
+  virtual std::unique_ptr<Network> start(NetworkHost host) = 0;
+};
+
+// A module's one export. It throws, with the cause and the remedy, if there is no device to use.
+using OpenAdapter = Adapter*(const Settings& settings, int pe);
+inline constexpr const char* kOpenAdapterSymbol = "pgas_open_adapter";
+
+}  // namespace pgas

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <unordered_map>
+
+#include "core/adapter.hpp"
+#include "net/verbs/queues.hpp"
+#include "net/verbs/send_queue.hpp"
+
+namespace pgas::verbs {
+
+// Makes and accepts connections, one for each pair of PEs. Only the service thread uses it.
+class Connector {
+ public:
+  struct Callbacks {
+    std::function<void(int pe, const QueuePair& pair)> connected;
+    std::function<void(std::string cause)> lost;
+  };
+
+  Connector(const NetworkHost& host, const Device& device, const Queues& queues,
+            Callbacks callbacks)
+      : host_(host), device_(device), queues_(queues), callbacks_(std::move(callbacks)) {}
+
+  // Does nothing if there is a connection to `pe`, or one is under way.
+  void connect(int pe);
+
+  // Handles all that the device's event channel has.
+  void handle_events();
+
+ private:
+  struct Connection {
+    int pe;
+    enum class State { kCalling, kAwaitingTheirCall, kAnswered, kUp } state;
+    ConnectionId id{};
+    QueuePair pair{};
+    int attempts = 0;
+  };
+
+  // What is needed of an event after it has been acknowledged, which must come before any destroy.
+  struct Event {
+    rdma_cm_event_type type;
+    rdma_cm_id* id;
+    int status;
+    Greeting greeting;
+  };
+
+  void handle(const Event& event);
+  void call(Connection& connection);
+  void greet(Connection& connection);
+  void answer(ConnectionId id, const Greeting& greeting);
+  void establish(Connection& connection);
+  void retry(Connection& connection, const Event& event);
+  void create_queue_pair(Connection& connection) const;
+  rdma_conn_param parameters_for(const Listening& peer) const;
+  Listening listening_of(int pe) const;
+
+  const NetworkHost& host_;
+  const Device& device_;
+  const Queues& queues_;
+  Callbacks callbacks_;
+  std::unordered_map<int, Connection> connections_;
+  // The far end of our connection to ourselves, through which our atomics reach our own adapter.
+  Connection loopback_{host_.pe, Connection::State::kAwaitingTheirCall};
+};
+
+}  // namespace pgas::verbs

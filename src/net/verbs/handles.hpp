@@ -1,0 +1,45 @@
+// Owners for the objects of libibverbs and librdmacm.
+#pragma once
+
+#include <infiniband/verbs.h>
+#include <rdma/rdma_cma.h>
+
+#include <cerrno>
+#include <memory>
+#include <string_view>
+
+#include "core/error.hpp"
+
+namespace pgas::verbs {
+
+template <auto Destroy>
+struct Destroyer {
+  void operator()(auto* object) const noexcept { Destroy(object); }
+};
+
+inline void destroy_with_queue_pair(rdma_cm_id* id) noexcept {
+  if (id->qp != nullptr) rdma_destroy_qp(id);
+  rdma_destroy_id(id);
+}
+
+using EventChannel = std::unique_ptr<rdma_event_channel, Destroyer<rdma_destroy_event_channel>>;
+using ConnectionId = std::unique_ptr<rdma_cm_id, Destroyer<destroy_with_queue_pair>>;
+using ProtectionDomain = std::unique_ptr<ibv_pd, Destroyer<ibv_dealloc_pd>>;
+using Registration = std::unique_ptr<ibv_mr, Destroyer<ibv_dereg_mr>>;
+using CompletionChannel = std::unique_ptr<ibv_comp_channel, Destroyer<ibv_destroy_comp_channel>>;
+using CompletionQueue = std::unique_ptr<ibv_cq, Destroyer<ibv_destroy_cq>>;
+using SharedReceiveQueue = std::unique_ptr<ibv_srq, Destroyer<ibv_destroy_srq>>;
+
+// For the calls that fail with null and errno.
+template <class T>
+T* created(T* object, std::string_view action) {
+  if (object == nullptr) throw_errno(action);
+  return object;
+}
+
+// For the calls that return the errno itself.
+inline void succeed(int error, std::string_view action) {
+  if (error != 0) throw Error("cannot {}: {}", action, describe_errno(error > 0 ? error : errno));
+}
+
+}  // namespace pgas::verbs

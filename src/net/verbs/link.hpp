@@ -1,0 +1,141 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <variant>
+
+#include "core/adapter.hpp"
+#include "net/verbs/send_queue.hpp"
+#include "net/verbs/windows.hpp"
+
+namespace pgas::verbs {
+
+// What all links of a PE share.
+struct Station {
+  const NetworkHost& host;
+  const Device& device;
+  Queues& queues;
+  OwnWindows& windows;
+};
+
+// ---- The operations that a link carries out ----
+
+struct Transfer {
+  ibv_wr_opcode opcode;  // An RDMA write or read.
+  Location remote;
+  std::span<std::byte> local;  // What is left of it.
+  Completion* completion;
+  Registration registration{};  // Of a large private buffer, for this transfer alone.
+  bool unregistrable = false;
+};
+
+struct Post {
+  Location dest;
+  uint64_t word;
+  std::span<const std::byte> rest;
+};
+
+// Completes once all before it has, and is visible at the target.
+struct Flush {
+  Completion* completion;
+};
+
+using Operation = std::variant<Transfer, AtomicAttempt, Post, Flush, Notice>;
+
+// All traffic to one peer, however many threads and contexts make it.
+//
+// Operations wait in order for whatever they lack: the connection, a key, a buffer, room in the
+// send queue. So accepting one never waits, and any thread can move them along later.
+class Link {
+ public:
+  Link(int pe, const Station& station) : pe_(pe), station_(station), sends_(pe, station.queues) {}
+
+  void connect(const QueuePair& pair) noexcept { sends_.connect(pair); }
+
+  bool is_full() const noexcept { return waiting_.size() >= kMostWaiting; }
+
+  // `fences` counts this PE's fences so far. A completion has been told to expect the operation.
+  void accept(Operation operation, uint64_t fences);
+
+  // An answer overtakes all else, as the peer's own operations may be what ours are waiting for.
+  void answer(Notice notice);
+
+  // Returns whether anything was posted.
+  bool advance();
+
+  void on_completion(const ibv_wc& completion);
+  void on_fetched(uint64_t value);
+  void on_window(const Window& window);
+
+  // Whether it would stall if nobody polled.
+  bool needs_progress() const noexcept {
+    return !waiting_.empty() || !urgent_.empty() || unordered_ > 0;
+  }
+  bool needs_flush() const noexcept {
+    return needs_progress() || !sends_.empty() || unflushed_write_;
+  }
+
+  const char* operation_name(const ibv_wc& completion) const {
+    return sends_.operation_name(completion);
+  }
+
+  bool listed_as_stalled = false;
+  bool listed_as_unflushed = false;
+
+ private:
+  static constexpr size_t kMostWaiting = 256;
+
+  struct Waiting {
+    Operation operation;
+    uint64_t fences;
+  };
+
+  struct Remote {
+    uint64_t address;
+    uint32_t key;
+  };
+
+  // The local side of one work request.
+  struct Piece {
+    ibv_sge buffer;
+    unsigned flags;
+    Pending pending;
+  };
+
+  bool may_start(const Waiting& next);
+
+  // Each returns true once the operation has been posted in full, and may be called again if not.
+  bool issue(Operation& operation);
+  bool issue(Transfer& transfer);
+  bool issue(AtomicAttempt& attempt);
+  bool issue(Post& post);
+  bool issue(Flush& flush);
+  bool issue(Notice& notice) { return send(notice, {}); }
+
+  bool send(Notice notice, std::span<const std::byte> rest);
+  bool ask_cpu(const AtomicAttempt& attempt);
+  void finish_atomic(AtomicAttempt attempt, uint64_t old);
+  void post(ibv_wr_opcode opcode, Piece piece, Remote remote);
+
+  const Window* window_at(Location where);
+  std::optional<Piece> next_piece(Transfer& transfer, size_t bytes);
+  std::optional<Piece> copy_of(std::span<const std::byte> bytes) const;
+  std::optional<Piece> bounce(size_t bytes) const;
+
+  int pe_;
+  const Station& station_;
+  SendQueue sends_;
+  std::deque<Waiting> waiting_;
+  std::deque<Operation> urgent_;
+
+  WindowTable<Window> windows_;
+  bool window_wanted_ = false;
+
+  uint64_t fences_ = 0;
+  bool unfenced_atomic_ = false;
+  size_t unordered_ = 0;  // Atomics that the queue pair does not order: loops, and the CPU's.
+  std::deque<AtomicAttempt> with_the_cpu_;
+  std::optional<Remote> unflushed_write_;
+};
+
+}  // namespace pgas::verbs

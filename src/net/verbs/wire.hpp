@@ -1,0 +1,80 @@
+// What PEs say to each other, apart from RDMA operations.
+#pragma once
+
+#include <netinet/in.h>
+
+#include <array>
+#include <cstdint>
+
+#include "core/adapter.hpp"
+#include "core/atomic.hpp"
+#include "core/segment.hpp"
+
+namespace pgas::verbs {
+
+using Secret = std::array<uint64_t, 2>;
+
+// On a PE's card.
+struct Listening {
+  sockaddr_in6 address;  // Or a sockaddr_in, which is shorter.
+  uint8_t reads_in_flight;
+  Secret secret;
+};
+static_assert(sizeof(Listening) <= sizeof(NetworkAddress));
+
+// With a request to connect. Only the job's PEs have seen the listener's card.
+struct Greeting {
+  Secret secret;
+  int32_t pe;
+};
+
+// A registered range of a segment, as its owner describes it to others.
+struct Window {
+  Location start;
+  size_t bytes;
+  uint64_t address;
+  uint32_t key;
+
+  bool holds(Location where) const noexcept {
+    return where.segment == start.segment && where.offset - start.offset < bytes;
+  }
+  uint64_t address_of(Location where) const noexcept {
+    return address + (where.offset - start.offset);
+  }
+  size_t bytes_from(Location where) const noexcept { return bytes - (where.offset - start.offset); }
+};
+
+// What the target's CPU has to see to. It arrives in the shared receive queue.
+struct Notice {
+  enum class Kind : uint8_t {
+    kPost,  // The rest of the post follows, unless an RDMA write has brought it.
+    kAtomic,
+    kFetched,
+    kWindowWanted,
+    kWindow,
+  };
+
+  struct Word {
+    Location where;
+    uint64_t value;
+  };
+  struct Request {
+    Location where;
+    Atomic operation;
+  };
+
+  Kind kind;
+  int32_t sender;
+  union {
+    Word post;
+    Request atomic;
+    uint64_t fetched;  // For the oldest kAtomic not yet answered.
+    Location wanted;
+    Window window;
+  };
+};
+
+inline constexpr size_t kReceiveBytes = 256;
+inline constexpr size_t kLongestRestInNotice = kReceiveBytes - sizeof(Notice);
+
+}  // namespace pgas::verbs

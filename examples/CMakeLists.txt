@@ -12,6 +12,12 @@ target_link_libraries(gups PRIVATE pgas::pgas)
 add_executable(sort sort.cpp)
 target_link_libraries(sort PRIVATE pgas::pgas)
 
+add_executable(wordcount wordcount.cpp)
+target_link_libraries(wordcount PRIVATE pgas::pgas)
+
+add_executable(primes primes.c)
+target_link_libraries(primes PRIVATE pgas::pgas)
+
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -8,17 +8,17 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cerrno>
 #include <cmath>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
 #include <iostream>
 #include <span>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "common.hpp"
 
 namespace {
 
@@ -56,9 +56,9 @@ std::string excerpt(const std::string& text) {
 Input read_input(const std::string& path) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   Input input;
-  std::ifstream file(path);
+  std::istringstream lines(read_file(path));
   std::string line;
-  for (size_t line_number = 1; std::getline(file, line); line_number++) {
+  for (size_t line_number = 1; std::getline(lines, line); line_number++) {
     if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
     const std::string text = trimmed(line);
     if (text.empty()) continue;
@@ -73,7 +73,6 @@ Input read_input(const std::string& path) {
     input.numbers.push_back({value, input.numbers.size()});
     input.spellings.push_back(text);
   }
-  if (!file.eof()) throw std::runtime_error("cannot read " + path + ": " + std::strerror(errno));
   return input;
 }
 
@@ -170,12 +169,5 @@ void run(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  shmem_init();
-  try {
-    run(argc, argv);
-  } catch (const std::exception& error) {
-    std::cerr << "sort: " + std::string(error.what()) + "\n";
-    shmem_global_exit(EXIT_FAILURE);  // Also ends the PEs that wait for this one.
-  }
-  shmem_finalize();
+  run_job("sort", [&] { run(argc, argv); });
 }

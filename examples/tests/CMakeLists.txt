@@ -5,6 +5,8 @@ pgas_add_job_test(NAME examples.heat PES ${pes} COMMAND heat 101 301)
 pgas_add_job_test(NAME examples.heat_with_one_row_each PES 8 COMMAND heat 8 20)
 pgas_add_job_test(NAME examples.gups PES ${pes} COMMAND gups 14)
 pgas_add_job_test(NAME examples.sort PES ${pes} COMMAND sort "${CMAKE_CURRENT_SOURCE_DIR}/../numbers.txt")
+pgas_add_job_test(NAME examples.wordcount PES ${pes} COMMAND wordcount "${PROJECT_SOURCE_DIR}/LICENSE")
+pgas_add_job_test(NAME examples.primes PES ${pes} COMMAND primes 1000003)
 
 foreach(count IN LISTS pes)
   add_test(NAME examples.input.np${count}

@@ -24,6 +24,21 @@ expect_sorted() {
   printf %b "$2" | cmp - output || fail "wrong output"
 }
 
+# Compares wordcount with the standard tools, on standard input.
+expect_counted() {
+  local -x LC_ALL=C
+  cat >words.txt
+  run wordcount words.txt || fail "status $?"
+  tr -s '[:space:]' '\n' <words.txt | sed '/^$/d' | sort | uniq -c | cmp - output ||
+    fail "wrong output"
+}
+
+# expect_primes LIMIT COUNT
+expect_primes() {
+  run primes "$1" || fail "status $?"
+  [[ $(<output) == "$2 primes below $1 "* ]] || fail "wrong output: $(<output)"
+}
+
 # expect_refusal MESSAGE EXAMPLE ARGUMENT...
 expect_refusal() {
   local status=0
@@ -51,6 +66,29 @@ expect_refusal "binary.txt:1: '1?2' is not a number" sort binary.txt
 expect_refusal "cannot read missing.txt: No such file" sort missing.txt
 expect_refusal "cannot read .: Is a directory" sort .
 expect_refusal "expected one argument" sort
+
+expect_counted </dev/null
+printf a | expect_counted
+printf 'a a' | expect_counted
+printf ' \n\t\n\n' | expect_counted
+printf '\n  one\ttwo\r\none\vtwo\fOne\rtwo' | expect_counted
+printf '\xEF\xBB\xBFcafé café cafe zoo 日本語 日本語 no\xC2\xA0break\n' | expect_counted
+printf 'a\0b a\0c a\0b a \0 \xFF \x85 \x7F \x80\n' | expect_counted
+seq 30000 | gzip | expect_counted
+# One word longer than any PE's share, then long ones that differ only at the end.
+printf 'x %03000000d y\n' 0 | expect_counted
+printf '%0100000d ' 1 2 1 | expect_counted
+# Many messages for every PE, then all for one.
+awk 'BEGIN { for (i = 0; i < 100000; i++) print "word" i * 7919 % 30011 }' | expect_counted
+awk 'BEGIN { for (i = 0; i < 100000; i++) printf "same " }' | expect_counted
+expect_refusal "cannot read missing.txt: No such file" wordcount missing.txt
+expect_refusal "cannot read .: Is a directory" wordcount .
+expect_refusal "expected one argument" wordcount
+
+expect_primes 2 0
+expect_primes 3 1
+expect_primes 100000 9592
+expect_refusal "LIMIT must be a whole number from 1 to 1000000000, not '1e6'" primes 1e6
 
 expect_refusal "SIZE must be a whole number from 1 to 1000000, not '10x'" heat 10x
 expect_refusal "STEPS must be a whole number from 1 to 1000000000, not '0'" heat 10 0

@@ -1,4 +1,6 @@
 // Runs the same tests in the same order on every PE, with a barrier after each.
+//
+// The job runs at SHMEM_THREAD_MULTIPLE, or at SHMEM_THREAD_SINGLE if TEST_SINGLE_THREADED is set.
 #include <gtest/gtest.h>
 #include <shmem.h>
 
@@ -41,10 +43,11 @@ class JobListener : public testing::EmptyTestEventListener {
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
-  int provided = SHMEM_THREAD_SINGLE;
-  if (shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided) != 0 ||
-      provided != SHMEM_THREAD_MULTIPLE) {
-    std::fputs("cannot initialize at SHMEM_THREAD_MULTIPLE\n", stderr);
+  const int level =
+      std::getenv("TEST_SINGLE_THREADED") != nullptr ? SHMEM_THREAD_SINGLE : SHMEM_THREAD_MULTIPLE;
+  int provided = -1;
+  if (shmem_init_thread(level, &provided) != 0 || provided != level) {
+    std::fprintf(stderr, "asked for thread level %d, and got %d\n", level, provided);
     return EXIT_FAILURE;
   }
   // Most tests would also pass as that many separate jobs of one PE.
@@ -61,5 +64,9 @@ int main(int argc, char** argv) {
 
   const int status = RUN_ALL_TESTS();
   shmem_finalize();
+  if (testing::UnitTest::GetInstance()->test_to_run_count() == 0) {
+    std::fputs("the filter matches no test\n", stderr);
+    return EXIT_FAILURE;
+  }
   return status;
 }

@@ -68,7 +68,7 @@ add_library(pgas_am STATIC
   am/plan.cpp
   am/record_queue.cpp
   am/sends.cpp)
-target_include_directories(pgas_am PUBLIC ../include)
+target_include_directories(pgas_am PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(pgas_am PUBLIC pgas_coll)
 
 add_library(pgas_runtime STATIC

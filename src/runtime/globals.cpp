@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <new>
 
 #include "core/bootstrap.hpp"
 #include "core/error.hpp"
@@ -48,7 +49,8 @@ Globals::Globals() {
 void Globals::before_fork() noexcept {
   const auto& shared = of_this_process().shared_;
   if (!shared) return;
-  fork_copy = new ForkCopy;
+  fork_copy = new (std::nothrow) ForkCopy;
+  if (fork_copy == nullptr) return;
   try {
     fork_copy->snapshot = shared->snapshot();
   } catch (const std::exception& error) {
@@ -63,6 +65,7 @@ void Globals::after_fork_in_child() noexcept {
   const std::unique_ptr<ForkCopy> copy = take_fork_copy();
   if (!globals.shared_) return;
   try {
+    if (!copy) throw std::bad_alloc();
     if (!copy->error.empty()) throw Error("{}", copy->error);
     globals.shared_->replace_with(std::move(copy->snapshot));
   } catch (const std::exception& error) {

@@ -21,7 +21,7 @@ ControlBlock ControlBlock::create(int n_pes, bool terminal) {
   block.file_ =
       File::in_memory("pgas-control", sizeof(Header) + static_cast<size_t>(n_pes) * sizeof(Seat));
   block.memory_ = Mapping::shared(block.file_);
-  block.ending_event_ = File(checked(eventfd(0, EFD_CLOEXEC), "create an event"));
+  block.ending_event_ = File::adopt(eventfd(0, EFD_CLOEXEC), "create an event");
   block.lifeline_ = Pipe::open();
   Header& header = block.header();
   header.format = kFormat;

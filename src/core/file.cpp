@@ -18,13 +18,19 @@ File::~File() {
   if (*this) close(descriptor_);
 }
 
+File File::adopt(int descriptor, std::string_view action) {
+  File file(checked(descriptor, action));
+  if (descriptor > STDERR_FILENO) return file;
+  return File(checked(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), action));
+}
+
 File File::in_memory(const char* label, size_t bytes) {
   // The kernel would answer with SIGXFSZ.
   if (const size_t limit = resource_limit(RLIMIT_FSIZE); bytes > limit) {
     throw Error("shared memory of {} bytes exceeds the file size limit of {}; raise `ulimit -f`",
                 bytes, limit);
   }
-  File file(checked(memfd_create(label, MFD_CLOEXEC), "create shared memory"));
+  File file = adopt(memfd_create(label, MFD_CLOEXEC), "create shared memory");
   checked(ftruncate(file.get(), static_cast<off_t>(bytes)), "size shared memory");
   return file;
 }
@@ -42,7 +48,7 @@ void File::keep_across_exec(bool keep) const {
 Pipe Pipe::open() {
   std::array<int, 2> ends{};
   checked(pipe2(ends.data(), O_CLOEXEC), "create a pipe");
-  return {File(ends[0]), File(ends[1])};
+  return {File::adopt(ends[0], "create a pipe"), File::adopt(ends[1], "create a pipe")};
 }
 
 bool write_all(int descriptor, std::string_view text) noexcept {

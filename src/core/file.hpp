@@ -18,6 +18,10 @@ class File {
   }
   ~File();
 
+  // Takes a new close-on-exec descriptor, or throws as checked() does. It is moved off the number
+  // of a closed standard stream, which the program may still read or write.
+  static File adopt(int descriptor, std::string_view action);
+
   // A sparse file in memory. It has no name anywhere, so nothing outlives its last user.
   static File in_memory(const char* label, size_t bytes);
 

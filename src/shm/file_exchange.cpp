@@ -47,8 +47,8 @@ std::vector<File> files_in(msghdr& message) {
 }  // namespace
 
 FileExchange::FileExchange()
-    : socket_(checked(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
-                      "create a Unix socket")) {
+    : socket_(File::adopt(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
+                          "create a Unix socket")) {
   // Given no name, the kernel picks an unused one in the abstract namespace.
   sockaddr_un name{AF_UNIX, {}};
   socklen_t length = sizeof name;

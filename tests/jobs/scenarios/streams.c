@@ -1,4 +1,5 @@
 // Input and output.
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,6 +68,13 @@ SCENARIO(count_input) {
   while (getchar() != EOF) ++bytes;
   if (shmem_my_pe() != 0) shmem_barrier_all();
   printf("PE %d read %ld\n", shmem_my_pe(), bytes);
+  shmem_finalize();
+}
+
+// Output to a stream whose number the library had taken would land in symmetric memory.
+SCENARIO(closed_streams) {
+  shmem_init();
+  for (int stream = 0; stream <= STDERR_FILENO; ++stream) REQUIRE(fcntl(stream, F_GETFD) < 0);
   shmem_finalize();
 }
 

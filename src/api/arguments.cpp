@@ -16,6 +16,10 @@ void refuse_team(shmem_team_t handle) {
   throw Error("team {} does not exist; it may have been destroyed", static_cast<void*>(handle));
 }
 
+void refuse_context(shmem_ctx_t ctx) {
+  throw Error("context {} does not exist; it may have been destroyed", static_cast<void*>(ctx));
+}
+
 coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set) {
   Router& router = job.router();
   const bool stride_fits = set.log_stride >= 0 && set.log_stride < 31;
@@ -34,7 +38,8 @@ coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set) {
 int world_pe(Job& job, shmem_ctx_t ctx, int pe) {
   if (ctx == SHMEM_CTX_INVALID) throw Error("the context is SHMEM_CTX_INVALID");
   const bool whole_job = ctx == SHMEM_CTX_DEFAULT;
-  const coll::PeSet& members = whole_job ? job.teams().world().members() : context_of(ctx)->members;
+  const coll::PeSet& members =
+      whole_job ? job.teams().world().members() : live_context(ctx).members;
   if (!members.has_rank(pe)) {
     throw Error("PE {} is out of range: {} has PEs 0 to {}", pe,
                 whole_job ? "the job" : "the context's team", members.size - 1);

@@ -56,6 +56,14 @@ inline const Context* context_of(shmem_ctx_t ctx) noexcept {
   return reinterpret_cast<const Context*>(ctx);
 }
 
+[[noreturn]] void refuse_context(shmem_ctx_t ctx);
+
+inline const Context& live_context(shmem_ctx_t ctx) {
+  if (context_of(ctx)->team == nullptr) [[unlikely]]
+    refuse_context(ctx);
+  return *context_of(ctx);
+}
+
 // For the fast path: the world's number for `pe`, or one that no PE has.
 [[gnu::always_inline]] inline int world_pe_or_none(shmem_ctx_t ctx, int pe) noexcept {
   if (ctx == SHMEM_CTX_DEFAULT) return pe;

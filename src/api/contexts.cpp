@@ -27,13 +27,12 @@ PGAS_ENTRY(int, shmem_team_create_ctx, (shmem_team_t team, long options, shmem_c
 }
 
 PGAS_ENTRY(void, shmem_ctx_destroy, (shmem_ctx_t ctx)) {
+  if (process::cut_off()) return;
   with_job(PGAS_CALL, [&](Job& job) {
     if (ctx == SHMEM_CTX_INVALID) return;
     if (ctx == SHMEM_CTX_DEFAULT) throw Error("SHMEM_CTX_DEFAULT cannot be destroyed");
     job.router().quiet();
-    if (!job.contexts().destroy(context_of(ctx))) {
-      throw Error("context {} does not exist; it may have been destroyed", static_cast<void*>(ctx));
-    }
+    if (!job.contexts().destroy(context_of(ctx))) refuse_context(ctx);
   });
 }
 
@@ -41,7 +40,7 @@ PGAS_ENTRY(int, shmem_ctx_get_team, (shmem_ctx_t ctx, shmem_team_t* team)) {
   return with_job(PGAS_CALL, [&](Job&) {
     *non_null("team", team) = SHMEM_TEAM_INVALID;
     if (ctx == SHMEM_CTX_INVALID) return -1;
-    *team = ctx == SHMEM_CTX_DEFAULT ? SHMEM_TEAM_WORLD : handle_of(context_of(ctx)->team);
+    *team = ctx == SHMEM_CTX_DEFAULT ? SHMEM_TEAM_WORLD : handle_of(live_context(ctx).team);
     return 0;
   });
 }

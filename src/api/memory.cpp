@@ -4,7 +4,6 @@
 #include "api/arguments.hpp"
 #include "api/entry.hpp"
 #include "core/error.hpp"
-#include "runtime/ending.hpp"
 
 namespace pgas::api {
 namespace {
@@ -21,14 +20,15 @@ void* allocate(Call call, size_t bytes, size_t alignment = 1,
 }
 
 void release(Call call, void* block) {
-  // After a global exit, destructors free what they own, and there is nobody left to meet.
-  if (block != nullptr && !leaving()) with_job(call, [&](Job& job) { job.heap().release(block); });
+  if (block == nullptr || process::cut_off()) return;
+  with_job(call, [&](Job& job) { job.heap().release(block); });
 }
 
 void* reallocate(Call call, void* block, size_t bytes) {
   if (block == nullptr) return allocate(call, bytes);
-  if (bytes != 0)
+  if (bytes != 0) {
     return with_job(call, [&](Job& job) { return job.heap().reallocate(block, bytes); });
+  }
   release(call, block);
   return nullptr;
 }

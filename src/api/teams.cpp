@@ -88,6 +88,7 @@ PGAS_ENTRY(int, shmem_team_split_2d,
 }
 
 PGAS_ENTRY(void, shmem_team_destroy, (shmem_team_t team)) {
+  if (process::cut_off()) return;
   with_team(PGAS_CALL, team, [&](Job& job, coll::Team& it) {
     if (team == SHMEM_TEAM_WORLD || team == SHMEM_TEAM_SHARED) {
       throw Error("{} is predefined, and cannot be destroyed",

@@ -90,6 +90,7 @@ class WatchedSet {
                                        static_cast<const T*>(set.references_)[i * set.step_]);
         }) {
     symmetric("ivars", variables, times(count, sizeof(T)), Access::kRead);
+    if (references == nullptr && !empty()) refuse_null("cmp_values");
   }
 
   bool all(Job& job, Patience patience) const {
@@ -117,6 +118,7 @@ class WatchedSet {
 
   size_t some(Job& job, Patience patience, size_t* indices) const {
     if (empty()) return 0;
+    non_null("indices", indices);
     size_t found = 0;
     watch(job, patience, [&] {
       for (size_t i = 0; i < count_; ++i) {

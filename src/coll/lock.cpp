@@ -39,9 +39,12 @@ bool Lock::take_place() const noexcept {
 void Lock::acquire() {
   if (!take_place()) {
     throw Error("this PE already holds or awaits the lock at {}, or the lock did not start as 0",
-                static_cast<const void*>(router_.addresses().local(tail_)));
+                address());
   }
   const uint32_t ahead = router_.fetching(home_, tail_, AtomicOp::kSwap, ticket_);
+  if (ahead == ticket_ || ahead > static_cast<uint32_t>(router_.n_pes())) {
+    throw Error("the lock at {} did not start as 0", address());
+  }
   if (ahead != 0) router_.signal(pe_of(ahead), place_, AtomicOp::kAdd, ticket_);
   router_.waiter().until(
       [&, place = own_place()] { return ahead == 0 || (place.load() & kGranted) != 0; });
@@ -59,8 +62,7 @@ bool Lock::try_acquire() {
 void Lock::release() {
   const auto place = own_place();
   if ((place.load() & kTaken) == 0) {
-    throw Error("this PE does not hold the lock at {}",
-                static_cast<const void*>(router_.addresses().local(tail_)));
+    throw Error("this PE does not hold the lock at {}", address());
   }
   router_.quiet_transports();
 

@@ -22,6 +22,7 @@ class Lock {
   void release();
 
  private:
+  const void* address() const noexcept { return router_.addresses().local(tail_); }
   std::atomic_ref<uint32_t> own_place() const noexcept;
   bool take_place() const noexcept;
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <vector>
 
 #include "coll/team.hpp"
 
@@ -11,34 +12,51 @@ namespace pgas {
 // A context numbers PEs by its team. All contexts share the router, which is safe for any thread.
 struct Context {
   coll::PeSet members;
-  const coll::Team* team;
+  const coll::Team* team = nullptr;
 };
 
-// Owns the contexts that the program has made.
+// Owns the contexts that the program has made. A destroyed one stays, with no members and no team,
+// until it is used again, so that a stale handle falls off the fast path and is refused.
 class Contexts {
  public:
   Context* create(const coll::Team& team) {
-    auto context = std::make_unique<Context>(Context{team.members(), &team});
-    Context* handle = context.get();
     const std::lock_guard lock(mutex_);
-    live_.emplace(handle, std::move(context));
-    return handle;
+    if (vacant_.empty()) {
+      auto added = std::make_unique<Context>();
+      vacant_.push_back(added.get());
+      all_.emplace(vacant_.back(), std::move(added));
+    }
+    Context* context = vacant_.back();
+    vacant_.pop_back();
+    *context = {team.members(), &team};
+    return context;
   }
 
   // Returns false if there is no such context.
   bool destroy(const Context* context) {
     const std::lock_guard lock(mutex_);
-    return live_.erase(context) != 0;
+    const auto entry = all_.find(context);
+    if (entry == all_.end() || context->team == nullptr) return false;
+    vacate(*entry->second);
+    return true;
   }
 
   void destroy_all_of(const coll::Team& team) {
     const std::lock_guard lock(mutex_);
-    std::erase_if(live_, [&](const auto& entry) { return entry.second->team == &team; });
+    for (const auto& [handle, context] : all_) {
+      if (context->team == &team) vacate(*context);
+    }
   }
 
  private:
+  void vacate(Context& context) {
+    context = {};
+    vacant_.push_back(&context);
+  }
+
   std::mutex mutex_;
-  std::unordered_map<const Context*, std::unique_ptr<Context>> live_;
+  std::unordered_map<const Context*, std::unique_ptr<Context>> all_;
+  std::vector<Context*> vacant_;
 };
 
 }  // namespace pgas

@@ -8,7 +8,7 @@
 #include <iostream>
 #include <thread>
 
-#include "runtime/process.hpp"
+#include "runtime/running_job.hpp"
 
 namespace pgas {
 namespace {

@@ -15,13 +15,13 @@
 namespace pgas::process {
 
 constinit AddressMap addresses;
-constinit std::atomic<Job*> running_job = nullptr;
 
 namespace {
 
 // Nothing here has a destructor: the program's own may still call us.
 constinit std::atomic<Bootstrap*> launcher = nullptr;
 constinit std::atomic<int> granted_level = 0;
+constinit std::atomic<bool> called_global_exit = false;
 constinit bool forked = false;
 constinit std::mutex nesting_mutex;
 constinit int nesting = 0;
@@ -36,6 +36,11 @@ Ending end_job(Ending::Kind kind, int status) noexcept {
       .kind = kind, .status = static_cast<uint8_t>(status), .pe = pe_for_messages()};
   Bootstrap* known = launcher.load();
   return known != nullptr && !forked ? known->end_job(ending) : ending;
+}
+
+// The caller of a global exit is on its way out, and must get to its exit handlers however slowly.
+void heed_ending(Ending ending) {
+  if (ending.kind != Ending::Kind::kGlobalExit || !called_global_exit) on_job_ended(ending);
 }
 
 void after_fork_in_child() noexcept {
@@ -57,7 +62,7 @@ void introduce(const Settings& settings) {
 void start_job() {
   const bool first = launcher.load() == nullptr;
   if (first) {
-    launcher = Bootstrap::connect(on_job_ended).release();
+    launcher = Bootstrap::connect(heed_ending).release();
     pthread_atfork(nullptr, nullptr, after_fork_in_child);
   }
   const Settings settings = read_settings();
@@ -74,6 +79,8 @@ void throw_no_job() {
   throw Error("called after shmem_finalize");
 }
 
+bool cut_off() noexcept { return forked || leaving(); }
+
 void init(int thread_level) {
   if (forked) throw_no_job();
   const std::lock_guard lock(nesting_mutex);
@@ -84,8 +91,7 @@ void init(int thread_level) {
 }
 
 void finalize() {
-  // Exit handlers call this in places where there is nobody left to meet.
-  if (forked || leaving()) return;
+  if (cut_off()) return;
   if (launcher.load() == nullptr) throw_no_job();
   const std::lock_guard lock(nesting_mutex);
   if (nesting == 0) return;
@@ -119,7 +125,10 @@ const Bootstrap& bootstrap() {
   return *known;
 }
 
-void global_exit(int status) { leave_normally(end_job(Ending::Kind::kGlobalExit, status).status); }
+void global_exit(int status) {
+  called_global_exit = true;
+  leave_normally(end_job(Ending::Kind::kGlobalExit, status).status);
+}
 
 void fail(std::string_view call, std::string_view cause) noexcept {
   report(pe_for_messages(), fmt::format("{}: {}", call, cause));

@@ -6,12 +6,12 @@
 
 #include "core/address_map.hpp"
 #include "runtime/job.hpp"
+#include "runtime/running_job.hpp"
 
 namespace pgas::process {
 
 // Empty while no job runs. Hidden, so that the fast path reaches it with no indirection.
 [[gnu::visibility("hidden")]] extern constinit AddressMap addresses;
-[[gnu::visibility("hidden")]] extern constinit std::atomic<Job*> running_job;
 
 [[noreturn]] void throw_no_job();
 
@@ -21,6 +21,10 @@ inline Job& job() {
     throw_no_job();
   return *job;
 }
+
+// Whether the other PEs are out of reach for good: in a forked child, or in exit handlers after a
+// global exit. Calls that only release something then do nothing, so that destructors can finish.
+bool cut_off() noexcept;
 
 // These nest: only the outermost pair starts and ends the job.
 void init(int thread_level);

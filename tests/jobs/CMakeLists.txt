@@ -36,6 +36,9 @@ target_link_libraries(jobs_scenario PRIVATE pgas::pgas)
 add_globals_program(globals_pie -fPIE -pie)
 add_globals_program(globals_no_pie -fno-pie -no-pie)
 
+add_program(static_owner scenarios/static_owner.cpp)
+target_link_libraries(jobs_static_owner PRIVATE pgas::pgas)
+
 add_program(late_load scenarios/late_load.c)
 target_compile_definitions(jobs_late_load PRIVATE LIBRARY="$<TARGET_FILE:pgas>")
 target_link_libraries(jobs_late_load PRIVATE ${CMAKE_DL_LIBS})

@@ -46,6 +46,19 @@ TEST(BadInput, HeapCalls) {
 TEST(BadInput, Locks) {
   expect_refusal("clear_free_lock", "shmem_clear_lock: this PE does not hold the lock at @");
   expect_refusal("lock_twice", "shmem_set_lock: this PE already holds or awaits the lock at @*");
+  expect_refusal("lock_not_zero", "shmem_set_lock: the lock at @ did not start as 0");
+  expect_refusal("lock_names_caller", "shmem_set_lock: the lock at @ did not start as 0");
+}
+
+TEST(BadInput, DestroyedContexts) {
+  expect_refusal("put_on_destroyed", "shmem_ctx_long_p: context @ does not exist*");
+  expect_refusal("team_of_destroyed", "shmem_ctx_get_team: context @ does not exist*");
+  expect_refusal("destroy_twice", "shmem_ctx_destroy: context @ does not exist*");
+}
+
+TEST(BadInput, NullArraysOfWaits) {
+  expect_refusal("indices", "shmem_long_test_some: indices is null");
+  expect_refusal("cmp_values", "shmem_long_test_all_vector: cmp_values is null");
 }
 
 TEST(BadInput, ConstantsAndStrides) {

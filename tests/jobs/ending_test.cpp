@@ -114,6 +114,11 @@ TEST(GlobalExit, EndsPesThatAreFinalizingAtExit) {
 
 TEST(GlobalExit, RunsTheCallersExitHandlers) {
   EXPECT_TRUE(matches(run_global_exit("0 barrier goodbye_at_exit").out, "*goodbye\n*"));
+  EXPECT_TRUE(matches(run_global_exit("0 barrier goodbye_at_exit held_up").out, "*goodbye\n*"));
+}
+
+TEST(GlobalExit, LetsStaticDestructorsReleaseWhatTheyOwn) {
+  EXPECT_TRUE(printed(run("oshrun -n 1 static_owner global_exit"), "released\ngoodbye"));
 }
 
 TEST(GlobalExit, NoPeGetsPastFinalize) {

@@ -44,6 +44,11 @@ TEST(Memory, GlobalsAreServedIfTheLibraryIsLoadedLate) {
   EXPECT_EQ(sorted_lines(result.out), sorted_lines("PE 0 got 101\nPE 1 got 100"));
 }
 
+TEST(Memory, NeverTakesThePlaceOfAClosedStream) {
+  EXPECT_TRUE(printed(run("scenario closed_streams <&- >&- 2>&-"), ""));
+  EXPECT_TRUE(printed(run("oshrun -n 2 sh -c 'scenario closed_streams <&- >&- 2>&-'"), ""));
+}
+
 TEST(Children, HaveMemoryOfTheirOwnBeforeDuringAndAfterAJob) {
   EXPECT_TRUE(printed(run("oshrun -n 2 scenario fork_at_every_stage"), kBothWell));
   EXPECT_TRUE(
@@ -56,6 +61,10 @@ TEST(Children, MayBeForkedBySeveralThreadsAtOnce) {
 
 TEST(Children, DoNotFinalizeForTheirParent) {
   EXPECT_TRUE(printed(run("oshrun -n 2 scenario child_exits_through_finalize"), kBothWell));
+}
+
+TEST(Children, MayExitThroughStaticDestructors) {
+  EXPECT_TRUE(printed(run("oshrun -n 2 static_owner fork"), twice(twice("released\ngoodbye\n"))));
 }
 
 TEST(Children, ThatCallTheLibraryFailAlone) {

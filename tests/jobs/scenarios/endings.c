@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
 #include "scenario.h"
 
@@ -100,6 +101,13 @@ SCENARIO(global_exit) {
   if (shmem_my_pe() != 1) stay_as_told();
   if (has_argument("read")) pause_milliseconds(50);  // So that PE 0 holds the lock of stdin.
   shmem_global_exit(atoi(argument(0)));
+}
+
+// Replaces the C library's, so that a PE can be held up just after it has announced an ending.
+int eventfd_write(int event, eventfd_t value) {
+  const ssize_t written = write(event, &value, sizeof value);
+  if (has_argument("held_up")) pause_milliseconds(300);
+  return written == sizeof value ? 0 : -1;
 }
 
 // PE 0 comes to shmem_finalize just after the job has ended.

@@ -6,6 +6,8 @@
 
 static long global[4];
 static long lock;
+static long lock_not_zero = 1000;
+static long lock_names_caller = 2;
 static uint64_t signal_word;
 static long sync_array[SHMEM_SYNC_SIZE];
 static const long kConstant = 1;
@@ -51,6 +53,27 @@ static void misuse_lock(void) {
     shmem_set_lock(&lock);
     shmem_set_lock(shown(&lock));
   }
+  if (has_argument("lock_not_zero")) shmem_set_lock(shown(&lock_not_zero));
+  if (has_argument("lock_names_caller")) shmem_set_lock(shown(&lock_names_caller));
+}
+
+static shmem_ctx_t destroyed_context(void) {
+  shmem_ctx_t context;
+  REQUIRE(shmem_ctx_create(0, &context) == 0);
+  shmem_ctx_destroy(context);
+  return shown(context);
+}
+
+static void misuse_context(void) {
+  shmem_team_t team;
+  if (has_argument("put_on_destroyed")) shmem_ctx_long_p(destroyed_context(), global, 1, 0);
+  if (has_argument("team_of_destroyed")) shmem_ctx_get_team(destroyed_context(), &team);
+  if (has_argument("destroy_twice")) shmem_ctx_destroy(destroyed_context());
+}
+
+static void misuse_null(void) {
+  if (has_argument("indices")) shmem_long_test_some(global, 4, NULL, NULL, SHMEM_CMP_EQ, 0);
+  if (has_argument("cmp_values")) shmem_long_test_all_vector(global, 4, NULL, SHMEM_CMP_EQ, NULL);
 }
 
 static void misuse_value(void) {
@@ -77,6 +100,8 @@ SCENARIO(misuse) {
     misuse_address(block);
     misuse_heap(block, freed);
     misuse_lock();
+    misuse_context();
+    misuse_null();
     misuse_value();
   }
   shmem_finalize();

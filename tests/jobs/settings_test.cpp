@@ -21,8 +21,8 @@ TEST(Settings, ABadValueIsNamedWithWhatIsAccepted) {
 TEST(Settings, SymmetricSizeMustBeEqualOnAllPes) {
   EXPECT_TRUE(
       ended(run("oshrun -n 2 sh -c 'SHMEM_SYMMETRIC_SIZE=$((OSHRUN_PE + 1))m scenario hello'"), 1,
-            "pgas: PE ?: shmem_init: SHMEM_SYMMETRIC_SIZE is * bytes here and * bytes on PE ?; it "
-            "must*"));
+            "pgas: PE ?: shmem_init: SHMEM_SYMMETRIC_SIZE is ??????? here and ??????? on PE ?; it "
+            "must be equal on all PEs\n*"));
 }
 
 TEST(Settings, AMisspeltNameGetsOneWarning) {
@@ -36,7 +36,8 @@ TEST(Settings, VersionAndInfoArePrintedOnceWhateverTheirValue) {
   for (const std::string prefix : {"SHMEM_", "SMA_"}) {
     EXPECT_TRUE(printed(run(prefix + "VERSION=0 oshrun -n 2 scenario hello"),
                         version + "PE 0 of 2\nPE 1 of 2"));
-    const std::string settings = run(prefix + "INFO= oshinfo | sed '1,/^Settings:/d'").out;
+    const std::string settings =
+        run(prefix + "INFO= oshinfo | sed '1,/^Settings:/d; /^[^ ]/,$d; /^$/d'").out;
     EXPECT_TRUE(matches(settings, "*SHMEM_SYMMETRIC_SIZE = unset*PGAS_TRANSPORT = auto*"));
     EXPECT_TRUE(printed(run(prefix + "INFO= oshrun -n 2 scenario hello"),
                         (version + settings).append("PE 0 of 2\nPE 1 of 2")));

@@ -105,10 +105,11 @@ void Engine::close(Channel& channel) {
 }
 
 void Engine::close_all(Engine* engine, coll::Team& world) {
-  if (world.greatest({engine != nullptr ? 1 : 0, 0, 0})[0] == 0) return;
-  // One channel's handlers may send on another, so none closes until all are quiet.
   {
+    // From the first wait on: a PE that has yet to arrive may be waiting for one of our handlers.
     Invitation invitation(nullptr);
+    if (world.greatest({engine != nullptr ? 1 : 0, 0, 0})[0] == 0) return;
+    // One channel's handlers may send on another, so none closes until all are quiet.
     await_quiescence(world, [&] { return engine != nullptr ? engine->traffic(nullptr) : Votes{}; });
   }
   if (engine == nullptr) return;

@@ -20,7 +20,9 @@ Engine::~Engine() { waiter().install(beneath_); }
 
 void Engine::take(Peer& sender, Record record, Bytes run) {
   if (record.kind() == Kind::kPiece) return fetcher_.take_piece(sender, record);
-  Channel& channel = *channels_[record.head().shape.channel];
+  Channel* addressed = channels_[record.head().shape.channel].get();
+  if (addressed == nullptr) throw Error("PE {} sent a message on a closed channel", sender.pe);
+  Channel& channel = *addressed;
   const int rank = channel.members.rank_of(sender.pe);
   if (record.kind() == Kind::kActive || record.kind() == Kind::kActiveLoan) {
     channel.dispatcher.set_aside(sender, rank, run);
@@ -33,9 +35,8 @@ void Engine::take(Peer& sender, Record record, Bytes run) {
 template <class Wanted>
 bool Engine::poll_and_run(Wanted wanted) {
   bool moved = beneath_ != nullptr && beneath_->poll();
-  // If another thread is inside, this one gains nothing by queueing behind it.
-  std::unique_lock lock(gate_, std::try_to_lock);
-  if (!lock) return moved;
+  if (!gate_.enter_to_poll()) return moved;
+  std::unique_lock lock(gate_, std::adopt_lock);
   moved |= mailroom_.poll(*this);
   moved |= fetcher_.poll();
   moved |= lender_.poll();

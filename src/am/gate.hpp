@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 namespace pgas::am {
@@ -15,13 +16,27 @@ class Gate {
   void lock() {
     if (threaded_) mutex_.lock();
   }
-  bool try_lock() { return !threaded_ || mutex_.try_lock(); }
   void unlock() {
     if (threaded_) mutex_.unlock();
   }
 
+  // With the gate held: the next poll must happen, as it may be the PE's last for a long time.
+  void owe_poll() noexcept { poll_owed_.store(true, std::memory_order_relaxed); }
+
+  // Locks, or returns false if another thread is inside and nothing is gained by queueing.
+  bool enter_to_poll() {
+    if (!threaded_) return true;
+    if (!mutex_.try_lock()) {
+      if (!poll_owed_.load(std::memory_order_relaxed)) return false;
+      mutex_.lock();
+    }
+    poll_owed_.store(false, std::memory_order_relaxed);
+    return true;
+  }
+
  private:
   bool threaded_ = false;
+  std::atomic<bool> poll_owed_ = false;
   std::mutex mutex_;
 };
 

@@ -31,7 +31,8 @@ void Mailroom::find_busy_mailboxes() {
 
 void Mailroom::look_at(int pe) {
   const Peer* known = peers_[static_cast<size_t>(pe)].get();
-  if (known != nullptr && known->polls_left > 0) return;
+  // Once its mark has been cleared, only watching afresh would clear it again.
+  if (known != nullptr && known->polls_left > kPollsAfterClearing) return;
   if (doorbells_.is_marked(pe) || (known != nullptr && known->inbox.has_record())) watch(peer(pe));
 }
 

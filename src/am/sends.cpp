@@ -34,6 +34,7 @@ pgas_status Engine::accept(Channel& channel, Peer& to, const Draft& draft, Reque
   } else {
     const Outbox::Ticket ticket = mailroom_.send(to, draft, channel.haste);
     if (request != nullptr) request->await_post(to.outbox, ticket);
+    if (channel.haste == Outbox::Haste::kBatch) gate_.owe_poll();
   }
   count_sent(channel, draft.kind);
   return PGAS_OK;

@@ -6,10 +6,13 @@ add_executable(unit_tests
   collectives_test.cpp
   fake_job.cpp
   fake_network.cpp
+  messages_model_test.cpp
+  messages_test.cpp
+  messaging_job.cpp
   settings_test.cpp
   teams_test.cpp)
 target_include_directories(unit_tests PRIVATE ..)
-target_link_libraries(unit_tests PRIVATE pgas_coll GTest::gmock_main rapidcheck)
+target_link_libraries(unit_tests PRIVATE pgas_am GTest::gmock_main rapidcheck)
 
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES

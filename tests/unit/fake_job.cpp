@@ -1,6 +1,9 @@
 #include "unit/fake_job.hpp"
 
 #include <algorithm>
+#include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
 #include <thread>
 
 namespace pgas::test {
@@ -18,6 +21,19 @@ constexpr std::array kParts = {
     Part{Segment::kLibrary, 0, kLibraryBytes},
     Part{Segment::kHeap, kLibraryBytes, FakeJob::kHeapBytes},
 };
+
+constexpr std::chrono::seconds kLongestRun{30};
+
+// Hung threads cannot be stopped, so this ends the process.
+void abort_if_hung(const std::stop_token& finished, uint64_t seed) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, finished, kLongestRun, [] { return false; });
+  if (finished.stop_requested()) return;
+  std::fprintf(stderr, "The job with seed %ju hangs.\n", uintmax_t{seed});
+  std::fflush(nullptr);
+  std::abort();
+}
 
 }  // namespace
 
@@ -43,7 +59,7 @@ FakePe::FakePe(int pe, const Layout& layout, const std::vector<Mapping>& memorie
   teams_.emplace(router_, node);
 }
 
-FakeJob::FakeJob(const Layout& layout) : network_(layout.seed) {
+FakeJob::FakeJob(const Layout& layout) : seed_(layout.seed), network_(layout.seed) {
   for (int pe = 0; pe < layout.pes; ++pe) {
     memories_.push_back(Mapping::anonymous(kParts.back().offset + kParts.back().bytes));
   }
@@ -51,6 +67,7 @@ FakeJob::FakeJob(const Layout& layout) : network_(layout.seed) {
 }
 
 void FakeJob::run(const std::function<void(FakePe&)>& body) {
+  const std::jthread watchdog(abort_if_hung, seed_);
   std::vector<std::jthread> threads;
   for (FakePe& pe : pes_) {
     threads.emplace_back([&] {

@@ -54,12 +54,14 @@ class FakeJob {
   explicit FakeJob(const Layout& layout);
 
   // Runs `body` on every PE at once, and returns when all their traffic is complete.
+  // A hang ends the process.
   void run(const std::function<void(FakePe&)>& body);
 
   FakePe& pe(int number) { return pes_[static_cast<size_t>(number)]; }
   const FakeNetwork& network() const { return network_; }
 
  private:
+  uint64_t seed_;
   FakeNetwork network_;
   std::vector<Mapping> memories_;
   std::deque<FakePe> pes_;

@@ -34,6 +34,8 @@ require_packages() {
 build_packages=(g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibverbs-dev librdmacm-dev)
 # The packaging tests clone with git, and CPack finds dependencies with dpkg-dev and file.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
+# With no RDMA device, scripts/rdma-vm emulates one.
+test_packages+=(ibverbs-providers qemu-system-x86 busybox-static kmod xz-utils iproute2)
 
 # Configures build/PRESET, tests included.
 configure_with_tests() {

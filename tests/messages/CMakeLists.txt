@@ -24,7 +24,7 @@ endfunction()
 
 function(add_jobs_of_each_size name)
   add_jobs_at_both_levels(${name} test_messages * EXCEPT BetweenPes PES 1 ENVIRONMENT ${ARGN})
-  add_jobs_at_both_levels(${name} test_messages * PES 2 3 8 ENVIRONMENT ${ARGN})
+  add_jobs_at_both_levels(${name} test_messages * PES 2 3 5 8 ENVIRONMENT ${ARGN})
 endfunction()
 
 add_jobs_of_each_size(default)

@@ -230,6 +230,9 @@ TEST(ManyThreads, TheReceiverKeepsStateForEachPeAndNotForEachThread) {
 
   EXPECT_EQ(received, std::vector<uint64_t>(received.size(), shmem_my_pe() == 0 ? kEach : 0));
   EXPECT_EQ(counter("am.peers"), shmem_my_pe() == 0 ? uint64_t{kSenders} : 1);
+  if (shmem_my_pe() == 0) {
+    EXPECT_EQ(counter("net.connections"), shmem_n_pes() - shmem_team_n_pes(SHMEM_TEAM_SHARED));
+  }
 }
 
 // The backlog and a few mailboxes hold fewer messages of this size than this.

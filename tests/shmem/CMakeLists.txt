@@ -2,7 +2,7 @@
 
 # Runs a program at each job size, and again with other PEs' globals served instead of mapped.
 function(add_conformance_jobs family)
-  pgas_add_job_test(NAME shmem.${family} PES 1 2 3 8 COMMAND test_shmem_${family})
+  pgas_add_job_test(NAME shmem.${family} PES 1 2 3 5 8 COMMAND test_shmem_${family})
   pgas_add_job_test(NAME shmem.${family}.unmapped PES 2 3 COMMAND test_shmem_${family}
                     ENVIRONMENT PGAS_MAP_GLOBALS=no)
 endfunction()

@@ -1,0 +1,151 @@
+// What only a job of several nodes can show.
+#include <gtest/gtest.h>
+#include <pgas/am.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "support/job.h"
+
+namespace pgas::test {
+namespace {
+
+constexpr size_t kMiB = size_t{1} << 20;
+
+uint64_t connections() {
+  uint64_t count = 0;
+  EXPECT_EQ(pgas_counter("net.connections", &count), PGAS_OK);
+  return count;
+}
+
+int distant_pe() { return (shmem_my_pe() + 2) % shmem_n_pes(); }
+
+// This comes first, as every test ends with a barrier.
+TEST(Connections, AreMadeOnlyBetweenPesThatTalk) {
+  static int word;
+  const int last = shmem_n_pes() - 1;
+  if (shmem_my_pe() == 0) {
+    // Nobody else goes on before this put.
+    EXPECT_EQ(connections(), 0U);
+    shmem_int_atomic_set(&word, 1, last);
+    shmem_quiet();
+    for (int pe = 1; pe < last; ++pe) shmem_int_atomic_set(&word, 1, pe);
+  } else {
+    shmem_int_wait_until(&word, SHMEM_CMP_EQ, 1);
+  }
+}
+
+TEST(Connections, AreOneForEachPairEvenIfAllCallAtOnce) {
+  const Symmetric<int> word(Memory::kHeap);
+  for (int pe = 0; pe < shmem_n_pes(); ++pe) shmem_int_atomic_inc(word.data(), pe);
+  shmem_barrier_all();
+  EXPECT_EQ(word[0], shmem_n_pes());
+  // With 64-bit atomics on the adapter there may also be some to neighbours, but none were used.
+  EXPECT_EQ(connections(), static_cast<uint64_t>(shmem_n_pes() - shmem_team_n_pes(SHMEM_TEAM_SHARED)));
+}
+
+// PE 0 itself, its neighbour and PEs of other nodes all add to its word, for as long as any does.
+template <class T>
+void expect_exact_sum(Memory memory) {
+  constexpr T kLeast = 100;
+  const Symmetric<T> sum(memory);
+  const Symmetric<int> finished(memory);
+  const Symmetric<T> added(memory);
+  do {
+    added[0] % 2 == 0 ? shmem_atomic_add(sum.data(), 1, 0) : void(shmem_atomic_fetch_inc(sum.data(), 0));
+    if (++added[0] == kLeast) shmem_atomic_inc(finished.data(), 0);
+  } while (added[0] < kLeast || shmem_atomic_fetch(finished.data(), 0) < shmem_n_pes());
+  shmem_barrier_all();
+  shmem_sum_reduce(SHMEM_TEAM_WORLD, added.data(), added.data(), 1);
+  EXPECT_EQ(shmem_atomic_fetch(sum.data(), 0), added[0]);
+}
+
+TEST(Atomics, FromSelfNeighboursAndOtherNodesGiveTheExactSum) {
+  for_each_memory([](Memory memory) {
+    expect_exact_sum<uint32_t>(memory);
+    expect_exact_sum<uint64_t>(memory);
+  });
+}
+
+TEST(Atomics, AreNotOvertakenByAPutAfterAFence) {
+  const Symmetric<long> sum(Memory::kHeap);
+  const Symmetric<long> round(Memory::kHeap);
+  for (long i = 1; i <= 20; ++i) {
+    shmem_long_atomic_add(sum.data(), 1, next_pe());
+    shmem_fence();
+    shmem_long_p(round.data(), i, next_pe());
+    shmem_long_wait_until(round.data(), SHMEM_CMP_GE, i);
+    EXPECT_TRUE(shmem_long_test(sum.data(), SHMEM_CMP_GE, i));
+  }
+}
+
+// Larger than the heap's first chunks together, and than Soft-RoCE's longest message.
+TEST(Transfers, SplitAtChunkEdgesAndAtTheLongestMessage) {
+  constexpr size_t kWords = 26 * kMiB / sizeof(uint32_t);
+  constexpr size_t kSkipped = 7 * kMiB / sizeof(uint32_t);
+  const Block block(Memory::kHeap, kWords * sizeof(uint32_t));
+  uint32_t* words = static_cast<uint32_t*>(block.data()) + kSkipped;
+  std::vector<uint32_t> expected(kWords - kSkipped);
+  std::iota(expected.begin(), expected.end(), 1);
+  if (shmem_my_pe() == 0) shmem_uint32_put(words, expected.data(), expected.size(), distant_pe());
+  shmem_barrier_all();
+  if (shmem_my_pe() == 2) {
+    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), words));
+  }
+}
+
+TEST(Transfers, TakeAReadOnlySourceOfAnySize) {
+  const Symmetric<char> dest(Memory::kHeap, kMiB);
+  auto* source = static_cast<char*>(
+      mmap(nullptr, kMiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  ASSERT_NE(source, MAP_FAILED);
+  for (size_t i = 0; i < kMiB; ++i) source[i] = static_cast<char>(i % 251 + 1);
+  ASSERT_EQ(mprotect(source, kMiB, PROT_READ), 0);
+  for (const size_t bytes : {size_t{8}, size_t{5000}, size_t{50'000}, kMiB}) {
+    shmem_putmem(dest.data(), source, bytes, distant_pe());
+    shmem_barrier_all();
+    EXPECT_TRUE(std::equal(source, source + bytes, dest.data())) << bytes;
+    shmem_barrier_all();
+  }
+  munmap(source, kMiB);
+}
+
+TEST(Transfers, OfThousandsOfWordsNeverOverfillAQueue) {
+  std::vector<int> expected(2000);
+  std::iota(expected.begin(), expected.end(), 1);
+  const Symmetric<int> dest(Memory::kHeap, expected.size());
+  for (size_t i = 0; shmem_my_pe() == 0 && i < expected.size(); ++i) {
+    shmem_int_p(&dest[i], expected[i], distant_pe());
+  }
+  shmem_barrier_all();
+  if (shmem_my_pe() == 2) {
+    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), dest.data()));
+  }
+}
+
+// With a short receive queue, which only the target's service thread can refill.
+TEST(Flood, AtAComputingPeDoesNotStallPutsToIt) {
+  constexpr int kMessages = 300;
+  const Symmetric<int> go_on(Memory::kHeap);
+  int handled = 0;
+  int id = 0;
+  pgas_channel channel = nullptr;
+  ASSERT_EQ(pgas_channel_open(SHMEM_TEAM_WORLD, PGAS_CHANNEL_EXPLICIT, &channel), PGAS_OK);
+  const auto count = [](const pgas_message*, void* total) { ++*static_cast<int*>(total); };
+  ASSERT_EQ(pgas_am_register(channel, count, nullptr, &handled, &id), PGAS_OK);
+  if (shmem_my_pe() == 0) {
+    for (int i = 0; i < kMessages; ++i) {
+      ASSERT_EQ(pgas_am_send(channel, distant_pe(), id, nullptr, 0, &i, sizeof i), PGAS_OK);
+    }
+    shmem_int_p(go_on.data(), 1, distant_pe());
+  }
+  while (shmem_my_pe() == 2 && __atomic_load_n(go_on.data(), __ATOMIC_ACQUIRE) == 0) {
+  }
+  ASSERT_EQ(pgas_channel_close(&channel), PGAS_OK);
+  EXPECT_EQ(handled, shmem_my_pe() == 2 ? kMessages : 0);
+}
+
+}  // namespace
+}  // namespace pgas::test

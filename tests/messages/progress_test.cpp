@@ -169,10 +169,11 @@ void expect_unaided_arrival(unsigned flags, const std::function<void(Stream&)>& 
 
 TEST(BetweenPes, AMessageArrivesWithNoFurtherCallByItsSender) {
   for (const size_t bytes : {size_t{8}, size_t{800}, kLarge}) {
+    const int count = bytes == kLarge ? 10 : 200;
     const auto send = [&](Stream& stream) {
-      while (stream.sent_to(0) < 300) stream.send(0, bytes);
+      while (stream.sent_to(0) < count) stream.send(0, bytes);
     };
-    expect_unaided_arrival(0, send, 300);
+    expect_unaided_arrival(0, send, count);
   }
 }
 

@@ -36,8 +36,11 @@ int Dispatcher::add(const Handler& handler) {
 void Dispatcher::set_aside(Peer& from, int rank, Bytes records) {
   if (latest_lane_ == nullptr || latest_lane_->from != &from) {
     latest_lane_ = &lanes_[from.pe];
-    latest_lane_->from = &from;
-    latest_lane_->rank = rank;
+    // Only once, as a handler's thread reads these with the gate open.
+    if (latest_lane_->from == nullptr) {
+      latest_lane_->from = &from;
+      latest_lane_->rank = rank;
+    }
   }
   Lane& lane = *latest_lane_;
   std::memcpy(lane.arrived.extend(records.size()), records.data(), records.size());

@@ -49,7 +49,7 @@ class Dispatcher {
   // A large payload on its way in. Its sender's later messages wait behind it; others' do not.
   struct Arrival {
     Request fetched;
-    const void* payload = nullptr;
+    const void* payload;
     std::unique_ptr<std::byte[]> storage;  // Unless a placer gave a place.
   };
 

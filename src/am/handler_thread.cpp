@@ -6,22 +6,22 @@ namespace pgas::am {
 namespace {
 
 // It never spins or yields as a Waiter does: its core is probably one that the program needs.
-void serve(Engine& engine, WakeWord& wake_word, const std::stop_token& stop) {
+void serve(Engine& engine, const Waiter& waiter, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     if (engine.dispatch_in_background()) continue;
-    const WakeWord::Ticket ticket = wake_word.arm();
-    if (!engine.dispatch_in_background()) wake_word.sleep(ticket, Waiter::kLongestSleep);
+    const WakeWord::Ticket ticket = waiter.arm();
+    if (!engine.dispatch_in_background()) waiter.wake_word().sleep(ticket, Waiter::kLongestSleep);
   }
 }
 
 }  // namespace
 
-HandlerThread::HandlerThread(Engine& engine, WakeWord& wake_word, const cpu_set_t& cpus,
+HandlerThread::HandlerThread(Engine& engine, const Waiter& waiter, const cpu_set_t& cpus,
                              std::function<void(std::string_view cause)> fail)
     : thread_(
           start_thread("pgas-handlers", [&, fail = std::move(fail)](const std::stop_token& stop) {
             try {
-              serve(engine, wake_word, stop);
+              serve(engine, waiter, stop);
             } catch (const std::exception& error) {
               fail(error.what());
             }

@@ -65,12 +65,15 @@ class Network : public Transport {
   using Listener = std::function<void(int sender)>;
 
   // A put of `word` and then `rest` in which the word lands last, and whole. Posts to one PE land
-  // in order, and after what a fence put before them. `rest` is the transport's until the post has
-  // landed. The target's listener is then told and its PE woken, but that is a hint and may be
-  // lost.
+  // in order, and after what a fence put before them, but perhaps only when that PE polls. `rest`
+  // is the transport's until then. The target's listener is told and its PE woken, but that is a
+  // hint and may be lost.
   virtual bool post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) = 0;
 
   virtual void listen(Listener listener) = 0;
+
+  // A thread of this PE is about to sleep on its wake word, so a post that lands should wake it.
+  virtual void expect_sleep() = 0;
 
   // From now on a peer that goes away has finished, not failed.
   virtual void expect_departures() = 0;

@@ -26,7 +26,7 @@ void Waiter::Backoff::yield_or_sleep() {
   if (waited < kYieldFor) {
     yield();
   } else if (!ticket_) {
-    ticket_ = waiter_.wake_word_.arm();  // The caller looks once more before we sleep.
+    ticket_ = waiter_.arm();  // The caller looks once more before we sleep.
   } else {
     waiter_.wake_word_.sleep(
         *ticket_, std::min<std::chrono::nanoseconds>(waited / kWaitedPerSleep, kLongestSleep));

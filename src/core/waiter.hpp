@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <optional>
 
 #include "core/wake_word.hpp"
@@ -38,6 +39,16 @@ class Waiter {
     progress_.store(progress, std::memory_order_release);
   }
   Progress* installed() const noexcept { return progress_.load(std::memory_order_acquire); }
+
+  // Only while no thread waits.
+  void before_sleeping(std::function<void()> prepare) noexcept { prepare_ = std::move(prepare); }
+
+  // The first half of a sleep, as in WakeWord.
+  WakeWord::Ticket arm() const {
+    const WakeWord::Ticket ticket = wake_word_.arm();
+    if (prepare_) prepare_();
+    return ticket;
+  }
 
   bool crowded() const noexcept { return crowded_; }
   WakeWord& wake_word() const noexcept { return wake_word_; }
@@ -138,6 +149,7 @@ class Waiter {
   WakeWord& wake_word_;
   bool crowded_;
   void (*check_job_)();
+  std::function<void()> prepare_;
   std::atomic<Progress*> progress_ = nullptr;
 };
 

@@ -56,6 +56,7 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
       .fail = [](std::string_view cause) { process::fail("the network", cause); },
   });
   waiter_.install(&router_);
+  waiter_.before_sleeping([this] { network_->expect_sleep(); });
 }
 
 void Job::finish() {

@@ -27,7 +27,7 @@ am::Engine& Messaging::start(bool with_thread) {
     started_.store(engine_.get(), std::memory_order_release);
   }
   if (with_thread && !handler_thread_) {
-    handler_thread_.emplace(*engine_, router_.waiter().wake_word(), cpus_,
+    handler_thread_.emplace(*engine_, router_.waiter(), cpus_,
                             [](std::string_view cause) { process::fail("a handler", cause); });
   }
   return *engine_;

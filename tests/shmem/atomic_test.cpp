@@ -173,7 +173,7 @@ TEST(Atomic, DeprecatedNamesDoTheSame) {
 
 // ---- Contention: every member, the owner too, works on one word of member 0 ----
 
-constexpr int kRounds = 200;
+const auto rounds = sized<int>(200);
 
 template <class T>
 T* zeroed_word(const Scene& scene) {
@@ -202,7 +202,7 @@ void expect_each_once(std::string_view name, const std::vector<long>& sorted) {
 template <class T>
 void check_tickets(const Scene& scene, auto call) {
   T* word = zeroed_word<T>(scene);
-  std::vector<long> tickets(kRounds);
+  std::vector<long> tickets(rounds);
   for (long& ticket : tickets) ticket = static_cast<long>(call(scene, word, 0));
   expect_each_once(call.name, gather_sorted(scene, tickets));
 }
@@ -214,8 +214,8 @@ TEST(ContendedAtomic, FetchIncHandsOutEachTicketOnce) {
 template <class T>
 void check_mixed_sum(const Scene& scene) {
   T* word = zeroed_word<T>(scene);
-  std::vector<T> fetched(kRounds);
-  for (int round = 0; round < kRounds; ++round) {
+  std::vector<T> fetched(rounds);
+  for (int round = 0; round < rounds; ++round) {
     shmem_atomic_inc(word, 0);
     shmem_atomic_add(word, 2, 0);
     shmem_atomic_fetch_add_nbi(&fetched[round], word, 4, 0);
@@ -225,7 +225,7 @@ void check_mixed_sum(const Scene& scene) {
     }
   }
   scene.barrier();
-  expect_value("sum", shmem_atomic_fetch(word, 0), 31 * kRounds * scene.size());
+  expect_value("sum", shmem_atomic_fetch(word, 0), 31 * rounds * scene.size());
 }
 
 TEST(ContendedAtomic, MixedAdditionsGiveTheExactSum) {
@@ -238,9 +238,9 @@ TEST(ContendedAtomic, MixedAdditionsGiveTheExactSum) {
 template <class T>
 void check_swaps(const Scene& scene, auto call) {
   T* word = zeroed_word<T>(scene);
-  std::vector<long> taken(kRounds);
-  for (int round = 0; round < kRounds; ++round) {
-    const int token = 1 + scene.rank * kRounds + round;
+  std::vector<long> taken(rounds);
+  for (int round = 0; round < rounds; ++round) {
+    const int token = 1 + scene.rank * rounds + round;
     taken[round] = static_cast<long>(call(scene, word, static_cast<T>(token), 0));
   }
   std::vector<long> all = gather_sorted(scene, taken);
@@ -261,7 +261,7 @@ void check_own_bit(const Scene& scene) {
   T* word = zeroed_word<T>(scene);
   if (scene.rank >= std::numeric_limits<T>::digits) return;
   const T bit = T{1} << scene.rank;
-  for (int round = 0; round < kRounds / 4; ++round) {
+  for (int round = 0; round < rounds / 4; ++round) {
     expect_value("or", shmem_atomic_fetch_or(word, bit, 0) & bit, 0);
     expect_value("xor", shmem_atomic_fetch_xor(word, bit, 0) & bit, bit);
     expect_value("xor", shmem_atomic_fetch_xor(word, bit, 0) & bit, 0);
@@ -280,7 +280,7 @@ TEST(ContendedAtomic, BitwiseUpdatesKeepTheBitsOfOthers) {
 TEST(ContendedAtomic, AdjacentWordsDoNotDisturbEachOther) {
   for_each_memory([](Memory memory) {
     const Symmetric<int> words(memory, shmem_n_pes());
-    for (int round = 0; round < kRounds; ++round) {
+    for (int round = 0; round < rounds; ++round) {
       EXPECT_EQ(shmem_int_atomic_fetch_inc(&words[shmem_my_pe()], 0), round);
     }
   });

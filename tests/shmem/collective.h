@@ -13,7 +13,8 @@
 namespace pgas::test {
 
 // In elements of four bytes: none, one, on both sides of 1 KiB, and many.
-inline constexpr std::array<size_t, 9> kCounts = {0, 1, 2, 15, 255, 256, 257, 5000, 100'000};
+inline const std::array<size_t, 9> kCounts = {
+    0, 1, 2, 15, 255, 256, 257, sized<size_t>(5000), sized<size_t>(100'000)};
 
 // The spare area starts with a pSync and its guard. A pWrk may follow.
 inline constexpr size_t kPSyncElements = SHMEM_SYNC_SIZE + 1;

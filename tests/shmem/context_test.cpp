@@ -106,17 +106,17 @@ TEST(Contexts, NumberPesAsTheirTeamDoes) {
 
 TEST(Contexts, OfTeamsSplitFromTheWorldAreAtomicWithEachOther) {
   for_each_memory([](Memory memory) {
-    constexpr long kRounds = 100;
+    const auto rounds = sized<long>(100);
     const Symmetric<long> counter(memory);
     const Team reversed(Members::reversed());
     const Context context(reversed.get());
-    for (long round = 0; round < kRounds; ++round) {
+    for (long round = 0; round < rounds; ++round) {
       shmem_long_atomic_inc(counter.data(), 0);
       shmem_ctx_long_atomic_inc(context.get(), counter.data(), shmem_n_pes() - 1);
     }
     shmem_ctx_quiet(context.get());
     shmem_barrier_all();
-    EXPECT_EQ(counter[0], shmem_my_pe() == 0 ? 2 * kRounds * shmem_n_pes() : 0);
+    EXPECT_EQ(counter[0], shmem_my_pe() == 0 ? 2 * rounds * shmem_n_pes() : 0);
   });
 }
 

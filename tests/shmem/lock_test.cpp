@@ -8,7 +8,7 @@
 namespace pgas::test {
 namespace {
 
-constexpr int kRounds = 50;
+const auto rounds = sized<int>(50);
 
 // Loses updates unless the lock excludes others, and its release completes the put.
 void increment_unsafely(long* counter, int pe) {
@@ -22,13 +22,13 @@ void check_exclusion(void (*acquire)(long*)) {
     const int owner = shmem_n_pes() - 1;
     const Symmetric<long> lock(memory, 3);
     const Symmetric<long> counter(other_than(memory));
-    for (int round = 0; round < kRounds; ++round) {
+    for (int round = 0; round < rounds; ++round) {
       acquire(&lock[1]);
       increment_unsafely(counter.data(), owner);
       shmem_clear_lock(&lock[1]);
     }
     shmem_barrier_all();
-    EXPECT_EQ(shmem_long_g(counter.data(), owner), kRounds * shmem_n_pes());
+    EXPECT_EQ(shmem_long_g(counter.data(), owner), rounds * shmem_n_pes());
     EXPECT_EQ(lock[0], 0);
     EXPECT_EQ(lock[2], 0);
   });
@@ -85,7 +85,7 @@ TEST(Lock, OnePeMayHoldSeveralAndReleaseThemInAnyOrder) {
   for_each_memory([](Memory memory) {
     const Symmetric<long> locks(memory, 2);
     const Symmetric<long> counters(memory, 2);
-    for (int round = 0; round < kRounds; ++round) {
+    for (int round = 0; round < rounds; ++round) {
       shmem_set_lock(&locks[0]);
       shmem_set_lock(&locks[1]);
       for (const int which : {round % 2, 1 - round % 2}) {
@@ -94,8 +94,8 @@ TEST(Lock, OnePeMayHoldSeveralAndReleaseThemInAnyOrder) {
       }
     }
     shmem_barrier_all();
-    EXPECT_EQ(shmem_long_g(&counters[0], 0), kRounds * shmem_n_pes());
-    EXPECT_EQ(shmem_long_g(&counters[1], 0), kRounds * shmem_n_pes());
+    EXPECT_EQ(shmem_long_g(&counters[0], 0), rounds * shmem_n_pes());
+    EXPECT_EQ(shmem_long_g(&counters[1], 0), rounds * shmem_n_pes());
   });
 }
 

@@ -179,12 +179,12 @@ TEST(TeamMovement, DestAndSourceMayLieInDifferentKindsOfMemory) {
 // The root has nothing to wait for, so it may get many calls ahead of the others.
 TEST(TeamMovement, BroadcastsFromOneRootNeedNoSyncBetweenThem) {
   for_each_team([](const Scene& scene) {
-    constexpr size_t kCalls = 300;
-    for (size_t call = 0; call < kCalls; ++call) {
+    const auto calls = sized<size_t>(300);
+    for (size_t call = 0; call < calls; ++call) {
       *scene.source<long>() = sample<long>(scene.rank, call);
       shmem_long_broadcast(scene.team, scene.dest<long>() + call, scene.source<long>(), 1, 0);
     }
-    expect_elements("broadcasts", scene.dest<long>(), samples<long>(kCalls, 0));
+    expect_elements("broadcasts", scene.dest<long>(), samples<long>(calls, 0));
   });
 }
 
@@ -258,12 +258,12 @@ TEST(ActiveSetMovement, TheRootIsAnIndexIntoTheSet) {
 // Nobody finishes an fcollect before all have left the one before, so two pSyncs are enough.
 TEST(ActiveSetMovement, AlternatingPSyncsNeedNoSyncBetweenCalls) {
   for_each_active_set([](const Scene& scene) {
-    constexpr size_t kCalls = 100;
+    const auto calls = sized<size_t>(100);
     const std::vector<long> idle(size_t{2} * SHMEM_COLLECT_SYNC_SIZE, SHMEM_SYNC_VALUE);
     std::copy(idle.begin(), idle.end(), scene.spare<long>());
     scene.barrier();
     std::vector<int64_t> expected;
-    for (size_t call = 0; call < kCalls; ++call) {
+    for (size_t call = 0; call < calls; ++call) {
       *scene.source<int64_t>() = sample<int64_t>(scene.rank, call);
       shmem_fcollect64(scene.dest<int64_t>() + expected.size(), scene.source<int64_t>(), 1,
                        scene.members.start, scene.members.log_stride(), scene.size(),

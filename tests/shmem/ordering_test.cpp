@@ -10,7 +10,7 @@
 namespace pgas::test {
 namespace {
 
-constexpr int kRounds = 20;
+const auto rounds = sized<int>(20);
 constexpr size_t kCount = 2000;
 
 // Each round sends new data to the next member, then runs `order`, then raises a flag there.
@@ -18,7 +18,7 @@ void check_flag_follows_data(const Scene& scene, const std::function<void()>& or
   int* flag = scene.spare<int>();
   int* counter = scene.source<int>();
   *flag = *counter = 0;
-  for (int round = 1; round <= kRounds; ++round) {
+  for (int round = 1; round <= rounds; ++round) {
     const std::vector<int> data = samples<int>(2 * kCount, round);
     scene.barrier();
     CTX_CALL(int_put)(scene, scene.dest<int>(), data.data(), kCount, scene.next());
@@ -42,7 +42,7 @@ TEST(Fence, LetsTheLaterOfTwoPutsWin) {
   for_each_route([](const Scene& scene) {
     const std::vector<int> early = samples<int>(kCount, kGuardSeed);
     int* last = scene.dest<int>() + kCount - 1;
-    for (int round = 0; round < kRounds; ++round) {
+    for (int round = 0; round < rounds; ++round) {
       CTX_CALL(int_put_nbi)(scene, scene.dest<int>(), early.data(), kCount, scene.next());
       scene.fence();
       CTX_CALL(int_p)(scene, last, round, scene.next());
@@ -58,7 +58,7 @@ TEST(Fence, OrdersAcrossHeapAndStaticMemory) {
   for_each_memory([](Memory memory) {
     const Symmetric<int> dest(memory, kCount);
     const Symmetric<int> flag(other_than(memory));
-    for (int round = 1; round <= kRounds; ++round) {
+    for (int round = 1; round <= rounds; ++round) {
       const std::vector<int> data = samples<int>(kCount, round);
       shmem_int_put_nbi(dest.data(), data.data(), kCount, next_pe());
       shmem_fence();
@@ -75,7 +75,7 @@ void check_visible_to_a_third_pe(const Scene& scene, const std::function<void()>
   int* flag = scene.spare<int>();
   *flag = 0;
   const int written_by_next = (scene.next() + 1) % scene.size();
-  for (int round = 1; round <= kRounds; ++round) {
+  for (int round = 1; round <= rounds; ++round) {
     const std::vector<int> data = samples<int>(kCount, round);
     scene.barrier();
     CTX_CALL(int_put_nbi)(scene, scene.dest<int>(), data.data(), kCount, scene.next());
@@ -105,19 +105,19 @@ TEST(Quiet, MakesAPutVisibleToEveryPe) {
 
 TEST(Quiet, CompletesManyOutstandingOperations) {
   for_each_route([](const Scene& scene) {
-    constexpr size_t kOperations = 600;
-    fill_samples(scene.source<long>(), kOperations, scene.rank);
-    const std::vector<long> mine = samples<long>(kOperations, scene.rank);
-    std::vector<long> got(kOperations);
+    const auto operations = sized<size_t>(600);
+    fill_samples(scene.source<long>(), operations, scene.rank);
+    const std::vector<long> mine = samples<long>(operations, scene.rank);
+    std::vector<long> got(operations);
     scene.barrier();
-    for (size_t i = 0; i < kOperations; ++i) {
+    for (size_t i = 0; i < operations; ++i) {
       CTX_CALL(long_put_nbi)(scene, scene.dest<long>() + i, &mine[i], 1, scene.next());
       CTX_CALL(long_get_nbi)(scene, &got[i], scene.source<long>() + i, 1, scene.next());
     }
     scene.quiet();
-    expect_elements("gets", got.data(), samples<long>(kOperations, scene.next()));
+    expect_elements("gets", got.data(), samples<long>(operations, scene.next()));
     scene.barrier();
-    expect_elements("puts", scene.dest<long>(), samples<long>(kOperations, scene.previous()));
+    expect_elements("puts", scene.dest<long>(), samples<long>(operations, scene.previous()));
   });
 }
 
@@ -142,16 +142,16 @@ TEST(PeQuiet, CompletesGetsFromAListedPeAndTakesAnEmptyList) {
 
 // Members announce each round to all before they meet, so nobody may leave to find an old round.
 void check_meetings(const Scene& scene, const std::function<void()>& meet) {
-  int* rounds = scene.dest<int>();
-  std::fill_n(rounds, scene.size(), 0);
+  int* arrivals = scene.dest<int>();
+  std::fill_n(arrivals, scene.size(), 0);
   scene.barrier();
   for (int round = 1; round <= 100; ++round) {
     for (int rank = 0; rank < scene.size(); ++rank) {
-      shmem_int_atomic_set(&rounds[scene.rank], round, scene.members.pe(rank));
+      shmem_int_atomic_set(&arrivals[scene.rank], round, scene.members.pe(rank));
     }
     meet();
     for (int rank = 0; rank < scene.size(); ++rank) {
-      EXPECT_EQ(shmem_int_test(&rounds[rank], SHMEM_CMP_GE, round), 1) << "rank " << rank;
+      EXPECT_EQ(shmem_int_test(&arrivals[rank], SHMEM_CMP_GE, round), 1) << "rank " << rank;
     }
   }
 }

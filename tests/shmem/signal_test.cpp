@@ -103,17 +103,17 @@ TEST(Signal, FollowsAPayloadInTheOtherKindOfMemory) {
 
 TEST(Signal, LosesNoContendedAddition) {
   for_each_world([](const Scene& scene) {
-    constexpr uint64_t kRounds = 200;
+    const auto rounds = sized<uint64_t>(200);
     uint64_t* signal = prepare_signal(scene);
     scene.barrier();
-    for (uint64_t round = 0; round < kRounds; ++round) {
+    for (uint64_t round = 0; round < rounds; ++round) {
       shmem_signal_add(signal, 1, 0);
       shmem_uint64_put_signal(scene.dest<uint64_t>() + scene.rank, &round, 1, signal, 2,
                               SHMEM_SIGNAL_ADD, 0);
     }
     scene.barrier();
     EXPECT_EQ(shmem_signal_fetch(signal),
-              kStart + (scene.rank == 0 ? 3 * kRounds * scene.size() : 0));
+              kStart + (scene.rank == 0 ? 3 * rounds * scene.size() : 0));
   });
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <cstdlib>
 #include <functional>
 
 namespace pgas::test {
@@ -13,6 +14,12 @@ namespace pgas::test {
 // The neighbours of this PE in a ring of all PEs.
 inline int next_pe() { return (shmem_my_pe() + 1) % shmem_n_pes(); }
 inline int previous_pe() { return (shmem_my_pe() + shmem_n_pes() - 1) % shmem_n_pes(); }
+
+// A count or a size: `full`, or less on a network that is emulated and so very slow.
+template <class Count>
+Count sized(Count full) {
+  return std::getenv("TEST_SLOW_NETWORK") != nullptr ? std::max<Count>(full / 10, 2) : full;
+}
 
 enum class Memory { kHeap, kStatic };
 

@@ -62,6 +62,7 @@ class FakeNetwork::Port final : public Network {
               Completion* completion) override;
   bool post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) override;
   void listen(Listener listener) override;
+  void expect_sleep() override {}
   void expect_departures() override {}
   void fence() override { ++fences_; }
   void quiet() override;

@@ -432,7 +432,7 @@ void run_pe(const Model& model, Tally& tally, MessagingPe& self) {
   if (model.threaded()) {
     cpu_set_t cpus;
     sched_getaffinity(0, sizeof cpus, &cpus);
-    handler_thread.emplace(self.engine, self.waiter().wake_word(), cpus,
+    handler_thread.emplace(self.engine, self.waiter(), cpus,
                            [](std::string_view cause) { ADD_FAILURE() << cause; });
   }
   for (int epoch = 0; epoch < kEpochs; ++epoch) run_epoch(model, tally, self, epoch);

@@ -43,7 +43,8 @@ TEST(Connections, AreOneForEachPairEvenIfAllCallAtOnce) {
   shmem_barrier_all();
   EXPECT_EQ(word[0], shmem_n_pes());
   // With 64-bit atomics on the adapter there may also be some to neighbours, but none were used.
-  EXPECT_EQ(connections(), static_cast<uint64_t>(shmem_n_pes() - shmem_team_n_pes(SHMEM_TEAM_SHARED)));
+  EXPECT_EQ(connections(),
+            static_cast<uint64_t>(shmem_n_pes() - shmem_team_n_pes(SHMEM_TEAM_SHARED)));
 }
 
 // PE 0 itself, its neighbour and PEs of other nodes all add to its word, for as long as any does.
@@ -54,7 +55,8 @@ void expect_exact_sum(Memory memory) {
   const Symmetric<int> finished(memory);
   const Symmetric<T> added(memory);
   do {
-    added[0] % 2 == 0 ? shmem_atomic_add(sum.data(), 1, 0) : void(shmem_atomic_fetch_inc(sum.data(), 0));
+    added[0] % 2 == 0 ? shmem_atomic_add(sum.data(), 1, 0)
+                      : void(shmem_atomic_fetch_inc(sum.data(), 0));
     if (++added[0] == kLeast) shmem_atomic_inc(finished.data(), 0);
   } while (added[0] < kLeast || shmem_atomic_fetch(finished.data(), 0) < shmem_n_pes());
   shmem_barrier_all();

@@ -25,7 +25,9 @@ Shows the version, the transports, this host's topology and the settings.
 
 void print_all() {
   fmt::print("{}\n\n", version_line());
-  fmt::print("Transports:\n  shm: shared memory, between the PEs of one host\n\n");
+  fmt::print("Transports:\n  shm: shared memory, between the PEs of one node\n");
+  fmt::print("  verbs: {}\n\n",
+             PGAS_HAS_VERBS != 0 ? "InfiniBand and RoCE, between nodes" : "not built");
   fmt::print("Topology:\n  {}\n  memory {} MiB\n\n", Topology().describe(), usable_memory() / kMiB);
   fmt::print("Settings:\n{}", describe_settings());
   fmt::print("\nCounters, for pgas_counter:\n");

@@ -8,6 +8,10 @@ namespace {
 
 constexpr int kResolveMilliseconds = 2000;
 constexpr int kMostAttempts = 3;
+constexpr int kEventsAtATime = 16;
+
+// The kernel would go on calling a silent host for minutes.
+constexpr std::chrono::seconds kPatience{20};
 
 // A host that dies says nothing, so retries must end: 7 would be for ever on some devices. Each
 // waits 4 us << 18, about a second.
@@ -30,15 +34,35 @@ Listening Connector::listening_of(int pe) const {
   return listening;
 }
 
+Connector::Connection& Connector::connection_to(int pe) {
+  if (established_ == connections_.size()) last_headway_ = std::chrono::steady_clock::now();
+  return connections_.try_emplace(pe, Connection{pe, Connection::State::kAwaitingTheirCall})
+      .first->second;
+}
+
 void Connector::connect(int pe) {
-  const auto [entry, added] = connections_.try_emplace(pe, pe, Connection::State::kCalling);
-  if (added) call(entry->second);
+  if (!connections_.contains(pe)) call(connection_to(pe));
+}
+
+bool Connector::watch_deadline() {
+  if (established_ == connections_.size()) return false;
+  if (std::chrono::steady_clock::now() - last_headway_ > kPatience) {
+    const auto late = std::ranges::find_if(connections_, [](const auto& entry) {
+      return entry.second.state != Connection::State::kUp;
+    });
+    callbacks_.lost(
+        fmt::format("PE {} has not answered a connection from {} in {} s; check that it is alive, "
+                    "and on the same fabric",
+                    late->first, device_.name(), kPatience.count()));
+  }
+  return true;
 }
 
 void Connector::call(Connection& connection) {
   rdma_cm_id* id = nullptr;
   checked(rdma_create_id(device_.events(), &id, &connection, RDMA_PS_TCP), "create an RDMA id");
   connection.id.reset(id);
+  connection.state = Connection::State::kCalling;
   ++connection.attempts;
 
   sockaddr_in6 from = device_.listening().address;
@@ -50,7 +74,9 @@ void Connector::call(Connection& connection) {
 }
 
 void Connector::handle_events() {
-  for (rdma_cm_event* raw = nullptr; rdma_get_cm_event(device_.events(), &raw) == 0;) {
+  rdma_cm_event* raw = nullptr;
+  for (int left = kEventsAtATime; left > 0 && rdma_get_cm_event(device_.events(), &raw) == 0;
+       --left) {
     Event event{raw->event, raw->id, raw->status, {}};
     if (const rdma_conn_param& given = raw->param.conn;
         given.private_data_len >= sizeof(Greeting)) {
@@ -110,9 +136,7 @@ void Connector::answer(ConnectionId id, const Greeting& greeting) {
     rdma_reject(id.get(), nullptr, 0);
     return;
   }
-  Connection& connection =
-      pe == host_.pe ? loopback_
-                     : connections_.try_emplace(pe, pe, State::kAwaitingTheirCall).first->second;
+  Connection& connection = pe == host_.pe ? loopback_ : connection_to(pe);
   // When both call at once, the lower PE's call is the one that lasts.
   if (connection.state == State::kUp || (pe > host_.pe && connection.state == State::kCalling)) {
     rdma_reject(id.get(), &kCrossed, sizeof kCrossed);
@@ -134,15 +158,19 @@ void Connector::establish(Connection& connection) {
   succeed(ibv_modify_qp(connection.pair.handle, &attributes, IBV_QP_MIN_RNR_TIMER),
           "tune a queue pair");
   if (connection.pe != host_.pe) host_.counters.connections.add();
-  if (&connection != &loopback_) callbacks_.connected(connection.pe, connection.pair);
+  if (&connection == &loopback_) return;
+  ++established_;
+  last_headway_ = std::chrono::steady_clock::now();
+  callbacks_.connected(connection.pe, connection.pair);
 }
 
 void Connector::retry(Connection& connection, const Event& event) {
-  if (event.type == RDMA_CM_EVENT_REJECTED && event.greeting.secret == kCrossed.secret) {
+  // In any other state the queue pair may be in use, or the peer may think so.
+  const bool calling = connection.state == Connection::State::kCalling;
+  if (calling && event.type == RDMA_CM_EVENT_REJECTED && event.greeting.secret == kCrossed.secret) {
     connection.state = Connection::State::kAwaitingTheirCall;
     connection.id.reset();
-  } else if (connection.attempts < kMostAttempts && &connection != &loopback_) {
-    connection.state = Connection::State::kCalling;
+  } else if (calling && connection.attempts < kMostAttempts) {
     call(connection);
   } else {
     callbacks_.lost(

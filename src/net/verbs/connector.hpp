@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <string>
 #include <unordered_map>
@@ -25,8 +26,11 @@ class Connector {
   // Does nothing if there is a connection to `pe`, or one is under way.
   void connect(int pe);
 
-  // Handles all that the device's event channel has.
+  // Handles a few events, as each may take a while and traffic must not wait for a burst of them.
   void handle_events();
+
+  // Returns whether any connection is still under way, and reports a loss if none makes headway.
+  bool watch_deadline();
 
  private:
   struct Connection {
@@ -46,6 +50,7 @@ class Connector {
   };
 
   void handle(const Event& event);
+  Connection& connection_to(int pe);
   void call(Connection& connection);
   void greet(Connection& connection);
   void answer(ConnectionId id, const Greeting& greeting);
@@ -59,6 +64,8 @@ class Connector {
   const Device& device_;
   const Queues& queues_;
   Callbacks callbacks_;
+  size_t established_ = 0;
+  std::chrono::steady_clock::time_point last_headway_;
   std::unordered_map<int, Connection> connections_;
   // The far end of our connection to ourselves, through which our atomics reach our own adapter.
   Connection loopback_{host_.pe, Connection::State::kAwaitingTheirCall};

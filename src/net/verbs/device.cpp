@@ -37,8 +37,6 @@ void stop_blocking(int descriptor) {
 }
 
 Device::Device(const Settings& settings, int pe) {
-  // Without this, an old kernel would leave the adapter using a forked child's pages.
-  if (ibv_is_fork_initialized() == IBV_FORK_DISABLED) ibv_fork_init();
   require_some_device();
   events_.reset(created(rdma_create_event_channel(),
                         "open /dev/infiniband/rdma_cm (load the "

@@ -5,6 +5,7 @@
 #include <ifaddrs.h>
 
 #include <algorithm>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -25,9 +26,10 @@ bool is_named(std::string_view port, std::string_view wanted) {
   return wanted == "auto" || wanted == port || wanted == port.substr(0, port.rfind(':'));
 }
 
-ibv_port_state state_of(ibv_context* context, uint8_t port) {
+ibv_port_attr attributes_of(ibv_context* context, uint8_t port) {
   ibv_port_attr attributes{};
-  return ibv_query_port(context, port, &attributes) == 0 ? attributes.state : IBV_PORT_NOP;
+  succeed(ibv_query_port(context, port, &attributes), "query an RDMA port");
+  return attributes;
 }
 
 bool is_routable(const sockaddr* address) {
@@ -36,28 +38,46 @@ bool is_routable(const sockaddr* address) {
           !IN6_IS_ADDR_LINKLOCAL(&reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr));
 }
 
-// One id for each usable port. Binding to an address is how librdmacm tells whose it is.
-std::vector<ConnectionId> bind_to_each_port(rdma_event_channel* events, std::string_view wanted) {
+// Ports can reach each other only within a fabric, so every host must pick the same one, which is
+// the least: InfiniBand before Ethernet, then the lowest subnet.
+using Fabric = std::pair<bool, std::vector<uint8_t>>;
+
+std::span<const uint8_t> bytes_of(const sockaddr* address) {
+  if (address->sa_family == AF_INET6)
+    return reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr.s6_addr;
+  return {
+      reinterpret_cast<const uint8_t*>(&reinterpret_cast<const sockaddr_in*>(address)->sin_addr),
+      sizeof(in_addr)};
+}
+
+Fabric fabric_of(const ibv_port_attr& port, const ifaddrs& interface) {
+  Fabric fabric{port.link_layer == IBV_LINK_LAYER_ETHERNET,
+                {static_cast<uint8_t>(interface.ifa_addr->sa_family)}};
+  std::ranges::transform(bytes_of(interface.ifa_addr), bytes_of(interface.ifa_netmask),
+                         std::back_inserter(fabric.second), std::bit_and<uint8_t>());
+  return fabric;
+}
+
+// An id for each address of a usable port. Binding is how librdmacm tells whose an address is.
+std::map<Fabric, std::vector<ConnectionId>> bind_to_each_port(rdma_event_channel* events,
+                                                              std::string_view wanted) {
   ifaddrs* first = nullptr;
   checked(getifaddrs(&first), "list the network interfaces");
   const std::unique_ptr<ifaddrs, Destroyer<freeifaddrs>> owner(first);
 
-  std::vector<ConnectionId> ports;
+  std::map<Fabric, std::vector<ConnectionId>> fabrics;
   for (const ifaddrs* interface = first; interface != nullptr; interface = interface->ifa_next) {
     if (interface->ifa_addr == nullptr || !is_routable(interface->ifa_addr)) continue;
     rdma_cm_id* raw = nullptr;
     checked(rdma_create_id(events, &raw, nullptr, RDMA_PS_TCP), "create an RDMA id");
     ConnectionId id(raw);
     if (rdma_bind_addr(raw, interface->ifa_addr) != 0 || raw->verbs == nullptr) continue;
-    const std::string name = port_name(*raw);
-    const bool known =
-        std::ranges::any_of(ports, [&](auto& port) { return port_name(*port) == name; });
-    if (!known && is_named(name, wanted) &&
-        state_of(raw->verbs, raw->port_num) == IBV_PORT_ACTIVE) {
-      ports.push_back(std::move(id));
+    const ibv_port_attr port = attributes_of(raw->verbs, raw->port_num);
+    if (is_named(port_name(*raw), wanted) && port.state == IBV_PORT_ACTIVE) {
+      fabrics[fabric_of(port, *interface)].push_back(std::move(id));
     }
   }
-  return ports;
+  return fabrics;
 }
 
 // What is wrong with each port, given that none could be used.
@@ -77,7 +97,8 @@ std::string list_faults(std::string_view wanted) {
       const char* fault = "has no IP address: give its interface one (IPoIB on InfiniBand)";
       if (!is_named(name, wanted)) {
         fault = "is not the one that PGAS_VERBS_DEVICE names";
-      } else if (state_of(context.get(), static_cast<uint8_t>(port)) != IBV_PORT_ACTIVE) {
+      } else if (attributes_of(context.get(), static_cast<uint8_t>(port)).state !=
+                 IBV_PORT_ACTIVE) {
         fault = "is down: check its link and the subnet manager";
       }
       faults += fmt::format("; {} {}", name, fault);
@@ -111,11 +132,12 @@ std::string port_name(const rdma_cm_id& bound) {
 }
 
 ConnectionId bind_to_best_port(rdma_event_channel* events, std::string_view wanted, int pe) {
-  std::vector<ConnectionId> ports = bind_to_each_port(events, wanted);
-  if (ports.empty()) {
+  auto fabrics = bind_to_each_port(events, wanted);
+  if (fabrics.empty()) {
     throw Error("the verbs transport found no port to use with PGAS_VERBS_DEVICE={:?}{}", wanted,
                 list_faults(wanted));
   }
+  std::vector<ConnectionId>& ports = fabrics.begin()->second;
   if (ports.size() > 1) keep_nearest(ports);
   return std::move(ports[static_cast<size_t>(pe) % ports.size()]);
 }

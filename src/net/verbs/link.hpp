@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <optional>
 #include <variant>
@@ -114,6 +115,9 @@ class Link {
 
   bool send(Notice notice, std::span<const std::byte> rest);
   bool ask_cpu(const AtomicAttempt& attempt);
+  uint64_t& last_written(Location word) noexcept {
+    return last_written_[word.offset % last_written_.size()];
+  }
   void finish_atomic(AtomicAttempt attempt, uint64_t old);
   void post(ibv_wr_opcode opcode, Piece piece, Remote remote);
 
@@ -135,6 +139,8 @@ class Link {
   bool unfenced_atomic_ = false;
   size_t unordered_ = 0;  // Atomics that the queue pair does not order: loops, and the CPU's.
   std::deque<AtomicAttempt> with_the_cpu_;
+  // What our loops last left in words, by offset. For a signal that is the right first guess.
+  std::array<uint64_t, 61> last_written_{};
   std::optional<Remote> unflushed_write_;
 };
 

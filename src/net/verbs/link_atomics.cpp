@@ -30,6 +30,12 @@ bool Link::issue(AtomicAttempt& attempt) {
   std::optional<Piece> piece = window != nullptr ? bounce(sizeof(uint64_t)) : std::nullopt;
   if (!piece) return false;
 
+  if (takes_a_loop(operation.op) && !std::exchange(attempt.looping, true)) {
+    attempt.guess = last_written(attempt.target);
+    ++unordered_;
+  }
+  if (attempt.looping) last_written(attempt.target) = result_on(attempt.guess, operation);
+
   ibv_send_wr request{};
   request.sg_list = &piece->buffer;
   request.num_sge = 1;
@@ -46,7 +52,6 @@ bool Link::issue(AtomicAttempt& attempt) {
     request.wr.atomic.compare_add = guess;
     request.wr.atomic.swap = result_on(guess, operation);
   }
-  if (takes_a_loop(operation.op) && !std::exchange(attempt.looping, true)) ++unordered_;
   unfenced_atomic_ = true;
   piece->pending.atomic = attempt;
   sends_.post(request, std::move(piece->pending));

@@ -97,6 +97,7 @@ void VerbsNetwork::quiet() {
   Completion flushes;
   {
     const std::lock_guard lock(mutex_);
+    if (!unflushed_.empty()) progress();  // What has finished already needs no flush.
     // A link stays listed until its flush is over, as another thread's quiet has to wait too.
     std::erase_if(unflushed_,
                   [](Link* link) { return !(link->listed_as_unflushed = link->needs_flush()); });
@@ -110,9 +111,10 @@ void VerbsNetwork::quiet() {
 }
 
 bool VerbsNetwork::register_memory(Location start, std::span<std::byte> memory) {
-  const std::lock_guard lock(mutex_);
   try {
-    windows_.open(start, memory);
+    OwnWindow window = windows_.open(start, memory);
+    const std::lock_guard lock(mutex_);
+    windows_.add(std::move(window));
     return true;
   } catch (const Error& refusal) {
     report(host_.pe, fmt::format("the symmetric heap cannot grow: {}", refusal.what()));

@@ -33,6 +33,7 @@ class VerbsNetwork final : public Network {
   void notify(int /*pe*/) override {}  // Waking a thread of the target would cost it an interrupt.
   bool poll() override;
   void listen(Listener listener) override;
+  void expect_sleep() override { queues_.watch_for_any_notice(); }
   void expect_departures() override;
 
  private:

@@ -1,5 +1,7 @@
 #include "net/verbs/queues.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 namespace pgas::verbs {
@@ -30,6 +32,8 @@ Queues::Queues(const Device& device, size_t receives)
       channel_(created(ibv_create_comp_channel(device.context()), "create a completion channel")),
       sends_(create_queue(device, signals_left_)),
       receives_(create_queue(device, receives)) {
+  // On an old kernel a fork would make these copy-on-write, and leave the adapter with the copy.
+  madvise(buffers_.data(), buffers_.size(), MADV_DONTFORK);
   stop_blocking(channel_->fd);
   ibv_srq_init_attr attributes{nullptr, {static_cast<uint32_t>(receives), 1, 0}};
   receive_queue_.reset(
@@ -81,6 +85,10 @@ void Queues::rearm_after_events() {
     ibv_ack_cq_events(queue, 1);
     succeed(ibv_req_notify_cq(queue, /*solicited_only=*/1), "arm a completion queue");
   }
+}
+
+void Queues::watch_for_any_notice() const {
+  succeed(ibv_req_notify_cq(receives_.get(), /*solicited_only=*/0), "arm a completion queue");
 }
 
 void Queues::watch_receive_queue() {

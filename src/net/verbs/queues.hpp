@@ -57,6 +57,9 @@ class Queues {
   int event_descriptor() const noexcept { return channel_->fd; }
   void rearm_after_events();
 
+  // For any thread. Has the next notice, of whatever kind, make the descriptor readable.
+  void watch_for_any_notice() const;
+
   // Asks for an asynchronous event when the receive queue runs low.
   void watch_receive_queue();
   size_t receive_depth() const noexcept { return receive_depth_; }

@@ -10,6 +10,7 @@ namespace pgas::verbs {
 namespace {
 
 constexpr int kTickMilliseconds = 2;
+constexpr int kWhileConnectingMilliseconds = 500;
 constexpr int kUntilAnEvent = -1;
 constexpr int kRoundsAtATime = 16;
 
@@ -56,7 +57,9 @@ int VerbsNetwork::serve_once() {
 
   if (moved) host_.waiter.wake_word().wake();
   for (const int pe : pes) connector_.connect(pe);
-  return moved ? 0 : ticking ? kTickMilliseconds : kUntilAnEvent;
+  const bool connecting = connector_.watch_deadline();
+  if (moved || ticking) return moved ? 0 : kTickMilliseconds;
+  return connecting ? kWhileConnectingMilliseconds : kUntilAnEvent;
 }
 
 void VerbsNetwork::handle_device_events() {

@@ -40,8 +40,10 @@ class OwnWindows {
   OwnWindows(const Device& device, const AddressMap& addresses) noexcept
       : device_(device), addresses_(addresses) {}
 
-  // Both throw if the memory cannot be registered.
-  const OwnWindow& open(Location start, std::span<std::byte> memory);
+  // Throws if the memory cannot be registered. This is slow, and needs no lock.
+  OwnWindow open(Location start, std::span<std::byte> memory) const;
+  const OwnWindow& add(OwnWindow window) { return table_.add(std::move(window)); }
+
   const OwnWindow& at(Location where);
 
  private:

@@ -1,14 +1,20 @@
 # scripts/bench compiles these again with each library's oshcc, so that all get the same flags.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-foreach(program yardstick startup messages message_scaling)
+foreach(program yardstick startup messages message_scaling network warm_up)
   add_executable(${program} ${program}.c)
   target_link_libraries(${program} PRIVATE pgas::pgas)
 endforeach()
+
+if(TARGET pgas_verbs)
+  add_executable(bare_connections bare_connections.c)
+  target_link_libraries(bare_connections PRIVATE rdmacm ibverbs)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   pgas_add_job_test(NAME bench.startup PES 2 COMMAND startup)
   pgas_add_job_test(NAME bench.messages PES 2 COMMAND messages am_round_trip rendezvous_1m)
   pgas_add_job_test(NAME bench.message_scaling PES 3 COMMAND message_scaling flood 1000)
+  pgas_add_job_test(NAME bench.warm_up PES 3 COMMAND warm_up)
   pgas_add_job_test(NAME bench.yardstick PES 2 COMMAND yardstick p_static reduce_8)
 endif()

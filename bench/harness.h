@@ -27,7 +27,7 @@
   }
 
 enum { KIB = 1024, MIB = KIB * KIB, REPEATS = 7 };
-static const double SAMPLE_NS = 1e7;
+static double sample_length_ns = 1e7;
 
 typedef void Work(long count);
 enum Who { FIRST, PAIR, ALL };
@@ -72,7 +72,7 @@ static long calibrate(Work* run, enum Who who) {
   sample_ns(run, who, 2);
   for (long count = 2;; count *= 2) {
     double first = sample_ns(run, who, count), second = sample_ns(run, who, count);
-    *verdict = first >= SAMPLE_NS && second >= SAMPLE_NS;
+    *verdict = first >= sample_length_ns && second >= sample_length_ns;
     shmem_barrier_all();
     if (shmem_long_g(verdict, 0)) return count;
   }

@@ -35,11 +35,11 @@ build_packages=(g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibve
 # The packaging tests clone with git, and CPack finds dependencies with dpkg-dev and file.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
 # With no RDMA device, scripts/rdma-vm emulates one.
-test_packages+=(ibverbs-providers qemu-system-x86 busybox-static kmod xz-utils iproute2)
+rdma_packages=(ibverbs-providers qemu-system-x86 busybox-static kmod xz-utils iproute2)
 
 # Configures build/PRESET, tests included.
 configure_with_tests() {
-  require_packages "${build_packages[@]}" "${test_packages[@]}"
+  require_packages "${build_packages[@]}" "${test_packages[@]}" "${rdma_packages[@]}"
   cmake -S "$project_dir" --preset "$1"
 }
 

@@ -145,7 +145,7 @@ void check_meetings(const Scene& scene, const std::function<void()>& meet) {
   int* arrivals = scene.dest<int>();
   std::fill_n(arrivals, scene.size(), 0);
   scene.barrier();
-  for (int round = 1; round <= 100; ++round) {
+  for (int round = 1; round <= sized(100); ++round) {
     for (int rank = 0; rank < scene.size(); ++rank) {
       shmem_int_atomic_set(&arrivals[scene.rank], round, scene.members.pe(rank));
     }

@@ -28,11 +28,13 @@ bool Link::advance() {
   return moved;
 }
 
+// Writes keep their order, but may pass an atomic, so what follows a fence waits for those here.
+// IBV_SEND_FENCE would not cover loops or the target's CPU, and on Soft-RoCE a fenced request that
+// has to be sent again can stop its queue pair for good.
 bool Link::may_start(const Waiting& next) {
   if (next.fences == fences_ && !std::holds_alternative<Flush>(next.operation)) return true;
-  if (unordered_ > 0) return false;
+  if (atomics_under_way_ > 0) return false;
   fences_ = next.fences;
-  if (std::exchange(unfenced_atomic_, false)) sends_.fence();
   return true;
 }
 

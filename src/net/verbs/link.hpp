@@ -53,6 +53,7 @@ class Link {
 
   void connect(const QueuePair& pair) noexcept { sends_.connect(pair); }
 
+  bool is_waiting() const noexcept { return !waiting_.empty(); }
   bool is_full() const noexcept { return waiting_.size() >= kMostWaiting; }
 
   // `fences` counts this PE's fences so far. A completion has been told to expect the operation.
@@ -70,7 +71,7 @@ class Link {
 
   // Whether it would stall if nobody polled.
   bool needs_progress() const noexcept {
-    return !waiting_.empty() || !urgent_.empty() || unordered_ > 0;
+    return !waiting_.empty() || !urgent_.empty() || atomics_under_way_ > 0;
   }
   bool needs_flush() const noexcept {
     return needs_progress() || !sends_.empty() || unflushed_write_;
@@ -136,8 +137,7 @@ class Link {
   bool window_wanted_ = false;
 
   uint64_t fences_ = 0;
-  bool unfenced_atomic_ = false;
-  size_t unordered_ = 0;  // Atomics that the queue pair does not order: loops, and the CPU's.
+  size_t atomics_under_way_ = 0;
   std::deque<AtomicAttempt> with_the_cpu_;
   // What our loops last left in words, by offset. For a signal that is the right first guess.
   std::array<uint64_t, 61> last_written_{};

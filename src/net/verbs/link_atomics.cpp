@@ -30,11 +30,12 @@ bool Link::issue(AtomicAttempt& attempt) {
   std::optional<Piece> piece = window != nullptr ? bounce(sizeof(uint64_t)) : std::nullopt;
   if (!piece) return false;
 
-  if (takes_a_loop(operation.op) && !std::exchange(attempt.looping, true)) {
+  if (!std::exchange(attempt.started, true)) {
     attempt.guess = last_written(attempt.target);
-    ++unordered_;
+    ++atomics_under_way_;
   }
-  if (attempt.looping) last_written(attempt.target) = result_on(attempt.guess, operation);
+  if (takes_a_loop(operation.op))
+    last_written(attempt.target) = result_on(attempt.guess, operation);
 
   ibv_send_wr request{};
   request.sg_list = &piece->buffer;
@@ -52,7 +53,6 @@ bool Link::issue(AtomicAttempt& attempt) {
     request.wr.atomic.compare_add = guess;
     request.wr.atomic.swap = result_on(guess, operation);
   }
-  unfenced_atomic_ = true;
   piece->pending.atomic = attempt;
   sends_.post(request, std::move(piece->pending));
   return true;
@@ -60,12 +60,13 @@ bool Link::issue(AtomicAttempt& attempt) {
 
 void Link::finish_atomic(AtomicAttempt attempt, uint64_t old) {
   // If it would change nothing, it is as good as done.
-  if (attempt.looping && old != attempt.guess && result_on(old, attempt.operation) != old) {
+  if (takes_a_loop(attempt.operation.op) && old != attempt.guess &&
+      result_on(old, attempt.operation) != old) {
     attempt.guess = old;
     urgent_.emplace_back(attempt);
     return;
   }
-  if (attempt.looping) --unordered_;
+  --atomics_under_way_;
   deliver(attempt, old);
 }
 
@@ -77,14 +78,14 @@ bool Link::ask_cpu(const AtomicAttempt& attempt) {
     return false;
   }
   with_the_cpu_.push_back(attempt);
-  ++unordered_;
+  ++atomics_under_way_;
   return true;
 }
 
 void Link::on_fetched(uint64_t value) {
   const AtomicAttempt attempt = with_the_cpu_.front();
   with_the_cpu_.pop_front();
-  --unordered_;
+  --atomics_under_way_;
   deliver(attempt, value);
 }
 

@@ -84,6 +84,7 @@ bool VerbsNetwork::submit(int pe, Operation operation, Completion* completion) {
 
 void VerbsNetwork::enqueue(Link& link, Operation operation) {
   link.accept(std::move(operation), fences_);
+  if (link.is_waiting()) progress();  // What it waits for may have finished already.
   if (!std::exchange(link.listed_as_unflushed, true)) unflushed_.push_back(&link);
   note_if_stalled(link);
 }

@@ -7,7 +7,6 @@ namespace pgas::verbs {
 void SendQueue::post(ibv_send_wr request, Pending pending) {
   const auto number = static_cast<uint32_t>(completed_ + pending_.size());
   request.wr_id = static_cast<uint64_t>(pe_) << 32 | number;
-  request.send_flags |= std::exchange(fence_flag_, 0);
   // Often enough that a full queue always holds a signalled request.
   if (pending.needs_signal() || ++unsignalled_ >= pair_.capacity.max_send_wr / 4) {
     request.send_flags |= IBV_SEND_SIGNALED;

@@ -21,7 +21,7 @@ struct AtomicAttempt {
   void* fetched;
   Completion* completion;
   uint64_t guess = 0;
-  bool looping = false;
+  bool started = false;
 };
 
 // What must be kept, and then done, for a work request.
@@ -57,9 +57,6 @@ class SendQueue {
     return pending_.size() < pair_.capacity.max_send_wr && queues_.can_signal();
   }
 
-  // The next request starts only after the reads and atomics before it. Writes need no such help.
-  void fence() noexcept { fence_flag_ = IBV_SEND_FENCE; }
-
   void post(ibv_send_wr request, Pending pending);
 
   // Gives `finish` each request that a successful completion covers, in order.
@@ -86,7 +83,6 @@ class SendQueue {
   std::deque<Pending> pending_;
   uint32_t completed_ = 0;
   uint32_t unsignalled_ = 0;
-  unsigned fence_flag_ = 0;
 };
 
 }  // namespace pgas::verbs

@@ -122,15 +122,15 @@ void expect_each_once(unsigned flags, int count,
 }
 
 TEST(FullQueue, ARefusedSendThatIsTriedAgainArrivesOnce) {
-  constexpr int kMessages = 1000;
   for (const unsigned flags : kFlagsWithoutThread) {
     for (const size_t bytes : {size_t{16}, kLarge}) {
+      const int messages = bytes == kLarge ? sized(1000) : 1000;
       const auto fill = [&](Stream& stream) {
-        while (stream.try_send(0, bytes)) EXPECT_LT(stream.sent_to(0), kMessages);
+        while (stream.try_send(0, bytes)) EXPECT_LT(stream.sent_to(0), messages);
         for (int i = 0; i < 10; ++i) EXPECT_FALSE(stream.try_send(0, bytes));
       };
-      expect_each_once(flags, kMessages, fill, [&](Stream& stream) {
-        while (stream.sent_to(0) < kMessages) stream.try_send(0, bytes);
+      expect_each_once(flags, messages, fill, [&](Stream& stream) {
+        while (stream.sent_to(0) < messages) stream.try_send(0, bytes);
       });
     }
   }

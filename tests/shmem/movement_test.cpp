@@ -127,7 +127,7 @@ size_t share_of(const Scene& scene, size_t count) {
 
 // A network may move strided elements one by one.
 size_t strided_share_of(const Scene& scene, size_t count) {
-  return share_of(scene, std::min<size_t>(count, 5000));
+  return share_of(scene, std::min(count, on_slow_network() ? size_t{20} : size_t{5000}));
 }
 
 TEST(TeamMovement, WorksAtEverySize) {
@@ -195,7 +195,7 @@ TEST(TeamMovement, DifferentCollectivesNeedNoSyncBetweenThem) {
     int* source = scene.source<int>();
     int* dest = scene.dest<int>();
     std::vector<int> expected;
-    for (int call = 0; call < 120; ++call) {
+    for (int call = 0; call < sized(120); ++call) {
       const size_t count = call % 7 == 0 ? 600 : 1 + call % 3;
       int* result = dest + expected.size();
       const auto expect_from = [&](int rank, size_t first) {

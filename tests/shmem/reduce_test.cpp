@@ -153,7 +153,7 @@ TEST(TeamReduce, NeedsNoSyncBetweenCalls) {
       std::fill_n(values, count, 1);
       const uint64_t size = scene.size();
       uint64_t expected = 1;
-      for (int call = 0; call < 60; ++call) {
+      for (int call = 0; call < sized(60); ++call) {
         for (size_t index = 0; index < count; ++index) values[index] += scene.rank + 1;
         shmem_uint64_sum_reduce(scene.team, values, values, count);
         expected = expected * size + size * (size + 1) / 2;

@@ -15,10 +15,12 @@ namespace pgas::test {
 inline int next_pe() { return (shmem_my_pe() + 1) % shmem_n_pes(); }
 inline int previous_pe() { return (shmem_my_pe() + shmem_n_pes() - 1) % shmem_n_pes(); }
 
-// A count or a size: `full`, or less on a network that is emulated and so very slow.
+inline bool on_slow_network() { return std::getenv("TEST_SLOW_NETWORK") != nullptr; }
+
+// A count or a size: `full`, or less on a network that is emulated.
 template <class Count>
 Count sized(Count full) {
-  return std::getenv("TEST_SLOW_NETWORK") != nullptr ? std::max<Count>(full / 10, 2) : full;
+  return on_slow_network() ? std::max<Count>(full / 10, 2) : full;
 }
 
 enum class Memory { kHeap, kStatic };

@@ -20,7 +20,8 @@ struct AtomicAttempt {
   Atomic operation;
   void* fetched;
   Completion* completion;
-  uint64_t guess = 0;
+  // A fetch keeps this one. It is unlikely, so that a fetch writes nothing back.
+  uint64_t guess = 0x9E3779B97F4A7C15;
   bool started = false;
 };
 

@@ -9,7 +9,8 @@ namespace pgas::test {
 namespace {
 
 TEST(ManyToOne, EveryMessageArrivesOnceAndInOrderThoughTheDoorbellsOverflow) {
-  constexpr int kEach = 1000;
+  constexpr int kPastTheCredits = 150;
+  const int each = kPastTheCredits + sized(850);
   Channel channel;
   Stream stream(channel);
   const Symmetric<int> stalled_senders(Memory::kHeap);
@@ -19,16 +20,16 @@ TEST(ManyToOne, EveryMessageArrivesOnceAndInOrderThoughTheDoorbellsOverflow) {
   } else {
     computation.await_start(0);
     std::vector<pgas_request> requests;
-    while (stream.sent_to(0) < kEach / 4) requests.push_back(stream.send_nb(0, 16));
+    while (stream.sent_to(0) < kPastTheCredits) requests.push_back(stream.send_nb(0, 16));
     EXPECT_GT(counter("am.credit_waits"), 0U);
     if (shmem_int_atomic_fetch_inc(stalled_senders.data(), 1) == last_pe() - 1) computation.end(0);
-    while (stream.sent_to(0) < kEach) stream.send(0, stream.sent_to(0) % 100);
+    while (stream.sent_to(0) < each) stream.send(0, stream.sent_to(0) % 100);
     wait_all(requests);
   }
   channel.barrier();
 
   if (shmem_my_pe() != 0) return;
-  for (int pe = 1; pe <= last_pe(); ++pe) EXPECT_EQ(stream.received_from(pe), kEach);
+  for (int pe = 1; pe <= last_pe(); ++pe) EXPECT_EQ(stream.received_from(pe), each);
   EXPECT_GT(counter("am.overflow_scans"), 0U);
 }
 

@@ -121,8 +121,8 @@ class Adapter {
     QueuePair& pair = pairs_.at(handle);
     require(pair.requests.size() < pair.capacity.max_send_wr, "a send queue is overfull");
     require(work.num_sge <= 1, "a request has more buffers than its queue pair allows");
-    Request& request = pair.requests.emplace_back(
-        work, work.num_sge > 0 ? *work.sg_list : ibv_sge{}, std::vector<char>());
+    pair.requests.push_back({work, work.num_sge > 0 ? *work.sg_list : ibv_sge{}, {}});
+    Request& request = pair.requests.back();
     require(request.buffer.length <= pair.longest_message, "a message is above max_msg_sz");
     if (request.is_signalled()) {
       require(--places_left_.at(handle->send_cq) >= 0, "a completion queue could overrun");

@@ -9,7 +9,8 @@ namespace pgas::test {
 namespace {
 
 TEST(ManyToOne, EveryMessageArrivesOnceAndInOrderThoughTheDoorbellsOverflow) {
-  constexpr int kEach = 1000;
+  constexpr int kPastTheCredits = 150;
+  const int each = kPastTheCredits + sized(850);
   Channel channel;
   Stream stream(channel);
   const Symmetric<int> stalled_senders(Memory::kHeap);
@@ -19,16 +20,16 @@ TEST(ManyToOne, EveryMessageArrivesOnceAndInOrderThoughTheDoorbellsOverflow) {
   } else {
     computation.await_start(0);
     std::vector<pgas_request> requests;
-    while (stream.sent_to(0) < kEach / 4) requests.push_back(stream.send_nb(0, 16));
+    while (stream.sent_to(0) < kPastTheCredits) requests.push_back(stream.send_nb(0, 16));
     EXPECT_GT(counter("am.credit_waits"), 0U);
     if (shmem_int_atomic_fetch_inc(stalled_senders.data(), 1) == last_pe() - 1) computation.end(0);
-    while (stream.sent_to(0) < kEach) stream.send(0, stream.sent_to(0) % 100);
+    while (stream.sent_to(0) < each) stream.send(0, stream.sent_to(0) % 100);
     wait_all(requests);
   }
   channel.barrier();
 
   if (shmem_my_pe() != 0) return;
-  for (int pe = 1; pe <= last_pe(); ++pe) EXPECT_EQ(stream.received_from(pe), kEach);
+  for (int pe = 1; pe <= last_pe(); ++pe) EXPECT_EQ(stream.received_from(pe), each);
   EXPECT_GT(counter("am.overflow_scans"), 0U);
 }
 
@@ -122,15 +123,15 @@ void expect_each_once(unsigned flags, int count,
 }
 
 TEST(FullQueue, ARefusedSendThatIsTriedAgainArrivesOnce) {
-  constexpr int kMessages = 1000;
   for (const unsigned flags : kFlagsWithoutThread) {
     for (const size_t bytes : {size_t{16}, kLarge}) {
+      const int messages = bytes == kLarge ? sized(1000) : 1000;
       const auto fill = [&](Stream& stream) {
-        while (stream.try_send(0, bytes)) EXPECT_LT(stream.sent_to(0), kMessages);
+        while (stream.try_send(0, bytes)) EXPECT_LT(stream.sent_to(0), messages);
         for (int i = 0; i < 10; ++i) EXPECT_FALSE(stream.try_send(0, bytes));
       };
-      expect_each_once(flags, kMessages, fill, [&](Stream& stream) {
-        while (stream.sent_to(0) < kMessages) stream.try_send(0, bytes);
+      expect_each_once(flags, messages, fill, [&](Stream& stream) {
+        while (stream.sent_to(0) < messages) stream.try_send(0, bytes);
       });
     }
   }
@@ -230,6 +231,9 @@ TEST(ManyThreads, TheReceiverKeepsStateForEachPeAndNotForEachThread) {
 
   EXPECT_EQ(received, std::vector<uint64_t>(received.size(), shmem_my_pe() == 0 ? kEach : 0));
   EXPECT_EQ(counter("am.peers"), shmem_my_pe() == 0 ? uint64_t{kSenders} : 1);
+  if (shmem_my_pe() == 0) {
+    EXPECT_EQ(counter("net.connections"), shmem_n_pes() - shmem_team_n_pes(SHMEM_TEAM_SHARED));
+  }
 }
 
 // The backlog and a few mailboxes hold fewer messages of this size than this.

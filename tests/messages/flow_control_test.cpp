@@ -214,22 +214,22 @@ TEST(ShortSend, EverySizeMeetsEveryRoomAndEachRendezvousEndsWithOneFin) {
 TEST(ManyThreads, TheReceiverKeepsStateForEachPeAndNotForEachThread) {
   constexpr int kSenders = 14;
   constexpr int kThreads = 36;
-  constexpr uint64_t kEach = 50;
+  const auto each = sized<uint64_t>(50);
   ASSERT_EQ(last_pe(), kSenders);
   std::vector<uint64_t> received(kSenders * kThreads);
   Channel channel;
   const int id = channel.add([&](const pgas_message& message) {
     const uint64_t number = number_in(message);
-    EXPECT_EQ(number % kEach, received.at((message.source - 1) * kThreads + number / kEach)++);
+    EXPECT_EQ(number % each, received.at((message.source - 1) * kThreads + number / each)++);
   });
   if (shmem_my_pe() != 0) {
     run_threads(kThreads, [&](int thread) {
-      for (uint64_t i = 0; i < kEach; ++i) channel.send(0, id, thread * kEach + i);
+      for (uint64_t i = 0; i < each; ++i) channel.send(0, id, thread * each + i);
     });
   }
   channel.barrier();
 
-  EXPECT_EQ(received, std::vector<uint64_t>(received.size(), shmem_my_pe() == 0 ? kEach : 0));
+  EXPECT_EQ(received, std::vector<uint64_t>(received.size(), shmem_my_pe() == 0 ? each : 0));
   EXPECT_EQ(counter("am.peers"), shmem_my_pe() == 0 ? uint64_t{kSenders} : 1);
   if (shmem_my_pe() == 0) {
     EXPECT_EQ(counter("net.connections"), shmem_n_pes() - shmem_team_n_pes(SHMEM_TEAM_SHARED));

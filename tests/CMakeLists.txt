@@ -3,7 +3,8 @@ find_package(GTest REQUIRED)
 # Tests spend their time in the library, so optimizing them further only slows the build.
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 
-set(PGAS_TEST_TIMEOUT 120 CACHE STRING "Seconds after which a test job is ended")
+# Far more than any job needs on a real CPU: the same ones also run in an emulator.
+set(PGAS_TEST_TIMEOUT 300 CACHE STRING "Seconds after which a test job is ended")
 
 # pgas_add_job_test(NAME name PES count... COMMAND program [argument...]
 #                   [ENVIRONMENT NAME=value...])

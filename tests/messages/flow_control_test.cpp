@@ -76,8 +76,10 @@ TEST(BusyReceiver, ResumesASenderThatIsOutOfCreditsByEnteringAnyWaitingCall) {
     Stream stream(channel);
     const Computation computation;
     const Rise credit_waits("am.credit_waits");
-    // Only a send that has to wait runs handlers, so this tells that the sender is stuck.
-    const int when_stuck = channel.add([&](const pgas_message&) {
+    // Only a send that has to wait runs handlers. It may be waiting for a busy network instead of
+    // for credits, and then this looks again later.
+    const int when_stuck = channel.add([&](const pgas_message& message) {
+      if (credit_waits() == 0) return channel.send(last_pe(), message.id);
       EXPECT_EQ(credit_waits(), 1U);
       EXPECT_LT(stream.sent_to(0), kMessages);
       computation.end(0);

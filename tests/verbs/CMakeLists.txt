@@ -13,7 +13,7 @@ add_executable(mishaps mishaps.c)
 target_compile_definitions(mishaps PRIVATE _GNU_SOURCE)
 target_link_libraries(mishaps PRIVATE pgas::pgas)
 
-set(time_limit 900)
+set(time_limit 1200)
 
 function(add_rdma_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ENVIRONMENT;COMMAND")

@@ -61,10 +61,12 @@ bool VerbsNetwork::atomic(int pe, Location target, const Atomic& operation, void
   return submit(pe, AtomicAttempt{target, operation, fetched, completion}, completion);
 }
 
-// Never refused: credits already bound how many there can be.
+// Refusing records has the mailbox pack the next ones into a single post. Credits and FINs are
+// never refused, as their sender may make no further call.
 bool VerbsNetwork::post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) {
   const std::lock_guard lock(mutex_);
   Link& link = link_to(pe);
+  if (link.is_full() && !rest.empty()) return false;
   if (rest.size() > kLongestRestInNotice) {
     enqueue(link, write_of(dest + sizeof word, rest.data(), rest.size(), nullptr));
     rest = {};

@@ -124,6 +124,7 @@ TEST(Teams, SplitByThreadsAtOnceGetDifferentSlots) {
     for (auto& teams : made) teams.push_back(self.teams().split(self.world(), all).value());
     {
       std::vector<std::jthread> threads;
+      threads.reserve(kThreads);
       for (auto& teams : made) {
         threads.emplace_back([&] {
           for (int i = 0; i < kSplits; ++i) {

@@ -31,7 +31,8 @@ require_packages() {
   "${apt_get[@]}" install --yes --no-install-recommends "${missing[@]}" >&2
 }
 
-build_packages=(g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibverbs-dev librdmacm-dev)
+build_packages=(g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibverbs-dev librdmacm-dev
+  libpmix-dev libucx-dev)
 # The packaging tests clone with git, and CPack finds dependencies with dpkg-dev and file.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
 # With no RDMA device, scripts/rdma-vm emulates one.

@@ -1,10 +1,20 @@
 add_executable(oshrun
+  oshrun/daemon_watch.cpp
   oshrun/descendants.cpp
+  oshrun/handover.cpp
+  oshrun/hosts.cpp
+  oshrun/keeper.cpp
   oshrun/launch.cpp
+  oshrun/layout.cpp
   oshrun/main.cpp
   oshrun/options.cpp
+  oshrun/placement.cpp
   oshrun/relay.cpp
+  oshrun/remote_job.cpp
+  oshrun/reports.cpp
   oshrun/signals.cpp
+  oshrun/slurm.cpp
+  oshrun/spawn.cpp
   oshrun/supervisor.cpp)
 add_executable(oshinfo oshinfo/main.cpp)
 target_link_libraries(oshrun PRIVATE pgas_topology)

@@ -18,11 +18,13 @@ endfunction()
 
 find_package(Threads REQUIRED)
 
-add_executable(test_jobs bad_input_test.cpp command.cpp ending_test.cpp launch_test.cpp
-               memory_test.cpp settings_test.cpp signals_test.cpp streams_test.cpp)
+add_executable(test_jobs bad_input_test.cpp command.cpp ending_test.cpp handover_test.cpp
+               hosts_test.cpp launch_test.cpp memory_test.cpp settings_test.cpp signals_test.cpp
+               streams_test.cpp)
 target_link_libraries(test_jobs PRIVATE GTest::gtest_main)
 target_compile_options(test_jobs PRIVATE -O0)
 target_compile_definitions(test_jobs PRIVATE
+  FAKE_LAUNCHER="${CMAKE_CURRENT_SOURCE_DIR}/fake-launcher"
   PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:jobs_scenario>"
   PROJECT_VERSION="${PROJECT_VERSION}"
   SETTINGS_PAGE="${PROJECT_SOURCE_DIR}/docs/settings.md"
@@ -45,8 +47,8 @@ target_link_libraries(jobs_late_load PRIVATE ${CMAKE_DL_LIBS})
 
 # A command that overruns is reported by the driver, so CTest's own limit comes later.
 math(EXPR ctest_timeout "${PGAS_TEST_TIMEOUT} * 3")
-foreach(suite AddressLimit BadInput Children Ending GlobalExit Kill Launch Memory Oshinfo Settings
-              Signals Streams)
+foreach(suite AddressLimit BadInput Children Ending GlobalExit Handover Hostfile Kill Launch Memory
+              Oshinfo Placement Settings Signals Streams)
   string(TOLOWER ${suite} name)
   add_test(NAME jobs.${name} COMMAND test_jobs --gtest_filter=${suite}.*)
   set_tests_properties(jobs.${name} PROPERTIES

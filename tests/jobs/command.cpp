@@ -11,6 +11,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
@@ -49,11 +50,15 @@ void read_some(int& source, std::string& received) {
 void reset_environment(const std::string& directory) {
   const char* inherited = std::getenv("PATH");
   const std::string path = std::string(PROGRAM_PATH ":") + (inherited ? inherited : "/usr/bin");
-  const char* libraries = std::getenv("LD_LIBRARY_PATH");
+  std::map<std::string, std::string> kept = {{"PATH", path}, {"TMPDIR", directory}};
+  // All but the first are set by the scripts that make a cluster.
+  for (const char* name :
+       {"LD_LIBRARY_PATH", "OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+        "PRTE_ALLOW_RUN_AS_ROOT", "PRTE_ALLOW_RUN_AS_ROOT_CONFIRM", "SLURM_CONF"}) {
+    if (const char* value = std::getenv(name)) kept[name] = value;
+  }
   clearenv();
-  setenv("PATH", path.c_str(), 1);
-  setenv("TMPDIR", directory.c_str(), 1);
-  if (libraries != nullptr) setenv("LD_LIBRARY_PATH", libraries, 1);
+  for (const auto& [name, value] : kept) setenv(name.c_str(), value.c_str(), 1);
 }
 
 void reset_signals() {

@@ -45,10 +45,10 @@ TEST(Launch, RunsMorePesThanCores) {
 
 TEST(Launch, RefusesBadOptionsAndSaysWhatItTakes) {
   const std::pair<std::string, std::string> cases[] = {
-      {"-n 0 true", R"(-n "0" is not valid; it takes a number of PEs from 1 to 4096)"},
+      {"-n 0 true", R"(-n "0" is not valid; it takes a number of PEs from 1)"},
       {"-n -1 true", R"(-n "-1" is not valid;*)"},
-      {"-n 4097 true", R"(-n "4097" is not valid;*)"},
-      {"-np 1000000 true", R"(-np "1000000" is not valid;*)"},
+      {"-n 4097 true", "-n 4097 does not fit: there is room for 4096 PEs*"},
+      {"-np 1000000 true", "-n 1000000 does not fit*"},
       {"-n 4294967298 true", R"(-n "4294967298" is not valid;*)"},
       {"-n 2x true", R"(-n "2x" is not valid;*)"},
       {"-n true", R"(-n "true" is not valid;*)"},
@@ -72,7 +72,9 @@ TEST(Launch, RefusesBadOptionsAndSaysWhatItTakes) {
 TEST(Launch, PrintsHelpAndVersion) {
   const Result help = run("oshrun --help");
   EXPECT_TRUE(ended(help, 0, ""));
-  EXPECT_TRUE(matches(help.out, "Usage: *-n N*-x *--bind-to*--timeout*--tag-output*--version*"));
+  EXPECT_TRUE(matches(help.out,
+                      "Usage: *-n N*--host *--hostfile *--ppn *-x "
+                      "*--bind-to*--timeout*--tag-output*--dry-run*--version*"));
   EXPECT_TRUE(printed(run("oshrun -h"), help.out));
   EXPECT_TRUE(matches(run("oshrun --version").out, "oshrun from pgas " PROJECT_VERSION "*"));
   EXPECT_TRUE(ended(run("oshrun -V >/dev/full"), 1, "oshrun: cannot write*No space left*"));

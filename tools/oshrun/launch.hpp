@@ -4,8 +4,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include <optional>
-#include <string>
+#include <array>
 #include <vector>
 
 #include "core/control_block.hpp"
@@ -13,34 +12,35 @@
 #include "options.hpp"
 #include "relay.hpp"
 #include "signals.hpp"
+#include "spawn.hpp"
 
 namespace pgas::oshrun {
 
-// Starts the PEs' processes.
+// The CPUs of each of a host's PEs. Empty if they are not to be bound.
+std::vector<cpu_set_t> cpus_of_pes(Binding binding, int host_pes);
+
+void set_job_variables(const Options& options, int n_pes);
+
+// For a process that is about to become a PE.
+void bind_to(const std::vector<cpu_set_t>& cpus, int index) noexcept;
+void redirect_output(const std::array<File, 2>& output) noexcept;
+
+// Starts the PEs of a job on this host.
 class Launcher {
  public:
-  Launcher(const Options& options, const Signals& signals);
-
-  int n_pes() const noexcept { return n_pes_; }
+  Launcher(const Options& options, int n_pes, const Signals& signals);
 
   // Returns each PE's process id. Throws CannotRun if the program cannot be executed.
   std::vector<pid_t> start(const ControlBlock& control, Relay& relay) const;
 
  private:
   void allow_descriptors();
-  [[noreturn]] void become(int pe, const std::array<File, 2>& output, const File& no_input,
-                           const File& errors, pid_t parent) const;
 
   const Options& options_;
   const Signals& signals_;
   int n_pes_;
-  std::vector<cpu_set_t> cpus_;  // Empty if the PEs are not bound.
+  std::vector<cpu_set_t> cpus_;
   rlimit original_descriptors_{};
-};
-
-struct CannotRun {
-  std::string cause;
-  int status;  // 127 or 126, as from a shell.
 };
 
 }  // namespace pgas::oshrun

@@ -1,23 +1,25 @@
-// oshrun: starts the PEs of a job on this host, and sees to it that the job ends.
+// oshrun: starts the PEs of a job and sees to it that the job ends.
 //
 // It is two processes. The one that the user started only passes signals on; its child runs the
 // job. Whichever is killed, the other kills all that is left.
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
-#include <thread>
+#include <functional>
 
 #include "core/error.hpp"
-#include "core/thread.hpp"
 #include "core/version.hpp"
 #include "descendants.hpp"
+#include "handover.hpp"
+#include "keeper.hpp"
 #include "launch.hpp"
 #include "options.hpp"
+#include "placement.hpp"
 #include "relay.hpp"
+#include "remote_job.hpp"
 #include "signals.hpp"
 #include "supervisor.hpp"
 
@@ -25,29 +27,11 @@ namespace pgas::oshrun {
 namespace {
 
 constexpr int kUsageStatus = 2;
-constexpr std::chrono::milliseconds kPatienceWithReader{500};
 
-bool hung_up(const File& pipe) {
-  pollfd event{pipe.get(), 0, 0};
-  return poll(&event, 1, 0) > 0;
-}
-
-// The signal may be a late copy of the one that ended the job, so output that flows is finished.
-void let_signals_end_the_wait_for_a_reader() {
-  start_thread("pgas-patience", [] {
-    const int signal = await_request_to_stop();
-    do {
-      std::this_thread::sleep_for(kPatienceWithReader);
-    } while (!reader_is_behind());
-    _exit(128 + signal);
-  }).detach();
-}
-
-int run_job(const Options& options, const Signals& signals, const File& owner) {
-  prctl(PR_SET_NAME, "pgas-job");  // So that `pkill -9 oshrun` leaves us to clean up.
+int run_local_job(const Options& options, int n_pes, const Signals& signals, const File& owner) {
   const Descendants descendants;
-  const Launcher launcher(options, signals);
-  const ControlBlock control = ControlBlock::create(launcher.n_pes(), isatty(STDOUT_FILENO) != 0);
+  const Launcher launcher(options, n_pes, signals);
+  const ControlBlock control = ControlBlock::create(n_pes, isatty(STDOUT_FILENO) != 0);
   Relay relay(options.tag_output);
   Outcome outcome;
   try {
@@ -58,28 +42,26 @@ int run_job(const Options& options, const Signals& signals, const File& owner) {
     outcome = {failure.status, {failure.cause}};
   }
   Descendants::kill_all();
-
-  // All that is left is to wait for our reader.
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (hung_up(owner)) _exit(EXIT_FAILURE);
-  let_signals_end_the_wait_for_a_reader();
-  std::signal(SIGPIPE, SIG_IGN);
+  prepare_to_wait_for_reader(owner);
   relay.finish();
   if (const auto error = relay.write_error()) {
-    relay.say("cannot write the job's output: " + describe_errno(*error));
+    relay.say(describe_lost_output(*error));
     if (outcome.status == 0) outcome.status = EXIT_FAILURE;
   }
   for (const std::string& message : outcome.messages) relay.say(message);
   return outcome.status;
 }
 
-int stand_by(pid_t job, const Signals& signals) {
+// A launcher kills a keeper's processes in any order, and says so itself.
+enum class IfKilled { kSaySo, kBeSilent };
+
+int stand_by(pid_t job, const Signals& signals, IfKilled if_killed) {
   int wait_status = 0;
   while (waitpid(job, &wait_status, WNOHANG) == 0) {
     if (const auto signal = signals.next_to_forward()) kill(job, *signal);
   }
-  if (WIFSIGNALED(wait_status)) {
-    Descendants::kill_all();
+  if (WIFSIGNALED(wait_status)) Descendants::kill_all();
+  if (WIFSIGNALED(wait_status) && if_killed == IfKilled::kSaySo) {
     fmt::print(stderr, "oshrun: killed by {}\n", describe_signal(WTERMSIG(wait_status)));
   }
   return exit_status_of(wait_status);
@@ -92,21 +74,48 @@ void fill_closed_streams() {
   }
 }
 
-int run(const Options& options) {
-  if (options.action != Options::Action::kRun) {
-    options.action == Options::Action::kHelp ? fmt::print("{}", usage())
-                                             : fmt::print("oshrun from {}\n", version_line());
-    checked(std::fflush(stdout), "write the output");
-    return EXIT_SUCCESS;
-  }
-  fill_closed_streams();
-  const Signals signals;
+// Runs `job` in a child, which gets a pipe that hangs up if this process is killed.
+int in_two_processes(const Signals& signals, IfKilled if_killed,
+                     const std::function<int(const File&)>& job) {
   Pipe owner = Pipe::open();
   Descendants::adopt_orphans();
-  const pid_t job = checked(fork(), "start the job");
-  if (job != 0) return stand_by(job, signals);
+  const pid_t child = checked(fork(), "start the job");
+  if (child != 0) return stand_by(child, signals, if_killed);
   owner.write_end = File();
-  return run_job(options, signals, owner.read_end);
+  prctl(PR_SET_NAME, "pgas-job");  // So that `pkill -9 oshrun` leaves us to clean up.
+  Descendants::adopt_orphans();
+  return job(owner.read_end);
+}
+
+int print(std::string_view text) {
+  fmt::print("{}", text);
+  checked(std::fflush(stdout), "write the output");
+  return EXIT_SUCCESS;
+}
+
+int run_here(const Options& options, int n_pes) {
+  if (options.dry_run) return print(local_job_for_shell(options, n_pes) + "\n");
+  const Signals signals;
+  return in_two_processes(signals, IfKilled::kSaySo, [&](const File& owner) {
+    return run_local_job(options, n_pes, signals, owner);
+  });
+}
+
+int hand_over(const Options& options, const Placement& placement) {
+  const Handover handover = Handover::plan(options, placement);
+  if (options.dry_run) return print(handover.for_shell(options) + "\n");
+  const Signals signals;
+  return in_two_processes(signals, IfKilled::kSaySo, [&](const File& owner) {
+    return run_remote_job(options, handover, placement.n_pes(), signals, owner);
+  });
+}
+
+int run_as_keeper(const KeeperOrders& orders) {
+  const pid_t starter = getppid();
+  const Signals signals(/*carriers=*/true);
+  return in_two_processes(signals, IfKilled::kBeSilent, [&](const File& owner) {
+    return keep_pe(orders, signals, owner, starter);
+  });
 }
 
 }  // namespace
@@ -116,9 +125,25 @@ int main(int argc, char** argv) {
   using namespace pgas::oshrun;
   int status_on_error = kUsageStatus;
   try {
-    const Options options = Options::parse({argv + 1, argv + argc});
+    const std::span<char* const> words(argv + 1, argv + argc);
+    fill_closed_streams();
+    std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, children would leave no status.
+    if (const auto orders = KeeperOrders::parse(words)) {
+      status_on_error = EXIT_FAILURE;
+      return run_as_keeper(*orders);
+    }
+    const Options options = Options::parse(words);
+    const auto placement =
+        options.action == Options::Action::kRun ? Placement::plan(options) : Placement();
     status_on_error = EXIT_FAILURE;
-    return run(options);
+    if (options.action == Options::Action::kHelp) return print(usage());
+    if (options.action == Options::Action::kVersion) {
+      return print(fmt::format("oshrun from {}\n", pgas::version_line()));
+    }
+    return placement.local ? run_here(options, placement.n_pes()) : hand_over(options, placement);
+  } catch (const CannotRun& failure) {
+    std::fprintf(stderr, "oshrun: %s\n", failure.cause.c_str());
+    return failure.status;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "oshrun: %s\n", error.what());
     return status_on_error;

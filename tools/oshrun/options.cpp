@@ -14,9 +14,14 @@ constexpr double kLongestTimeout = 1e9;
 
 int parse_pes(std::string_view option, std::string_view text) {
   const int count = parse_integer(text).value_or(0);
-  if (count < 1 || count > kMaxHostPes) {
-    throw Error("{} {:?} is not valid; it takes a number of PEs from 1 to {}", option, text,
-                kMaxHostPes);
+  if (count < 1) throw Error("{} {:?} is not valid; it takes a number of PEs from 1", option, text);
+  return count;
+}
+
+int parse_pes_per_host(std::string_view option, std::string_view text) {
+  const int count = parse_pes(option, text);
+  if (count > kMaxHostPes) {
+    throw Error("{} {} is more than the {} PEs that a host can have", option, count, kMaxHostPes);
   }
   return count;
 }
@@ -45,6 +50,8 @@ void add_variable(Options& options, std::string_view text) {
     options.variables.emplace_back(name, text.substr(equals + 1));
   } else if (std::getenv(name.c_str()) == nullptr) {
     fmt::print(stderr, "oshrun: warning: -x {}: no such variable is set\n", name);
+  } else {
+    options.inherited_variables.push_back(name);
   }
 }
 
@@ -86,9 +93,23 @@ class Words {
 Options Options::parse(std::span<char* const> words) {
   Options options;
   Words input(words);
+  bool has_list = false;
+  bool has_file = false;
   while (const auto option = input.next_option()) {
     if (option == "-n" || option == "-np" || option == "--np") {
       options.n_pes = parse_pes(*option, input.value());
+    } else if (option == "--host" || option == "--hosts" || option == "-host" ||
+               option == "-hosts" || option == "-H") {
+      options.hosts.add_list(input.value());
+      has_list = true;
+    } else if (option == "--hostfile" || option == "-hostfile" || option == "--machinefile" ||
+               option == "-machinefile" || option == "-f") {
+      options.hosts.add_file(std::string(input.value()));
+      has_file = true;
+    } else if (option == "--ppn" || option == "-ppn") {
+      options.pes_per_host = parse_pes_per_host(*option, input.value());
+    } else if (option == "--dry-run") {
+      options.dry_run = true;
     } else if (option == "-x") {
       add_variable(options, input.value());
     } else if (option == "--bind-to") {
@@ -105,29 +126,38 @@ Options Options::parse(std::span<char* const> words) {
       throw Error("unknown option {:?}; see oshrun --help", *option);
     }
   }
+  // To mpirun the list would be a filter for the file, so adding them up would surprise.
+  if (has_list && has_file) throw Error("give either --host or --hostfile, not both");
   if (options.action == Action::kRun && input.rest().empty()) {
     throw Error("no program to run; see oshrun --help");
   }
   options.command.assign(input.rest().begin(), input.rest().end());
-  options.command.push_back(nullptr);
   return options;
 }
 
 std::string_view usage() noexcept {
   return R"(Usage: oshrun [OPTION]... PROGRAM [ARGUMENT]...
-Runs an OpenSHMEM program on this host.
+Runs an OpenSHMEM program on this host, on the hosts named, or in the present Slurm allocation.
 
-  -n N, -np N          start N PEs (default: one for each core)
-  -x NAME[=VALUE]      set a variable for the PEs, which also inherit all others
+  -n N, -np N          start N PEs (default: one for each core, or for each slot of the hosts)
+  --host A,B:4,...     run on these hosts, which have one slot unless a number follows
+  --hostfile FILE      run on the hosts in FILE, with lines such as "A", "A:4" or "A slots=4"
+  --ppn N              put N PEs on each host
+  -x NAME[=VALUE]      set a variable for the PEs, or pass it to other hosts
   --bind-to core|none  bind each PE to one core, or not at all
                        (default: to its share of the cores, if there are enough)
   --timeout SECONDS    end the job after this long, with status 124
   --tag-output         start each line of output with its PE's number
+  --dry-run            print the command that would run the job
   --version            print the version
   --help               print this help
 
 Standard input goes to PE 0. The exit status is 0 if all PEs end well, and otherwise that of the
 first to fail, or 128 plus the signal that killed it.
+
+Other hosts are reached through Slurm's srun, Open MPI's mpirun or PRRTE's prterun, and need pgas
+and the program at the same paths. They get PATH, LD_LIBRARY_PATH, the variables of -x, and all that
+start with SHMEM_, SMA_, PGAS_ or UCX_. PEs on this host inherit every variable.
 )";
 }
 

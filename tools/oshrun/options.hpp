@@ -8,6 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "hosts.hpp"
+#include "spawn.hpp"
+
 namespace pgas::oshrun {
 
 enum class Binding { kShare, kCore, kNone };
@@ -20,11 +23,15 @@ struct Options {
 
   Action action = Action::kRun;
   std::optional<int> n_pes;
+  HostList hosts;
+  std::optional<int> pes_per_host;
   std::vector<std::pair<std::string, std::string>> variables;
+  std::vector<std::string> inherited_variables;  // Those of -x that keep their value.
   Binding binding = Binding::kShare;
   std::optional<std::chrono::duration<double>> timeout;
   bool tag_output = false;
-  std::vector<char*> command;  // Ends with null, as exec wants it.
+  bool dry_run = false;
+  Command command;
 };
 
 std::string_view usage() noexcept;

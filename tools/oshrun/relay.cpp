@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/thread.hpp"
+#include "signals.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -24,6 +26,24 @@ constexpr std::chrono::milliseconds kPromptDelay{100};
 // What stdio writes to a pipe when its buffer fills. That stops in mid-line too, but is no prompt.
 constexpr size_t kStdioBlock = 4 * kKiB;
 
+constexpr std::chrono::milliseconds kPatienceWithReader{500};
+
+bool hung_up(const File& pipe) {
+  pollfd event{pipe.get(), 0, 0};
+  return poll(&event, 1, 0) > 0;
+}
+
+// The signal may be a late copy of the one that ended the job, so output that flows is finished.
+void let_signals_end_the_wait_for_a_reader() {
+  start_thread("pgas-patience", [] {
+    const int signal = await_request_to_stop();
+    do {
+      std::this_thread::sleep_for(kPatienceWithReader);
+    } while (!reader_is_behind());
+    _exit(128 + signal);
+  }).detach();
+}
+
 bool same_file(int one, int other) {
   struct stat first {};
   struct stat second {};
@@ -36,6 +56,17 @@ bool same_file(int one, int other) {
 bool reader_is_behind() noexcept {
   std::array<pollfd, 2> sinks{{{STDOUT_FILENO, POLLOUT, 0}, {STDERR_FILENO, POLLOUT, 0}}};
   return poll(sinks.data(), sinks.size(), 0) < std::ssize(sinks);
+}
+
+std::string describe_lost_output(int error) {
+  return "cannot write the job's output: " + describe_errno(error);
+}
+
+void prepare_to_wait_for_reader(const File& owner) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (hung_up(owner)) _exit(EXIT_FAILURE);
+  let_signals_end_the_wait_for_a_reader();
+  std::signal(SIGPIPE, SIG_IGN);
 }
 
 Relay::Relay(bool tag_lines)

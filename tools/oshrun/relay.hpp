@@ -14,6 +14,12 @@ namespace pgas::oshrun {
 // Whether our standard output or standard error is full, and so holds up whoever writes to it.
 bool reader_is_behind() noexcept;
 
+std::string describe_lost_output(int error);
+
+// For when the job is over, and all that is left is to wait for our reader. From then on this
+// process ends with its parent, for which `owner` hangs up, or when it is asked to stop.
+void prepare_to_wait_for_reader(const File& owner);
+
 // Copies the PEs' output to ours, so that no line holds text from two of them. It has a thread of
 // its own, as a slow reader must not keep a failed job from being ended.
 class Relay {

@@ -15,16 +15,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// When one PE exits, the others are often about to, and may have something to say first.
-constexpr auto kTimeToFollow = 400ms;
-// After a failure PEs only flush their output. After a global exit their handlers run too.
+// After a failure PEs only flush their output.
 constexpr auto kTimeToFlush = 300ms;
-constexpr auto kTimeToExit = 5s;
-constexpr auto kRecheckInterval = 50ms;
-
-constexpr int kTimeoutStatus = 124;
 
 }  // namespace
+
+std::string describe_timeout(std::chrono::duration<double> timeout) {
+  return fmt::format("the job timed out after {} s (--timeout)", timeout.count());
+}
 
 Supervisor::Supervisor(const ControlBlock& control, std::vector<pid_t> pids, const Signals& signals)
     : control_(control), signals_(signals), pids_(std::move(pids)), running_(pids_.size()) {}
@@ -48,8 +46,7 @@ Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, in
     if (running_ > 0 && deadline_ && Clock::now() >= *deadline_) {
       if (in_global_exit()) record_straggler();
       if (ending_) break;
-      record(kTimeoutStatus,
-             fmt::format("the job timed out after {} s (--timeout)", timeout.value_or(0s).count()));
+      record(kTimeoutStatus, describe_timeout(timeout.value_or(0s)));
       end_job();
     }
   }
@@ -80,13 +77,8 @@ void Supervisor::on_exit(int pe, int wait_status) {
   // Once the job is ending, only a crash that would otherwise pass for success is news.
   if (ending_ && (!killed || outcome_.status != 0)) return;
   const char* when = has_finalized(pe) ? " after shmem_finalize" : "";
-  if (killed) {
-    record(status, fmt::format("PE {} was killed by {}{}", pe,
-                               describe_signal(WTERMSIG(wait_status)), when));
-    if (!has_finalized(pe)) return end_job();
-  } else if (status != 0) {
-    record(status, fmt::format("PE {} exited with status {}{}", pe, status, when));
-  }
+  if (status != 0) record(status, fmt::format("PE {} {}{}", pe, describe_end(wait_status), when));
+  if (killed && !has_finalized(pe)) return end_job();
   departures_.push_back({pe, status, killed, Clock::now()});
 }
 

@@ -12,6 +12,17 @@
 
 namespace pgas::oshrun {
 
+// When one PE exits, the others are often about to, and may have something to say first.
+inline constexpr std::chrono::milliseconds kTimeToFollow{400};
+// After a global exit, the PEs' handlers run.
+inline constexpr std::chrono::seconds kTimeToExit{5};
+// What a launcher has between SIGTERM and SIGKILL.
+inline constexpr std::chrono::seconds kTimeToObey{3};
+inline constexpr std::chrono::milliseconds kRecheckInterval{50};
+
+inline constexpr int kTimeoutStatus = 124;
+std::string describe_timeout(std::chrono::duration<double> timeout);
+
 struct Outcome {
   int status = 0;
   std::vector<std::string> messages;

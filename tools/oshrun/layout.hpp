@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pgas::oshrun {
+
+// How many PEs each host has. Those of one host have consecutive numbers.
+struct Layout {
+  struct Seat {
+    int index;  // Among the PEs of the host.
+    int host_pes;
+  };
+
+  // Slurm's notation, in which "2(x3),1" is 2,2,2,1.
+  static std::optional<Layout> parse(std::string_view text);
+  std::string text() const;
+
+  int n_pes() const noexcept;
+  Seat seat_of(int pe) const;
+
+  std::vector<int> counts;
+};
+
+}  // namespace pgas::oshrun

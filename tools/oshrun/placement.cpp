@@ -1,0 +1,111 @@
+#include "placement.hpp"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "core/control_block.hpp"
+#include "core/error.hpp"
+#include "core/topology.hpp"
+#include "slurm.hpp"
+
+namespace pgas::oshrun {
+namespace {
+
+// Slurm knows its nodes by one spelling, and starts every task as the allocation's owner.
+std::vector<Host> as_allocated(std::vector<Host> hosts, const std::vector<Host>& allocation) {
+  for (Host& host : hosts) {
+    const std::string name = is_this_host(host.name) ? this_node() : host.name;
+    const auto node = std::ranges::find_if(
+        allocation, [&](const Host& allocated) { return same_host(allocated.name, name); });
+    if (node == allocation.end()) throw Error("{} is not in this Slurm allocation", host.name);
+    host.name = node->name;
+    host.user.clear();
+  }
+  return hosts;
+}
+
+bool is_here(const Host& host) {
+  if (!is_this_host(host.name) && host.name != this_node()) return false;
+  if (host.user.empty()) return true;
+  const passwd* self = getpwuid(geteuid());
+  return self != nullptr && host.user == self->pw_name;
+}
+
+int capacity_of(const Host& host) {
+  return std::min(host.max_slots.value_or(INT_MAX), kMaxHostPes);
+}
+int slots_of(const Host& host) { return std::min(host.slots, capacity_of(host)); }
+
+int total(const std::vector<Host>& hosts, int (*measure)(const Host&)) {
+  long sum = 0;
+  for (const Host& host : hosts) sum += measure(host);
+  return static_cast<int>(std::min<long>(sum, INT_MAX));
+}
+
+// Gives the hosts `at_once` PEs each in turn, up to their `limit`. Returns how many are left.
+int deal(int pes, int at_once, const std::vector<Host>& hosts, int (*limit)(const Host&),
+         std::vector<int>& counts) {
+  for (int before = 0; pes > 0 && pes != before;) {
+    before = pes;
+    for (size_t i = 0; i < hosts.size(); ++i) {
+      const int dealt = std::min({pes, at_once, limit(hosts[i]) - counts[i]});
+      counts[i] += dealt;
+      pes -= dealt;
+    }
+  }
+  return pes;
+}
+
+void check_fit(int pes, const std::vector<Host>& hosts, std::optional<int> per_host) {
+  if (per_host && pes > static_cast<long>(*per_host) * std::ssize(hosts)) {
+    throw Error("-n {} does not fit: --ppn {} on {} host{} makes {} PEs", pes, *per_host,
+                hosts.size(), hosts.size() == 1 ? "" : "s", *per_host * std::ssize(hosts));
+  }
+  for (const Host& host : hosts) {
+    if (per_host > capacity_of(host)) {
+      throw Error("--ppn {} is more than the max_slots of {}", host.slots, host.name);
+    }
+  }
+  if (const int most = total(hosts, capacity_of); pes > most) {
+    throw Error("-n {} does not fit: there is room for {} PEs, with {} or max_slots to a host", pes,
+                most, kMaxHostPes);
+  }
+}
+
+}  // namespace
+
+Placement Placement::plan(const Options& options) {
+  std::vector<Host> hosts = options.hosts.hosts();
+  const bool named = !hosts.empty();
+  const std::vector<Host> allocation =
+      named && std::ranges::all_of(hosts, is_here) ? std::vector<Host>() : allocated_hosts();
+  if (!allocation.empty()) {
+    hosts = named ? as_allocated(hosts, allocation) : allocation;
+  } else if (!named) {
+    Host& here = hosts.emplace_back();
+    here.name = this_host();
+    if (!options.n_pes) here.slots = Topology().cores();
+  }
+  for (Host& host : hosts) host.slots = options.pes_per_host.value_or(host.slots);
+
+  const int pes = options.n_pes.value_or(total(hosts, slots_of));
+  check_fit(pes, hosts, options.pes_per_host);
+  // As others do: mpirun fills one host after another, and srun uses all of an allocation's nodes.
+  const int at_once = named || options.pes_per_host ? INT_MAX : 1;
+  std::vector<int> counts(hosts.size());
+  deal(deal(pes, at_once, hosts, slots_of, counts), 1, hosts, capacity_of, counts);
+
+  Placement placement;
+  for (size_t i = 0; i < hosts.size() && counts[i] > 0; ++i) {
+    placement.hosts.push_back(hosts[i]);
+    placement.layout.counts.push_back(counts[i]);
+  }
+  placement.local = std::ranges::all_of(placement.hosts, is_here);
+  placement.in_allocation = !allocation.empty();
+  return placement;
+}
+
+}  // namespace pgas::oshrun

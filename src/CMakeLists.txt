@@ -20,6 +20,7 @@ add_library(pgas_core STATIC
   core/limits.cpp
   core/local_bootstrap.cpp
   core/mapping.cpp
+  core/placement.cpp
   core/router.cpp
   core/settings.cpp
   core/strided.cpp
@@ -29,7 +30,7 @@ add_library(pgas_core STATIC
   core/wake_word.cpp)
 target_include_directories(pgas_core PUBLIC .)
 target_link_libraries(pgas_core PUBLIC fmt::fmt Threads::Threads)
-set_source_files_properties(core/version.cpp runtime/backend.cpp PROPERTIES
+set_source_files_properties(core/version.cpp runtime/module.cpp PROPERTIES
   COMPILE_DEFINITIONS PGAS_VERSION="${PROJECT_VERSION}")
 
 # Apart, so that programs do not load hwloc: only the tools place PEs.
@@ -78,8 +79,11 @@ add_library(pgas_runtime STATIC
   runtime/ending.cpp
   runtime/globals.cpp
   runtime/heap.cpp
+  runtime/herald.cpp
   runtime/job.cpp
+  runtime/launcher.cpp
   runtime/messaging.cpp
+  runtime/module.cpp
   runtime/process.cpp
   runtime/roster.cpp)
 target_link_libraries(pgas_runtime PUBLIC pgas_am pgas_shm ${CMAKE_DL_LIBS})
@@ -116,4 +120,18 @@ set_target_properties(pgas PROPERTIES
   LINK_DEPENDS ${exports}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_subdirectory(net)
+# A part that is loaded only by the jobs that need it, so that others load none of its libraries.
+function(pgas_add_module name)
+  add_library(pgas_${name} MODULE ${ARGN})
+  target_link_libraries(pgas_${name} PRIVATE pgas_core)
+  target_link_options(pgas_${name} PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(pgas_${name} PROPERTIES
+    PREFIX ""
+    OUTPUT_NAME ${name}-${PROJECT_VERSION}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/pgas
+    INSTALL_RPATH_USE_LINK_PATH ON)  # Clusters keep these libraries in prefixes of their own.
+  add_dependencies(pgas pgas_${name})
+endfunction()
+
+add_subdirectory(net/verbs)
+add_subdirectory(pmix)

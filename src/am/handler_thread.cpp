@@ -18,15 +18,13 @@ void serve(Engine& engine, const Waiter& waiter, const std::stop_token& stop) {
 
 HandlerThread::HandlerThread(Engine& engine, const Waiter& waiter, const cpu_set_t& cpus,
                              std::function<void(std::string_view cause)> fail)
-    : thread_(
-          start_thread("pgas-handlers", [&, fail = std::move(fail)](const std::stop_token& stop) {
-            try {
-              serve(engine, waiter, stop);
-            } catch (const std::exception& error) {
-              fail(error.what());
-            }
-          })) {
-  pthread_setaffinity_np(thread_.native_handle(), sizeof cpus, &cpus);
-}
+    : thread_(start_thread("pgas-handlers", cpus,
+                           [&, fail = std::move(fail)](const std::stop_token& stop) {
+                             try {
+                               serve(engine, waiter, stop);
+                             } catch (const std::exception& error) {
+                               fail(error.what());
+                             }
+                           })) {}
 
 }  // namespace pgas::am

@@ -38,8 +38,7 @@ coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set) {
 int world_pe(Job& job, shmem_ctx_t ctx, int pe) {
   if (ctx == SHMEM_CTX_INVALID) throw Error("the context is SHMEM_CTX_INVALID");
   const bool whole_job = ctx == SHMEM_CTX_DEFAULT;
-  const coll::PeSet& members =
-      whole_job ? job.teams().world().members() : live_context(ctx).members;
+  const PeSet& members = whole_job ? job.teams().world().members() : live_context(ctx).members;
   if (!members.has_rank(pe)) {
     throw Error("PE {} is out of range: {} has PEs 0 to {}", pe,
                 whole_job ? "the job" : "the context's team", members.size - 1);

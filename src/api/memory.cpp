@@ -36,7 +36,7 @@ void* reallocate(Call call, void* block, size_t bytes) {
 void* pointer_to(Call call, shmem_team_t team, const void* address, int pe) {
   return with_job(call, [&](Job& job) -> void* {
     if (team == SHMEM_TEAM_INVALID) return nullptr;
-    const coll::PeSet& members = team_of(job, team).members();
+    const PeSet& members = team_of(job, team).members();
     const auto where = process::addresses.find(address, 1, Access::kRead);
     if (!where || !members.has_rank(pe)) return nullptr;
     return process::addresses.direct(*where, members.pe(pe));

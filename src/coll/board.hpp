@@ -5,7 +5,7 @@
 #include <cstring>
 #include <vector>
 
-#include "coll/pe_set.hpp"
+#include "core/pe_set.hpp"
 #include "core/router.hpp"
 
 namespace pgas::coll {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "coll/pe_set.hpp"
+#include "core/pe_set.hpp"
 #include "core/router.hpp"
 
 namespace pgas::coll {
@@ -16,16 +16,28 @@ struct Levels;
 // or an active set.
 class Group {
  public:
+  struct Members {
+    PeSet strided;
+    std::vector<int>
+        listed;  // Only if they are not evenly spaced. Then `strided` just counts them.
+
+    int pe(int rank) const noexcept {
+      return listed.empty() ? strided.pe(rank) : listed[static_cast<size_t>(rank)];
+    }
+    int rank_of(int pe) const noexcept {
+      return listed.empty() ? strided.rank_of(pe)
+                            : static_cast<int>(std::ranges::find(listed, pe) - listed.begin());
+    }
+  };
+
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
   virtual ~Group() = default;
 
   Router& router() const noexcept { return router_; }
-  int pe(int rank) const noexcept {
-    return listed_.empty() ? members_.pe(rank) : listed_[static_cast<size_t>(rank)];
-  }
+  int pe(int rank) const noexcept { return members_.pe(rank); }
   int rank() const noexcept { return rank_; }
-  int size() const noexcept { return members_.size; }
+  int size() const noexcept { return members_.strided.size; }
 
   // Returns once every member has called it, and sees the stores that they made before.
   virtual void sync() = 0;
@@ -50,17 +62,13 @@ class Group {
   // The rounds of disseminate() for 2^24 PEs.
   static constexpr size_t kMaxRounds = 24;
 
-  Group(Router& router, PeSet members, Location spare) noexcept
-      : router_(router), members_(members), rank_(members.rank_of(router.pe())), spare_(spare) {}
-
-  Group(Router& router, std::vector<int> pes, Location spare) noexcept
+  Group(Router& router, Members members, Location spare) noexcept
       : router_(router),
-        members_{.size = static_cast<int>(pes.size())},
-        rank_(static_cast<int>(std::ranges::find(pes, router.pe()) - pes.begin())),
-        spare_(spare),
-        listed_(std::move(pes)) {}
+        members_(std::move(members)),
+        rank_(members_.rank_of(router.pe())),
+        spare_(spare) {}
 
-  const PeSet& strided_members() const noexcept { return members_; }
+  const PeSet& strided_members() const noexcept { return members_.strided; }
 
   // A barrier over any path in log2(size) rounds. In each, a member adds one to that round's
   // counter at another member, and calls `await` with its own. Additions commute, so it does not
@@ -81,10 +89,9 @@ class Group {
 
  private:
   Router& router_;
-  PeSet members_;
+  Members members_;
   int rank_;
   Location spare_;
-  std::vector<int> listed_;  // Only if the members are not evenly spaced.
 };
 
 }  // namespace pgas::coll

@@ -5,8 +5,8 @@
 
 namespace pgas::coll {
 
-Leaders::Leaders(Router& router, std::vector<int> pes, Location area, Location spare)
-    : Group(router, std::move(pes), spare), area_(area) {}
+Leaders::Leaders(Router& router, Members members, Location area, Location spare)
+    : Group(router, std::move(members), spare), area_(area) {}
 
 void Leaders::sync() {
   const uint64_t arrivals = ++syncs_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <vector>
 
 #include "coll/group.hpp"
 #include "coll/kernels.hpp"
@@ -26,8 +25,8 @@ class Leaders final : public Group {
     std::array<Step, kMaxRounds + 1> steps;
   };
 
-  // `pes` is in the team's order, and includes this one.
-  Leaders(Router& router, std::vector<int> pes, Location area, Location spare);
+  // `members` are in the team's order, and include this one.
+  Leaders(Router& router, Members members, Location area, Location spare);
 
   void sync() override;
 

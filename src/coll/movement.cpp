@@ -63,8 +63,9 @@ void broadcast_in_levels(Group& group, const Levels& levels, Location dest, Loca
   const int holder = group.pe(root);
   levels.node.sync();
   if (Leaders* leaders = levels.leaders) {
+    const Placement& placement = router.placement();
     int root_leader = 0;
-    while (router.node_of(leaders->pe(root_leader)) != router.node_of(holder)) ++root_leader;
+    while (placement.node_of(leaders->pe(root_leader)) != placement.node_of(holder)) ++root_leader;
     leaders->pass_down(root_leader, holder, source, dest, bytes);
   }
   levels.node.sync();

@@ -11,7 +11,7 @@ constexpr int kLargestBoardSync = 16;
 
 NodeGroup::NodeGroup(Router& router, PeSet members, Location area, Location spare,
                      uint64_t last_turn)
-    : Group(router, members, spare),
+    : Group(router, {members, {}}, spare),
       area_(area),
       board_(router, members, area + offsetof(Area, notes), last_turn),
       sync_on_board_(members.size <= kLargestBoardSync || router.waiter().crowded()) {}

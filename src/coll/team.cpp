@@ -1,5 +1,7 @@
 #include "coll/team.hpp"
 
+#include <unordered_set>
+
 #include "coll/reduce.hpp"
 
 namespace pgas::coll {
@@ -17,28 +19,35 @@ Location area_of(int slot) {
   return layout::kTeamAreas + static_cast<size_t>(slot) * layout::kTeamAreaBytes;
 }
 
-// A node's PEs are numbered in a row, so its members have ranks in a row.
+// What two evenly spaced sets have in common is evenly spaced too.
 PeSet on_this_node(const Router& router, const PeSet& members) {
-  int first = members.rank_of(router.pe());
-  int end = first + 1;
-  while (first > 0 && router.on_this_node(members.pe(first - 1))) --first;
-  while (end < members.size && router.on_this_node(members.pe(end))) ++end;
-  return {members.pe(first), members.stride, end - first};
+  const PeSet node = router.placement().neighbours_of(router.pe());
+  std::vector<int> ranks;
+  for (int index = 0; index < node.size; ++index) {
+    if (const int rank = members.rank_of(node.pe(index)); rank >= 0) ranks.push_back(rank);
+  }
+  std::ranges::sort(ranks);
+  const int step = ranks.size() > 1 ? ranks[1] - ranks[0] : 1;
+  return members.subset(ranks[0], step, static_cast<int>(ranks.size())).value();
 }
 
-std::vector<int> first_on_each_node(const Router& router, const PeSet& members) {
-  std::vector<int> pes{members.pe(0)};
-  for (int rank = 1; rank < members.size; ++rank) {
-    if (router.node_of(members.pe(rank)) != router.node_of(pes.back()))
-      pes.push_back(members.pe(rank));
+Group::Members first_on_each_node(const Router& router, const PeSet& members) {
+  const Placement& placement = router.placement();
+  if (members == PeSet{0, 1, router.n_pes()} && placement.lowest_pes()) {
+    return {*placement.lowest_pes(), {}};
   }
-  return pes;
+  std::vector<int> pes;
+  std::unordered_set<int> nodes;
+  for (int rank = 0; rank < members.size; ++rank) {
+    if (nodes.insert(placement.node_of(members.pe(rank))).second) pes.push_back(members.pe(rank));
+  }
+  return {{.size = static_cast<int>(pes.size())}, pes};
 }
 
 }  // namespace
 
 Team::Team(Router& router, PeSet members, int slot, uint64_t last_turn)
-    : Group(router, members, area_of(slot) + offsetof(Area, spare)),
+    : Group(router, {members, {}}, area_of(slot) + offsetof(Area, spare)),
       slot_(slot),
       node_(router, on_this_node(router, members), area_of(slot) + offsetof(Area, node), spare(),
             last_turn) {

@@ -19,10 +19,10 @@ int slot_to_try(int parent_slot, int attempt) {
 
 }  // namespace
 
-Teams::Teams(Router& router, PeSet node) : router_(router) {
+Teams::Teams(Router& router) : router_(router) {
   claimed_.set(kWorldSlot).set(kNodeSlot);
   create({0, 1, router.n_pes()}, kWorldSlot, 0);
-  create(node, kNodeSlot, 0);
+  create(router.placement().neighbours_of(router.pe()), kNodeSlot, 0);
 }
 
 // Each member claims its first free slot, and they go on from the furthest of those until all have

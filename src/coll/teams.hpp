@@ -17,7 +17,7 @@ class Teams {
   static constexpr int kWorldSlot = 0;
   static constexpr int kNodeSlot = 1;
 
-  Teams(Router& router, PeSet node);
+  explicit Teams(Router& router);
 
   Team& world() const noexcept { return *teams_[kWorldSlot]; }
 

@@ -4,12 +4,12 @@
 
 #include <sched.h>
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/address_map.hpp"
 #include "core/counters.hpp"
@@ -23,9 +23,7 @@ namespace pgas {
 enum class AtomicReach : uint8_t { kNothing, kAdapter, kCpus };
 
 // How to reach a PE. Only the backend reads the bytes.
-struct NetworkAddress {
-  alignas(uint64_t) std::array<std::byte, 64> bytes;
-};
+using NetworkAddress = std::vector<std::byte>;
 
 struct NetworkHost {
   int pe;
@@ -35,12 +33,13 @@ struct NetworkHost {
   Counters& counters;
   cpu_set_t cpus;  // For its threads.
   bool adapter_atomics;
+  // It may have to wait for another host.
   std::function<NetworkAddress(int pe)> address_of;
   // Ends the job, from any thread.
   std::function<void(std::string_view cause)> fail;
 };
 
-// An opened device. It comes before the job's memory, as its address goes on the PE's card.
+// An opened device. It comes before the job's memory, as all PEs must first agree on its kind.
 class Adapter {
  public:
   Adapter() = default;

@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
-#include <memory>
 #include <span>
+#include <type_traits>
 #include <vector>
+
+#include "core/error.hpp"
 
 namespace pgas {
 
@@ -19,16 +22,15 @@ struct Ending {
   int32_t pe = 0;
 };
 
+// What a PE may publish, each once between begin() and finish().
+enum class Topic : uint8_t { kCard, kTally, kAddress };
+inline constexpr size_t kTopicCount = 3;
+
 // A PE's line to its launcher and, through that, to the other PEs. It outlives each finalize.
 class Bootstrap {
  public:
-  static constexpr size_t kMaxCardBytes = 496;
-
   // Another thread calls this when the job is ended from elsewhere.
   using EndingHandler = std::function<void(Ending)>;
-
-  // Finds the launcher. Without one the job is this process alone.
-  static std::unique_ptr<Bootstrap> connect(EndingHandler on_ending);
 
   // This PE's number as far as it is known without connecting, for error messages.
   static int presumed_pe() noexcept;
@@ -42,15 +44,46 @@ class Bootstrap {
   virtual int n_pes() const noexcept = 0;
   // In ascending order, this one included.
   virtual std::vector<int> host_pes() const = 0;
+  // A number that the PEs of one host have in common.
+  virtual int host_of(int pe) const = 0;
 
-  // Collective. Publishes this PE's card, and returns once every card can be read.
-  virtual void begin(std::span<const std::byte> card) = 0;
-  virtual void read_card(int pe, std::span<std::byte> card) const = 0;
+  virtual void begin() = 0;
+  // Others can look it up once they and this PE have met.
+  virtual void publish(Topic topic, std::span<const std::byte> bytes) = 0;
+  // A barrier among all PEs that needs no transport.
+  virtual void meet() = 0;
+  // For any thread. It may have to ask another host.
+  virtual std::vector<std::byte> look_up(int pe, Topic topic) const = 0;
   // Collective. After it no PE needs this one, until the next begin().
   virtual void finish() = 0;
 
   // Ends every PE. The first ending of a job is the one that counts, and is returned.
   virtual Ending end_job(Ending ending) noexcept = 0;
+  // If not, they hear of an ending only from each other, or are killed.
+  virtual bool tells_pes_of_endings() const noexcept = 0;
+
+  // The process is about to exit, and has flushed its output.
+  virtual void depart() noexcept {}
 };
+
+// A module's one export, for a launcher whose library only some jobs need.
+using JoinLauncher = Bootstrap*(Bootstrap::EndingHandler on_ending);
+
+template <class T>
+std::span<const std::byte> bytes_of(const T& value) noexcept {
+  static_assert(std::is_trivially_copyable_v<T>);
+  return std::as_bytes(std::span(&value, 1));
+}
+
+// Reads what `pe` published.
+template <class T>
+T published_as(std::span<const std::byte> bytes, int pe) {
+  if (bytes.size() != sizeof(T)) {
+    throw Error("PE {} runs another release of pgas; all PEs need the same", pe);
+  }
+  T value{};
+  std::memcpy(static_cast<void*>(&value), bytes.data(), sizeof value);
+  return value;
+}
 
 }  // namespace pgas

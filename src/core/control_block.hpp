@@ -21,10 +21,15 @@ inline constexpr int kMaxHostPes = 4096;
 // The memory and descriptors that oshrun and the PEs of one host share.
 class ControlBlock {
  public:
+  struct Sheet {
+    size_t used;
+    std::array<std::byte, 8000> bytes;
+  };
+
   struct Seat {
     std::atomic<uint32_t> begun;     // Outermost inits.
     std::atomic<uint32_t> finished;  // Outermost finalizes.
-    std::array<std::byte, Bootstrap::kMaxCardBytes> card;
+    std::array<Sheet, kTopicCount> sheets;
   };
 
   // The launcher's side. With `terminal`, the PEs' output ends up in front of a person.

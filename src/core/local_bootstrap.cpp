@@ -1,15 +1,13 @@
-// The bootstrap of a job on one host: under oshrun, or of one PE with no launcher.
+#include "core/local_bootstrap.hpp"
+
 #include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <numeric>
-#include <optional>
 
-#include "core/bootstrap.hpp"
 #include "core/control_block.hpp"
 #include "core/error.hpp"
 #include "core/thread.hpp"
@@ -17,11 +15,6 @@
 
 namespace pgas {
 namespace {
-
-std::optional<int> number_in(const char* variable) noexcept {
-  const char* text = std::getenv(variable);
-  return text != nullptr ? parse_integer(text) : std::nullopt;
-}
 
 class LocalBootstrap final : public Bootstrap {
  public:
@@ -56,17 +49,32 @@ class LocalBootstrap final : public Bootstrap {
     return pes;
   }
 
-  void begin(std::span<const std::byte> card) override {
+  int host_of(int /*pe*/) const override { return 0; }
+
+  void begin() override {
     ControlBlock::Seat& seat = control_.seat(pe_);
     if (seat.begun++ != seat.finished) {
       throw Error("another process has started as this PE and has not called shmem_finalize");
     }
-    std::ranges::copy(card, seat.card.begin());
-    control_.meet();
   }
 
-  void read_card(int pe, std::span<std::byte> card) const override {
-    std::copy_n(control_.seat(pe).card.begin(), card.size(), card.begin());
+  void publish(Topic topic, std::span<const std::byte> bytes) override {
+    ControlBlock::Sheet& sheet = sheet_of(pe_, topic);
+    if (bytes.size() > sheet.bytes.size()) {
+      throw Error(
+          "this PE's network address takes {} bytes, and oshrun has room for {}; name fewer "
+          "devices in UCX_NET_DEVICES",
+          bytes.size(), sheet.bytes.size());
+    }
+    std::ranges::copy(bytes, sheet.bytes.begin());
+    sheet.used = bytes.size();
+  }
+
+  void meet() override { control_.meet(); }
+
+  std::vector<std::byte> look_up(int pe, Topic topic) const override {
+    const ControlBlock::Sheet& sheet = sheet_of(pe, topic);
+    return {sheet.bytes.data(), sheet.bytes.data() + sheet.used};
   }
 
   void finish() override {
@@ -75,39 +83,32 @@ class LocalBootstrap final : public Bootstrap {
   }
 
   Ending end_job(Ending ending) noexcept override { return control_.end_job(ending); }
+  bool tells_pes_of_endings() const noexcept override { return true; }
 
  private:
+  ControlBlock::Sheet& sheet_of(int pe, Topic topic) const noexcept {
+    return control_.seat(pe).sheets[static_cast<size_t>(topic)];
+  }
+
   ControlBlock control_;
   int pe_;
 };
 
-// Several tasks of another launcher must not quietly become as many jobs of one PE.
-void refuse_other_launchers() {
-  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const int tasks = number_in(variable).value_or(1); tasks > 1) {
-      throw Error(
-          "this is one of {} tasks ({}) of a launcher that pgas cannot talk to; start the "
-          "program with `oshrun -n {}`",
-          tasks, variable, tasks);
-    }
-  }
-}
-
 }  // namespace
 
-int Bootstrap::presumed_pe() noexcept { return number_in(kPeVariable).value_or(0); }
+int Bootstrap::presumed_pe() noexcept {
+  return number_in(kPeVariable).value_or(number_in("PMIX_RANK").value_or(0));
+}
 
-std::unique_ptr<Bootstrap> Bootstrap::connect(EndingHandler on_ending) {
-  const std::optional<int> descriptor = number_in(kControlVariable);
-  if (!descriptor) {
-    refuse_other_launchers();
-    return std::make_unique<LocalBootstrap>(ControlBlock::create(1, /*terminal=*/false), 0);
-  }
-  auto bootstrap =
-      std::make_unique<LocalBootstrap>(ControlBlock::attach(*descriptor), presumed_pe());
-  unsetenv(kControlVariable);  // A program that this PE starts is not this PE.
+std::unique_ptr<Bootstrap> join_oshrun(int control_descriptor, Bootstrap::EndingHandler on_ending) {
+  auto bootstrap = std::make_unique<LocalBootstrap>(ControlBlock::attach(control_descriptor),
+                                                    Bootstrap::presumed_pe());
   bootstrap->watch(std::move(on_ending));
   return bootstrap;
+}
+
+std::unique_ptr<Bootstrap> run_alone() {
+  return std::make_unique<LocalBootstrap>(ControlBlock::create(1, /*terminal=*/false), 0);
 }
 
 }  // namespace pgas

@@ -8,6 +8,7 @@
 
 #include "core/address_map.hpp"
 #include "core/atomic.hpp"
+#include "core/placement.hpp"
 #include "core/strided.hpp"
 #include "core/transport.hpp"
 #include "core/waiter.hpp"
@@ -28,12 +29,9 @@ class Router final : public Progress {
     Network* network = nullptr;  // To other nodes.
   };
 
-  Router(int pe, int n_pes, int pes_per_node, const AddressMap& addresses, Waiter& waiter) noexcept
-      : pe_(pe),
-        n_pes_(n_pes),
-        pes_per_node_(pes_per_node),
-        addresses_(addresses),
-        waiter_(waiter) {}
+  Router(int pe, int n_pes, const Placement& placement, const AddressMap& addresses,
+         Waiter& waiter) noexcept
+      : pe_(pe), n_pes_(n_pes), placement_(placement), addresses_(addresses), waiter_(waiter) {}
 
   void attach(Transports transports);
 
@@ -41,7 +39,7 @@ class Router final : public Progress {
   int n_pes() const noexcept { return n_pes_; }
   const AddressMap& addresses() const noexcept { return addresses_; }
   Waiter& waiter() const noexcept { return waiter_; }
-  int node_of(int pe) const noexcept { return pe / pes_per_node_; }
+  const Placement& placement() const noexcept { return placement_; }
   bool on_this_node(int pe) const noexcept { return addresses_.wake_word(pe) != nullptr; }
 
   void put(int pe, Location dest, const void* source, size_t bytes,
@@ -94,10 +92,9 @@ class Router final : public Progress {
     if (transports_.network != nullptr) transports_.network->listen(std::move(listener));
   }
 
-  void notify(int pe) {
-    if (WakeWord* word = addresses_.wake_word(pe)) [[likely]]
-      return word->wake();
-    transports_.network->notify(pe);
+  // Wakes a neighbour. On another node, the network does so as far as it can.
+  void notify(int pe) const noexcept {
+    if (WakeWord* word = addresses_.wake_word(pe)) word->wake();
   }
 
   void fence() {
@@ -137,7 +134,7 @@ class Router final : public Progress {
 
   int pe_;
   int n_pes_;
-  int pes_per_node_;
+  const Placement& placement_;
   const AddressMap& addresses_;
   Waiter& waiter_;
   Transports transports_;

@@ -29,6 +29,7 @@ struct Location {
 namespace layout {
 
 inline constexpr Location kWakeWord{Segment::kLibrary, 0};
+inline constexpr Location kEnding = kWakeWord + 2 * kCacheLine;
 
 inline constexpr Location kServiceDesk = kWakeWord + 4 * kKiB;
 inline constexpr size_t kServiceDeskBytes = 124 * kKiB;

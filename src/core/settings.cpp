@@ -40,7 +40,7 @@ std::optional<Choice> parse_choice(std::string_view text,
 }
 
 auto parse_transport(std::string_view text) {
-  return parse_choice<TransportChoice>(text, {"auto", "verbs"});
+  return parse_choice<TransportChoice>(text, {"auto", "verbs", "ucx"});
 }
 auto parse_atomics(std::string_view text) {
   return parse_choice<AtomicsChoice>(text, {"auto", "nic", "cpu"});
@@ -108,11 +108,11 @@ constexpr std::array kSettings = {
     Setting{
         .name = "PGAS_TRANSPORT",
         .parse = into<&Settings::transport, parse_transport>,
-        .accepted = "auto or verbs",
+        .accepted = "auto, verbs or ucx",
         .default_text = "auto",
         .help =
             "What carries traffic between nodes; equal on all PEs. With auto, a job of one node "
-            "uses nothing, and others use verbs.",
+            "uses nothing. Others use verbs if every PE has a usable RDMA port, and else UCX.",
     },
     Setting{
         .name = "PGAS_PES_PER_NODE",
@@ -129,7 +129,8 @@ constexpr std::array kSettings = {
         .default_text = "auto",
         .help =
             "Who performs 64-bit atomics in a job of several nodes: the target's adapter, or its "
-            "node's CPUs; equal on all PEs. With auto, the adapter if all have atomics.",
+            "node's CPUs; equal on all PEs. With auto, the adapter if the job uses verbs and all "
+            "have atomics.",
     },
     Setting{
         .name = "PGAS_VERBS_DEVICE",

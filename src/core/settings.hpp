@@ -9,7 +9,7 @@
 
 namespace pgas {
 
-enum class TransportChoice { kAuto, kVerbs };
+enum class TransportChoice { kAuto, kVerbs, kUcx };
 enum class AtomicsChoice { kAuto, kNic, kCpu };
 
 // One field for each row of the table in settings.cpp, which holds the defaults.

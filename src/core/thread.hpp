@@ -31,4 +31,12 @@ std::jthread start_thread(const char* name, Body body) {
   return thread;
 }
 
+// One that may run on any of `cpus`, as its own PE's cores may be busy.
+template <class Body>
+std::jthread start_thread(const char* name, const cpu_set_t& cpus, Body body) {
+  std::jthread thread = start_thread(name, std::move(body));
+  pthread_setaffinity_np(thread.native_handle(), sizeof cpus, &cpus);
+  return thread;
+}
+
 }  // namespace pgas

@@ -52,8 +52,6 @@ class Transport {
   // Opens more of this PE's memory to peers. Returns false if it cannot.
   virtual bool register_memory(Location start, std::span<std::byte> memory) = 0;
 
-  // Hints that `pe` may be asleep, waiting for something just sent.
-  virtual void notify(int pe) = 0;
   // Returns whether anything happened.
   virtual bool poll() = 0;
 };

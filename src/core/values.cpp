@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <numeric>
 #include <vector>
 
@@ -57,6 +58,11 @@ std::optional<int> parse_integer(std::string_view text) noexcept {
   int number = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc{} && rest == text.end() ? std::optional(number) : std::nullopt;
+}
+
+std::optional<int> number_in(const char* variable) noexcept {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? parse_integer(text) : std::nullopt;
 }
 
 size_t edit_distance(std::string_view from, std::string_view to) {

@@ -18,6 +18,9 @@ std::optional<size_t> parse_size(std::string_view text);
 std::optional<bool> parse_switch(std::string_view text);
 std::optional<int> parse_integer(std::string_view text) noexcept;
 
+// The integer in an environment variable.
+std::optional<int> number_in(const char* variable) noexcept;
+
 // How many letters must be added, dropped or changed to turn one word into the other.
 size_t edit_distance(std::string_view from, std::string_view to);
 

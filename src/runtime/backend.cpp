@@ -1,39 +1,60 @@
 #include "runtime/backend.hpp"
 
-#include <dlfcn.h>
-
-#include <filesystem>
-
 #include "core/error.hpp"
+#include "runtime/module.hpp"
 
 namespace pgas {
 namespace {
 
-// Modules lie beside the library, so a prefix can move. The name has the version, as the two share
-// C++ types.
-std::filesystem::path module_path(const char* backend) {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&module_path), &library);
-  return std::filesystem::path(library.dli_fname).parent_path() / "pgas" /
-         fmt::format("{}-{}.so", backend, PGAS_VERSION);
+std::unique_ptr<Adapter> open(std::string_view backend, std::string_view packages,
+                              const Settings& settings, int pe) {
+  auto* entry = reinterpret_cast<OpenAdapter*>(load_module(
+      backend, kOpenAdapterSymbol, fmt::format("install {}, and build pgas with that", packages)));
+  return std::unique_ptr<Adapter>(entry(settings, pe));
+}
+
+std::unique_ptr<Adapter> open_verbs(const Settings& settings, int pe) {
+  return open("verbs", "libibverbs-dev and librdmacm-dev", settings, pe);
+}
+
+std::unique_ptr<Adapter> open_ucx(const Settings& settings, int pe) {
+  return open("ucx", "UCX (libucx-dev)", settings, pe);
 }
 
 }  // namespace
 
-std::unique_ptr<Adapter> open_adapter(const Settings& settings, int pe, int n_pes) {
-  const bool one_node = settings.pes_per_node.value_or(n_pes) >= n_pes;
-  if (one_node && settings.transport == TransportChoice::kAuto) return nullptr;
-
-  // Never closed: its libraries keep state for the life of the process.
-  void* module = dlopen(module_path("verbs").c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = module != nullptr ? dlsym(module, kOpenAdapterSymbol) : nullptr;
-  if (entry == nullptr) {
-    throw Error(
-        "cannot load the verbs transport: {}; it needs libibverbs and librdmacm, both when "
-        "pgas is built and here",
-        dlerror());
+Backend::Backend(const Settings& settings, int pe, bool several_nodes) : pe_(pe) {
+  if (settings.transport != TransportChoice::kAuto) {
+    reason_ = "PGAS_TRANSPORT asks for it";
+    adapter_ = (settings.transport == TransportChoice::kUcx ? open_ucx : open_verbs)(settings, pe);
+    return;
   }
-  return std::unique_ptr<Adapter>(reinterpret_cast<OpenAdapter*>(entry)(settings, pe));
+  if (!several_nodes) return;
+  reason_ = "every PE has a usable RDMA port";
+  try {
+    adapter_ = open_verbs(settings, pe);
+  } catch (const std::exception& fault) {
+    // Whoever names a port expects that it is used.
+    if (settings.verbs_device != "auto") throw;
+    verbs_fault_ = fault.what();
+  }
+}
+
+void Backend::settle(const Settings& settings, std::optional<int> pe_that_lacks_verbs) {
+  if (!pe_that_lacks_verbs) return;
+  reason_ = lacks_verbs() ? verbs_fault_
+                          : fmt::format("PE {} has no usable RDMA port", *pe_that_lacks_verbs);
+  adapter_.reset();
+  try {
+    adapter_ = open_ucx(settings, pe_);
+  } catch (const std::exception& fault) {
+    throw Error("a job of several nodes needs verbs or UCX. As for verbs, {}. As for UCX, {}",
+                reason_, fault.what());
+  }
+}
+
+std::string Backend::describe() const {
+  return fmt::format("{} (as {})", adapter_->describe(), reason_);
 }
 
 }  // namespace pgas

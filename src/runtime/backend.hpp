@@ -1,14 +1,37 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "core/adapter.hpp"
 #include "core/settings.hpp"
 
 namespace pgas {
 
-// Loads the network backend and opens its device. Null if the job neither needs one nor asks for
-// one.
-std::unique_ptr<Adapter> open_adapter(const Settings& settings, int pe, int n_pes);
+// The choice of what carries traffic between nodes, which all PEs must make alike.
+class Backend {
+ public:
+  // Opens this PE's first choice, unless the job neither needs a network nor asks for one.
+  Backend(const Settings& settings, int pe, bool several_nodes);
+
+  // Whether the choice is left to us, and verbs will not do for this PE.
+  bool lacks_verbs() const noexcept { return !verbs_fault_.empty(); }
+
+  // Turns to UCX if some PE lacks verbs.
+  void settle(const Settings& settings, std::optional<int> pe_that_lacks_verbs);
+
+  // Null if there is none.
+  Adapter* adapter() const noexcept { return adapter_.get(); }
+
+  // What was chosen, and why.
+  std::string describe() const;
+
+ private:
+  int pe_;
+  std::unique_ptr<Adapter> adapter_;
+  std::string verbs_fault_;
+  std::string reason_;
+};
 
 }  // namespace pgas

@@ -11,7 +11,7 @@ namespace pgas {
 
 // A context numbers PEs by its team. All contexts share the router, which is safe for any thread.
 struct Context {
-  coll::PeSet members;
+  PeSet members;
   const coll::Team* team = nullptr;
 };
 

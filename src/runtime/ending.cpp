@@ -20,13 +20,34 @@ constexpr std::chrono::milliseconds kNoticePeriod{50};
 
 std::atomic<int> exit_status = kNoStatus;
 std::atomic<pid_t> leaving_thread = 0;
+std::atomic<Bootstrap*> launcher_to_tell = nullptr;
 
 bool claim_exit() noexcept {
   pid_t nobody = 0;
   return leaving_thread.compare_exchange_strong(nobody, gettid());
 }
 
+void flush_streams() noexcept {
+  std::cout.flush();
+  std::clog.flush();
+  std::fflush(stdout);
+  fcloseall();  // Unlike fflush(nullptr), it does not wait for a thread that is reading stdin.
+}
+
+void depart() noexcept {
+  if (Bootstrap* launcher = launcher_to_tell) launcher->depart();
+}
+
+// This runs after the program's exit handlers, and the destructors of libraries that use ours.
+[[gnu::destructor]] void depart_at_exit() noexcept {
+  // From then on the launcher may kill us, before stdio has had its turn.
+  if (exit_status != kNoStatus) flush_streams();
+  depart();
+}
+
 }  // namespace
+
+void take_leave_of(Bootstrap* launcher) noexcept { launcher_to_tell = launcher; }
 
 void leave_normally(int status) {
   exit_status = status;
@@ -41,10 +62,8 @@ void leave_normally(int status) {
 void leave_at_once(int status) noexcept {
   // The lock stays ours, so that a running thread adds no half of a line.
   flockfile(stdout);
-  std::cout.flush();
-  std::clog.flush();
-  std::fflush(stdout);
-  fcloseall();  // Unlike fflush(nullptr), it does not wait for a thread that is reading stdin.
+  flush_streams();
+  depart();
   _exit(status);
 }
 

@@ -5,6 +5,9 @@
 
 namespace pgas {
 
+// However the process exits, it tells this launcher last of all.
+void take_leave_of(Bootstrap* launcher) noexcept;
+
 // Leaves as after a call to exit(): handlers run, and files are flushed.
 [[noreturn]] void leave_normally(int status);
 

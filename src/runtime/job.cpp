@@ -1,7 +1,6 @@
 #include "runtime/job.hpp"
 
 #include "core/error.hpp"
-#include "runtime/backend.hpp"
 #include "runtime/ending.hpp"
 #include "runtime/process.hpp"
 
@@ -15,36 +14,45 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
          AddressMap& addresses, const shm::FileExchange& exchange)
     : bootstrap_(bootstrap),
       message_plan_(settings, bootstrap.n_pes()),
-      adapter_(open_adapter(settings, bootstrap.pe(), bootstrap.n_pes())),
+      backend_(settings, bootstrap.pe(),
+               Roster::own_node(bootstrap, settings).size < bootstrap.n_pes()),
       roster_(Roster::gather(bootstrap, {settings, message_plan_, globals.image().globals.size(),
-                                         exchange.address(), adapter_.get()})),
+                                         exchange.address(), backend_})),
       memory_({bootstrap.pe(), roster_.node, layout::library_bytes(message_plan_.total_bytes()),
                roster_.heap_capacity, globals.image(), globals.file()},
               exchange, addresses),
       waiter_(*addresses.wake_word(bootstrap.pe()), roster_.crowded, leave_if_job_is_over),
-      router_(bootstrap.pe(), bootstrap.n_pes(), roster_.pes_per_node, addresses, waiter_),
-      teams_(router_, {roster_.node.front().pe, 1, static_cast<int>(roster_.node.size())}),
+      router_(bootstrap.pe(), bootstrap.n_pes(), roster_.placement, addresses, waiter_),
+      teams_(router_),
       heap_(memory_.heap(), shm::NodeMemory::heap_alignment(roster_.heap_capacity), addresses,
             teams_.world()),
       messaging_(router_, teams_, message_plan_, counters_, roster_.cpus) {
   if (!memory_.maps_all_globals()) service_transport_.emplace(router_.pe(), addresses, waiter_);
-  if (roster_.pes_per_node < bootstrap.n_pes()) start_network(settings, addresses);
+  if (std::ssize(roster_.node) < bootstrap.n_pes()) start_network(settings, addresses);
   router_.attach({service_transport_ ? &*service_transport_ : nullptr, network_.get()});
   if (globals.file() == nullptr && roster_.node.size() > 1) {
     service_thread_.emplace(router_.pe(), roster_.node_pes(), addresses, roster_.cpus);
   }
+  if (!bootstrap.tells_pes_of_endings()) herald_.emplace(router_, roster_.cpus, process::heed);
   if (settings.debug) report(router_.pe(), describe(globals));
 }
 
 void Job::start_network(const Settings& settings, AddressMap& addresses) {
+  backend_.settle(settings, roster_.pe_that_lacks_verbs);
+  Adapter& adapter = *backend_.adapter();
+  bootstrap_.publish(Topic::kAddress, adapter.address());
+  bootstrap_.meet();
+
   const bool able = roster_.atomic_reach != AtomicReach::kNothing;
   if (settings.atomics == AtomicsChoice::kNic && !able) {
-    throw Error("PGAS_ATOMICS is nic, but not every PE's adapter has atomics; use auto or cpu");
+    throw Error(
+        "PGAS_ATOMICS is nic, which needs verbs, and atomics in every PE's adapter; use auto or "
+        "cpu");
   }
   const bool adapter_atomics = able && settings.atomics != AtomicsChoice::kCpu;
   addresses.leave_long_atomics_to_the_adapter(adapter_atomics &&
                                               roster_.atomic_reach != AtomicReach::kCpus);
-  network_ = adapter_->start({
+  network_ = adapter.start({
       .pe = router_.pe(),
       .n_pes = router_.n_pes(),
       .addresses = addresses,
@@ -52,7 +60,7 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
       .counters = counters_,
       .cpus = roster_.cpus,
       .adapter_atomics = adapter_atomics,
-      .address_of = [this](int pe) { return Roster::network_address(bootstrap_, pe); },
+      .address_of = [this](int pe) { return bootstrap_.look_up(pe, Topic::kAddress); },
       .fail = [](std::string_view cause) { process::fail("the network", cause); },
   });
   waiter_.install(&router_);
@@ -75,7 +83,7 @@ std::string Job::describe(const Globals& globals) const {
       "{} PEs over shared memory{}, on {} CPUs; the heap may grow to {} bytes; global variables "
       "are {}",
       roster_.node.size(),
-      network_ ? fmt::format(" and {} over {}", others, adapter_->describe()) : "",
+      network_ ? fmt::format(" and {} over {}", others, backend_.describe()) : "",
       CPU_COUNT(&roster_.cpus), roster_.heap_capacity,
       globals.file() != nullptr ? "mapped"
                                 : "served by a thread, because " + globals.why_not_moved());

@@ -11,9 +11,11 @@
 #include "core/router.hpp"
 #include "core/settings.hpp"
 #include "core/waiter.hpp"
+#include "runtime/backend.hpp"
 #include "runtime/contexts.hpp"
 #include "runtime/globals.hpp"
 #include "runtime/heap.hpp"
+#include "runtime/herald.hpp"
 #include "runtime/messaging.hpp"
 #include "runtime/roster.hpp"
 #include "shm/node_memory.hpp"
@@ -30,6 +32,11 @@ class Job {
 
   // Collective. Completes all traffic; after it the job may be destroyed.
   void finish();
+
+  // Tells the other PEs that the job is over, unless the launcher does.
+  void announce(Ending ending) {
+    if (herald_) herald_->announce(ending);
+  }
 
   // In a forked child, which is no PE and must not disturb its parent.
   void disown() const { memory_.make_private(); }
@@ -50,7 +57,7 @@ class Job {
 
   Bootstrap& bootstrap_;
   am::Plan message_plan_;
-  std::unique_ptr<Adapter> adapter_;
+  Backend backend_;
   Roster roster_;
   shm::NodeMemory memory_;
   Waiter waiter_;
@@ -63,6 +70,7 @@ class Job {
   Contexts contexts_;
   Heap heap_;
   Messaging messaging_;
+  std::optional<Herald> herald_;
 };
 
 }  // namespace pgas

@@ -11,6 +11,7 @@
 #include "core/error.hpp"
 #include "core/version.hpp"
 #include "runtime/ending.hpp"
+#include "runtime/launcher.hpp"
 
 namespace pgas::process {
 
@@ -35,16 +36,19 @@ Ending end_job(Ending::Kind kind, int status) noexcept {
   const Ending ending{
       .kind = kind, .status = static_cast<uint8_t>(status), .pe = pe_for_messages()};
   Bootstrap* known = launcher.load();
-  return known != nullptr && !forked ? known->end_job(ending) : ending;
-}
-
-// The caller of a global exit is on its way out, and must get to its exit handlers however slowly.
-void heed_ending(Ending ending) {
-  if (ending.kind != Ending::Kind::kGlobalExit || !called_global_exit) on_job_ended(ending);
+  if (known == nullptr || forked) return ending;
+  const Ending first = known->end_job(ending);
+  try {
+    if (Job* job = running_job.load()) job->announce(first);
+  } catch (const std::exception&) {
+    // The network is what has failed, and so the launcher will kill the others.
+  }
+  return first;
 }
 
 void after_fork_in_child() noexcept {
   forked = true;
+  take_leave_of(nullptr);
   addresses.clear();
   try {
     if (const Job* parents = running_job.exchange(nullptr)) parents->disown();
@@ -62,7 +66,8 @@ void introduce(const Settings& settings) {
 void start_job() {
   const bool first = launcher.load() == nullptr;
   if (first) {
-    launcher = Bootstrap::connect(heed_ending).release();
+    launcher = join_launcher(heed).release();
+    take_leave_of(launcher);
     pthread_atfork(nullptr, nullptr, after_fork_in_child);
   }
   const Settings settings = read_settings();
@@ -128,6 +133,13 @@ const Bootstrap& bootstrap() {
 void global_exit(int status) {
   called_global_exit = true;
   leave_normally(end_job(Ending::Kind::kGlobalExit, status).status);
+}
+
+void heed(Ending ending) {
+  if (Bootstrap* known = launcher.load()) ending = known->end_job(ending);
+  // The caller of a global exit is on its way out, and must get to its exit handlers however
+  // slowly.
+  if (ending.kind != Ending::Kind::kGlobalExit || !called_global_exit) on_job_ended(ending);
 }
 
 void fail(std::string_view call, std::string_view cause) noexcept {

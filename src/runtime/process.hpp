@@ -41,6 +41,9 @@ const Bootstrap& bootstrap();
 
 [[noreturn]] void global_exit(int status);
 
+// For a thread of the library, when another PE has ended the job.
+void heed(Ending ending);
+
 // Reports the PE, the call and the cause, and ends the job.
 [[noreturn]] void fail(std::string_view call, std::string_view cause) noexcept;
 

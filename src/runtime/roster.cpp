@@ -7,16 +7,32 @@
 #include "core/error.hpp"
 #include "core/limits.hpp"
 #include "core/mapping.hpp"
+#include "runtime/tally.hpp"
 
 namespace pgas {
 namespace {
 
+// What all PEs must come to agree on.
+struct Tally {
+  size_t affordable_heap;
+  AtomicReach atomic_reach;
+  std::optional<int> pe_that_lacks_verbs;
+  bool nodes_repeat = true;
+
+  void add(const Tally& other) noexcept {
+    affordable_heap = std::min(affordable_heap, other.affordable_heap);
+    atomic_reach = std::min(atomic_reach, other.atomic_reach);
+    if (!pe_that_lacks_verbs) pe_that_lacks_verbs = other.pe_that_lacks_verbs;
+    nodes_repeat &= other.nodes_repeat;
+  }
+};
+
+// The PEs of a host read each other's, and all read PE 0's.
 struct Card {
   shm::FileExchange::Address node_address;
-  NetworkAddress network_address;
-  AtomicReach atomic_reach;
+  PeSet node;
   cpu_set_t cpus;
-  size_t affordable_heap;
+  Tally tally;
 
   // These must be equal on all PEs.
   size_t globals_bytes;
@@ -27,7 +43,6 @@ struct Card {
   TransportChoice transport;
   AtomicsChoice atomics;
 };
-static_assert(sizeof(Card) <= Bootstrap::kMaxCardBytes && std::is_trivially_copyable_v<Card>);
 
 // This PE's share of the host's memory, as far as it can map such a share for every neighbour and
 // still leave the program half of its address space.
@@ -66,14 +81,15 @@ void require_alike(const Card& own, const Card& other, int other_pe) {
   }
 }
 
-Card card_for(const Roster::Own& own, size_t host_pes) {
+Card card_for(const Bootstrap& bootstrap, const Roster::Own& own, size_t host_pes) {
+  const Adapter* adapter = own.backend.adapter();
   Card card{
       .node_address = own.node_address,
-      .network_address = own.adapter != nullptr ? own.adapter->address() : NetworkAddress{},
-      .atomic_reach = own.adapter != nullptr ? own.adapter->atomic_reach() : AtomicReach::kNothing,
+      .node = Roster::own_node(bootstrap, own.settings),
       .cpus = {},
-      .affordable_heap =
-          affordable_heap(host_pes, layout::library_bytes(own.messages.total_bytes())),
+      .tally = {affordable_heap(host_pes, layout::library_bytes(own.messages.total_bytes())),
+                adapter != nullptr ? adapter->atomic_reach() : AtomicReach::kNothing,
+                own.backend.lacks_verbs() ? std::optional(bootstrap.pe()) : std::nullopt},
       .globals_bytes = own.globals_bytes,
       .symmetric_size = own.settings.symmetric_size,
       .mailbox_bytes = own.messages.ring_bytes,
@@ -86,36 +102,57 @@ Card card_for(const Roster::Own& own, size_t host_pes) {
   return card;
 }
 
-Card card_of(const Bootstrap& bootstrap, int pe) {
-  Card card{};
-  bootstrap.read_card(pe, std::as_writable_bytes(std::span(&card, 1)));
+Card card_like(const Card& ours, const Bootstrap& bootstrap, int pe) {
+  const auto card = published_as<Card>(bootstrap.look_up(pe, Topic::kCard), pe);
+  require_alike(ours, card, pe);
   return card;
 }
 
 }  // namespace
 
-NetworkAddress Roster::network_address(const Bootstrap& bootstrap, int pe) {
-  return card_of(bootstrap, pe).network_address;
+PeSet Roster::own_node(const Bootstrap& bootstrap, const Settings& settings) {
+  const auto nodes =
+      Placement::nodes_of(bootstrap.host_pes(), settings.pes_per_node.value_or(bootstrap.n_pes()));
+  const auto own = std::ranges::find_if(
+      nodes, [&](const PeSet& node) { return node.rank_of(bootstrap.pe()) >= 0; });
+  if (own == nodes.end()) throw Error("the launcher does not list this PE among those of its host");
+  return *own;
 }
 
 Roster Roster::gather(Bootstrap& bootstrap, const Own& own) {
+  const int n_pes = bootstrap.n_pes();
   const std::vector<int> host_pes = bootstrap.host_pes();
-  const Card ours = card_for(own, host_pes.size());
-  bootstrap.begin(std::as_bytes(std::span(&ours, 1)));
+  const Card ours = card_for(bootstrap, own, host_pes.size());
+  bootstrap.begin();
+  bootstrap.publish(Topic::kCard, bytes_of(ours));
+  bootstrap.meet();
 
-  const int per_node = ours.pes_per_node.value_or(bootstrap.n_pes());
-  Roster roster{{}, per_node, ours.atomic_reach, ours.affordable_heap, ours.cpus, false};
+  Placement placement = Placement::repeating(card_like(ours, bootstrap, 0).node, n_pes);
+  Tally tally = ours.tally;
+  tally.nodes_repeat = placement.neighbours_of(bootstrap.pe()) == ours.node;
+  std::vector<shm::NodeMemory::Member> node;
+  cpu_set_t cpus = ours.cpus;
   for (const int pe : host_pes) {
-    const Card card = card_of(bootstrap, pe);
-    require_alike(ours, card, pe);
-    if (pe / per_node == bootstrap.pe() / per_node) roster.node.push_back({pe, card.node_address});
-    roster.atomic_reach = std::min(roster.atomic_reach, card.atomic_reach);
-    roster.heap_capacity = std::min(roster.heap_capacity, card.affordable_heap);
-    CPU_OR(&roster.cpus, &roster.cpus, &card.cpus);
+    const Card card = card_like(ours, bootstrap, pe);
+    if (card.node == ours.node) node.push_back({pe, card.node_address});
+    CPU_OR(&cpus, &cpus, &card.cpus);
+    tally.add(card.tally);
   }
-  if (ours.symmetric_size) roster.heap_capacity = round_up(*ours.symmetric_size, page_size());
-  roster.crowded = static_cast<int>(host_pes.size()) > CPU_COUNT(&roster.cpus);
-  return roster;
+  if (std::ssize(host_pes) < n_pes) tally = tally_over_job(bootstrap, tally);
+  if (!tally.nodes_repeat) {
+    placement = Placement::irregular(n_pes, ours.pes_per_node.value_or(n_pes),
+                                     [&](int pe) { return bootstrap.host_of(pe); });
+  }
+  return {
+      .node = std::move(node),
+      .placement = std::move(placement),
+      .pe_that_lacks_verbs = tally.pe_that_lacks_verbs,
+      .atomic_reach = tally.atomic_reach,
+      .heap_capacity =
+          ours.symmetric_size ? round_up(*ours.symmetric_size, page_size()) : tally.affordable_heap,
+      .cpus = cpus,
+      .crowded = std::ssize(host_pes) > CPU_COUNT(&cpus),
+  };
 }
 
 std::vector<int> Roster::node_pes() const {

@@ -2,12 +2,15 @@
 
 #include <sched.h>
 
+#include <optional>
 #include <vector>
 
 #include "am/plan.hpp"
 #include "core/adapter.hpp"
 #include "core/bootstrap.hpp"
+#include "core/placement.hpp"
 #include "core/settings.hpp"
+#include "runtime/backend.hpp"
 #include "shm/file_exchange.hpp"
 #include "shm/node_memory.hpp"
 
@@ -21,18 +24,20 @@ struct Roster {
     const am::Plan& messages;
     size_t globals_bytes;
     shm::FileExchange::Address node_address;
-    const Adapter* adapter;  // Null if there is none.
+    const Backend& backend;
   };
 
   // Collective. Throws if the PEs differ where they must not.
   static Roster gather(Bootstrap& bootstrap, const Own& own);
 
-  static NetworkAddress network_address(const Bootstrap& bootstrap, int pe);
+  // Known before anything is exchanged.
+  static PeSet own_node(const Bootstrap& bootstrap, const Settings& settings);
 
   std::vector<int> node_pes() const;
 
   std::vector<shm::NodeMemory::Member> node;
-  int pes_per_node;
+  Placement placement;
+  std::optional<int> pe_that_lacks_verbs;
   AtomicReach atomic_reach;  // The least of all adapters'.
   size_t heap_capacity;
   cpu_set_t cpus;  // All that the PEs of this host may run on.

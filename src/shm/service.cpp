@@ -92,9 +92,8 @@ ServiceThread::ServiceThread(int pe, std::vector<int> callers, const AddressMap&
     : pe_(pe),
       callers_(std::move(callers)),
       addresses_(addresses),
-      thread_(start_thread("pgas-service", [this](const std::stop_token& stop) { run(stop); })) {
-  pthread_setaffinity_np(thread_.native_handle(), sizeof cpus, &cpus);
-}
+      thread_(
+          start_thread("pgas-service", cpus, [this](const std::stop_token& stop) { run(stop); })) {}
 
 void ServiceThread::run(const std::stop_token& stop) const {
   WakeWord& bell = desk_of(addresses_, pe_).bell;

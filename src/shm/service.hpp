@@ -30,7 +30,6 @@ class ServiceTransport final : public Transport {
   bool register_memory(Location /*start*/, std::span<std::byte> /*memory*/) override {
     return true;
   }
-  void notify(int /*pe*/) override {}
   bool poll() override { return false; }
 
  private:
@@ -47,7 +46,6 @@ class ServiceTransport final : public Transport {
 // The owner's side.
 class ServiceThread {
  public:
-  // It may run on any of `cpus`, as its own PE's cores may be busy.
   ServiceThread(int pe, std::vector<int> callers, const AddressMap& addresses,
                 const cpu_set_t& cpus);
 

@@ -35,35 +35,45 @@ void abort_if_hung(const std::stop_token& finished, uint64_t seed) {
   std::abort();
 }
 
+Placement placement_of(const Layout& layout) {
+  if (layout.host_of_pe.empty()) {
+    return Placement::repeating({0, 1, layout.pes_per_node}, layout.pes);
+  }
+  return Placement::irregular(layout.pes, layout.pes_per_node,
+                              [&](int pe) { return layout.host_of_pe[static_cast<size_t>(pe)]; });
+}
+
 }  // namespace
 
-FakePe::FakePe(int pe, const Layout& layout, const std::vector<Mapping>& memories,
+FakePe::FakePe(int pe, const Placement& placement, const std::vector<Mapping>& memories,
                FakeNetwork& network)
     : waiter_(*reinterpret_cast<WakeWord*>(memories[static_cast<size_t>(pe)].data()),
               /*crowded=*/true),
       port_(network, addresses_, waiter_),
-      router_(pe, layout.pes, layout.pes_per_node, addresses_, waiter_) {
-  const int first = pe - pe % layout.pes_per_node;
-  const coll::PeSet node{first, 1, std::min(layout.pes_per_node, layout.pes - first)};
+      router_(pe, static_cast<int>(memories.size()), placement, addresses_, waiter_) {
+  const PeSet node = placement.neighbours_of(pe);
   for (const Part& part : kParts) {
     const auto part_of = [&](int owner) {
       return memories[static_cast<size_t>(owner)].bytes().subspan(part.offset, part.bytes);
     };
     auto& table = tables_[static_cast<size_t>(part.segment)];
-    for (int rank = 0; rank < node.size; ++rank) table.push_back(part_of(node.pe(rank)).data());
+    for (int other = node.start; other <= node.pe(node.size - 1); ++other) {
+      table.push_back(node.rank_of(other) >= 0 ? part_of(other).data() : nullptr);
+    }
     addresses_.bind(part.segment, part_of(pe), table);
   }
   addresses_.start_at(node.start);
   router_.attach({.network = &port_});
   waiter_.install(&router_);
-  teams_.emplace(router_, node);
+  teams_.emplace(router_);
 }
 
-FakeJob::FakeJob(const Layout& layout) : seed_(layout.seed), network_(layout.seed) {
+FakeJob::FakeJob(const Layout& layout)
+    : seed_(layout.seed), placement_(placement_of(layout)), network_(layout.seed) {
   for (int pe = 0; pe < layout.pes; ++pe) {
     memories_.push_back(Mapping::anonymous(kParts.back().offset + kParts.back().bytes));
   }
-  for (int pe = 0; pe < layout.pes; ++pe) pes_.emplace_back(pe, layout, memories_, network_);
+  for (int pe = 0; pe < layout.pes; ++pe) pes_.emplace_back(pe, placement_, memories_, network_);
 }
 
 void FakeJob::run(const std::function<void(FakePe&)>& body) {

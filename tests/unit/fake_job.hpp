@@ -18,12 +18,14 @@ struct Layout {
   int pes;
   int pes_per_node;
   uint64_t seed = 1;
+  std::vector<int> host_of_pe{};  // Empty if all are on one.
 };
 
 // The layers below the runtime for one PE, which is a thread of the test.
 class FakePe {
  public:
-  FakePe(int pe, const Layout& layout, const std::vector<Mapping>& memories, FakeNetwork& network);
+  FakePe(int pe, const Placement& placement, const std::vector<Mapping>& memories,
+         FakeNetwork& network);
 
   int pe() const { return router_.pe(); }
   Router& router() { return router_; }
@@ -62,6 +64,7 @@ class FakeJob {
 
  private:
   uint64_t seed_;
+  Placement placement_;
   FakeNetwork network_;
   std::vector<Mapping> memories_;
   std::deque<FakePe> pes_;

@@ -69,7 +69,6 @@ class FakeNetwork::Port final : public Network {
   bool register_memory(Location /*start*/, std::span<std::byte> /*memory*/) override {
     return true;
   }
-  void notify(int /*pe*/) override {}
   bool poll() override { return network_.deliver_one(); }
 
  private:

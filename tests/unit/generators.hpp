@@ -14,7 +14,11 @@ T any_between(T lowest, T highest) {
 
 inline Layout any_layout(int most_pes) {
   const int pes = any_between(1, most_pes);
-  return {pes, any_between(1, pes), any_between<uint64_t>(0, 1'000'000)};
+  Layout layout{pes, any_between(1, pes), any_between<uint64_t>(0, 1'000'000)};
+  if (any_between(0, 2) == 0) {
+    for (int pe = 0; pe < pes; ++pe) layout.host_of_pe.push_back(any_between(0, 2));
+  }
+  return layout;
 }
 
 }  // namespace pgas::test

@@ -12,7 +12,6 @@
 namespace pgas::test {
 namespace {
 
-using coll::PeSet;
 using coll::Team;
 using Pes = std::vector<int>;
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/bootstrap.hpp"
+
 namespace pgas::verbs {
 namespace {
 
@@ -29,9 +31,7 @@ constexpr Greeting kCrossed{{0x70676173, 0x63726f7373}, 0};
 }  // namespace
 
 Listening Connector::listening_of(int pe) const {
-  Listening listening{};
-  std::memcpy(&listening, host_.address_of(pe).bytes.data(), sizeof listening);
-  return listening;
+  return published_as<Listening>(host_.address_of(pe), pe);
 }
 
 Connector::Connection& Connector::connection_to(int pe) {

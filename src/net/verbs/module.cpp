@@ -1,7 +1,6 @@
 // The entry to the verbs backend.
-#include <cstring>
-
 #include "core/adapter.hpp"
+#include "core/bootstrap.hpp"
 #include "net/verbs/network.hpp"
 
 namespace pgas::verbs {
@@ -13,9 +12,8 @@ class VerbsAdapter final : public Adapter {
       : device_(settings, pe), receives_(settings.verbs_receives) {}
 
   NetworkAddress address() const override {
-    NetworkAddress address{};
-    std::memcpy(address.bytes.data(), &device_.listening(), sizeof(Listening));
-    return address;
+    const std::span bytes = bytes_of(device_.listening());
+    return {bytes.begin(), bytes.end()};
   }
 
   AtomicReach atomic_reach() const override {

@@ -40,10 +40,8 @@ VerbsNetwork::VerbsNetwork(NetworkHost host, const Device& device, size_t receiv
                         const std::lock_guard lock(mutex_);
                         note_loss(std::move(cause));
                       }}),
-      service_thread_(
-          start_thread("pgas-verbs", [this](const std::stop_token& stop) { serve(stop); })) {
-  pthread_setaffinity_np(service_thread_.native_handle(), sizeof host_.cpus, &host_.cpus);
-}
+      service_thread_(start_thread("pgas-verbs", host_.cpus,
+                                   [this](const std::stop_token& stop) { serve(stop); })) {}
 
 bool VerbsNetwork::put(int pe, Location dest, const void* source, size_t bytes,
                        Completion* completion) {

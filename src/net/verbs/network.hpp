@@ -30,7 +30,6 @@ class VerbsNetwork final : public Network {
   void fence() override;
   void quiet() override;
   bool register_memory(Location start, std::span<std::byte> memory) override;
-  void notify(int /*pe*/) override {}  // Waking a thread of the target would cost it an interrupt.
   bool poll() override;
   void listen(Listener listener) override;
   void expect_sleep() override { queues_.watch_for_any_notice(); }

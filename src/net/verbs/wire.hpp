@@ -6,7 +6,6 @@
 #include <array>
 #include <cstdint>
 
-#include "core/adapter.hpp"
 #include "core/atomic.hpp"
 #include "core/segment.hpp"
 
@@ -14,15 +13,14 @@ namespace pgas::verbs {
 
 using Secret = std::array<uint64_t, 2>;
 
-// On a PE's card.
+// A PE's network address.
 struct Listening {
   sockaddr_in6 address;  // Or a sockaddr_in, which is shorter.
   uint8_t reads_in_flight;
   Secret secret;
 };
-static_assert(sizeof(Listening) <= sizeof(NetworkAddress));
 
-// With a request to connect. Only the job's PEs have seen the listener's card.
+// With a request to connect. Only the job's PEs have seen the listener's secret.
 struct Greeting {
   Secret secret;
   int32_t pe;

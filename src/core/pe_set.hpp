@@ -3,13 +3,15 @@
 #include <cstdint>
 #include <optional>
 
-namespace pgas::coll {
+namespace pgas {
 
 // The PEs start, start + stride, and so on. A member's place in that order is its rank.
 struct PeSet {
   int start = 0;
   int stride = 1;  // Never zero.
   int size = 0;
+
+  bool operator==(const PeSet&) const = default;
 
   int pe(int rank) const noexcept { return start + rank * stride; }
   bool has_rank(int rank) const noexcept {
@@ -44,4 +46,4 @@ struct PeSet {
   }
 };
 
-}  // namespace pgas::coll
+}  // namespace pgas

@@ -1,0 +1,68 @@
+#include "core/placement.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace pgas {
+
+std::vector<PeSet> Placement::nodes_of(std::span<const int> host_pes, int most_pes_per_node) {
+  std::vector<PeSet> nodes;
+  for (const int pe : host_pes) {
+    PeSet* last = nodes.empty() || nodes.back().size == most_pes_per_node ? nullptr : &nodes.back();
+    if (last != nullptr && last->size == 1) last->stride = pe - last->start;
+    if (last != nullptr && last->pe(last->size) == pe) {
+      ++last->size;
+    } else {
+      nodes.push_back({pe, 1, 1});
+    }
+  }
+  return nodes;
+}
+
+Placement Placement::repeating(const PeSet& first_node, int n_pes) noexcept {
+  Placement placement;
+  placement.n_pes_ = n_pes;
+  placement.in_blocks_ = first_node.stride == 1;
+  placement.pattern_ = first_node;
+  return placement;
+}
+
+Placement Placement::irregular(int n_pes, int most_pes_per_node,
+                               const std::function<int(int pe)>& host_of) {
+  std::map<int, std::vector<int>> hosts;
+  for (int pe = 0; pe < n_pes; ++pe) hosts[host_of(pe)].push_back(pe);
+
+  Placement placement;
+  placement.n_pes_ = n_pes;
+  placement.table_.resize(static_cast<size_t>(n_pes));
+  for (const auto& [host, pes] : hosts) {
+    for (const PeSet& node : nodes_of(pes, most_pes_per_node)) {
+      placement.in_blocks_ &= node.stride == 1;
+      for (int rank = 0; rank < node.size; ++rank) {
+        placement.table_[static_cast<size_t>(node.pe(rank))] = node;
+      }
+    }
+  }
+  return placement;
+}
+
+int Placement::node_of(int pe) const noexcept {
+  if (!table_.empty()) return table_[static_cast<size_t>(pe)].start;
+  return pe - pe / pattern_.stride % pattern_.size * pattern_.stride;
+}
+
+PeSet Placement::neighbours_of(int pe) const noexcept {
+  if (!table_.empty()) return table_[static_cast<size_t>(pe)];
+  const int first = node_of(pe);
+  const int size = std::min(pattern_.size, (n_pes_ - 1 - first) / pattern_.stride + 1);
+  return {first, size == 1 ? 1 : pattern_.stride, size};
+}
+
+std::optional<PeSet> Placement::lowest_pes() const noexcept {
+  if (!table_.empty()) return std::nullopt;
+  if (in_blocks_) return PeSet{0, pattern_.size, (n_pes_ - 1) / pattern_.size + 1};
+  if (pattern_.pe(pattern_.size) >= n_pes_) return PeSet{0, 1, pattern_.stride};
+  return std::nullopt;
+}
+
+}  // namespace pgas

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/pe_set.hpp"
+
+namespace pgas {
+
+// Which PEs share a node. A node is a run of evenly spaced PEs of one host, so that it can be a
+// team. Blocks and round robin both make each host one node.
+class Placement {
+ public:
+  // The nodes of a host whose PEs are `host_pes`, in ascending order.
+  static std::vector<PeSet> nodes_of(std::span<const int> host_pes, int most_pes_per_node);
+
+  // Every node has the shape of PE 0's, as far as there are PEs. This takes no table.
+  static Placement repeating(const PeSet& first_node, int n_pes) noexcept;
+
+  // Any other. `host_of` gives the same number for the PEs of one host.
+  static Placement irregular(int n_pes, int most_pes_per_node,
+                             const std::function<int(int pe)>& host_of);
+
+  // A node goes by its lowest PE.
+  int node_of(int pe) const noexcept;
+  PeSet neighbours_of(int pe) const noexcept;
+
+  // Whether each node's PEs are numbered in a row.
+  bool in_blocks() const noexcept { return in_blocks_; }
+
+  // The lowest PE of each node, if those are evenly spaced.
+  std::optional<PeSet> lowest_pes() const noexcept;
+
+ private:
+  Placement() = default;
+
+  int n_pes_ = 0;
+  bool in_blocks_ = true;
+  PeSet pattern_;
+  std::vector<PeSet> table_;  // Each PE's node, if there is no pattern.
+};
+
+}  // namespace pgas

@@ -1,0 +1,147 @@
+#include "pmix/client.hpp"
+
+#include <pmix.h>
+
+#include <algorithm>
+#include <future>
+#include <memory>
+#include <optional>
+#include <sstream>
+
+#include "core/error.hpp"
+#include "core/thread.hpp"
+
+namespace pgas::pmix {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Thousands of hosts may be asking the same one.
+constexpr auto kPatienceWithAnotherHost = 60s;
+constexpr auto kPatienceWhenLeaving = 2s;
+
+// An event handler gets no pointer of ours. Never freed, as events may come during exit.
+const std::function<void()>* on_launcher_lost = nullptr;
+
+struct Release {
+  void operator()(pmix_value_t* value) const noexcept { PMIX_VALUE_RELEASE(value); }
+};
+using Value = std::unique_ptr<pmix_value_t, Release>;
+
+void succeed(pmix_status_t status, std::string_view action) {
+  if (status != PMIX_SUCCESS) throw Error("cannot {}: {}", action, PMIx_Error_string(status));
+}
+
+pmix_proc_t process(const std::string& job, pmix_rank_t rank) {
+  pmix_proc_t process{};
+  job.copy(process.nspace, PMIX_MAX_NSLEN);
+  process.rank = rank;
+  return process;
+}
+
+Value value_of(const pmix_proc_t& owner, const std::string& key, pmix_data_type_t type) {
+  pmix_value_t* found = nullptr;
+  const pmix_status_t status = PMIx_Get(&owner, key.c_str(), nullptr, 0, &found);
+  Value value(found);
+  const std::string whose =
+      owner.rank == PMIX_RANK_WILDCARD ? "the job" : fmt::format("PE {}", owner.rank);
+  succeed(status == PMIX_SUCCESS && value->type != type ? PMIX_ERR_TYPE_MISMATCH : status,
+          fmt::format("get {} of {} from the launcher", key, whose));
+  return value;
+}
+
+// Launchers heed PMIX_TIMEOUT for few calls, so a call that may never return gets a thread that can
+// be left behind. `call` must own all that it uses.
+template <class Call>
+auto within(std::chrono::milliseconds limit, Call call) -> std::optional<decltype(call())> {
+  std::packaged_task<decltype(call())()> task(std::move(call));
+  auto result = task.get_future();
+  std::jthread thread = start_thread("pgas-pmix", std::move(task));
+  if (result.wait_for(limit) == std::future_status::ready) return result.get();
+  thread.detach();
+  return std::nullopt;
+}
+
+void on_event(size_t /*handler*/, pmix_status_t /*event*/, const pmix_proc_t* /*source*/,
+              pmix_info_t* /*details*/, size_t /*count*/, pmix_info_t* /*results*/,
+              size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
+              void* done_argument) {
+  (*on_launcher_lost)();
+  // An MPI in this process may want to hear of it too.
+  if (done != nullptr) done(PMIX_SUCCESS, nullptr, 0, nullptr, nullptr, done_argument);
+}
+
+}  // namespace
+
+Client::Client(std::function<void()> launcher_lost) {
+  const SignalBlock for_its_threads;
+  pmix_proc_t self{};
+  succeed(PMIx_Init(&self, nullptr, 0), "reach the PMIx launcher that started this program");
+  job_ = self.nspace;
+  rank_ = static_cast<int>(self.rank);
+
+  on_launcher_lost = new std::function(std::move(launcher_lost));
+  pmix_status_t event = PMIX_ERR_LOST_CONNECTION;
+  const pmix_status_t handler =
+      PMIx_Register_event_handler(&event, 1, nullptr, 0, on_event, nullptr, nullptr);
+  succeed(std::min(handler, PMIX_SUCCESS), "listen to the launcher");
+}
+
+int Client::job_size() const {
+  return static_cast<int>(
+      value_of(process(job_, PMIX_RANK_WILDCARD), PMIX_JOB_SIZE, PMIX_UINT32)->data.uint32);
+}
+
+std::vector<int> Client::local_ranks() const {
+  std::istringstream list(
+      value_of(process(job_, PMIX_RANK_WILDCARD), PMIX_LOCAL_PEERS, PMIX_STRING)->data.string);
+  std::vector<int> ranks;
+  for (std::string rank; std::getline(list, rank, ',');) ranks.push_back(std::stoi(rank));
+  std::ranges::sort(ranks);
+  return ranks;
+}
+
+int Client::host_of(int rank) const {
+  return static_cast<int>(
+      value_of(process(job_, static_cast<pmix_rank_t>(rank)), PMIX_NODEID, PMIX_UINT32)
+          ->data.uint32);
+}
+
+void Client::put(const std::string& key, std::span<const std::byte> bytes) const {
+  pmix_value_t value{};
+  value.type = PMIX_BYTE_OBJECT;
+  value.data.bo = {reinterpret_cast<char*>(const_cast<std::byte*>(bytes.data())), bytes.size()};
+  const std::string action = fmt::format("give {} to the launcher", key);
+  succeed(PMIx_Put(PMIX_GLOBAL, key.c_str(), &value), action);
+  succeed(PMIx_Commit(), action);
+}
+
+std::vector<std::byte> Client::get(int rank, const std::string& key) const {
+  const auto value =
+      within(kPatienceWithAnotherHost, [owner = process(job_, static_cast<pmix_rank_t>(rank)),
+                                        key] { return value_of(owner, key, PMIX_BYTE_OBJECT); });
+  if (!value) {
+    throw Error("the launcher has not reached PE {} in {} s; its host may be down or cut off", rank,
+                kPatienceWithAnotherHost.count());
+  }
+  const auto bytes = std::as_bytes(std::span((*value)->data.bo.bytes, (*value)->data.bo.size));
+  return {bytes.begin(), bytes.end()};
+}
+
+void Client::fence() const {
+  succeed(PMIx_Fence(nullptr, 0, nullptr, 0), "meet the other PEs through the launcher");
+}
+
+bool Client::fence_within(std::chrono::milliseconds limit) const noexcept {
+  return within(limit, [] { return PMIx_Fence(nullptr, 0, nullptr, 0); }) == PMIX_SUCCESS;
+}
+
+void Client::abort_job(int status, const std::string& reason) const noexcept {
+  within(kPatienceWhenLeaving, [=] { return PMIx_Abort(status, reason.c_str(), nullptr, 0); });
+}
+
+void Client::finalize() const noexcept {
+  within(kPatienceWhenLeaving, [] { return PMIx_Finalize(nullptr, 0); });
+}
+
+}  // namespace pgas::pmix

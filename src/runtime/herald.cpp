@@ -1,0 +1,63 @@
+#include "runtime/herald.hpp"
+
+#include <bit>
+#include <condition_variable>
+#include <mutex>
+
+#include "core/thread.hpp"
+
+namespace pgas {
+namespace {
+
+constexpr int64_t kFanOut = 32;
+constexpr std::chrono::milliseconds kTimeBetweenLooks{150};
+
+}  // namespace
+
+Herald::Herald(Router& router, const cpu_set_t& cpus, Bootstrap::EndingHandler on_ending)
+    : router_(router),
+      on_ending_(std::move(on_ending)),
+      thread_(start_thread("pgas-watch", cpus, [this](const std::stop_token& stop) {
+        try {
+          listen(stop);
+        } catch (const std::exception& error) {
+          report(router_.pe(), fmt::format("the network: {}", error.what()));
+          on_ending_({.kind = Ending::Kind::kFailure, .status = EXIT_FAILURE, .pe = router_.pe()});
+        }
+      })) {}
+
+void Herald::announce(Ending ending) {
+  tell(0, ending);
+  pass_down(ending);
+}
+
+void Herald::listen(const std::stop_token& stop) {
+  const auto* word = reinterpret_cast<const uint64_t*>(router_.addresses().local(layout::kEnding));
+  std::mutex unshared;
+  std::unique_lock lock(unshared);
+  std::condition_variable_any sleeper;
+  const auto heard = [&] { return load_acquire(word) != 0; };
+  while (!sleeper.wait_for(lock, stop, kTimeBetweenLooks, heard)) {
+    if (stop.stop_requested()) return;
+    // A post may land only when its target polls.
+    if (router_.poll()) router_.waiter().wake_word().wake();
+  }
+  const auto ending = std::bit_cast<Ending>(load_acquire(word));
+  pass_down(ending);
+  on_ending_(ending);
+}
+
+void Herald::pass_down(Ending ending) {
+  if (passed_down_.test_and_set()) return;
+  const int64_t first = router_.pe() * kFanOut + 1;
+  for (int64_t pe = first; pe < std::min<int64_t>(first + kFanOut, router_.n_pes()); ++pe) {
+    tell(static_cast<int>(pe), ending);
+  }
+}
+
+// Whoever this does not reach is killed by the launcher in the end.
+void Herald::tell(int pe, Ending ending) {
+  router_.try_post(pe, layout::kEnding, std::bit_cast<uint64_t>(ending));
+}
+
+}  // namespace pgas

@@ -133,5 +133,6 @@ function(pgas_add_module name)
   add_dependencies(pgas pgas_${name})
 endfunction()
 
+add_subdirectory(net/ucx)
 add_subdirectory(net/verbs)
 add_subdirectory(pmix)

@@ -52,6 +52,11 @@ Fetcher::Step Fetcher::read_fragment(Read& read) {
                               read.fragments)) {
       return Step::kRefused;
     }
+  } else if (loan.exposed) {
+    if (!site_.router.try_get_exposed(from->pe, dest.subspan(started, bytes),
+                                      loan.address + started, loan.key, read.fragments)) {
+      return Step::kRefused;
+    }
   } else if (!neighbours_.read(from->pe, dest.subspan(started, bytes), loan.address + started)) {
     return Step::kForbidden;
   }

@@ -12,8 +12,8 @@
 
 namespace pgas::am {
 
-// The receiver's side of rendezvous. It reads symmetric memory through the router, and a
-// neighbour's private memory through the kernel. Failing both, it asks the sender for pieces.
+// The receiver's side of rendezvous. It reads symmetric or exposed memory through the router, and
+// a neighbour's private memory through the kernel. Failing both, it asks the sender for pieces.
 class Fetcher {
  public:
   Fetcher(Site& site, Mailroom& mailroom) : site_(site), mailroom_(mailroom), neighbours_(site) {}

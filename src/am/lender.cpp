@@ -36,8 +36,16 @@ std::optional<Loan> Lender::record(Peer& to, Lent lent) {
   // Constants do not count: those that hold addresses differ between PEs.
   const Bytes payload = lent.payload;
   const auto where = site_.router.addresses().find(payload.data(), payload.size(), Access::kWrite);
-  const Loan loan{payload.size(), reinterpret_cast<uintptr_t>(payload.data()),
-                  where.value_or(Location{}), where.has_value(), lent.fin_slot};
+  if (!where && !payload.empty() && !site_.router.on_this_node(to.pe)) {
+    lent.exposure = site_.router.expose(payload);
+  }
+  const Loan loan{.bytes = payload.size(),
+                  .address = reinterpret_cast<uintptr_t>(payload.data()),
+                  .where = where.value_or(Location{}),
+                  .symmetric = where.has_value(),
+                  .exposed = lent.exposure != nullptr,
+                  .key = lent.exposure ? lent.exposure->key : 0,
+                  .fin_slot = lent.fin_slot};
   Borrower& borrower = borrowers_[to.pe];
   borrower.peer = &to;
   borrower.loans.push_back(std::move(lent));
@@ -95,7 +103,8 @@ bool Lender::send_pieces(Borrower& borrower) {
   return moved;
 }
 
-void Lender::close(const Lent& lent) {
+void Lender::close(Lent& lent) {
+  lent.exposure.reset();
   *site_.own<uint64_t>(site_.plan.fin_slot(lent.fin_slot)) = 0;
   free_slots_.push_back(lent.fin_slot);
   if (lent.backlog != nullptr) *lent.backlog -= lent.payload.size();

@@ -34,6 +34,7 @@ class Lender {
     Request* request = nullptr;
     std::unique_ptr<std::byte[]> copy{};
     size_t* backlog = nullptr;
+    std::unique_ptr<Exposure> exposure{};
     uint32_t fin_slot = 0;
     bool asked_for = false;
   };
@@ -54,7 +55,7 @@ class Lender {
   bool serve_borrowers();
   bool read_notes(Borrower& borrower);
   bool send_pieces(Borrower& borrower);
-  void close(const Lent& lent);
+  void close(Lent& lent);
 
   Site& site_;
   Mailroom& mailroom_;

@@ -13,6 +13,8 @@ struct Loan {
   uintptr_t address;  // In the sender's process.
   Location where;     // Only if it is symmetric.
   bool symmetric;
+  bool exposed;  // To the network, under this key.
+  uint32_t key;
   uint32_t fin_slot;
 };
 

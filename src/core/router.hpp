@@ -72,6 +72,11 @@ class Router final : public Progress {
     notify(pe);
   }
 
+  // As try_post(), but waits out refusals.
+  void post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest = {}) {
+    waiter_.poll_until([&] { return try_post(pe, dest, word, rest); });
+  }
+
   // Whether try_get() can take it: the service thread's path would have to wait.
   bool reads_without_waiting(int pe, Location source) const noexcept {
     return addresses_.direct(source, pe) != nullptr || !on_this_node(pe);
@@ -86,6 +91,15 @@ class Router final : public Progress {
     apply(AtomicOp::kSet, mapped, word);
     notify(pe);
     return true;
+  }
+
+  // For PEs on other nodes, and as in Network.
+  std::unique_ptr<Exposure> expose(std::span<const std::byte> memory) const {
+    return transports_.network->expose(memory);
+  }
+  bool try_get_exposed(int pe, std::span<std::byte> dest, uint64_t address, uint32_t key,
+                       Completion& completion) const {
+    return transports_.network->get_exposed(pe, dest, address, key, completion);
   }
 
   void listen(Network::Listener listener) const {

@@ -4,31 +4,14 @@
 #include <hwloc/glibc-sched.h>
 
 #include <climits>
-#include <cstdlib>
-#include <optional>
 
 #include "core/error.hpp"
+#include "core/variable.hpp"
 
 namespace pgas {
 namespace {
 
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
-
-// hwloc's plugins find devices that we do not use, load slowly, and try to open X displays.
-class PluginsOff {
- public:
-  PluginsOff() {
-    if (const char* path = std::getenv(kVariable)) previous_ = path;
-    setenv(kVariable, "", 1);
-  }
-  PluginsOff(const PluginsOff&) = delete;
-  PluginsOff& operator=(const PluginsOff&) = delete;
-  ~PluginsOff() { previous_ ? setenv(kVariable, previous_->c_str(), 1) : unsetenv(kVariable); }
-
- private:
-  static constexpr const char* kVariable = "HWLOC_PLUGINS_PATH";
-  std::optional<std::string> previous_;
-};
 
 }  // namespace
 
@@ -37,7 +20,8 @@ void Topology::Destroy::operator()(hwloc_topology* topology) const noexcept {
 }
 
 Topology::Topology() {
-  const PluginsOff plugins_off;
+  // hwloc's plugins find devices that we do not use, load slowly, and try to open X displays.
+  const ScopedVariable no_plugins("HWLOC_PLUGINS_PATH", "");
   hwloc_topology_t topology = nullptr;
   checked(hwloc_topology_init(&topology), "start hwloc");
   topology_.reset(topology);

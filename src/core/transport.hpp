@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 
+#include "core/address_map.hpp"
 #include "core/atomic.hpp"
 #include "core/segment.hpp"
 
@@ -46,7 +49,8 @@ class Transport {
 
   // Puts and atomics accepted so far reach each target before any accepted later.
   virtual void fence() = 0;
-  // Returns once everything accepted so far is complete, and visible at its target.
+  // Returns once everything accepted so far is complete, and visible at its target. It need not
+  // wait for a get that has a completion.
   virtual void quiet() = 0;
 
   // Opens more of this PE's memory to peers. Returns false if it cannot.
@@ -56,17 +60,30 @@ class Transport {
   virtual bool poll() = 0;
 };
 
+// Private memory that PEs of other nodes can read for as long as this lives.
+struct Exposure {
+  virtual ~Exposure() = default;
+
+  uint32_t key = 0;
+};
+
 // A transport to other nodes, which also carries mailboxes.
 class Network : public Transport {
  public:
-  // Any thread may call it, with the number of a PE whose post has landed here.
+  // Any thread may call it, with the number of a PE whose post has landed in a mailbox here.
   using Listener = std::function<void(int sender)>;
 
   // A put of `word` and then `rest` in which the word lands last, and whole. Posts to one PE land
-  // in order, and after what a fence put before them, but perhaps only when that PE polls. `rest`
-  // is the transport's until then. The target's listener is told and its PE woken, but that is a
-  // hint and may be lost.
+  // in order, but perhaps only when that PE polls, and no quiet waits for them. `rest` is the
+  // transport's until then. The target's listener is told and its PE woken, but that is a hint and
+  // may be lost. A post with a `rest` lands after what a fence put before it. One without is never
+  // refused by a real network, as its sender may make no further call.
   virtual bool post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) = 0;
+
+  // Null if it cannot.
+  virtual std::unique_ptr<Exposure> expose(std::span<const std::byte> memory) = 0;
+  virtual bool get_exposed(int pe, std::span<std::byte> dest, uint64_t address, uint32_t key,
+                           Completion& completion) = 0;
 
   virtual void listen(Listener listener) = 0;
 
@@ -75,6 +92,14 @@ class Network : public Transport {
 
   // From now on a peer that goes away has finished, not failed.
   virtual void expect_departures() = 0;
+
+  // What the target's CPU does for a post.
+  static void land_post(const AddressMap& addresses, const Listener& listener, int sender,
+                        Location dest, uint64_t word, std::span<const std::byte> rest) {
+    std::ranges::copy(rest, addresses.local(dest) + sizeof word);
+    apply(AtomicOp::kSet, addresses.local(dest), word);
+    if (listener && dest.offset >= layout::kMessages.offset) listener(sender);
+  }
 };
 
 }  // namespace pgas

@@ -1,6 +1,9 @@
 #include "runtime/backend.hpp"
 
+#include <array>
+
 #include "core/error.hpp"
+#include "core/variable.hpp"
 #include "runtime/module.hpp"
 
 namespace pgas {
@@ -18,6 +21,11 @@ std::unique_ptr<Adapter> open_verbs(const Settings& settings, int pe) {
 }
 
 std::unique_ptr<Adapter> open_ucx(const Settings& settings, int pe) {
+  // UCX reads these as it loads. Otherwise it would take signals, hook the program's memory calls
+  // and write among its output.
+  const std::array restraint{by_default("UCX_ERROR_SIGNALS", ""),
+                             by_default("UCX_DEBUG_SIGNO", "0"), by_default("UCX_MEM_EVENTS", "no"),
+                             by_default("UCX_LOG_FILE", "stderr")};
   return open("ucx", "UCX (libucx-dev)", settings, pe);
 }
 

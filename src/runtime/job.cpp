@@ -61,6 +61,7 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
       .cpus = roster_.cpus,
       .adapter_atomics = adapter_atomics,
       .address_of = [this](int pe) { return bootstrap_.look_up(pe, Topic::kAddress); },
+      .host_of = [this](int pe) { return bootstrap_.host_of(pe); },
       .fail = [](std::string_view cause) { process::fail("the network", cause); },
   });
   waiter_.install(&router_);
@@ -70,10 +71,8 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
 void Job::finish() {
   messaging_.finish();
   teams_.world().barrier();
-  if (network_) {
-    network_->quiet();  // The barrier's own signals may still be on their way.
-    network_->expect_departures();
-  }
+  // The barrier's own posts may still be on their way, but nobody leaves before all have come.
+  if (network_) network_->expect_departures();
   bootstrap_.finish();
 }
 

@@ -1,6 +1,7 @@
 #include "unit/fake_network.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace pgas::test {
@@ -50,16 +51,17 @@ void FakeNetwork::hint(const Operation& post) {
   const Port& target = *ports_[static_cast<size_t>(post.target)];
   if (random_() % kLoseHintOneIn == 0) {
     ++lost_hints_;
-  } else if (target.listener_) {
-    target.listener_(post.origin->pe_);
+  } else {
+    if (target.listener_ && post.rings) target.listener_(post.origin->pe_);
     target.waiter_.wake_word().wake();
   }
 }
 
-bool FakeNetwork::has_operations_of(const Port& port) {
+bool FakeNetwork::owes_quiet_to(const Port& port) {
   const std::lock_guard lock(mutex_);
-  return std::ranges::any_of(in_flight_,
-                             [&](const Operation& operation) { return operation.origin == &port; });
+  return std::ranges::any_of(in_flight_, [&](const Operation& operation) {
+    return operation.origin == &port && !operation.is_post;
+  });
 }
 
 FakeNetwork::Port::Port(FakeNetwork& network, const AddressMap& memory, Waiter& waiter)
@@ -97,7 +99,20 @@ bool FakeNetwork::Port::post(int pe, Location dest, uint64_t word,
     std::ranges::copy(rest, target.local(dest) + sizeof word);
     apply(AtomicOp::kSet, target.local(dest), word);
   };
-  return network_.accept({this, pe, fences_, nullptr, land, /*is_post=*/true});
+  return network_.accept({this, pe, fences_, nullptr, land, /*is_post=*/true,
+                          /*rings=*/dest.offset >= layout::kMessages.offset});
+}
+
+// Half of all sizes are refused, so that pieces are tested too.
+std::unique_ptr<Exposure> FakeNetwork::Port::expose(std::span<const std::byte> memory) {
+  return std::popcount(memory.size()) % 2 == 0 ? std::make_unique<Exposure>() : nullptr;
+}
+
+bool FakeNetwork::Port::get_exposed(int pe, std::span<std::byte> dest, uint64_t address,
+                                    uint32_t /*key*/, Completion& completion) {
+  return network_.accept({this, pe, fences_, &completion, [=](const AddressMap&) {
+                            std::memcpy(dest.data(), reinterpret_cast<void*>(address), dest.size());
+                          }});
 }
 
 void FakeNetwork::Port::listen(Listener listener) {
@@ -106,7 +121,7 @@ void FakeNetwork::Port::listen(Listener listener) {
 }
 
 void FakeNetwork::Port::quiet() {
-  waiter_.poll_until([this] { return !network_.has_operations_of(*this); });
+  waiter_.poll_until([this] { return !network_.owes_quiet_to(*this); });
 }
 
 }  // namespace pgas::test

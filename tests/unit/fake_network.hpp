@@ -34,12 +34,13 @@ class FakeNetwork {
     Completion* completion;
     std::function<void(const AddressMap& target)> perform;
     bool is_post = false;
+    bool rings = false;
   };
 
   bool accept(Operation operation);
   bool deliver_one();
   void hint(const Operation& post);
-  bool has_operations_of(const Port& port);
+  bool owes_quiet_to(const Port& port);
 
   std::mutex mutex_;
   std::mt19937_64 random_;
@@ -61,6 +62,9 @@ class FakeNetwork::Port final : public Network {
   bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
               Completion* completion) override;
   bool post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) override;
+  std::unique_ptr<Exposure> expose(std::span<const std::byte> memory) override;
+  bool get_exposed(int pe, std::span<std::byte> dest, uint64_t address, uint32_t key,
+                   Completion& completion) override;
   void listen(Listener listener) override;
   void expect_sleep() override {}
   void expect_departures() override {}

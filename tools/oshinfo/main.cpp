@@ -23,11 +23,15 @@ Shows the version, the transports, this host's topology and the settings.
   --help           print this help
 )";
 
+const char* if_built(int built, const char* text) { return built != 0 ? text : "not built"; }
+
 void print_all() {
   fmt::print("{}\n\n", version_line());
   fmt::print("Transports:\n  shm: shared memory, between the PEs of one node\n");
-  fmt::print("  verbs: {}\n\n",
-             PGAS_HAS_VERBS != 0 ? "InfiniBand and RoCE, between nodes" : "not built");
+  fmt::print("  verbs: {}\n", if_built(PGAS_HAS_VERBS, "InfiniBand and RoCE, between nodes"));
+  fmt::print("  ucx: {}\n\n", if_built(PGAS_HAS_UCX, "TCP and large fabrics, between nodes"));
+  fmt::print("Launchers:\n  oshrun: on one host\n");
+  fmt::print("  pmix: {}\n\n", if_built(PGAS_HAS_PMIX, "srun --mpi=pmix, prterun and mpirun"));
   fmt::print("Topology:\n  {}\n  memory {} MiB\n\n", Topology().describe(), usable_memory() / kMiB);
   fmt::print("Settings:\n{}", describe_settings());
   fmt::print("\nCounters, for pgas_counter:\n");

@@ -44,6 +44,14 @@ void Connector::connect(int pe) {
   if (!connections_.contains(pe)) call(connection_to(pe));
 }
 
+void Connector::note_traffic_on(const ibv_qp* pair) const {
+  for (const auto& [pe, connection] : connections_) {
+    if (connection.state == Connection::State::kAnswered && connection.pair.handle == pair) {
+      rdma_notify(connection.id.get(), IBV_EVENT_COMM_EST);  // It fails only if there is no need.
+    }
+  }
+}
+
 bool Connector::watch_deadline() {
   if (established_ == connections_.size()) return false;
   if (std::chrono::steady_clock::now() - last_headway_ > kPatience) {

@@ -29,6 +29,9 @@ class Connector {
   // Handles a few events, as each may take a while and traffic must not wait for a burst of them.
   void handle_events();
 
+  // Data has come before the caller's confirmation, which may have been lost.
+  void note_traffic_on(const ibv_qp* pair) const;
+
   // Returns whether any connection is still under way, and reports a loss if none makes headway.
   bool watch_deadline();
 

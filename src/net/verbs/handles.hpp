@@ -8,14 +8,10 @@
 #include <memory>
 #include <string_view>
 
+#include "core/destroyer.hpp"
 #include "core/error.hpp"
 
 namespace pgas::verbs {
-
-template <auto Destroy>
-struct Destroyer {
-  void operator()(auto* object) const noexcept { Destroy(object); }
-};
 
 inline void destroy_with_queue_pair(rdma_cm_id* id) noexcept {
   if (id->qp != nullptr) rdma_destroy_qp(id);

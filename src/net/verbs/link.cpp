@@ -13,6 +13,16 @@ void Link::accept(Operation operation, uint64_t fences) {
   advance();
 }
 
+void Link::flush(Completion& completion, uint64_t fences) {
+  completion.expect();
+  accept(Flush{&completion, begun_}, fences);
+}
+
+// A request that fails completes, whether signalled or not.
+void Link::beat() {
+  if (sends_.has_room()) post(IBV_WR_RDMA_WRITE, {}, {});
+}
+
 void Link::answer(Notice notice) {
   urgent_.emplace_back(notice);
   advance();
@@ -45,6 +55,7 @@ bool Link::issue(Operation& operation) {
 void Link::on_completion(const ibv_wc& completion) {
   sends_.complete(completion, [this](Pending& done) {
     done.registration.reset();
+    settled_ = std::max(settled_, done.settles);
     if (done.bounce != nullptr) {
       std::copy_n(done.bounce, done.copy_to.size(), done.copy_to.begin());
       if (done.atomic) finish_atomic(*done.atomic, *reinterpret_cast<uint64_t*>(done.bounce));
@@ -82,12 +93,7 @@ bool Link::send(Notice notice, std::span<const std::byte> rest) {
 }
 
 void Link::post(ibv_wr_opcode opcode, Piece piece, Remote remote) {
-  ibv_send_wr request{};
-  request.sg_list = &piece.buffer;
-  request.num_sge = piece.buffer.length > 0 ? 1 : 0;
-  request.opcode = opcode;
-  request.send_flags = piece.flags;
-  request.wr.rdma = {remote.address, remote.key};
+  ibv_send_wr request = request_for(opcode, piece.buffer, piece.flags, remote);
   sends_.post(request, std::move(piece.pending));
 }
 

@@ -17,6 +17,8 @@ struct Station {
   const Device& device;
   Queues& queues;
   OwnWindows& windows;
+  // For the links' queues, so that no operation allocates once the first few have.
+  std::pmr::memory_resource& pool;
 };
 
 // ---- The operations that a link carries out ----
@@ -28,6 +30,7 @@ struct Transfer {
   Completion* completion;
   Registration registration{};  // Of a large private buffer, for this transfer alone.
   bool unregistrable = false;
+  std::optional<Window> exposed{};  // In place of a symmetric window.
 };
 
 struct Post {
@@ -39,6 +42,7 @@ struct Post {
 // Completes once all before it has, and is visible at the target.
 struct Flush {
   Completion* completion;
+  uint64_t settles;
 };
 
 using Operation = std::variant<Transfer, AtomicAttempt, Post, Flush, Notice>;
@@ -49,7 +53,10 @@ using Operation = std::variant<Transfer, AtomicAttempt, Post, Flush, Notice>;
 // send queue. So accepting one never waits, and any thread can move them along later.
 class Link {
  public:
-  Link(int pe, const Station& station) : pe_(pe), station_(station), sends_(pe, station.queues) {}
+  Link(int pe, const Station& station)
+      : pe_(pe), station_(station), sends_(pe, station.queues, station.pool) {}
+
+  int pe() const noexcept { return pe_; }
 
   void connect(const QueuePair& pair) noexcept { sends_.connect(pair); }
 
@@ -58,6 +65,26 @@ class Link {
 
   // `fences` counts this PE's fences so far. A completion has been told to expect the operation.
   void accept(Operation operation, uint64_t fences);
+
+  // The fast path of a put. It returns false unless the put has been posted, and is finished with
+  // `source`.
+  bool try_put_inline(Location dest, const void* source, size_t bytes) {
+    if (bytes > sends_.inline_bytes() || is_waiting() || atomics_under_way_ > 0) return false;
+    const Window* window = windows_.find(dest);
+    if (window == nullptr || bytes > window->bytes_from(dest) || !sends_.has_room()) return false;
+    ibv_sge buffer{reinterpret_cast<uintptr_t>(source), static_cast<uint32_t>(bytes), 0};
+    unflushed_write_ = {window->address_of(dest), window->key};
+    ibv_send_wr request =
+        request_for(IBV_WR_RDMA_WRITE, buffer, IBV_SEND_INLINE, *unflushed_write_);
+    sends_.post(request);
+    return true;
+  }
+
+  // The latest operation is one that a quiet has to wait for.
+  void owe_flush() noexcept { ++begun_; }
+  void flush(Completion& completion, uint64_t fences);
+
+  void beat();
 
   // An answer overtakes all else, as the peer's own operations may be what ours are waiting for.
   void answer(Notice notice);
@@ -74,11 +101,7 @@ class Link {
     return !waiting_.empty() || !urgent_.empty() || atomics_under_way_ > 0;
   }
   bool needs_flush() const noexcept {
-    return needs_progress() || !sends_.empty() || unflushed_write_;
-  }
-
-  const char* operation_name(const ibv_wc& completion) const {
-    return sends_.operation_name(completion);
+    return settled_ < begun_ && (needs_progress() || !sends_.empty() || unflushed_write_);
   }
 
   bool listed_as_stalled = false;
@@ -121,6 +144,17 @@ class Link {
   }
   void finish_atomic(AtomicAttempt attempt, uint64_t old);
   void post(ibv_wr_opcode opcode, Piece piece, Remote remote);
+  static ibv_send_wr request_for(ibv_wr_opcode opcode, ibv_sge& buffer, unsigned flags,
+                                 Remote remote) noexcept {
+    ibv_send_wr request;  // Zeroing the unions that go unused would double the cost of a put.
+    request.next = nullptr;
+    request.sg_list = &buffer;
+    request.num_sge = buffer.length > 0 ? 1 : 0;
+    request.opcode = opcode;
+    request.send_flags = flags;
+    request.wr.rdma = {remote.address, remote.key};
+    return request;
+  }
 
   const Window* window_at(Location where);
   std::optional<Piece> next_piece(Transfer& transfer, size_t bytes);
@@ -130,15 +164,17 @@ class Link {
   int pe_;
   const Station& station_;
   SendQueue sends_;
-  std::deque<Waiting> waiting_;
-  std::deque<Operation> urgent_;
+  std::pmr::deque<Waiting> waiting_{&station_.pool};
+  std::pmr::deque<Operation> urgent_{&station_.pool};
+  uint64_t begun_ = 0;
+  uint64_t settled_ = 0;
 
-  WindowTable<Window> windows_;
+  net::WindowTable<Window> windows_;
   bool window_wanted_ = false;
 
   uint64_t fences_ = 0;
   size_t atomics_under_way_ = 0;
-  std::deque<AtomicAttempt> with_the_cpu_;
+  std::pmr::deque<AtomicAttempt> with_the_cpu_{&station_.pool};
   // What our loops last left in words, by offset. For a signal that is the right first guess.
   std::array<uint64_t, 61> last_written_{};
   std::optional<Remote> unflushed_write_;

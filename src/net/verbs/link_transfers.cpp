@@ -12,7 +12,8 @@ constexpr size_t kWorthRegistering = 128 * kKiB;
 
 bool Link::issue(Transfer& transfer) {
   while (!transfer.local.empty()) {
-    const Window* window = sends_.has_room() ? window_at(transfer.remote) : nullptr;
+    if (!sends_.has_room()) return false;
+    const Window* window = transfer.exposed ? &*transfer.exposed : window_at(transfer.remote);
     if (window == nullptr) return false;
     std::optional<Piece> piece =
         next_piece(transfer, std::min({transfer.local.size(), window->bytes_from(transfer.remote),
@@ -82,6 +83,7 @@ bool Link::issue(Flush& flush) {
   std::optional<Piece> piece = unflushed_write_ ? bounce(1) : Piece{};
   if (!piece) return false;
   piece->pending.completion = flush.completion;
+  piece->pending.settles = flush.settles;
   const std::optional<Remote> written = std::exchange(unflushed_write_, std::nullopt);
   post(written ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE, std::move(*piece),
        written.value_or(Remote{}));

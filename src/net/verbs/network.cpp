@@ -1,9 +1,6 @@
 #include "net/verbs/network.hpp"
 
-#include <sys/eventfd.h>
-
 #include <algorithm>
-#include <cstring>
 
 #include "core/thread.hpp"
 
@@ -25,10 +22,9 @@ Transfer write_of(Location dest, const void* source, size_t bytes, Completion* c
 VerbsNetwork::VerbsNetwork(NetworkHost host, const Device& device, size_t receives)
     : host_(std::move(host)),
       device_(device),
-      wake_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event")),
       windows_(device, host_.addresses),
       queues_(device, receives),
-      station_{host_, device, queues_, windows_},
+      station_{host_, device, queues_, windows_, pool_},
       connector_(host_, device, queues_,
                  {.connected =
                       [this](int pe, const QueuePair& pair) {
@@ -38,29 +34,38 @@ VerbsNetwork::VerbsNetwork(NetworkHost host, const Device& device, size_t receiv
                   .lost =
                       [this](std::string cause) {
                         const std::lock_guard lock(mutex_);
-                        note_loss(std::move(cause));
+                        loss_.note(std::move(cause));
                       }}),
       service_thread_(start_thread("pgas-verbs", host_.cpus,
                                    [this](const std::stop_token& stop) { serve(stop); })) {}
 
 bool VerbsNetwork::put(int pe, Location dest, const void* source, size_t bytes,
                        Completion* completion) {
-  return submit(pe, write_of(dest, source, bytes, completion), completion);
+  const std::lock_guard lock(mutex_);
+  Link& link = link_to(pe);
+  if (!link.try_put_inline(dest, source, bytes)) [[unlikely]] {
+    return submit(link, write_of(dest, source, bytes, completion), completion, true);
+  }
+  owe_flush(link);
+  return true;
 }
 
 bool VerbsNetwork::get(int pe, void* dest, Location source, size_t bytes, Completion* completion) {
+  const std::lock_guard lock(mutex_);
   return submit(
-      pe, Transfer{IBV_WR_RDMA_READ, source, {static_cast<std::byte*>(dest), bytes}, completion},
-      completion);
+      link_to(pe),
+      Transfer{IBV_WR_RDMA_READ, source, {static_cast<std::byte*>(dest), bytes}, completion},
+      completion, completion == nullptr);
 }
 
 bool VerbsNetwork::atomic(int pe, Location target, const Atomic& operation, void* fetched,
                           Completion* completion) {
-  return submit(pe, AtomicAttempt{target, operation, fetched, completion}, completion);
+  const std::lock_guard lock(mutex_);
+  return submit(link_to(pe), AtomicAttempt{target, operation, fetched, completion}, completion,
+                true);
 }
 
-// Refusing records has the mailbox pack the next ones into a single post. Credits and FINs are
-// never refused, as their sender may make no further call.
+// Refusing records has the mailbox pack the next ones into a single post.
 bool VerbsNetwork::post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) {
   const std::lock_guard lock(mutex_);
   Link& link = link_to(pe);
@@ -73,19 +78,42 @@ bool VerbsNetwork::post(int pe, Location dest, uint64_t word, std::span<const st
   return true;
 }
 
-bool VerbsNetwork::submit(int pe, Operation operation, Completion* completion) {
+std::unique_ptr<Exposure> VerbsNetwork::expose(std::span<const std::byte> memory) {
+  struct Registered : Exposure {
+    Registration registration;
+  };
+  auto exposure = std::make_unique<Registered>();
+  exposure->registration = device_.try_register(memory, IBV_ACCESS_REMOTE_READ);
+  if (!exposure->registration) return nullptr;
+  exposure->key = exposure->registration->rkey;
+  return exposure;
+}
+
+bool VerbsNetwork::get_exposed(int pe, std::span<std::byte> dest, uint64_t address, uint32_t key,
+                               Completion& completion) {
+  Transfer read{IBV_WR_RDMA_READ, {}, dest, &completion};
+  read.exposed = {{read.remote, dest.size(), address}, key};
   const std::lock_guard lock(mutex_);
-  Link& link = link_to(pe);
+  return submit(link_to(pe), std::move(read), &completion, false);
+}
+
+bool VerbsNetwork::submit(Link& link, Operation operation, Completion* completion,
+                          bool owes_flush) {
   if (link.is_full()) return false;
   if (completion != nullptr) completion->expect();
   enqueue(link, std::move(operation));
+  if (owes_flush) owe_flush(link);
   return true;
+}
+
+void VerbsNetwork::owe_flush(Link& link) {
+  link.owe_flush();
+  links_.list_as_unflushed(link);
 }
 
 void VerbsNetwork::enqueue(Link& link, Operation operation) {
   link.accept(std::move(operation), fences_);
   if (link.is_waiting()) progress();  // What it waits for may have finished already.
-  if (!std::exchange(link.listed_as_unflushed, true)) unflushed_.push_back(&link);
   note_if_stalled(link);
 }
 
@@ -98,13 +126,9 @@ void VerbsNetwork::quiet() {
   Completion flushes;
   {
     const std::lock_guard lock(mutex_);
-    if (!unflushed_.empty()) progress();  // What has finished already needs no flush.
-    // A link stays listed until its flush is over, as another thread's quiet has to wait too.
-    std::erase_if(unflushed_,
-                  [](Link* link) { return !(link->listed_as_unflushed = link->needs_flush()); });
-    for (Link* link : unflushed_) {
-      flushes.expect();
-      link->accept(Flush{&flushes}, fences_);
+    if (!links_.unflushed().empty()) progress();  // What has finished already needs no flush.
+    for (Link* link : links_.unflushed()) {
+      link->flush(flushes, fences_);
       note_if_stalled(*link);
     }
   }
@@ -135,23 +159,14 @@ void VerbsNetwork::listen(Listener listener) {
 
 void VerbsNetwork::expect_departures() {
   const std::lock_guard lock(mutex_);
-  departing_ = true;
-}
-
-Link& VerbsNetwork::link_to(int pe) {
-  const auto [entry, added] = links_.try_emplace(pe, pe, station_);
-  if (added) {
-    to_connect_.push_back(pe);
-    wake_service_thread();
-  }
-  return entry->second;
+  loss_.expect();
 }
 
 // The program may never call again, so the service thread takes over what is left waiting.
 void VerbsNetwork::note_if_stalled(Link& link) {
   if (!link.needs_progress()) return;
   if (!std::exchange(link.listed_as_stalled, true)) stalled_.push_back(&link);
-  if (std::exchange(ticks_left_, kTicksAfterAStall) == 0) wake_service_thread();
+  if (std::exchange(ticks_left_, kTicksAfterAStall) == 0) alarm_.ring();
 }
 
 bool VerbsNetwork::progress() {
@@ -160,7 +175,7 @@ bool VerbsNetwork::progress() {
   moved |=
       queues_.poll_receives([this](const ibv_wc& completion, std::span<const std::byte> bytes) {
         if (completion.status == IBV_WC_SUCCESS) return on_notice(bytes);
-        note_loss(fmt::format("a receive failed: {}", ibv_wc_status_str(completion.status)));
+        loss_.note(fmt::format("a receive failed: {}", ibv_wc_status_str(completion.status)));
       });
   std::erase_if(stalled_, [&](Link* link) {
     moved |= link->advance();
@@ -172,26 +187,22 @@ bool VerbsNetwork::progress() {
 void VerbsNetwork::on_send(const ibv_wc& completion) {
   if (loss_) return;
   const int pe = SendQueue::pe_of(completion);
-  Link& link = links_.at(pe);
-  if (completion.status == IBV_WC_SUCCESS) return link.on_completion(completion);
-  note_loss(fmt::format("{} to PE {} failed: {}{}", link.operation_name(completion), pe,
-                        ibv_wc_status_str(completion.status),
-                        completion.status == IBV_WC_RETRY_EXC_ERR
-                            ? "; that PE has died, or the fabric no longer reaches it"
-                            : ""));
+  if (completion.status == IBV_WC_SUCCESS) return link_to(pe).on_completion(completion);
+  loss_.note(fmt::format("{} to PE {} failed: {}{}", SendQueue::operation_of(completion), pe,
+                         ibv_wc_status_str(completion.status),
+                         completion.status == IBV_WC_RETRY_EXC_ERR
+                             ? "; that PE has died, or the fabric no longer reaches it"
+                             : ""));
 }
 
 void VerbsNetwork::on_notice(std::span<const std::byte> bytes) {
   const Notice& notice = *reinterpret_cast<const Notice*>(bytes.data());
   Link& link = link_to(notice.sender);
   switch (notice.kind) {
-    case Notice::Kind::kPost: {
-      std::byte* dest = host_.addresses.local(notice.post.where);
-      std::ranges::copy(bytes.subspan(sizeof notice), dest + sizeof notice.post.value);
-      apply(AtomicOp::kSet, dest, notice.post.value);
-      if (listener_) listener_(notice.sender);
+    case Notice::Kind::kPost:
+      land_post(host_.addresses, listener_, notice.sender, notice.post.where, notice.post.value,
+                bytes.subspan(sizeof notice));
       break;
-    }
     case Notice::Kind::kAtomic: {
       Notice reply{.kind = Notice::Kind::kFetched, .sender = 0, .fetched = 0};
       notice.atomic.operation.apply_to(host_.addresses.local(notice.atomic.where), &reply.fetched);
@@ -211,13 +222,5 @@ void VerbsNetwork::on_notice(std::span<const std::byte> bytes) {
   }
   note_if_stalled(link);
 }
-
-void VerbsNetwork::note_loss(std::string cause) {
-  if (loss_ || departing_) return;
-  loss_ = {std::move(cause), Clock::now()};
-  wake_service_thread();
-}
-
-void VerbsNetwork::wake_service_thread() const { eventfd_write(wake_.get(), 1); }
 
 }  // namespace pgas::verbs

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <mutex>
-#include <optional>
-#include <string>
 #include <thread>
-#include <unordered_map>
 #include <vector>
 
 #include "core/adapter.hpp"
-#include "core/file.hpp"
+#include "net/links.hpp"
 #include "net/verbs/connector.hpp"
 #include "net/verbs/link.hpp"
 
@@ -27,6 +23,9 @@ class VerbsNetwork final : public Network {
   bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
               Completion* completion) override;
   bool post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) override;
+  std::unique_ptr<Exposure> expose(std::span<const std::byte> memory) override;
+  bool get_exposed(int pe, std::span<std::byte> dest, uint64_t address, uint32_t key,
+                   Completion& completion) override;
   void fence() override;
   void quiet() override;
   bool register_memory(Location start, std::span<std::byte> memory) override;
@@ -36,24 +35,16 @@ class VerbsNetwork final : public Network {
   void expect_departures() override;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  struct Loss {
-    std::string cause;
-    Clock::time_point when;
-  };
-
   // ---- With the mutex held, in network.cpp ----
 
-  bool submit(int pe, Operation operation, Completion* completion);
+  bool submit(Link& link, Operation operation, Completion* completion, bool owes_flush);
+  void owe_flush(Link& link);
   void enqueue(Link& link, Operation operation);
-  Link& link_to(int pe);
+  Link& link_to(int pe) { return links_.to(pe, station_); }
   void note_if_stalled(Link& link);
   bool progress();
   void on_send(const ibv_wc& completion);
   void on_notice(std::span<const std::byte> bytes);
-  void note_loss(std::string cause);
-  void wake_service_thread() const;
 
   // ---- The service thread, in service.cpp ----
 
@@ -63,21 +54,20 @@ class VerbsNetwork final : public Network {
 
   NetworkHost host_;
   const Device& device_;
-  File wake_;
+  net::Alarm alarm_;
 
   std::mutex mutex_;
   OwnWindows windows_;
   Queues queues_;
+  std::pmr::unsynchronized_pool_resource pool_;
   Station station_;
-  std::unordered_map<int, Link> links_;
+  net::Links<Link> links_{alarm_};
   std::vector<Link*> stalled_;
-  std::vector<Link*> unflushed_;
-  std::vector<int> to_connect_;
   uint64_t fences_ = 0;
   Listener listener_;
   int ticks_left_ = 0;  // For which the service thread goes on polling.
-  std::optional<Loss> loss_;
-  bool departing_ = false;
+  net::Loss loss_{alarm_};
+  net::Heartbeat heartbeat_;
 
   Connector connector_;
   std::jthread service_thread_;

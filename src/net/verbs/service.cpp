@@ -1,6 +1,5 @@
 // The network's service thread.
 #include <poll.h>
-#include <sys/eventfd.h>
 
 #include <array>
 
@@ -11,26 +10,21 @@ namespace {
 
 constexpr int kTickMilliseconds = 2;
 constexpr int kWhileConnectingMilliseconds = 500;
-constexpr int kUntilAnEvent = -1;
 constexpr int kRoundsAtATime = 16;
-
-// A PE that has gone is first seen here. But its launcher knows why, and the job may even be ending
-// well, so the launcher gets this long to end it first.
-constexpr std::chrono::seconds kLaunchersTurn{2};
 
 }  // namespace
 
 void VerbsNetwork::serve(const std::stop_token& stop) {
-  const std::stop_callback wake_on_stop(stop, [this] { wake_service_thread(); });
+  const std::stop_callback wake_on_stop(stop, [this] { alarm_.ring(); });
   try {
     stop_blocking(device_.context()->async_fd);
-    std::array<pollfd, 4> events{{{wake_.get(), POLLIN, 0},
+    std::array<pollfd, 4> events{{{alarm_.descriptor(), POLLIN, 0},
                                   {queues_.event_descriptor(), POLLIN, 0},
                                   {device_.events()->fd, POLLIN, 0},
                                   {device_.context()->async_fd, POLLIN, 0}}};
     while (!stop.stop_requested()) {
       ::poll(events.data(), events.size(), serve_once());
-      if (eventfd_t count = 0; events[0].revents != 0) eventfd_read(wake_.get(), &count);
+      if (events[0].revents != 0) alarm_.silence();
       if (events[1].revents != 0) queues_.rearm_after_events();
       if (events[2].revents != 0) connector_.handle_events();
       if (events[3].revents != 0) handle_device_events();
@@ -49,22 +43,27 @@ int VerbsNetwork::serve_once() {
     moved = true;
     if (rounds == kRoundsAtATime) break;
   }
-  if (loss_ && Clock::now() - loss_->when >= kLaunchersTurn) throw Error("{}", loss_->cause);
+  loss_.throw_if_ripe();
+  if (heartbeat_.is_due()) {
+    for (auto& [pe, link] : links_.all()) link.beat();
+  }
   if (stalled_.empty() && ticks_left_ > 0) --ticks_left_;
   const bool ticking = ticks_left_ > 0 || loss_;
-  const std::vector<int> pes = std::exchange(to_connect_, {});
+  const std::vector<int> pes = links_.take_unconnected();
   lock.unlock();
 
   if (moved) host_.waiter.wake_word().wake();
   for (const int pe : pes) connector_.connect(pe);
   const bool connecting = connector_.watch_deadline();
   if (moved || ticking) return moved ? 0 : kTickMilliseconds;
-  return connecting ? kWhileConnectingMilliseconds : kUntilAnEvent;
+  return connecting ? kWhileConnectingMilliseconds
+                    : static_cast<int>(net::Heartbeat::kPeriod.count());
 }
 
 void VerbsNetwork::handle_device_events() {
   for (ibv_async_event event{}; ibv_get_async_event(device_.context(), &event) == 0;) {
     const ibv_event_type type = event.event_type;
+    if (type == IBV_EVENT_COMM_EST) connector_.note_traffic_on(event.element.qp);
     ibv_ack_async_event(&event);
     const std::lock_guard lock(mutex_);
     switch (type) {
@@ -80,7 +79,7 @@ void VerbsNetwork::handle_device_events() {
       case IBV_EVENT_QP_ACCESS_ERR:
       case IBV_EVENT_SRQ_ERR:
       case IBV_EVENT_DEVICE_FATAL:
-        note_loss(fmt::format("{} reports: {}", device_.name(), ibv_event_type_str(type)));
+        loss_.note(fmt::format("{} reports: {}", device_.name(), ibv_event_type_str(type)));
         break;
       default:
         break;

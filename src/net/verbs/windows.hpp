@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <span>
 #include <utility>
 
@@ -9,32 +8,11 @@
 
 namespace pgas::verbs {
 
-// Something for each of a PE's windows, found by any location within it.
-template <class Entry>
-class WindowTable {
- public:
-  const Entry* find(Location where) const noexcept {
-    auto after = entries_.upper_bound({where.segment, where.offset});
-    if (after == entries_.begin()) return nullptr;
-    const Entry& entry = (--after)->second;
-    return entry.holds(where) ? &entry : nullptr;
-  }
-
-  const Entry& add(Entry entry) {
-    const std::pair start(entry.start.segment, entry.start.offset);
-    return entries_.insert_or_assign(start, std::move(entry)).first->second;
-  }
-
- private:
-  std::map<std::pair<Segment, size_t>, Entry> entries_;
-};
-
 struct OwnWindow : Window {
   Registration registration;
 };
 
-// This PE's registered symmetric memory. The heap is registered as it grows. The other segments are
-// mostly untouched, and registering pins, so each part of them waits until it is first used.
+// This PE's registered symmetric memory.
 class OwnWindows {
  public:
   OwnWindows(const Device& device, const AddressMap& addresses) noexcept
@@ -49,7 +27,7 @@ class OwnWindows {
  private:
   const Device& device_;
   const AddressMap& addresses_;
-  WindowTable<OwnWindow> table_;
+  net::WindowTable<OwnWindow> table_;
 };
 
 }  // namespace pgas::verbs

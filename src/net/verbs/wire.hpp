@@ -8,6 +8,7 @@
 
 #include "core/atomic.hpp"
 #include "core/segment.hpp"
+#include "net/windows.hpp"
 
 namespace pgas::verbs {
 
@@ -26,20 +27,9 @@ struct Greeting {
   int32_t pe;
 };
 
-// A registered range of a segment, as its owner describes it to others.
-struct Window {
-  Location start;
-  size_t bytes;
-  uint64_t address;
+// As its owner describes it to others.
+struct Window : net::Extent {
   uint32_t key;
-
-  bool holds(Location where) const noexcept {
-    return where.segment == start.segment && where.offset - start.offset < bytes;
-  }
-  uint64_t address_of(Location where) const noexcept {
-    return address + (where.offset - start.offset);
-  }
-  size_t bytes_from(Location where) const noexcept { return bytes - (where.offset - start.offset); }
 };
 
 // What the target's CPU has to see to. It arrives in the shared receive queue.

@@ -1,0 +1,169 @@
+#include "net/ucx/network.hpp"
+
+#include <cstring>
+
+#include "core/thread.hpp"
+
+namespace pgas::ucx {
+
+UcxNetwork::UcxNetwork(NetworkHost host, const Worker& worker)
+    : host_(std::move(host)), station_{host_, worker, loss_} {
+  set_handler([](void* self, const void* header, size_t header_bytes, void* payload, size_t bytes,
+                 const ucp_am_recv_param_t* how) {
+    // We send nothing by rendezvous, so that would be from a stranger.
+    if ((how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) == 0) {
+      static_cast<UcxNetwork*>(self)->on_message(
+          {static_cast<const std::byte*>(header), header_bytes},
+          {static_cast<const std::byte*>(payload), bytes});
+    }
+    return UCS_OK;
+  });
+  service_thread_ =
+      start_thread("pgas-ucx", host_.cpus, [this](const std::stop_token& stop) { serve(stop); });
+}
+
+UcxNetwork::~UcxNetwork() {
+  service_thread_ = {};
+  loss_.expect();
+  set_handler([](auto...) { return UCS_OK; });
+  // Closing polls, and so may call back into any link.
+  for (auto& [pe, link] : links_.all()) link.close();
+}
+
+void UcxNetwork::set_handler(ucp_am_recv_callback_t handler) {
+  ucp_am_handler_param_t parameters{};
+  parameters.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
+                          UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG;
+  parameters.id = kMessageId;
+  parameters.flags = UCP_AM_FLAG_WHOLE_MSG;
+  parameters.cb = handler;
+  parameters.arg = this;
+  succeed(ucp_worker_set_am_recv_handler(station_.worker.get(), &parameters), "take a handler");
+}
+
+template <class Give>
+bool UcxNetwork::submit(int pe, Give give) {
+  const std::lock_guard lock(mutex_);
+  Link& link = links_.to(pe, station_);
+  const bool ready = link.is_ready(fences_);
+  if (ready) give(link);
+  if (link.needs_flush()) links_.list_as_unflushed(link);
+  hand_over_what_is_left();
+  return ready;
+}
+
+bool UcxNetwork::put(int pe, Location dest, const void* source, size_t bytes,
+                     Completion* completion) {
+  return submit(pe, [&](Link& link) {
+    link.put(dest, {static_cast<const std::byte*>(source), bytes}, completion);
+  });
+}
+
+bool UcxNetwork::get(int pe, void* dest, Location source, size_t bytes, Completion* completion) {
+  return submit(pe, [&](Link& link) {
+    link.get({static_cast<std::byte*>(dest), bytes}, source, completion);
+  });
+}
+
+bool UcxNetwork::atomic(int pe, Location target, const Atomic& operation, void* fetched,
+                        Completion* completion) {
+  return submit(pe, [&](Link& link) { link.atomic(target, operation, fetched, completion); });
+}
+
+bool UcxNetwork::post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) {
+  if (!rest.empty()) return submit(pe, [&](Link& link) { link.post(dest, word, rest); });
+  const std::lock_guard lock(mutex_);
+  links_.to(pe, station_).post(dest, word, {});
+  hand_over_what_is_left();
+  return true;
+}
+
+// Whichever thread polls here answers such a get, so there is nothing to register.
+std::unique_ptr<Exposure> UcxNetwork::expose(std::span<const std::byte> /*memory*/) {
+  return std::make_unique<Exposure>();
+}
+
+bool UcxNetwork::get_exposed(int pe, std::span<std::byte> dest, uint64_t address, uint32_t /*key*/,
+                             Completion& completion) {
+  return submit(pe, [&](Link& link) { link.get_exposed(dest, address, completion); });
+}
+
+void UcxNetwork::fence() {
+  const std::lock_guard lock(mutex_);
+  ++fences_;
+}
+
+void UcxNetwork::quiet() {
+  Completion flushes;
+  {
+    const std::lock_guard lock(mutex_);
+    for (Link* link : links_.unflushed()) link->flush(flushes);
+  }
+  host_.waiter.poll_until([&] { return flushes.done(); });
+}
+
+bool UcxNetwork::register_memory(Location start, std::span<std::byte> memory) {
+  if (!station_.worker.has_rdma()) return true;
+  try {
+    const std::lock_guard lock(mutex_);
+    station_.windows.add(station_.worker.open_window(start, memory));
+    return true;
+  } catch (const Error& refusal) {
+    report(host_.pe, fmt::format("the symmetric heap cannot grow: {}", refusal.what()));
+    return false;
+  }
+}
+
+bool UcxNetwork::poll() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return false;
+  polls_.add();
+  const bool moved = progress();
+  hand_over_what_is_left();
+  return moved;
+}
+
+void UcxNetwork::listen(Listener listener) {
+  const std::lock_guard lock(mutex_);
+  station_.listener = std::move(listener);
+}
+
+void UcxNetwork::expect_sleep() {
+  sleeper_ = true;
+  if (!standing_in_) alarm_.ring();
+}
+
+void UcxNetwork::expect_departures() {
+  const std::lock_guard lock(mutex_);
+  loss_.expect();
+}
+
+void UcxNetwork::on_message(std::span<const std::byte> header,
+                            std::span<const std::byte> payload) noexcept {
+  Header known{};
+  if (header.size() != sizeof known) return;
+  std::memcpy(&known, header.data(), sizeof known);
+  if (known.secret != station_.worker.secret()) return;
+  try {
+    links_.to(known.sender, station_).receive(known, payload);
+  } catch (const std::exception& error) {
+    loss_.note(error.what());
+  }
+}
+
+// The program may never call again, and UCX's descriptor does not tell of work that came after the
+// service thread went to sleep on it.
+void UcxNetwork::hand_over_what_is_left() {
+  if (std::exchange(station_.left_unfinished, false) && standing_in_.exchange(false)) alarm_.ring();
+}
+
+bool UcxNetwork::progress() {
+  if (loss_) return false;
+  const bool moved = ucp_worker_progress(station_.worker.get()) != 0;
+  const bool resumed = station_.advance_stalled();
+  // It may be what another thread is asleep for.
+  if (moved) host_.waiter.wake_word().wake();
+  return moved || resumed;
+}
+
+}  // namespace pgas::ucx

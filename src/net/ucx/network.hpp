@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+#include <unordered_set>
+
+#include "net/links.hpp"
+#include "net/ucx/link.hpp"
+
+namespace pgas::ucx {
+
+// The transport over UCP. The program's threads send and poll. While they do not, a service thread
+// polls in their place, so a computing PE stalls nobody.
+class UcxNetwork final : public Network {
+ public:
+  UcxNetwork(NetworkHost host, const Worker& worker);
+  ~UcxNetwork() override;
+
+  bool put(int pe, Location dest, const void* source, size_t bytes,
+           Completion* completion) override;
+  bool get(int pe, void* dest, Location source, size_t bytes, Completion* completion) override;
+  bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
+              Completion* completion) override;
+  bool post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) override;
+  std::unique_ptr<Exposure> expose(std::span<const std::byte> memory) override;
+  bool get_exposed(int pe, std::span<std::byte> dest, uint64_t address, uint32_t key,
+                   Completion& completion) override;
+  void fence() override;
+  void quiet() override;
+  bool register_memory(Location start, std::span<std::byte> memory) override;
+  bool poll() override;
+  void listen(Listener listener) override;
+  void expect_sleep() override;
+  void expect_departures() override;
+
+ private:
+  // ---- In network.cpp ----
+
+  template <class Give>
+  bool submit(int pe, Give give);
+  void set_handler(ucp_am_recv_callback_t handler);
+  void on_message(std::span<const std::byte> header, std::span<const std::byte> payload) noexcept;
+  void hand_over_what_is_left();
+  bool progress();
+
+  // ---- The service thread, in service.cpp ----
+
+  void serve(const std::stop_token& stop);
+  void connect_new_links();
+  bool is_attended();
+  int stand_in();
+
+  NetworkHost host_;
+  net::Alarm alarm_;
+
+  std::mutex mutex_;
+  net::Loss loss_{alarm_};
+  Station station_;
+  net::Links<Link> links_{alarm_};
+  uint64_t fences_ = 0;
+
+  Counter polls_;  // By the program's threads.
+  std::atomic<bool> sleeper_ = false;
+  std::atomic<bool> standing_in_ = false;  // The service thread sleeps on UCX's descriptor.
+
+  // Only for the service thread.
+  uint64_t polls_seen_ = 0;
+  net::Heartbeat heartbeat_;
+  std::unordered_set<int> watched_hosts_;
+
+  std::jthread service_thread_;
+};
+
+}  // namespace pgas::ucx

@@ -1,0 +1,47 @@
+// What PEs say to each other in UCX's active messages.
+#pragma once
+
+#include <cstdint>
+
+#include "core/atomic.hpp"
+#include "core/segment.hpp"
+#include "net/windows.hpp"
+
+namespace pgas::ucx {
+
+// A PE's network address starts with this, and goes on with its worker's.
+using Secret = uint64_t;
+
+inline constexpr unsigned kMessageId = 0;
+
+// Something for the target's CPU to do. A sender's orders are carried out, and answered, in turn.
+struct Order {
+  enum class Kind : uint8_t {
+    kPut,          // The payload goes to `where`.
+    kPost,         // Likewise but a word further on, and then `word` goes before it.
+    kGet,          // Answered with `count` bytes from `where`.
+    kGetExposed,   // Answered with `count` bytes from the address `word`.
+    kAtomic,       // `operation` at `where`.
+    kFetchAtomic,  // Likewise, and answered with the old value in `word`.
+    kFlush,        // Answered with nothing.
+    kAnswer,       // For the oldest order that awaits one. A long one comes in pieces.
+    kWindowWanted,
+    kWindow,  // At the address `word`, for `count` bytes from `where`. The payload is its key.
+    kNothing,
+  };
+
+  Kind kind;
+  Location where{};
+  size_t count = 0;
+  uint64_t word = 0;
+  Atomic operation{};
+};
+
+struct Header {
+  Secret secret;  // The receiver's.
+  int32_t sender;
+  uint32_t sequence;  // UCX does not promise to keep messages in order.
+  Order order;
+};
+
+}  // namespace pgas::ucx

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <ucp/api/ucp.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/adapter.hpp"
+#include "core/destroyer.hpp"
+#include "net/ucx/wire.hpp"
+
+namespace pgas::ucx {
+
+void succeed(ucs_status_t status, std::string_view action);
+
+// A window of this PE's.
+struct OwnWindow : net::Extent {
+  struct Unmap {
+    ucp_context_h context;
+    void operator()(ucp_mem_h memory) const noexcept { ucp_mem_unmap(context, memory); }
+  };
+
+  std::unique_ptr<ucp_mem, Unmap> registration;
+  std::vector<std::byte> packed_key;
+};
+
+// This PE's one UCX context and worker. Only one thread at a time may use them.
+class Worker {
+ public:
+  Worker();
+
+  ucp_worker_h get() const noexcept { return worker_.get(); }
+  const NetworkAddress& address() const noexcept { return address_; }
+  Secret secret() const noexcept { return secret_; }
+  const std::string& description() const noexcept { return description_; }
+
+  // Without it UCX would only imitate puts and gets with messages, and ours are cheaper.
+  bool has_rdma() const noexcept { return has_rdma_; }
+
+  OwnWindow open_window(Location start, std::span<std::byte> memory) const;
+
+ private:
+  void survey_devices();
+
+  std::unique_ptr<ucp_context, Destroyer<ucp_cleanup>> context_;
+  std::unique_ptr<ucp_worker, Destroyer<ucp_worker_destroy>> worker_;
+  Secret secret_ = 0;
+  NetworkAddress address_;
+  std::string description_;
+  bool has_rdma_ = false;
+};
+
+}  // namespace pgas::ucx

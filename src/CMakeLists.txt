@@ -48,6 +48,7 @@ target_link_libraries(pgas_shm PUBLIC pgas_core)
 add_library(pgas_coll STATIC
   coll/board.cpp
   coll/leaders.cpp
+  coll/levels.cpp
   coll/lock.cpp
   coll/movement.cpp
   coll/node_group.cpp

@@ -9,9 +9,8 @@ namespace {
 
 using coll::Group;
 
-std::byte* writable(void* dest, size_t bytes) {
-  symmetric("dest", dest, bytes, Access::kWrite);
-  return static_cast<std::byte*>(dest);
+Location writable(void* dest, size_t bytes) {
+  return symmetric("dest", dest, bytes, Access::kWrite);
 }
 
 Location readable(const void* source, size_t bytes) {
@@ -33,9 +32,8 @@ void broadcast(Group& group, size_t element_bytes, void* dest, const void* sourc
   }
   const size_t bytes = times(count, element_bytes);
   const bool wanted = Root == RootDest::kFilled || group.rank() != root;
-  coll::broadcast(
-      group, wanted ? std::optional(symmetric("dest", dest, bytes, Access::kWrite)) : std::nullopt,
-      readable(source, bytes), bytes, root);
+  coll::broadcast(group, wanted ? std::optional(writable(dest, bytes)) : std::nullopt,
+                  readable(source, bytes), bytes, root);
 }
 
 void collect(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {

@@ -10,7 +10,7 @@
 namespace pgas::coll {
 
 class Board;
-struct Levels;
+class Levels;
 
 // The PEs that take part in a collective, as one of them sees it: a team, one of its levels,
 // or an active set.
@@ -93,5 +93,21 @@ class Group {
   int rank_;
   Location spare_;
 };
+
+// Each member starts with itself, so that they do not all turn to one at once.
+template <class Visit>
+void for_each_member(const Group& group, Visit visit) {
+  for (int step = 0; step < group.size(); ++step) {
+    const int rank = (group.rank() + step) % group.size();
+    visit(static_cast<size_t>(rank), group.pe(rank));
+  }
+}
+
+// Fills this PE's `dest`, unless that is the very source.
+inline void copy_from(Router& router, int pe, Location dest, Location source, size_t bytes) {
+  std::byte* to = router.addresses().local(dest);
+  const bool in_place = pe == router.pe() && to == router.addresses().local(source);
+  if (!in_place) router.get(pe, to, source, bytes);
+}
 
 }  // namespace pgas::coll

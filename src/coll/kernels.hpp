@@ -8,7 +8,7 @@ namespace pgas::coll {
 
 struct Kernel {
   size_t element_bytes;
-  // result[i] = left[i] op right[i]. `result` may be `left`.
+  // result[i] = left[i] op right[i]. `result` may be either.
   void (*combine)(void* result, const void* left, const void* right, size_t count) noexcept;
 };
 

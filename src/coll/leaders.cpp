@@ -4,80 +4,209 @@
 #include <cstring>
 
 namespace pgas::coll {
+namespace {
+
+// Large enough to hide a round trip, and small enough to stay in a cache.
+constexpr size_t kScratchBytes = 512 * kKiB;
+
+// From here on a broadcast's time goes to bytes, not steps.
+constexpr size_t kWorthScattering = 256 * kKiB;
+
+// Splits `bytes` evenly, and between elements of any size.
+size_t start_of_share(size_t bytes, int index, int shares) {
+  const auto parts = static_cast<size_t>(shares);
+  const size_t share = round_up((bytes + parts - 1) / parts, kCacheLine);
+  return std::min(bytes, share * static_cast<size_t>(index));
+}
+
+}  // namespace
+
+// Doubling needs a power of two, so the first few ranks pair up, and the odd one of each pair sits
+// out. Step 0 is between the two.
+class Leaders::Players {
+ public:
+  explicit Players(const Leaders& leaders) noexcept
+      : count(static_cast<int>(std::bit_floor(static_cast<unsigned>(leaders.size())))),
+        pairs_(leaders.size() - count),
+        rank_(leaders.rank()) {}
+
+  bool paired() const noexcept { return rank_ < 2 * pairs_; }
+  bool sits_out() const noexcept { return paired() && rank_ % 2 == 1; }
+  int mate() const noexcept { return rank_ ^ 1; }
+  int own() const noexcept { return paired() ? rank_ / 2 : rank_ - pairs_; }
+  int rank_of(int player) const noexcept { return player < pairs_ ? 2 * player : player + pairs_; }
+  static size_t step_of(int bit) noexcept { return std::bit_width(static_cast<unsigned>(bit)); }
+
+  const int count;
+
+ private:
+  int pairs_;
+  int rank_;
+};
 
 Leaders::Leaders(Router& router, Members members, Location area, Location spare)
     : Group(router, std::move(members), spare), area_(area) {}
 
 void Leaders::sync() {
-  const uint64_t arrivals = ++syncs_;
-  disseminate(area_ + offsetof(Area, rounds), sizeof(uint64_t),
-              [&](Location counter) { await_count(counter, arrivals); });
+  ++turn_;
+  for (size_t step = 0; int64_t{1} << step < size(); ++step) {
+    send(rank_at(int64_t{1} << step), step);
+    receive(step);
+  }
 }
 
-// Doubling needs a power of two, so the first few ranks pair up, and the odd one of each pair sits
-// out. Lower ranks are always on the left, which gives everyone the same bits.
-void Leaders::reduce_small(std::byte* values, size_t count, const Kernel& kernel) {
-  const size_t bytes = count * kernel.element_bytes;
-  const int players = static_cast<int>(std::bit_floor(static_cast<unsigned>(size())));
-  const int pairs = size() - players;
-  const bool paired = rank() < 2 * pairs;
-  ++reductions_;
-  if (paired && rank() % 2 == 1) {
-    send(rank() - 1, 0, values, bytes);
-    std::memcpy(values, receive(0), bytes);
+// Lower ranks are always on the left, which gives everyone the same bits.
+void Leaders::reduce_small(Small& values, size_t count, const Kernel& kernel) {
+  const std::span own(values.data(), count * kernel.element_bytes);
+  const Players players(*this);
+  ++turn_;
+  if (players.sits_out()) {
+    send(players.mate(), 0, own);
+    std::memcpy(own.data(), receive(0), own.size());
     return;
   }
-
-  if (paired) kernel.combine(values, values, receive(0), count);
-  const int player = paired ? rank() / 2 : rank() - pairs;
-  size_t index = 1;
-  for (int bit = 1; bit < players; bit *= 2, ++index) {
-    const int other = player ^ bit;
-    send(other < pairs ? 2 * other : other + pairs, index, values, bytes);
-    const std::byte* theirs = receive(index);
-    kernel.combine(values, other < player ? theirs : values, other < player ? values : theirs,
-                   count);
+  if (players.paired()) kernel.combine(own.data(), own.data(), receive(0), count);
+  for (int bit = 1; bit < players.count; bit *= 2) {
+    send(players.rank_of(players.own() ^ bit), Players::step_of(bit), own);
+    const std::byte* theirs = receive(Players::step_of(bit));
+    const bool lower = (players.own() & bit) == 0;
+    kernel.combine(own.data(), lower ? own.data() : theirs, lower ? theirs : own.data(), count);
   }
-  if (paired) send(rank() + 1, 0, values, bytes);
+  if (players.paired()) send(players.mate(), 0, own);
 }
 
-void Leaders::pass_down(int root, int holder, Location source, Location dest, size_t bytes) {
-  const Location ready = area_ + offsetof(Area, data_ready);
-  const int64_t place = (rank() - root + size()) % size();
-  const auto pe_at = [&](int64_t other) { return pe(static_cast<int>((other + root) % size())); };
+// The notes that wrap around are ignored, but keep the lowest ranks from running ahead.
+void Leaders::scan_small(Small& values, size_t count, const Kernel& kernel) {
+  Small through = values;
+  ++turn_;
+  for (size_t step = 0; int64_t{1} << step < size(); ++step) {
+    const int64_t distance = int64_t{1} << step;
+    send(rank_at(distance), step, {through.data(), count * kernel.element_bytes});
+    const std::byte* theirs = receive(step);
+    if (rank() < distance) continue;
+    kernel.combine(through.data(), theirs, through.data(), count);
+    if (step == 0) {
+      std::memcpy(values.data(), theirs, count * kernel.element_bytes);
+    } else {
+      kernel.combine(values.data(), theirs, values.data(), count);
+    }
+  }
+}
+
+// Each element is combined by one leader, and copied by the rest.
+void Leaders::reduce_large(Location values, size_t count, const Kernel& kernel) {
+  const size_t bytes = count * kernel.element_bytes;
+  const Players players(*this);
+  ++turn_;
+  if (players.sits_out()) {
+    send(players.mate(), 0);
+    ++turn_;
+    receive(0);
+    return fetch(players.mate(), values, 0, bytes);
+  }
+  if (players.paired()) {
+    receive(0);
+    absorb(players.mate(), values, 0, bytes, kernel);
+  }
+
+  // The shares of the `bit` players that are in line with one.
+  const auto shares_around = [&](int player, int bit) {
+    const int first = player - player % bit;
+    return std::pair(start_of_share(bytes, first, players.count),
+                     start_of_share(bytes, first + bit, players.count));
+  };
+  const auto meet = [&](int bit) {
+    const int other = players.rank_of(players.own() ^ bit);
+    send(other, Players::step_of(bit));
+    receive(Players::step_of(bit));
+    return other;
+  };
+  for (int bit = players.count / 2; bit > 0; bit /= 2) {
+    const auto [start, end] = shares_around(players.own(), bit);
+    absorb(meet(bit), values, start, end, kernel);
+  }
+  ++turn_;
+  for (int bit = 1; bit < players.count; bit *= 2) {
+    const auto [start, end] = shares_around(players.own() ^ bit, bit);
+    fetch(meet(bit), values, start, end);
+  }
+  if (players.paired()) send(players.mate(), 0);
+}
+
+// Before each step a leader has the parts of `distance` ranks, which end with its own.
+void Leaders::gather(Location buffer, const Offsets& offsets) {
+  ++turn_;
+  for (size_t step = 0; int64_t{1} << step < size(); ++step) {
+    const int distance = 1 << step;
+    send(rank_at(distance), step);
+    receive(step);
+    const int count = std::min(distance, size() - distance);
+    fetch_parts(rank_at(-distance), buffer, rank_at(1 - distance - count), count, offsets);
+  }
+}
+
+// Along a binomial tree, in which a leader's descendants are the ranks that follow it. Large data
+// is only scattered that way, and then gathered, so that no link carries it more than twice.
+void Leaders::broadcast(int root, Location buffer, size_t bytes) {
+  const bool scattering = bytes >= kWorthScattering && size() > 2;
+  const Offsets shares = [&](int rank) { return start_of_share(bytes, rank, size()); };
+  const Location ready = area_ + offsetof(Area, broadcasts);
+  const int place = rank_at(-root);
+  const int reach =
+      place == 0 ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(size()))) : place & -place;
+  ++broadcasts_;
   if (place != 0) {
-    await_count(ready, ++passes_);
-    const int64_t parent =
-        place - static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(place)));
-    router().get(parent == 0 ? holder : pe_at(parent), router().addresses().local(dest),
-                 parent == 0 ? source : dest, bytes);
+    await_count(ready, broadcasts_);
+    scattering
+        ? fetch_parts(rank_at(-reach), buffer, rank(), std::min(reach, size() - place), shares)
+        : fetch(rank_at(-reach), buffer, 0, bytes);
   }
-  for (int64_t bit = 1; place + bit < size(); bit *= 2) {
-    if (bit > place) router().signal<uint64_t>(pe_at(place + bit), ready, AtomicOp::kAdd, 1);
+  for (int distance = reach / 2; distance > 0; distance /= 2) {
+    if (place + distance < size()) router().post(pe(rank_at(distance)), ready, broadcasts_);
   }
+  if (!scattering) return;
+  sync();  // So that nothing is read while it is written again.
+  gather(buffer, shares);
 }
 
 void Leaders::retire() noexcept {
   *reinterpret_cast<Area*>(router().addresses().local(area_)) = {};
 }
 
-Location Leaders::step(size_t index) const noexcept {
-  return area_ + offsetof(Area, steps) + index * sizeof(Area::Step);
+Location Leaders::note(size_t step) const noexcept {
+  return area_ + offsetof(Area, steps) + (2 * step + turn_ % 2) * sizeof(Note);
 }
 
-Location Leaders::part(size_t index) const noexcept {
-  return step(index) + offsetof(Area::Step, parts) + reductions_ % 2 * kSmallBytes;
+void Leaders::send(int rank, size_t step, std::span<const std::byte> values) {
+  Small& copy = posted_[step][turn_ % 2];
+  std::ranges::copy(values, copy.begin());
+  router().post(pe(rank), note(step) + offsetof(Note, turn), turn_, {copy.data(), values.size()});
 }
 
-void Leaders::send(int rank, size_t step_index, const std::byte* values, size_t bytes) {
-  router().put(pe(rank), part(step_index), values, bytes);
-  router().fence();
-  router().signal<uint64_t>(pe(rank), step(step_index), AtomicOp::kAdd, 1);
+const std::byte* Leaders::receive(size_t step) const {
+  await_count(note(step) + offsetof(Note, turn), turn_);
+  return router().addresses().local(note(step) + offsetof(Note, values));
 }
 
-const std::byte* Leaders::receive(size_t step_index) const {
-  await_count(step(step_index), reductions_);
-  return router().addresses().local(part(step_index));
+void Leaders::fetch(int from, Location buffer, size_t start, size_t end) {
+  if (start == end) return;
+  router().get(pe(from), router().addresses().local(buffer + start), buffer + start, end - start);
+}
+
+// The ranks may wrap around.
+void Leaders::fetch_parts(int from, Location buffer, int first, int count, const Offsets& offsets) {
+  fetch(from, buffer, offsets(first), offsets(std::min(first + count, size())));
+  if (first + count > size()) fetch(from, buffer, 0, offsets(first + count - size()));
+}
+
+void Leaders::absorb(int from, Location values, size_t start, size_t end, const Kernel& kernel) {
+  scratch_.resize(std::max(scratch_.size(), std::min(end - start, kScratchBytes)));
+  for (size_t at = start; at < end; at += kScratchBytes) {
+    const size_t bytes = std::min(kScratchBytes, end - at);
+    std::byte* own = router().addresses().local(values + at);
+    router().get(pe(from), scratch_.data(), values + at, bytes);
+    kernel.combine(own, own, scratch_.data(), bytes / kernel.element_bytes);
+  }
 }
 
 }  // namespace pgas::coll

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "coll/board.hpp"
-#include "coll/team.hpp"
+#include "coll/levels.hpp"
 
 namespace pgas::coll {
 namespace {
@@ -23,25 +23,11 @@ void read_between_syncs(Group& group, Read read) {
   group.barrier();
 }
 
-// Each member starts with itself, so that they do not all read from one at once.
-template <class Visit>
-void for_each_member(const Group& group, Visit visit) {
-  for (int step = 0; step < group.size(); ++step) {
-    const int rank = (group.rank() + step) % group.size();
-    visit(static_cast<size_t>(rank), group.pe(rank));
-  }
-}
-
-void copy_from(Router& router, int pe, Location dest, Location source, size_t bytes) {
-  std::byte* to = router.addresses().local(dest);
-  const bool in_place = pe == router.pe() && to == router.addresses().local(source);
-  if (!in_place) router.get(pe, to, source, bytes);
-}
-
 // Lines up `bytes` from each member, found `skip` bytes into the `offered` that its source holds.
-void gather(Group& group, std::byte* dest, Location source, size_t offered, size_t skip,
+void gather(Group& group, Location where, Location source, size_t offered, size_t skip,
             size_t bytes) {
   if (bytes == 0) return group.sync();
+  std::byte* dest = group.router().addresses().local(where);
   if (Board* board = group.board_for(offered)) {
     board->exchange(group.router().addresses().local(source), offered);
     for_each_member(group, [&](size_t rank, int) {
@@ -56,27 +42,6 @@ void gather(Group& group, std::byte* dest, Location source, size_t offered, size
   });
 }
 
-// The data crosses the network once for each node, into its leader's dest.
-void broadcast_in_levels(Group& group, const Levels& levels, Location dest, Location source,
-                         size_t bytes, int root) {
-  Router& router = group.router();
-  const int holder = group.pe(root);
-  levels.node.sync();
-  if (Leaders* leaders = levels.leaders) {
-    const Placement& placement = router.placement();
-    int root_leader = 0;
-    while (placement.node_of(leaders->pe(root_leader)) != placement.node_of(holder)) ++root_leader;
-    leaders->pass_down(root_leader, holder, source, dest, bytes);
-  }
-  levels.node.sync();
-  if (router.on_this_node(holder)) {
-    copy_from(router, holder, dest, source, bytes);
-  } else {
-    copy_from(router, levels.node.pe(0), dest, dest, bytes);
-  }
-  group.sync();
-}
-
 }  // namespace
 
 void broadcast(Group& group, std::optional<Location> dest, Location source, size_t bytes,
@@ -88,23 +53,35 @@ void broadcast(Group& group, std::optional<Location> dest, Location source, size
     return;
   }
   if (const Levels* levels = group.levels()) {
-    return broadcast_in_levels(group, *levels, dest.value(), source, bytes, root);
+    return levels->broadcast(dest.value(), source, bytes, root);
   }
   read_between_syncs(group, [&](Router& router) {
     if (dest) copy_from(router, group.pe(root), *dest, source, bytes);
   });
 }
 
-void gather_equal(Group& group, std::byte* dest, Location source, size_t bytes) {
+void gather_equal(Group& group, Location dest, Location source, size_t bytes) {
+  const Levels* levels = group.levels();
+  if (levels != nullptr && levels->in_rank_order() && bytes != 0) {
+    return levels->gather_equal(dest, source, bytes);
+  }
   gather(group, dest, source, bytes, 0, bytes);
 }
 
-void all_to_all(Group& group, std::byte* dest, Location source, size_t bytes) {
+void all_to_all(Group& group, Location dest, Location source, size_t bytes) {
+  const Levels* levels = group.levels();
+  if (levels != nullptr && levels->reads_together(bytes) && bytes != 0) {
+    return read_between_syncs(group,
+                              [&](Router&) { levels->read_for_the_node(dest, source, bytes); });
+  }
   gather(group, dest, source, bytes * static_cast<size_t>(group.size()),
          bytes * static_cast<size_t>(group.rank()), bytes);
 }
 
 void gather_unequal(Group& group, const DestForTotal& dest, Location source, size_t bytes) {
+  if (const Levels* levels = group.levels(); levels != nullptr && levels->in_rank_order()) {
+    return levels->gather_unequal(dest, source, bytes);
+  }
   const Location spare = group.spare();
   auto& own = *reinterpret_cast<Offer*>(group.router().addresses().local(spare));
   own = {source, bytes};
@@ -117,7 +94,7 @@ void gather_unequal(Group& group, const DestForTotal& dest, Location source, siz
 
     size_t total = 0;
     for (const Offer& offer : offers) total += offer.bytes;
-    std::byte* next = dest(total);
+    std::byte* next = router.addresses().local(dest(total));
     for (int rank = 0; const Offer& offer : offers) {
       const int pe = group.pe(rank++);
       if (offer.bytes != 0) router.get(pe, next, offer.source, offer.bytes, Settle::kByQuiet);
@@ -127,13 +104,14 @@ void gather_unequal(Group& group, const DestForTotal& dest, Location source, siz
   std::memset(&own, 0, sizeof own);
 }
 
-void all_to_all_strided(Group& group, std::byte* dest, Location source, const Strides& shape) {
+void all_to_all_strided(Group& group, Location dest, Location source, const Strides& shape) {
   if (shape.blocks == 0) return group.sync();
   const Location ours =
       source + static_cast<size_t>(group.rank()) * shape.blocks * shape.source_step;
   read_between_syncs(group, [&](Router& router) {
     for_each_member(group, [&](size_t rank, int pe) {
-      router.get_strided(pe, dest + rank * shape.blocks * shape.dest_step, ours, shape);
+      router.get_strided(pe, router.addresses().local(dest + rank * shape.blocks * shape.dest_step),
+                         ours, shape);
     });
   });
 }

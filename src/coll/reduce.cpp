@@ -5,8 +5,7 @@
 #include <cstring>
 
 #include "coll/board.hpp"
-#include "coll/movement.hpp"
-#include "coll/team.hpp"
+#include "coll/levels.hpp"
 
 namespace pgas::coll {
 namespace {
@@ -15,19 +14,6 @@ namespace {
 constexpr size_t kBlockBytes = 8 * kKiB;
 
 struct alignas(kCacheLine) Block : std::array<std::byte, kBlockBytes> {};
-
-void reduce_on_board(Group& group, Board& board, std::byte* dest, const std::byte* source,
-                     size_t count, const Kernel& kernel, Span span) {
-  const size_t bytes = count * kernel.element_bytes;
-  board.exchange(source, bytes);
-  const int ranks =
-      span == Span::kAll ? group.size() : group.rank() + (span == Span::kUpToSelf ? 1 : 0);
-  if (ranks == 0) std::memset(dest, 0, bytes);
-  if (ranks == 1) std::memcpy(dest, board.payload(0), bytes);
-  for (int rank = 1; rank < ranks; ++rank) {
-    kernel.combine(dest, rank == 1 ? board.payload(0) : dest, board.payload(rank), count);
-  }
-}
 
 // Works out one block of every member's result. A member's source is read before its dest is
 // written, and nobody else touches this block, so the two may be the same.
@@ -60,24 +46,33 @@ void reduce_block(Group& group, Location dest, Location source, size_t bytes, co
 
 }  // namespace
 
+void combine_notes(std::byte* dest, const Board& board, int ranks, size_t count,
+                   const Kernel& kernel) {
+  if (ranks == 0) std::memset(dest, 0, count * kernel.element_bytes);
+  if (ranks == 1) std::memcpy(dest, board.payload(0), count * kernel.element_bytes);
+  for (int rank = 1; rank < ranks; ++rank) {
+    kernel.combine(dest, rank == 1 ? board.payload(0) : dest, board.payload(rank), count);
+  }
+}
+
 void reduce(Group& group, Location dest, Location source, size_t count, const Kernel& kernel,
             Span span) {
   const size_t bytes = count * kernel.element_bytes;
   if (bytes == 0) return group.sync();
+  const AddressMap& addresses = group.router().addresses();
   if (Board* board = group.board_for(bytes)) {
-    const AddressMap& addresses = group.router().addresses();
-    return reduce_on_board(group, *board, addresses.local(dest), addresses.local(source), count,
-                           kernel, span);
+    board->exchange(addresses.local(source), bytes);
+    return combine_notes(addresses.local(dest), *board, ranks_in(span, group), count, kernel);
   }
-
-  if (const Levels* levels = group.levels(); levels != nullptr && span == Span::kAll) {
-    std::byte* result = group.router().addresses().local(dest);
-    reduce(levels->node, dest, source, count, kernel, span);
-    if (Leaders* leaders = levels->leaders) {
-      bytes <= Leaders::kSmallBytes ? leaders->reduce_small(result, count, kernel)
-                                    : reduce(*leaders, dest, dest, count, kernel, span);
+  if (const Levels* levels = group.levels()) {
+    if (bytes <= Leaders::kSmallBytes && (span == Span::kAll || levels->in_rank_order())) {
+      return levels->reduce_small(addresses.local(dest), addresses.local(source), count, kernel,
+                                  span);
     }
-    return broadcast(levels->node, dest, dest, bytes, 0);
+    if (span == Span::kAll) return levels->reduce_large(dest, source, count, kernel);
+  }
+  if (group.size() == 1 && span != Span::kBeforeSelf) {
+    return copy_from(group.router(), group.pe(0), dest, source, bytes);
   }
 
   // Each member takes a slice. Every element size divides a cache line.

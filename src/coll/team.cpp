@@ -51,10 +51,12 @@ Team::Team(Router& router, PeSet members, int slot, uint64_t last_turn)
       slot_(slot),
       node_(router, on_this_node(router, members), area_of(slot) + offsetof(Area, node), spare(),
             last_turn) {
-  if (spans_nodes() && node_.rank() == 0) {
-    levels_.leaders = &leaders_.emplace(router, first_on_each_node(router, members),
-                                        area_of(slot) + offsetof(Area, leaders), spare());
+  if (!spans_nodes()) return;
+  if (node_.rank() == 0) {
+    leaders_.emplace(router, first_on_each_node(router, members),
+                     area_of(slot) + offsetof(Area, leaders), spare());
   }
+  levels_.emplace(*this, strided_members(), node_, leaders_ ? &*leaders_ : nullptr);
 }
 
 Team::Votes Team::count(const Votes& votes, const Kernel& kernel) {

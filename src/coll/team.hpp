@@ -7,16 +7,9 @@
 
 #include "coll/group.hpp"
 #include "coll/kernels.hpp"
-#include "coll/leaders.hpp"
-#include "coll/node_group.hpp"
+#include "coll/levels.hpp"
 
 namespace pgas::coll {
-
-// The two levels of a team that spans nodes.
-struct Levels {
-  NodeGroup& node;
-  Leaders* leaders;  // Null unless this PE is one.
-};
 
 // A lasting group. It works in the area of the library segment that its slot names, which is the
 // same slot on all members.
@@ -42,7 +35,7 @@ class Team final : public Group {
     return spans_nodes() ? nullptr : node_.board_for(bytes);
   }
 
-  const Levels* levels() const noexcept override { return spans_nodes() ? &levels_ : nullptr; }
+  const Levels* levels() const noexcept override { return levels_ ? &*levels_ : nullptr; }
 
   // Collective: the greatest, or the sum, of each vote. This is how the library comes to agree.
   Votes greatest(const Votes& votes) { return count(votes, kKernel<Max, int64_t>); }
@@ -61,7 +54,7 @@ class Team final : public Group {
   int slot_;
   NodeGroup node_;
   std::optional<Leaders> leaders_;
-  Levels levels_{node_, nullptr};
+  std::optional<Levels> levels_;
   int reserved_contexts_ = 0;
 };
 

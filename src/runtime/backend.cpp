@@ -25,7 +25,9 @@ std::unique_ptr<Adapter> open_ucx(const Settings& settings, int pe) {
   // and write among its output.
   const std::array restraint{by_default("UCX_ERROR_SIGNALS", ""),
                              by_default("UCX_DEBUG_SIGNO", "0"), by_default("UCX_MEM_EVENTS", "no"),
-                             by_default("UCX_LOG_FILE", "stderr")};
+                             by_default("UCX_LOG_FILE", "stderr"),
+                             // Ours for TCP go unused on other fabrics.
+                             by_default("UCX_WARN_UNUSED_ENV_VARS", "n")};
   return open("ucx", "UCX (libucx-dev)", settings, pe);
 }
 

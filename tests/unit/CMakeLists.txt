@@ -9,7 +9,9 @@ add_executable(unit_tests
   messages_model_test.cpp
   messages_test.cpp
   messaging_job.cpp
+  placement_test.cpp
   settings_test.cpp
+  tally_test.cpp
   teams_test.cpp)
 target_include_directories(unit_tests PRIVATE ..)
 target_link_libraries(unit_tests PRIVATE pgas_am GTest::gmock_main rapidcheck)

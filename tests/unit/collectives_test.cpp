@@ -39,7 +39,6 @@ struct Scene {
   void offer(size_t words) const {
     std::ranges::copy(given(group.rank(), round, words), self.at<uint64_t>(kSource));
   }
-  std::byte* dest() const { return self.at<std::byte>(kDest); }
   void expect(Location where, const Words& expected) const {
     const uint64_t* found = self.at<uint64_t>(where);
     EXPECT_EQ(Words(found, found + expected.size()), expected) << "PE " << self.pe();
@@ -48,8 +47,8 @@ struct Scene {
 
 // Runs a collective several times with no sync in between, on the world and as an active set.
 void check_everywhere(const std::function<void(const Scene&)>& collective) {
-  const size_t count = *rc::gen::element<size_t>(0, 1, 7, 126, 127, 1500);
-  FakeJob(any_layout(6)).run([&](FakePe& self) {
+  const size_t count = *rc::gen::element<size_t>(0, 1, 6, 7, 126, 127, 1500);
+  FakeJob(any_layout(7)).run([&](FakePe& self) {
     coll::ActiveSet active_set(self.router(), self.world().members(), kSync);
     for (int round = 0; round < 6; ++round) {
       collective({self, round < 3 ? static_cast<Group&>(self.world()) : active_set, round, count});
@@ -69,6 +68,18 @@ RC_GTEST_PROP(Collectives, BroadcastGivesAllTheRootsWords, ()) {
   });
 }
 
+RC_GTEST_PROP(Collectives, GatherLinesUpEqualParts, ()) {
+  check_everywhere([](const Scene& scene) {
+    Words expected;
+    for (int rank = 0; rank < scene.group.size(); ++rank) {
+      std::ranges::copy(given(rank, scene.round, scene.count), std::back_inserter(expected));
+    }
+    scene.offer(scene.count);
+    coll::gather_equal(scene.group, kDest, kSource, scene.count * kWord);
+    scene.expect(kDest, expected);
+  });
+}
+
 RC_GTEST_PROP(Collectives, GatherLinesUpUnequalParts, ()) {
   check_everywhere([](const Scene& scene) {
     const auto count_of = [&](int rank) { return scene.count * ((rank + scene.round) % 3); };
@@ -78,7 +89,7 @@ RC_GTEST_PROP(Collectives, GatherLinesUpUnequalParts, ()) {
     }
     const auto dest = [&](size_t total) {
       EXPECT_EQ(total, expected.size() * kWord);
-      return scene.dest();
+      return kDest;
     };
     scene.offer(count_of(scene.group.rank()));
     coll::gather_unequal(scene.group, dest, kSource, count_of(scene.group.rank()) * kWord);
@@ -95,7 +106,7 @@ RC_GTEST_PROP(Collectives, AllToAllTransposes, ()) {
                   scene.count, std::back_inserter(expected));
     }
     scene.offer(total);
-    coll::all_to_all(scene.group, scene.dest(), kSource, scene.count * kWord);
+    coll::all_to_all(scene.group, kDest, kSource, scene.count * kWord);
     scene.expect(kDest, expected);
   });
 }
@@ -115,6 +126,38 @@ RC_GTEST_PROP(Collectives, SumsAndScansAreRightInPlaceToo, (bool in_place)) {
     coll::reduce(scene.group, dest, kSource, scene.count, coll::kKernel<coll::Sum, uint64_t>, span);
     scene.expect(dest, expected);
   });
+}
+
+TEST(Collectives, LargeBroadcastIsScatteredAndGatheredFromAnyRoot) {
+  constexpr size_t kWords = 300 * kKiB / kWord + 1;
+  for (const int pes : {3, 4, 7}) {
+    FakeJob({.pes = pes, .pes_per_node = 1}).run([&](FakePe& self) {
+      for (int root = 0; root < pes; ++root) {
+        const Scene scene{self, self.world(), root, kWords};
+        scene.offer(kWords);
+        coll::broadcast(self.world(), kDest, kSource, kWords * kWord, root);
+        scene.expect(kDest, given(root, root, kWords));
+      }
+    });
+  }
+}
+
+// A flat algorithm would have every PE talk to every other.
+TEST(Collectives, OnlyLeadersUseTheNetwork) {
+  FakeJob job({.pes = 8, .pes_per_node = 3});
+  job.run([](FakePe& self) {
+    Group& world = self.world();
+    for (const size_t count : {1, 20}) {
+      coll::broadcast(world, kDest, kSource, count * kWord, 4);
+      coll::gather_equal(world, kDest, kSource, count * kWord);
+      coll::gather_unequal(
+          world, [](size_t) { return kDest; }, kSource, count * kWord);
+      coll::all_to_all(world, kDest, kSource, count * kWord);
+      coll::reduce(world, kDest, kSource, count, coll::kKernel<coll::Sum, uint64_t>, Span::kAll);
+    }
+    coll::reduce(world, kDest, kSource, 1, coll::kKernel<coll::Sum, uint64_t>, Span::kUpToSelf);
+  });
+  EXPECT_EQ(job.network().users(), (std::set{0, 3, 6}));
 }
 
 TEST(Barrier, CompletesPutsThatTheNetworkRefusedAndReordered) {

@@ -21,6 +21,7 @@ bool FakeNetwork::accept(Operation operation) {
     return false;
   }
   if (operation.completion != nullptr) operation.completion->expect();
+  users_.insert(operation.origin->pe_);
   in_flight_.push_back(std::move(operation));
   return true;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 #include <random>
+#include <set>
 #include <vector>
 
 #include "core/address_map.hpp"
@@ -24,6 +25,7 @@ class FakeNetwork {
 
   size_t refusals() const { return refusals_; }
   size_t overtakings() const { return overtakings_; }
+  const std::set<int>& users() const { return users_; }
   size_t lost_hints() const { return lost_hints_; }
 
  private:
@@ -46,6 +48,7 @@ class FakeNetwork {
   std::mt19937_64 random_;
   std::vector<Port*> ports_;
   std::vector<Operation> in_flight_;
+  std::set<int> users_;
   size_t refusals_ = 0;
   size_t overtakings_ = 0;
   size_t lost_hints_ = 0;

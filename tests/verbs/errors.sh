@@ -1,23 +1,12 @@
 #!/usr/bin/env bash
 # Checks that trouble on the network ends a job with its cause and its remedy.
 #
-#   errors.sh OSHRUN MISHAPS
+#   errors.sh OSHRUN MISHAPS STRANGER HAS_UCX
+# shellcheck disable=SC2016  # The commands are for another shell.
 set -euo pipefail
-oshrun=$1 mishaps=$2
-export PGAS_TRANSPORT=verbs PGAS_PES_PER_NODE=1
-
-# expect STATUS PATTERN ARGUMENT...
-expect() {
-  local wanted=$1 pattern=$2 status=0 output
-  shift 2
-  output=$("$oshrun" -n 2 --timeout 60 "$mishaps" "$@" 2>&1) || status=$?
-  # shellcheck disable=SC2053  # It is a pattern.
-  if ((status != wanted)) || [[ $output != $pattern ]]; then
-    printf 'mishaps %s: wanted status %s and\n%s\ngot %s and\n%s\n' \
-      "$*" "$wanted" "$pattern" "$status" "$output"
-    exit 1
-  fi
-}
+source "$(dirname -- "$0")/../network/expect.sh"
+export STRANGER=$3 UCX_TLS=tcp UCX_NET_DEVICES=lo
+has_ucx=$4
 
 expect 0 '' idle
 PGAS_VERBS_DEVICE=none_0 expect 1 '*shmem_init: *"none_0"*is not the one that PGAS_VERBS_DEVICE*' idle
@@ -25,10 +14,18 @@ PGAS_VERBS_RECEIVES=1m expect 1 '*PGAS_VERBS_RECEIVES is 1048576, but * allows a
 expect 1 '*shmem_init: *ulimit -l* is 64 KiB, and this PE needs at least * KiB; raise it*' idle 64
 expect 0 '*heap cannot grow*ulimit -l* is 12288 KiB*large refused, small given*' grow 12288
 expect 1 '*PE 0: the network: *PE 1*died*' die
+PGAS_TRANSPORT=auto SHMEM_DEBUG=1 expect 0 '*1 over verbs on *every PE has a usable RDMA port*' idle
+
+expect 0 'turned away' during 'rdma resource show cm_id pid "$PE" state LISTEN |
+  sed -E "s/.*src-addr ([^ ]*):([0-9]+) .*/\1 \2/" | xargs "$STRANGER"'
 
 # These change the host, so only the emulated guest is asked.
 if [[ -n ${RDMA_VM:-} ]]; then
-  ip address flush dev dummy0
+  if ((has_ucx)); then
+    PGAS_TRANSPORT=auto SHMEM_DEBUG=1 expect 0 '*PE 0: * over UCX *PE 1 has no usable RDMA port*' blind
+  fi
+  # Both PEs are idle when the link goes.
+  expect 1 '*PE ?: the network: an RDMA write to PE ? failed*' during 'ip address flush dev dummy0; sleep 40'
   expect 1 '*rxe0:1 has no IP address*' idle
   ip link set dummy0 down
   expect 1 '*rxe0:1 is down*' idle

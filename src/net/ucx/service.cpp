@@ -58,7 +58,8 @@ void UcxNetwork::connect_new_links() {
 
 // A heartbeat that is due makes the thread take a turn, even if the program polls all the time.
 bool UcxNetwork::is_attended() {
-  const uint64_t polls = polls_.get() - std::exchange(polls_seen_, polls_.get());
+  const uint64_t before = std::exchange(polls_seen_, polls_.get());
+  const uint64_t polls = polls_seen_ - before;
   const bool sleeper = sleeper_.exchange(false);
   if (!heartbeat_.is_due()) return polls >= kPollsInAnAttendedTick && !sleeper;
   const std::lock_guard lock(mutex_);

@@ -31,13 +31,13 @@ Worker::Worker() {
       // A host that is silent must not hold up the thread that connects, nor for long anyone else.
       by_default("UCX_TCP_CONN_NB", "y"),
       by_default("UCX_TCP_SYN_CNT", "3"),
-      by_default("UCX_TCP_MAX_CONN_RETRIES", "2"),
+      by_default("UCX_TCP_TX_MAX_BUFS", "-1"),  // The default, which the last overwrites in 1.13.
+      by_default("UCX_TCP_MAX_CONN_RETRIES", "3"),
       by_default("UCX_TCP_KEEPIDLE", "3s"),
       by_default("UCX_TCP_KEEPINTVL", "1s"),
       by_default("UCX_TCP_KEEPCNT", "7"),
       // UCX's own probes are data, and TCP probes no connection that has unacknowledged data.
       by_default("UCX_KEEPALIVE_INTERVAL", "inf"),
-      by_default("UCX_WARN_UNUSED_ENV_VARS", "n"),
   };
   const SignalBlock for_its_threads;
 

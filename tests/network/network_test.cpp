@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "support/job.h"
@@ -125,6 +126,48 @@ TEST(Transfers, OfThousandsOfWordsNeverOverfillAQueue) {
   if (shmem_my_pe() == 2) {
     EXPECT_TRUE(std::equal(expected.begin(), expected.end(), dest.data()));
   }
+}
+
+// Without a read the sender would have to send pieces, and it makes no call until the receiver is
+// done.
+TEST(Rendezvous, ReadsPrivateMemoryWhileItsSenderComputes) {
+  const Symmetric<int> received(Memory::kHeap);
+  std::vector<uint32_t> expected(100'000);
+  std::iota(expected.begin(), expected.end(), 1);
+  const size_t bytes = expected.size() * sizeof(uint32_t);
+  pgas_channel channel = nullptr;
+  ASSERT_EQ(pgas_channel_open(SHMEM_TEAM_WORLD, 0, &channel), PGAS_OK);
+  if (shmem_my_pe() == 0) {
+    pgas_request request = nullptr;
+    ASSERT_EQ(pgas_send_nb(channel, 2, 7, expected.data(), bytes, &request), PGAS_OK);
+    while (__atomic_load_n(received.data(), __ATOMIC_ACQUIRE) == 0) {
+    }
+    ASSERT_EQ(pgas_wait(&request, nullptr), PGAS_OK);
+  } else if (shmem_my_pe() == 2) {
+    std::vector<uint32_t> found(expected.size());
+    ASSERT_EQ(pgas_recv(channel, 0, 7, 0, found.data(), bytes, nullptr), PGAS_OK);
+    EXPECT_EQ(found, expected);
+    shmem_int_p(received.data(), 1, 0);
+  }
+  ASSERT_EQ(pgas_channel_close(&channel), PGAS_OK);
+}
+
+// Where the two take different paths, the second is the faster.
+TEST(Transfers, AreNotOvertakenByASignalOrAPutAfterAFence) {
+  for_each_memory([](Memory memory) {
+    const Symmetric<long> data(memory, 4000);
+    const Symmetric<uint64_t> signal(other_than(memory));
+    for (uint64_t round = 1; round <= 6; ++round) {
+      const std::vector<long> values(4000, static_cast<long>(round));
+      shmem_long_put_nbi(data.data(), values.data(), values.size(), distant_pe());
+      shmem_fence();
+      round % 2 == 0 ? shmem_signal_set(signal.data(), round, distant_pe())
+                     : shmem_uint64_p(signal.data(), round, distant_pe());
+      shmem_uint64_wait_until(signal.data(), SHMEM_CMP_EQ, round);
+      EXPECT_TRUE(std::ranges::equal(values, std::span(data.data(), values.size())));
+      shmem_barrier_all();
+    }
+  });
 }
 
 // With a short receive queue, which only the target's service thread can refill.

@@ -1,0 +1,30 @@
+# Runs the ordinary suites over a backend, through another CTest. Whoever includes this sets
+# `backend`, the `wrapper` command that each test runs under, and its `time_limit`.
+
+set(apart PGAS_PES_PER_NODE=1)
+set(mixed PGAS_PES_PER_NODE=2)
+set(run_network_test
+    $<TARGET_FILE:oshrun> -n 5 --timeout ${PGAS_TEST_TIMEOUT} $<TARGET_FILE:test_network>)
+
+function(add_network_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ENVIRONMENT;COMMAND")
+  add_test(NAME ${backend}.${name}
+           COMMAND ${wrapper} env PGAS_TRANSPORT=${backend} ${arg_ENVIRONMENT} ${arg_COMMAND}
+           WORKING_DIRECTORY "${PROJECT_BINARY_DIR}")
+  set_tests_properties(${backend}.${name} PROPERTIES TIMEOUT ${time_limit} RUN_SERIAL TRUE)
+endfunction()
+
+# Runs the tests in tests/DIRECTORY whose names match PATTERN.
+function(add_suite name directory pattern)
+  add_network_test(${name} ENVIRONMENT ${ARGN}
+                   COMMAND "${CMAKE_CTEST_COMMAND}" --test-dir tests/${directory}
+                           --output-on-failure --no-tests=error -R "${pattern}")
+endfunction()
+
+function(add_errors_test)
+  add_network_test(errors COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/errors.sh" $<TARGET_FILE:oshrun>
+                                  $<TARGET_FILE:mishaps> ${ARGN})
+endfunction()
+
+string(JOIN | scenarios many_to_one busy_receiver busy_receiver.tiny full_queue short_send
+       back_pressure many_threads limits)

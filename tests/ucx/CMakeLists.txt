@@ -1,0 +1,14 @@
+# The UCX transport, over TCP on loopback.
+set(backend ucx)
+set(wrapper env UCX_TLS=tcp UCX_NET_DEVICES=lo)
+set(time_limit 600)
+include(../network/suites.cmake)
+
+add_errors_test()
+add_network_test(network ENVIRONMENT ${mixed} COMMAND ${run_network_test})
+
+add_suite(shmem.apart shmem "^shmem[.][a-z_]+[.]np[23]$" ${apart})
+add_suite(shmem.mixed shmem "^shmem[.][a-z_]+[.](np5|unmapped[.]np3)$" ${mixed})
+add_suite(messages.apart messages "^messages[.](default|tiny)([.]single)?[.]np[23]$" ${apart})
+add_suite(messages.mixed messages "^messages[.](default|tiny)([.]single)?[.]np5$" ${mixed})
+add_suite(messages.scenarios messages "^messages[.](${scenarios}|huge_payload)[.]np" ${apart})

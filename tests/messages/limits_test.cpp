@@ -49,20 +49,20 @@ TEST(Limits, RunningOutOfChannelsIsAnErrorThatClosingOneCures) {
 }
 
 TEST(Limits, ThousandsOfLargeSendsCanBeReceivedInReverseOrder) {
-  constexpr uint64_t kMessages = 5000;
+  const auto messages = sized<uint64_t>(5000);
   const Channel channel;
   const Rise fins("am.fins_sent");
-  std::vector<pgas_request> sends(kMessages);
-  for (uint64_t tag = 0; tag < kMessages; ++tag) {
+  std::vector<pgas_request> sends(messages);
+  for (uint64_t tag = 0; tag < messages; ++tag) {
     EXPECT_OK(pgas_send_nb(channel, next_pe(), tag, pattern(tag), kLarge, &sends[tag]));
   }
   std::vector<std::byte> room(kLarge);
-  for (uint64_t tag = kMessages; tag-- > 0;) {
+  for (uint64_t tag = messages; tag-- > 0;) {
     EXPECT_OK(pgas_recv(channel, previous_pe(), tag, 0, room.data(), kLarge, nullptr));
     EXPECT_TRUE(has_pattern(room.data(), kLarge, tag));
   }
   wait_all(sends);
-  EXPECT_EQ(fins(), kMessages);
+  EXPECT_EQ(fins(), messages);
 }
 
 TEST(ForbiddenReads, PrivatePayloadsComeThroughTheMailbox) {

@@ -35,7 +35,7 @@ struct NetworkHost {
   bool adapter_atomics;
   // It may have to wait for another host.
   std::function<NetworkAddress(int pe)> address_of;
-  std::function<int(int pe)> host_of;
+  std::function<std::string(int pe)> host_of;
   // Ends the job, from any thread.
   std::function<void(std::string_view cause)> fail;
 };

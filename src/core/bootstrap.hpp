@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 #include <span>
+#include <string>
 #include <type_traits>
 #include <vector>
 
@@ -44,8 +45,8 @@ class Bootstrap {
   virtual int n_pes() const noexcept = 0;
   // In ascending order, this one included.
   virtual std::vector<int> host_pes() const = 0;
-  // A number that the PEs of one host have in common.
-  virtual int host_of(int pe) const = 0;
+  // A name that the PEs of one host have in common.
+  virtual std::string host_of(int pe) const = 0;
 
   virtual void begin() = 0;
   // Others can look it up once they and this PE have met.

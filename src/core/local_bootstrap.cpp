@@ -49,7 +49,7 @@ class LocalBootstrap final : public Bootstrap {
     return pes;
   }
 
-  int host_of(int /*pe*/) const override { return 0; }
+  std::string host_of(int /*pe*/) const override { return {}; }
 
   void begin() override {
     ControlBlock::Seat& seat = control_.seat(pe_);

@@ -28,8 +28,8 @@ Placement Placement::repeating(const PeSet& first_node, int n_pes) noexcept {
 }
 
 Placement Placement::irregular(int n_pes, int most_pes_per_node,
-                               const std::function<int(int pe)>& host_of) {
-  std::map<int, std::vector<int>> hosts;
+                               const std::function<std::string(int pe)>& host_of) {
+  std::map<std::string, std::vector<int>> hosts;
   for (int pe = 0; pe < n_pes; ++pe) hosts[host_of(pe)].push_back(pe);
 
   Placement placement;

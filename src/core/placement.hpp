@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/pe_set.hpp"
@@ -19,9 +20,9 @@ class Placement {
   // Every node has the shape of PE 0's, as far as there are PEs. This takes no table.
   static Placement repeating(const PeSet& first_node, int n_pes) noexcept;
 
-  // Any other. `host_of` gives the same number for the PEs of one host.
+  // Any other. `host_of` gives the same name for the PEs of one host.
   static Placement irregular(int n_pes, int most_pes_per_node,
-                             const std::function<int(int pe)>& host_of);
+                             const std::function<std::string(int pe)>& host_of);
 
   // A node goes by its lowest PE.
   int node_of(int pe) const noexcept;

@@ -27,7 +27,7 @@ class PmixBootstrap final : public Bootstrap {
   int pe() const noexcept override { return client_.rank(); }
   int n_pes() const noexcept override { return n_pes_; }
   std::vector<int> host_pes() const override { return client_.local_ranks(); }
-  int host_of(int pe) const override { return client_.host_of(pe); }
+  std::string host_of(int pe) const override { return client_.host_of(pe); }
 
   void begin() override {
     ++inits_;

@@ -101,10 +101,10 @@ std::vector<int> Client::local_ranks() const {
   return ranks;
 }
 
-int Client::host_of(int rank) const {
-  return static_cast<int>(
-      value_of(process(job_, static_cast<pmix_rank_t>(rank)), PMIX_NODEID, PMIX_UINT32)
-          ->data.uint32);
+// Slurm and Open MPI 4 do not tell PMIX_NODEID of other hosts' ranks.
+std::string Client::host_of(int rank) const {
+  return value_of(process(job_, static_cast<pmix_rank_t>(rank)), PMIX_HOSTNAME, PMIX_STRING)
+      ->data.string;
 }
 
 void Client::put(const std::string& key, std::span<const std::byte> bytes) const {

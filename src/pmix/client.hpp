@@ -22,7 +22,7 @@ class Client {
   int rank() const noexcept { return rank_; }
   int job_size() const;
   std::vector<int> local_ranks() const;
-  int host_of(int rank) const;
+  std::string host_of(int rank) const;
 
   void put(const std::string& key, std::span<const std::byte> bytes) const;
   std::vector<std::byte> get(int rank, const std::string& key) const;

@@ -39,8 +39,9 @@ Placement placement_of(const Layout& layout) {
   if (layout.host_of_pe.empty()) {
     return Placement::repeating({0, 1, layout.pes_per_node}, layout.pes);
   }
-  return Placement::irregular(layout.pes, layout.pes_per_node,
-                              [&](int pe) { return layout.host_of_pe[static_cast<size_t>(pe)]; });
+  return Placement::irregular(layout.pes, layout.pes_per_node, [&](int pe) {
+    return std::to_string(layout.host_of_pe[static_cast<size_t>(pe)]);
+  });
 }
 
 }  // namespace

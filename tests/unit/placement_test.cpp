@@ -24,7 +24,7 @@ RC_GTEST_PROP(Placement, NeedsNoTableForBlocksOrRoundRobin, (bool round_robin)) 
   const int n_pes = any_between(1, 40);
   const int width = any_between(1, n_pes);
   const Placement table = Placement::irregular(
-      n_pes, n_pes, [&](int pe) { return round_robin ? pe % width : pe / width; });
+      n_pes, n_pes, [&](int pe) { return std::to_string(round_robin ? pe % width : pe / width); });
   const Placement pattern = Placement::repeating(table.neighbours_of(0), n_pes);
   std::vector<int> lowest;
   for (int pe = 0; pe < n_pes; ++pe) {

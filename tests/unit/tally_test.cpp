@@ -23,7 +23,7 @@ class FakeBootstrap final : public Bootstrap {
   int pe() const noexcept override { return pe_; }
   int n_pes() const noexcept override { return static_cast<int>(launcher_.published.size()); }
   std::vector<int> host_pes() const override { return {pe_}; }
-  int host_of(int pe) const override { return pe; }
+  std::string host_of(int pe) const override { return std::to_string(pe); }
   void begin() override {}
   void finish() override {}
   Ending end_job(Ending ending) noexcept override { return ending; }

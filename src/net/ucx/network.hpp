@@ -67,7 +67,7 @@ class UcxNetwork final : public Network {
   // Only for the service thread.
   uint64_t polls_seen_ = 0;
   net::Heartbeat heartbeat_;
-  std::unordered_set<int> watched_hosts_;
+  std::unordered_set<std::string> watched_hosts_;
 
   std::jthread service_thread_;
 };

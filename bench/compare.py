@@ -33,8 +33,8 @@ def start_to_exit_ms(library: Library, pes: int) -> float:
 
 def print_rows(ours: Library, peer: Library) -> None:
     table = [["ns", "floor", "pgas", "peer", "pgas / floor", "peer / pgas"]]
-    for row, samples in ours.row_ns.items():
-        our_ns, peer_ns = median(samples), median(peer.row_ns[row])
+    for row, samples in peer.row_ns.items():
+        our_ns, peer_ns = median(ours.row_ns[row]), median(samples)
         floor, to_floor = ours.floor_cells(row)
         table.append(
             [row, floor, figure(our_ns), figure(peer_ns), to_floor, figure(peer_ns / our_ns)])

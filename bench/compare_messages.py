@@ -1,37 +1,21 @@
 """Times messages beside UCX, then as a job and a flood grow. Run it through scripts/bench."""
 
 import argparse
-import csv
-import json
-import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from driver import Library, add_common_arguments, execute, figure, print_table, time_limited
+from driver import Library, add_common_arguments, figure, print_table
+from ucx_perftest import UcxTest, cpus_of_two_pes, require_private_network, time_ucx
 
 MIB = 1 << 20
-UCX_PORT = 13337
 POLL_PES = (2, 16, 256)
 FLOOD_PES = 3
 MOST_SCALING_RUNS = 3  # These jobs are long, and vary little.
 # Payloads of 1 KiB from each sender. Even the first is several times the default PGAS_AM_BACKLOG.
 FLOOD_COUNTS = (30_000, 300_000)
-
-
-@dataclass(frozen=True)
-class UcxTest:
-    """A test of ucx_perftest."""
-
-    name: str
-    message_bytes: int
-    iterations: int
-    messages_per_row: int = 1  # A latency test reports half a round trip.
-
 
 UCX_STREAM = UcxTest("ucp_am_bw", 8, 2_000_000)
 UCX_RENDEZVOUS = UcxTest("tag_bw", MIB, 2_000)
@@ -45,40 +29,6 @@ UCX_TEST_OF_ROW = {
 }
 
 
-def require_private_network() -> None:
-    """ucx_perftest listens on every interface, and cannot be told otherwise."""
-    links = json.loads(execute(["ip", "-json", "link", "show", "up"]))
-    if {link["ifname"] for link in links if link} != {"lo"}:
-        sys.exit("bench: this needs a network with only loopback: run scripts/bench --messages")
-
-
-def cpus_of_two_pes(pgas: Library) -> list[str]:
-    """Returns the CPUs that oshrun binds each PE to, so that UCX can have the same."""
-    show = "import os; print(*os.sched_getaffinity(0), sep=',')"
-    return execute([*pgas.oshrun, "-np", "2", sys.executable, "-c", show]).split()
-
-
-def time_ucx(test: UcxTest, server_cpus: str, client_cpus: str) -> float:
-    """Returns the ns that UCX takes for the work of one row."""
-    perftest = ["env", "UCX_TLS=self,sm", "ucx_perftest", "-p", str(UCX_PORT)]
-    with subprocess.Popen(time_limited([*perftest, "-c", server_cpus]),
-                          stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as server:
-        try:
-            while not execute(["ss", "--no-header", "--listening", "--tcp", f"sport {UCX_PORT}"]):
-                if server.poll() is not None:
-                    sys.exit(f"bench: status {server.returncode} from the ucx_perftest server")
-                time.sleep(0.01)
-            output = execute([*perftest, "-c", client_cpus, "127.0.0.1", "-f", "-v",
-                              "-t", test.name, "-s", str(test.message_bytes),
-                              "-n", str(test.iterations), "-w", str(test.iterations // 10)])
-            server.wait()
-        finally:
-            server.terminate()  # If the client failed, the server is still waiting for it.
-    # UCX writes its warnings to standard output too, each starting with a time in brackets.
-    (result,) = csv.DictReader(line for line in output.splitlines() if not line.startswith("["))
-    return test.messages_per_row * 1e9 / float(result["overall_mr"])
-
-
 def compare_with_ucx(pgas: Library, rows: list[str], runs: int) -> None:
     cpus = cpus_of_two_pes(pgas)
     ucx_ns: dict[UcxTest, list[float]] = defaultdict(list)
@@ -86,7 +36,7 @@ def compare_with_ucx(pgas: Library, rows: list[str], runs: int) -> None:
         print(f"run {run + 1} of {runs}", file=sys.stderr)
         pgas.time_rows("messages", 2, rows)
         for test in dict.fromkeys(UCX_TEST_OF_ROW[row] for row in pgas.row_ns):
-            ucx_ns[test].append(time_ucx(test, *cpus))
+            ucx_ns[test].append(time_ucx(test, "self,sm", *cpus))
 
     table = [["ns", "floor", "pgas", "UCX", "UCX test", "pgas / floor", "UCX / pgas"]]
     for row, samples in pgas.row_ns.items():

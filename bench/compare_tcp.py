@@ -1,0 +1,72 @@
+"""Times two nodes over TCP, beside UCX and Open MPI. Run it through scripts/bench."""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+from compare import OPEN_MPI_SETTINGS, print_rows
+from driver import Library, add_common_arguments, figure, print_table
+from ucx_perftest import UcxTest, cpus_of_two_pes, require_private_network, time_ucx
+
+# Keeps both libraries off shared memory.
+TCP_SETTINGS = {
+    "PGAS_TRANSPORT": "ucx",
+    "PGAS_PES_PER_NODE": "1",
+    "UCX_TLS": "self,tcp",
+    "OMPI_MCA_btl": "self,tcp",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+}
+
+UCX_TEST_OF_ROW = {
+    "round_trip": UcxTest("ucp_put_lat", 8, 20_000, messages_per_row=2),
+    "g": UcxTest("ucp_get", 8, 20_000),
+    "am_round_trip": UcxTest("ucp_am_lat", 8, 20_000, messages_per_row=2),
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench --tcp", formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+        description="Times two nodes over TCP on loopback, beside ucx_perftest and Open MPI.")
+    parser.add_argument("--tcp", action="store_true", help=argparse.SUPPRESS)
+    add_common_arguments(parser, "yardstick.c")
+    return parser.parse_args(namespace=argparse.Namespace(rows=[]))
+
+
+def main() -> None:
+    options = parse_arguments()
+    require_private_network()
+    os.environ.update(OPEN_MPI_SETTINGS | TCP_SETTINGS)
+    ucx_ns: dict[str, list[float]] = defaultdict(list)
+    with tempfile.TemporaryDirectory(prefix="pgas-bench-") as scratch:
+        ours = Library([str(options.bin / "oshcc")], [str(options.bin / "oshrun")],
+                       Path(scratch, "pgas"))
+        peer = Library(["/usr/bin/oshcc"], ["/usr/bin/oshrun"], Path(scratch, "peer"))
+        ours.build("yardstick", "messages")
+        peer.build("yardstick")
+        cpus = cpus_of_two_pes(ours)
+        for run in range(options.runs):
+            print(f"run {run + 1} of {options.runs}", file=sys.stderr)
+            for library in (peer, ours):
+                library.time_rows("yardstick", 2, options.rows)
+            ours.time_rows("messages", 2, ["am_round_trip"])
+            for row in UCX_TEST_OF_ROW.keys() & ours.row_ns.keys():
+                ucx_ns[row].append(time_ucx(UCX_TEST_OF_ROW[row], "tcp", *cpus))
+
+    table = [["ns", "pgas", "UCX", "UCX test", "pgas / UCX"]]
+    for row in sorted(ucx_ns):
+        our_ns, their_ns = median(ours.row_ns[row]), median(ucx_ns[row])
+        table.append([row, figure(our_ns), figure(their_ns), UCX_TEST_OF_ROW[row].name,
+                      figure(our_ns / their_ns)])
+    print(f"Medians of {options.runs} runs on 2 nodes.\n")
+    print_table(table)
+    print()
+    print_rows(ours, peer)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,7 +1,7 @@
 /* GUPS, giga-updates a second: all PEs XOR random values into random words of one distributed
  * table. The updates are atomic, so not one may be lost.
  *
- *   oshcc -O3 gups.c -o gups && oshrun ./gups [LOG2_WORDS_PER_PE] */
+ *   oshcc -O3 gups.c -o gups && oshrun ./gups [LOG2_WORDS_PER_PE [IN_A_SESSION]] */
 #include <inttypes.h>
 #include <shmem.h>
 #include <stdio.h>
@@ -45,17 +45,21 @@ int main(int argc, char** argv) {
   shmem_init();
   const int me = shmem_my_pe();
   const int npes = shmem_n_pes();
-  if (argc > 2) stop("usage: %s [LOG2_WORDS_PER_PE]", argv[0]);
+  if (argc > 3) stop("usage: %s [LOG2_WORDS_PER_PE [IN_A_SESSION]]", argv[0]);
+  const long in_a_session = argc > 2 ? parse_argument("IN_A_SESSION", argv[2], 0, 1) : 1;
   const long log2_words = argc > 1 ? parse_argument("LOG2_WORDS_PER_PE", argv[1], 0, 32) : 22;
   const uint64_t words = UINT64_C(1) << log2_words;
   const uint64_t all_updates = UPDATES_PER_WORD * words * npes;
   uint64_t* table = symmetric_zeros(words, sizeof *table);
 
   const double start = seconds_now();
+  /* Between nodes, this lets thousands of updates share a message. */
+  if (in_a_session) shmem_ctx_session_start(SHMEM_CTX_DEFAULT, SHMEM_CTX_SESSION_BATCH, NULL, 0);
   for (uint64_t n = me; n < all_updates; n += npes) {
     const Update update = nth_update(n, words, npes);
     shmem_atomic_xor(&table[update.word], update.value, update.pe);
   }
+  shmem_ctx_session_stop(SHMEM_CTX_DEFAULT);
   shmem_barrier_all();
   const double seconds = seconds_now() - start;
 

@@ -102,6 +102,10 @@ typedef struct {
 #include "pgas/detail/functions.h"
 #undef PGAS_NAME
 
+#ifdef PGAS_INLINE
+#include "pgas/detail/inline.h"
+#endif
+
 #if defined(__cplusplus) && __cplusplus >= 201103L
 #include "pgas/detail/overloads.h"
 #elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L

@@ -39,6 +39,7 @@ target_link_libraries(pgas_topology PUBLIC pgas_core PRIVATE PkgConfig::hwloc)
 
 add_library(pgas_shm STATIC
   shm/file_exchange.cpp
+  shm/huge_pages.cpp
   shm/node_memory.cpp
   shm/program_image.cpp
   shm/service.cpp
@@ -56,6 +57,8 @@ add_library(pgas_coll STATIC
   coll/team.cpp
   coll/teams.cpp)
 target_link_libraries(pgas_coll PUBLIC pgas_core)
+# For the reduction kernels. Fusing would make their bits depend on the CPU.
+target_compile_options(pgas_coll PUBLIC -fopenmp-simd -ffp-contract=off)
 
 add_library(pgas_am STATIC
   am/channels.cpp
@@ -81,6 +84,7 @@ add_library(pgas_runtime STATIC
   runtime/globals.cpp
   runtime/heap.cpp
   runtime/herald.cpp
+  runtime/inline_map.cpp
   runtime/job.cpp
   runtime/launcher.cpp
   runtime/messaging.cpp

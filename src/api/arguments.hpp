@@ -64,6 +64,10 @@ inline const Context& live_context(shmem_ctx_t ctx) {
   return *context_of(ctx);
 }
 
+inline const Session& session_of(Job& job, shmem_ctx_t ctx) {
+  return ctx == SHMEM_CTX_DEFAULT ? job.contexts().default_session() : live_context(ctx).session;
+}
+
 // For the fast path: the world's number for `pe`, or one that no PE has.
 [[gnu::always_inline]] inline int world_pe_or_none(shmem_ctx_t ctx, int pe) noexcept {
   if (ctx == SHMEM_CTX_DEFAULT) return pe;

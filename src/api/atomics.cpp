@@ -42,6 +42,8 @@ template <AtomicOp Op, class T>
 template <AtomicOp Op, class T>
 [[gnu::always_inline]] inline void update(Call call, shmem_ctx_t ctx, T* dest, T value, int pe) {
   if (std::byte* mapped = direct_word(ctx, dest, pe)) [[likely]] {
+    // Lets a cache miss begin while earlier atomics still hold the processor up.
+    __builtin_prefetch(mapped, 1);
     apply_mapped<Op>(mapped, value, T{});
     return;
   }
@@ -60,6 +62,8 @@ template <AtomicOp Op, class T>
 template <AtomicOp Op, class T>
 [[gnu::always_inline]] inline void fetching_nbi(Call call, shmem_ctx_t ctx, T* fetch,
                                                 const T* target, T value, int pe, T cond = {}) {
+  if (fetch == nullptr) [[unlikely]]
+    guarded(call, [] { refuse_null("fetch"); });
   if (std::byte* mapped = direct_word(ctx, target, pe)) [[likely]] {
     *fetch = apply_mapped<Op>(mapped, value, cond);
     return;

@@ -45,15 +45,23 @@ PGAS_ENTRY(int, shmem_ctx_get_team, (shmem_ctx_t ctx, shmem_team_t* team)) {
   });
 }
 
-// A session is a hint that operations may be batched. Loads and stores gain nothing from that.
+// Bundles leave when they are full, so there is no use for the number of operations.
 PGAS_ENTRY(void, shmem_ctx_session_start,
-           (shmem_ctx_t /*ctx*/, long /*options*/, const shmem_ctx_session_config_t* /*config*/,
+           (shmem_ctx_t ctx, long options, const shmem_ctx_session_config_t* /*config*/,
             long /*config_mask*/)) {
-  with_job(PGAS_CALL, [](Job&) {});
+  with_job(PGAS_CALL, [&](Job& job) {
+    if (ctx != SHMEM_CTX_INVALID && (options & SHMEM_CTX_SESSION_BATCH) != 0) {
+      session_of(job, ctx).batch(true);
+    }
+  });
 }
 
-PGAS_ENTRY(void, shmem_ctx_session_stop, (shmem_ctx_t /*ctx*/)) {
-  with_job(PGAS_CALL, [](Job&) {});
+PGAS_ENTRY(void, shmem_ctx_session_stop, (shmem_ctx_t ctx)) {
+  with_job(PGAS_CALL, [&](Job& job) {
+    if (ctx == SHMEM_CTX_INVALID) return;
+    session_of(job, ctx).batch(false);
+    job.router().poll();  // Sends what has been held back.
+  });
 }
 
 }  // namespace pgas::api

@@ -42,8 +42,7 @@ template <class T, Settle When = Settle::kOnReturn>
   const size_t bytes = times(count, sizeof(T));
   std::byte* mapped = direct(ctx, dest, bytes, pe);
   if (mapped != nullptr && source != nullptr) [[likely]] {
-    std::memmove(mapped, source, bytes);
-    return;
+    return copy_once(mapped, {static_cast<const std::byte*>(source), bytes});
   }
   routed_put<When>(dest, source, bytes, pe, ctx, call);
 }

@@ -5,11 +5,17 @@
 namespace pgas::api {
 namespace {
 
-void checked_put(Router& router, int pe, void* dest, const void* source, size_t bytes,
+void checked_put(Job& job, shmem_ctx_t ctx, int pe, void* dest, const void* source, size_t bytes,
                  Settle settle) {
   if (bytes == 0) return;
   non_null("source", source);
-  router.put(pe, symmetric("dest", dest, bytes, Access::kWrite), source, bytes, settle);
+  const Location where = symmetric("dest", dest, bytes, Access::kWrite);
+  if (session_of(job, ctx).batches() &&
+      job.router().batch(pe,
+                         {where, {static_cast<const std::byte*>(source), bytes}, std::nullopt})) {
+    return;
+  }
+  job.router().put(pe, where, source, bytes, settle);
 }
 
 AtomicOp signal_op(int op) {
@@ -34,7 +40,7 @@ void strided(Call call, shmem_ctx_t ctx, const StridedArguments& arguments, int 
 template <Settle When>
 void routed_put(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_t ctx, Call call) {
   with_job(call, [&](Job& job) {
-    checked_put(job.router(), world_pe(job, ctx, pe), dest, source, bytes, When);
+    checked_put(job, ctx, world_pe(job, ctx, pe), dest, source, bytes, When);
   });
 }
 
@@ -60,6 +66,12 @@ void routed_atomic(Call call, shmem_ctx_t ctx, const void* target, const Atomic&
     const Location where = operation.op == AtomicOp::kFetch
                                ? symmetric("source", target, operation.bytes, Access::kRead)
                                : symmetric("dest", target, operation.bytes, Access::kWrite);
+    if (fetched == nullptr && session_of(job, ctx).batches()) {
+      const auto narrow = static_cast<uint32_t>(operation.operand);
+      const std::span operand =
+          operation.bytes == sizeof narrow ? bytes_of(narrow) : bytes_of(operation.operand);
+      if (job.router().batch(owner, {where, operand, operation.op})) return;
+    }
     job.router().atomic(owner, where, operation, fetched, settle);
   });
 }
@@ -89,7 +101,7 @@ void put_with_signal(Call call, shmem_ctx_t ctx, void* dest, const void* source,
     const int target = world_pe(job, ctx, pe);
     const Location word = symmetric("sig_addr", signal.address, sizeof(uint64_t), Access::kWrite);
     const AtomicOp op = signal_op(signal.op);
-    checked_put(router, target, dest, source, bytes, settle);
+    checked_put(job, ctx, target, dest, source, bytes, settle);
     if (bytes != 0) router.fence();
     router.signal(target, word, op, signal.value);
   });

@@ -32,12 +32,47 @@ struct Sum { static auto of(auto a, auto b) noexcept { return wrapping(a) + wrap
 struct Product { static auto of(auto a, auto b) noexcept { return wrapping(a) * wrapping(b); } };
 // clang-format on
 
+// Inlined into each version below, where it is compiled for that one's instructions.
 template <class Op, class T>
-void combine(void* result, const void* left, const void* right, size_t count) noexcept {
+[[gnu::always_inline]] inline void combine_each(void* result, const void* left, const void* right,
+                                                size_t count) noexcept {
+#pragma omp simd
   for (size_t i = 0; i < count; ++i) {
     static_cast<T*>(result)[i] =
         static_cast<T>(Op::of(static_cast<const T*>(left)[i], static_cast<const T*>(right)[i]));
   }
+}
+
+#ifdef __x86_64__
+template <class Op, class T>
+[[gnu::target("avx2")]] void combine_with_avx2(void* result, const void* left, const void* right,
+                                               size_t count) noexcept {
+  combine_each<Op, T>(result, left, right, count);
+}
+
+template <class Op, class T>
+[[gnu::target("avx512f,avx512bw,avx512dq")]] void combine_with_avx512(void* result,
+                                                                      const void* left,
+                                                                      const void* right,
+                                                                      size_t count) noexcept {
+  combine_each<Op, T>(result, left, right, count);
+}
+#endif
+
+// Elements are independent, so every version gives the same bits.
+template <class Op, class T>
+void combine(void* result, const void* left, const void* right, size_t count) noexcept {
+#ifdef __x86_64__
+  constexpr size_t kWorthWideVectors = 256 / sizeof(T);
+  if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= sizeof(double)) {
+    if (count >= kWorthWideVectors && __builtin_cpu_supports("avx2")) {
+      const bool widest = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+      return (widest ? combine_with_avx512<Op, T> : combine_with_avx2<Op, T>)(result, left, right,
+                                                                              count);
+    }
+  }
+#endif
+  combine_each<Op, T>(result, left, right, count);
 }
 
 template <class Op, class T>

@@ -6,9 +6,9 @@
 #include <functional>
 #include <span>
 #include <string>
-#include <type_traits>
 #include <vector>
 
+#include "core/bytes.hpp"
 #include "core/error.hpp"
 
 namespace pgas {
@@ -69,12 +69,6 @@ class Bootstrap {
 
 // A module's one export, for a launcher whose library only some jobs need.
 using JoinLauncher = Bootstrap*(Bootstrap::EndingHandler on_ending);
-
-template <class T>
-std::span<const std::byte> bytes_of(const T& value) noexcept {
-  static_assert(std::is_trivially_copyable_v<T>);
-  return std::as_bytes(std::span(&value, 1));
-}
 
 // Reads what `pe` published.
 template <class T>

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
+#include <span>
+#include <type_traits>
 
 namespace pgas {
 
@@ -13,6 +16,25 @@ inline constexpr size_t kHugePage = 2 * kMiB;
 constexpr size_t round_down(size_t value, size_t unit) noexcept { return value / unit * unit; }
 constexpr size_t round_up(size_t value, size_t unit) noexcept {
   return round_down(value + unit - 1, unit);
+}
+
+template <class T>
+std::span<const std::byte> bytes_of(const T& value) noexcept {
+  static_assert(std::is_trivially_copyable_v<T>);
+  return std::as_bytes(std::span(&value, 1));
+}
+
+// As memmove, which would store a single word twice. Whoever waits for that word could see the
+// first store and reply in it, only to have the second undo that.
+[[gnu::always_inline]] inline void copy_once(void* dest,
+                                             std::span<const std::byte> source) noexcept {
+  if (source.size() == 8) [[likely]] {
+    std::memmove(dest, source.data(), 8);
+  } else if (source.size() == 4) {
+    std::memmove(dest, source.data(), 4);
+  } else {
+    std::memmove(dest, source.data(), source.size());
+  }
 }
 
 }  // namespace pgas

@@ -9,6 +9,7 @@ void Router::attach(Transports transports) {
   transports_ = transports;
   attached_ = {transports.node, transports.network};
   std::erase(attached_, nullptr);
+  batches_ = transports.network != nullptr && transports.network->batches();
 }
 
 // Has `count` operations accepted, in order, waiting out refusals.
@@ -24,8 +25,7 @@ void Router::submit(Transport& transport, size_t count, Settle settle, Attempt a
 
 void Router::put(int pe, Location dest, const void* source, size_t bytes, Settle settle) {
   if (std::byte* mapped = addresses_.direct(dest, pe)) {
-    std::memmove(mapped, source, bytes);
-    return;
+    return copy_once(mapped, {static_cast<const std::byte*>(source), bytes});
   }
   submit(path_to(pe), 1, settle, [&](Transport& transport, size_t, Completion* completion) {
     return transport.put(pe, dest, source, bytes, completion);
@@ -45,6 +45,16 @@ void Router::get(int pe, void* dest, Location source, size_t bytes, Settle settl
 void Router::put_strided(int pe, Location dest, const void* source, const Strides& shape) {
   const auto* from = static_cast<const std::byte*>(source);
   if (std::byte* mapped = addresses_.direct(dest, pe)) return copy_strided(mapped, from, shape);
+  const auto batch_block = [&](size_t block) {
+    return batch(pe, {dest + block * shape.dest_step,
+                      {from + block * shape.source_step, shape.block_bytes},
+                      std::nullopt});
+  };
+  if (batch_block(0)) {
+    for (size_t block = 1; block < shape.blocks; ++block) batch_block(block);
+    poll();
+    return;
+  }
   submit(path_to(pe), shape.blocks, Settle::kOnReturn,
          [&](Transport& transport, size_t block, Completion* completion) {
            return transport.put(pe, dest + block * shape.dest_step,

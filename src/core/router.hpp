@@ -48,6 +48,13 @@ class Router final : public Progress {
   void put_strided(int pe, Location dest, const void* source, const Strides& shape);
   void get_strided(int pe, void* dest, Location source, const Strides& shape);
 
+  // Returns false, having done nothing, if the update would gain nothing from waiting for others.
+  bool batch(int pe, const Update& update) {
+    if (!batches_ || update.bytes.size() > Update::kMostBytes || on_this_node(pe)) return false;
+    waiter_.poll_until([&] { return transports_.network->batch(pe, update); });
+    return true;
+  }
+
   // `pe`'s bytes in place if they are mapped, and otherwise a copy of them in `spare`.
   const std::byte* view(int pe, Location source, size_t bytes, std::byte* spare);
 
@@ -153,6 +160,7 @@ class Router final : public Progress {
   Waiter& waiter_;
   Transports transports_;
   std::vector<Transport*> attached_;
+  bool batches_ = false;
 
   // How many atomics have gone to neighbours through the adapter, and how many are known complete.
   std::atomic<uint64_t> looped_back_ = 0;

@@ -106,6 +106,14 @@ constexpr std::array kSettings = {
                 "thread serves them to other PEs, which is far slower.",
     },
     Setting{
+        .name = "PGAS_HUGE_PAGES",
+        .parse = into<&Settings::huge_pages, parse_switch>,
+        .accepted = "yes or no",
+        .default_text = "yes",
+        .help = "Have a thread turn the fully used parts of a large heap into huge pages. It needs "
+                "Linux 6.1.",
+    },
+    Setting{
         .name = "PGAS_TRANSPORT",
         .parse = into<&Settings::transport, parse_transport>,
         .accepted = "auto, verbs or ucx",

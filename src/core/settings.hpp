@@ -19,6 +19,7 @@ struct Settings {
   bool debug{};
   std::optional<size_t> symmetric_size;
   bool map_globals{};
+  bool huge_pages{};
   TransportChoice transport{};
   std::optional<int> pes_per_node;
   AtomicsChoice atomics{};

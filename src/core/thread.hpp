@@ -1,6 +1,9 @@
 #pragma once
 
+#include <chrono>
+#include <condition_variable>
 #include <csignal>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -37,6 +40,14 @@ std::jthread start_thread(const char* name, const cpu_set_t& cpus, Body body) {
   std::jthread thread = start_thread(name, std::move(body));
   pthread_setaffinity_np(thread.native_handle(), sizeof cpus, &cpus);
   return thread;
+}
+
+// Returns false, at once, if the thread is asked to stop.
+inline bool sleep_unless_stopped(std::chrono::nanoseconds time, const std::stop_token& stop) {
+  std::mutex unshared;
+  std::unique_lock lock(unshared);
+  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+  return !stop.stop_requested();
 }
 
 }  // namespace pgas

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "core/address_map.hpp"
@@ -67,6 +68,15 @@ struct Exposure {
   uint32_t key = 0;
 };
 
+// A small put, or an atomic operation that fetches nothing.
+struct Update {
+  static constexpr size_t kMostBytes = 512;
+
+  Location where;
+  std::span<const std::byte> bytes;  // The data, or the operand.
+  std::optional<AtomicOp> op;
+};
+
 // A transport to other nodes, which also carries mailboxes.
 class Network : public Transport {
  public:
@@ -79,6 +89,11 @@ class Network : public Transport {
   // may be lost. A post with a `rest` lands after what a fence put before it. One without is never
   // refused by a real network, as its sender may make no further call.
   virtual bool post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) = 0;
+
+  // Accepts or refuses as put() does, but copies the update and may hold it back for others to
+  // join. It leaves with the next poll, or within milliseconds. Only if batches() says so.
+  virtual bool batches() const noexcept { return false; }
+  virtual bool batch(int /*pe*/, const Update& /*update*/) { return false; }
 
   // Null if it cannot.
   virtual std::unique_ptr<Exposure> expose(std::span<const std::byte> memory) = 0;

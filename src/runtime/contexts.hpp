@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
@@ -9,10 +10,21 @@
 
 namespace pgas {
 
+// Whether the program has said that a context's small updates may wait for each other.
+class Session {
+ public:
+  bool batches() const noexcept { return batches_.load(std::memory_order_relaxed); }
+  void batch(bool wanted) const noexcept { batches_.store(wanted, std::memory_order_relaxed); }
+
+ private:
+  mutable std::atomic<bool> batches_ = false;
+};
+
 // A context numbers PEs by its team. All contexts share the router, which is safe for any thread.
 struct Context {
   PeSet members;
   const coll::Team* team = nullptr;
+  Session session;
 };
 
 // Owns the contexts that the program has made. A destroyed one stays, with no members and no team,
@@ -28,7 +40,8 @@ class Contexts {
     }
     Context* context = vacant_.back();
     vacant_.pop_back();
-    *context = {team.members(), &team};
+    context->members = team.members();
+    context->team = &team;
     return context;
   }
 
@@ -48,12 +61,17 @@ class Contexts {
     }
   }
 
+  const Session& default_session() const noexcept { return default_session_; }
+
  private:
   void vacate(Context& context) {
-    context = {};
+    context.members = {};
+    context.team = nullptr;
+    context.session.batch(false);
     vacant_.push_back(&context);
   }
 
+  Session default_session_;
   std::mutex mutex_;
   std::unordered_map<const Context*, std::unique_ptr<Context>> all_;
   std::vector<Context*> vacant_;

@@ -19,11 +19,12 @@ size_t natural_alignment(size_t bytes) {
 }  // namespace
 
 Heap::Heap(std::span<std::byte> memory, size_t max_alignment, AddressMap& addresses,
-           coll::Team& world)
+           coll::Team& world, OnGrowth on_growth)
     : memory_(memory),
       max_alignment_(max_alignment),
       addresses_(addresses),
       world_(world),
+      on_growth_(std::move(on_growth)),
       allocator_(memory.size()) {}
 
 void* Heap::allocate(size_t bytes, size_t alignment, Contents contents) {
@@ -78,6 +79,7 @@ bool Heap::extend_to(size_t end) {
     include_in_core_dumps(chunk, true);
     extent_ += chunk_bytes;
     addresses_.resize(Segment::kHeap, extent_);
+    on_growth_(extent_);
   }
   ever_used_ = std::max(ever_used_, end);
   return true;

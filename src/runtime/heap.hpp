@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -13,8 +14,11 @@ namespace pgas {
 // Allocation fails, with null, on all PEs or on none.
 class Heap {
  public:
+  using OnGrowth = std::function<void(size_t bytes)>;
+
   // `memory` is all that the heap may grow to, and starts on a multiple of `max_alignment`.
-  Heap(std::span<std::byte> memory, size_t max_alignment, AddressMap& addresses, coll::Team& world);
+  Heap(std::span<std::byte> memory, size_t max_alignment, AddressMap& addresses, coll::Team& world,
+       OnGrowth on_growth);
 
   enum class Contents { kAny, kZero };
 
@@ -32,6 +36,7 @@ class Heap {
   size_t max_alignment_;
   AddressMap& addresses_;
   coll::Team& world_;
+  OnGrowth on_growth_;
   Allocator allocator_;
   size_t extent_ = 0;     // Open to other PEs.
   size_t ever_used_ = 0;  // Beyond this the memory is still zero.

@@ -1,8 +1,6 @@
 #include "runtime/herald.hpp"
 
 #include <bit>
-#include <condition_variable>
-#include <mutex>
 
 #include "core/thread.hpp"
 
@@ -33,12 +31,8 @@ void Herald::announce(Ending ending) {
 
 void Herald::listen(const std::stop_token& stop) {
   const auto* word = reinterpret_cast<const uint64_t*>(router_.addresses().local(layout::kEnding));
-  std::mutex unshared;
-  std::unique_lock lock(unshared);
-  std::condition_variable_any sleeper;
-  const auto heard = [&] { return load_acquire(word) != 0; };
-  while (!sleeper.wait_for(lock, stop, kTimeBetweenLooks, heard)) {
-    if (stop.stop_requested()) return;
+  while (load_acquire(word) == 0) {
+    if (!sleep_unless_stopped(kTimeBetweenLooks, stop)) return;
     // A post may land only when its target polls.
     if (router_.poll()) router_.waiter().wake_word().wake();
   }

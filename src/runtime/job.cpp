@@ -25,7 +25,8 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       router_(bootstrap.pe(), bootstrap.n_pes(), roster_.placement, addresses, waiter_),
       teams_(router_),
       heap_(memory_.heap(), shm::NodeMemory::heap_alignment(roster_.heap_capacity), addresses,
-            teams_.world()),
+            teams_.world(),
+            [this, wanted = settings.huge_pages](size_t bytes) { on_heap_grown(bytes, wanted); }),
       messaging_(router_, teams_, message_plan_, counters_, roster_.cpus) {
   if (!memory_.maps_all_globals()) service_transport_.emplace(router_.pe(), addresses, waiter_);
   if (std::ssize(roster_.node) < bootstrap.n_pes()) start_network(settings, addresses);
@@ -33,6 +34,7 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
   if (globals.file() == nullptr && roster_.node.size() > 1) {
     service_thread_.emplace(router_.pe(), roster_.node_pes(), addresses, roster_.cpus);
   }
+  inline_map_.emplace(addresses, roster_.placement.neighbours_of(router_.pe()));
   if (!bootstrap.tells_pes_of_endings()) herald_.emplace(router_, roster_.cpus, process::heed);
   if (settings.debug) report(router_.pe(), describe(globals));
 }
@@ -66,6 +68,14 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
   });
   waiter_.install(&router_);
   waiter_.before_sleeping([this] { network_->expect_sleep(); });
+}
+
+void Job::on_heap_grown(size_t bytes, bool huge_pages) {
+  constexpr size_t kLargeHeap = 8 * kMiB;
+  InlineMap::resize_heap(bytes);
+  if (huge_pages && bytes >= kLargeHeap && !huge_pages_) {
+    huge_pages_.emplace(memory_.file(), memory_.heap_offset(), memory_.heap(), roster_.cpus);
+  }
 }
 
 void Job::finish() {

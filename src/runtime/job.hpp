@@ -16,8 +16,10 @@
 #include "runtime/globals.hpp"
 #include "runtime/heap.hpp"
 #include "runtime/herald.hpp"
+#include "runtime/inline_map.hpp"
 #include "runtime/messaging.hpp"
 #include "runtime/roster.hpp"
+#include "shm/huge_pages.hpp"
 #include "shm/node_memory.hpp"
 #include "shm/service.hpp"
 
@@ -39,7 +41,10 @@ class Job {
   }
 
   // In a forked child, which is no PE and must not disturb its parent.
-  void disown() const { memory_.make_private(); }
+  void disown() const {
+    InlineMap::close();
+    memory_.make_private();
+  }
 
   Router& router() noexcept { return router_; }
   coll::Teams& teams() noexcept { return teams_; }
@@ -53,6 +58,7 @@ class Job {
       const shm::FileExchange& exchange);
 
   void start_network(const Settings& settings, AddressMap& addresses);
+  void on_heap_grown(size_t bytes, bool huge_pages);
   std::string describe(const Globals& globals) const;
 
   Bootstrap& bootstrap_;
@@ -68,8 +74,10 @@ class Job {
   Router router_;
   coll::Teams teams_;
   Contexts contexts_;
+  std::optional<shm::HugePages> huge_pages_;
   Heap heap_;
   Messaging messaging_;
+  std::optional<InlineMap> inline_map_;
   std::optional<Herald> herald_;
 };
 

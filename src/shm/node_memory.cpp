@@ -57,7 +57,8 @@ void NodeMemory::enter(int pe, std::byte* library, std::byte* globals) {
 }
 
 void NodeMemory::map_neighbour(int pe, const std::vector<File>& files) {
-  std::byte* library = neighbours_.emplace_back(Mapping::shared(files.at(0))).data();
+  // Aligned, so that their huge pages are ours too.
+  std::byte* library = neighbours_.emplace_back(Mapping::shared(files.at(0), kHugePage, 0)).data();
   std::byte* globals = nullptr;
   if (files.size() > 1) {
     globals = neighbours_.emplace_back(Mapping::shared(files[1])).data();

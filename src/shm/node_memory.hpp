@@ -40,6 +40,8 @@ class NodeMemory {
   static size_t heap_alignment(size_t capacity) noexcept;
 
   std::span<std::byte> heap() const noexcept { return own_.bytes().subspan(library_bytes_); }
+  const File& file() const noexcept { return file_; }
+  size_t heap_offset() const noexcept { return library_bytes_; }
   bool maps_all_globals() const noexcept { return unmapped_globals_ == 0; }
 
   // In a forked child: from now on its writes to the heap are its own.

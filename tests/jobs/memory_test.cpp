@@ -1,4 +1,6 @@
 // Symmetric memory in whole programs: its limits, global variables and child processes.
+#include <cstring>
+
 #include "command.h"
 
 namespace jobs {
@@ -23,6 +25,13 @@ TEST(Memory, TheHeapGrowsToEachPesShareOfTheHost) {
   EXPECT_TRUE(printed(
       run("oshrun -n 2 scenario allocate " + too_much + " 5120"),
       twice(too_much + " MiB: null\n5120 MiB: " + (share >= 5120 ? "granted\n" : "null\n"))));
+}
+
+TEST(Memory, OnlyFullyUsedPartsOfTheHeapBecomeHugePages) {
+  const bool kernel_can = strverscmp(run("uname -r").out.c_str(), "6.1") >= 0;
+  EXPECT_TRUE(printed(run("scenario huge_pages"),
+                      kernel_can ? "8 MiB in huge pages\n" : "0 MiB in huge pages\n"));
+  EXPECT_TRUE(printed(run("PGAS_HUGE_PAGES=no scenario huge_pages"), "0 MiB in huge pages\n"));
 }
 
 // A suite of its own, as no sanitizer can start under such a limit.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "support/job.h"
@@ -15,11 +16,13 @@ namespace {
 
 constexpr size_t kMiB = size_t{1} << 20;
 
-uint64_t connections() {
+uint64_t counter(const char* name) {
   uint64_t count = 0;
-  EXPECT_EQ(pgas_counter("net.connections", &count), PGAS_OK);
+  EXPECT_EQ(pgas_counter(name, &count), PGAS_OK);
   return count;
 }
+
+uint64_t connections() { return counter("net.connections"); }
 
 int distant_pe() { return (shmem_my_pe() + 2) % shmem_n_pes(); }
 
@@ -168,6 +171,64 @@ TEST(Transfers, AreNotOvertakenByASignalOrAPutAfterAFence) {
       shmem_barrier_all();
     }
   });
+}
+
+class BatchSession {
+ public:
+  BatchSession() {
+    shmem_ctx_session_start(SHMEM_CTX_DEFAULT, SHMEM_CTX_SESSION_BATCH, nullptr, 0);
+  }
+  BatchSession(const BatchSession&) = delete;
+  BatchSession& operator=(const BatchSession&) = delete;
+  ~BatchSession() { shmem_ctx_session_stop(SHMEM_CTX_DEFAULT); }
+};
+
+TEST(Sessions, PackUpdatesOverUcxAndKeepThemAtomic) {
+  const bool packs = std::string_view(std::getenv("PGAS_TRANSPORT")) == "ucx";
+  const int updates = packs ? 20'000 : 50;
+  const Symmetric<int> narrow(Memory::kStatic);
+  const Symmetric<long> wide(Memory::kHeap);
+  const uint64_t before = counter("net.bundles");
+  {
+    const BatchSession session;
+    for (int i = 0; i < updates; ++i) {
+      shmem_int_atomic_add(narrow.data(), -3, 0);
+      shmem_long_atomic_add(wide.data(), 1L << 40, 0);
+    }
+  }
+  shmem_barrier_all();
+  EXPECT_EQ(shmem_int_g(narrow.data(), 0), -3 * updates * shmem_n_pes());
+  EXPECT_EQ(shmem_long_g(wide.data(), 0), (1L << 40) * updates * shmem_n_pes());
+  const uint64_t bundles = counter("net.bundles") - before;
+  EXPECT_EQ(bundles > 0, packs && shmem_ptr(wide.data(), 0) == nullptr);
+  EXPECT_LT(bundles, updates / 10U);
+}
+
+TEST(Sessions, KeepFencesBetweenPackedAndLargePuts) {
+  const Symmetric<char> bytes(Memory::kHeap, 3000);
+  const BatchSession session;
+  std::string expected(3000, 'b');
+  shmem_putmem(&bytes[0], "aaaaa", 5, distant_pe());
+  shmem_fence();
+  shmem_putmem(&bytes[0], expected.data(), expected.size(), distant_pe());
+  shmem_fence();
+  shmem_putmem(&bytes[1], "ccc", 3, distant_pe());
+  shmem_barrier_all();
+  EXPECT_EQ(std::string(bytes.data(), expected.size()), expected.replace(1, 3, "ccc"));
+}
+
+TEST(Sessions, DeliverAnUpdateEvenIfItsSenderMakesNoFurtherCall) {
+  const Symmetric<int> arrived(Memory::kHeap);
+  const BatchSession session;
+  // It goes round all PEs, none of which calls again until PE 0 has it back.
+  const int me = shmem_my_pe();
+  if (me == 0) shmem_int_p(arrived.data(), 1, distant_pe());
+  while (__atomic_load_n(arrived.data(), __ATOMIC_ACQUIRE) == 0) {
+  }
+  if (me != 0) shmem_int_p(arrived.data(), 1, distant_pe());
+  for (int pe = 1; me == 0 && pe < shmem_n_pes(); ++pe) shmem_int_p(arrived.data(), 2, pe);
+  while (me != 0 && __atomic_load_n(arrived.data(), __ATOMIC_ACQUIRE) != 2) {
+  }
 }
 
 // With a short receive queue, which only the target's service thread can refill.

@@ -7,8 +7,8 @@ function(add_conformance_jobs family)
                     ENVIRONMENT PGAS_MAP_GLOBALS=no)
 endfunction()
 
-foreach(family atomic context generic lifecycle lock memory movement ordering profiling reduce rma
-               signal team thread wait)
+foreach(family atomic context generic inline lifecycle lock memory movement ordering profiling reduce
+               rma signal team thread wait)
   add_executable(test_shmem_${family} ${family}_test.cpp)
   target_link_libraries(test_shmem_${family} PRIVATE pgas_test_support)
   add_conformance_jobs(${family})
@@ -34,7 +34,7 @@ set_tests_properties(shmem.exports PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
 
 function(add_header_test compiler language standard)
   add_test(NAME shmem.headers.${language}${standard}
-           COMMAND "${compiler}" -x ${language} -std=${language}${standard} -fsyntax-only
+           COMMAND "${compiler}" -x ${language} -std=${language}${standard} -fsyntax-only -DPGAS_INLINE
                    -Wall -Wextra -Wundef -pedantic -Werror "-I${PROJECT_SOURCE_DIR}/include"
                    "${CMAKE_CURRENT_SOURCE_DIR}/headers.c")
   set_tests_properties(shmem.headers.${language}${standard} PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})

@@ -1,11 +1,19 @@
 # The layers below the runtime, tested inside one process.
 find_package(rapidcheck REQUIRED)
 
+add_library(pgas_fake_job OBJECT fake_job.cpp fake_network.cpp)
+target_include_directories(pgas_fake_job PUBLIC ..)
+target_link_libraries(pgas_fake_job PUBLIC pgas_am)
+
+add_executable(simulation simulation.cpp)
+target_link_libraries(simulation PRIVATE pgas_fake_job)
+add_test(NAME simulation COMMAND simulation 2 7 64 300 1024)
+set_tests_properties(simulation PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
+
 add_executable(unit_tests
   allocator_test.cpp
   collectives_test.cpp
-  fake_job.cpp
-  fake_network.cpp
+  kernels_test.cpp
   messages_model_test.cpp
   messages_test.cpp
   messaging_job.cpp
@@ -13,8 +21,7 @@ add_executable(unit_tests
   settings_test.cpp
   tally_test.cpp
   teams_test.cpp)
-target_include_directories(unit_tests PRIVATE ..)
-target_link_libraries(unit_tests PRIVATE pgas_am GTest::gmock_main rapidcheck)
+target_link_libraries(unit_tests PRIVATE pgas_fake_job GTest::gmock_main rapidcheck)
 
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES

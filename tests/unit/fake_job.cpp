@@ -1,10 +1,11 @@
 #include "unit/fake_job.hpp"
 
 #include <algorithm>
-#include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
+
+#include "core/thread.hpp"
 
 namespace pgas::test {
 namespace {
@@ -26,10 +27,7 @@ constexpr std::chrono::seconds kLongestRun{30};
 
 // Hung threads cannot be stopped, so this ends the process.
 void abort_if_hung(const std::stop_token& finished, uint64_t seed) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, finished, kLongestRun, [] { return false; });
-  if (finished.stop_requested()) return;
+  if (!sleep_unless_stopped(kLongestRun, finished)) return;
   std::fprintf(stderr, "The job with seed %ju hangs.\n", uintmax_t{seed});
   std::fflush(nullptr);
   std::abort();
@@ -46,11 +44,14 @@ Placement placement_of(const Layout& layout) {
 
 }  // namespace
 
+Mapping FakePe::make_memory() {
+  return Mapping::anonymous(kParts.back().offset + kParts.back().bytes);
+}
+
 FakePe::FakePe(int pe, const Placement& placement, const std::vector<Mapping>& memories,
-               FakeNetwork& network)
+               const Connect& connect)
     : waiter_(*reinterpret_cast<WakeWord*>(memories[static_cast<size_t>(pe)].data()),
               /*crowded=*/true),
-      port_(network, addresses_, waiter_),
       router_(pe, static_cast<int>(memories.size()), placement, addresses_, waiter_) {
   const PeSet node = placement.neighbours_of(pe);
   for (const Part& part : kParts) {
@@ -64,17 +65,20 @@ FakePe::FakePe(int pe, const Placement& placement, const std::vector<Mapping>& m
     addresses_.bind(part.segment, part_of(pe), table);
   }
   addresses_.start_at(node.start);
-  router_.attach({.network = &port_});
+  router_.attach({.network = &connect(addresses_, waiter_)});
   waiter_.install(&router_);
   teams_.emplace(router_);
 }
 
 FakeJob::FakeJob(const Layout& layout)
     : seed_(layout.seed), placement_(placement_of(layout)), network_(layout.seed) {
+  for (int pe = 0; pe < layout.pes; ++pe) memories_.push_back(FakePe::make_memory());
   for (int pe = 0; pe < layout.pes; ++pe) {
-    memories_.push_back(Mapping::anonymous(kParts.back().offset + kParts.back().bytes));
+    pes_.emplace_back(pe, placement_, memories_,
+                      [&](const AddressMap& own, Waiter& waiter) -> Network& {
+                        return ports_.emplace_back(network_, own, waiter);
+                      });
   }
-  for (int pe = 0; pe < layout.pes; ++pe) pes_.emplace_back(pe, placement_, memories_, network_);
 }
 
 void FakeJob::run(const std::function<void(FakePe&)>& body) {

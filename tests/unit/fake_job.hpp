@@ -24,8 +24,12 @@ struct Layout {
 // The layers below the runtime for one PE, which is a thread of the test.
 class FakePe {
  public:
+  using Connect = std::function<Network&(const AddressMap& own, Waiter& waiter)>;
+
+  static Mapping make_memory();
+
   FakePe(int pe, const Placement& placement, const std::vector<Mapping>& memories,
-         FakeNetwork& network);
+         const Connect& connect);
 
   int pe() const { return router_.pe(); }
   Router& router() { return router_; }
@@ -41,7 +45,6 @@ class FakePe {
   AddressMap addresses_;
   std::array<std::vector<std::byte*>, kSegmentCount> tables_;
   Waiter waiter_;
-  FakeNetwork::Port port_;
   Router router_;
   std::optional<coll::Teams> teams_;
 };
@@ -67,6 +70,7 @@ class FakeJob {
   Placement placement_;
   FakeNetwork network_;
   std::vector<Mapping> memories_;
+  std::deque<FakeNetwork::Port> ports_;
   std::deque<FakePe> pes_;
 };
 

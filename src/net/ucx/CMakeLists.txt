@@ -4,5 +4,13 @@ if(NOT ucx_FOUND)
   return()
 endif()
 
-pgas_add_module(ucx link.cpp link_rdma.cpp module.cpp network.cpp receiving.cpp service.cpp worker.cpp)
+pgas_add_module(ucx
+  keepalive.cpp
+  link.cpp
+  link_rdma.cpp
+  module.cpp
+  network.cpp
+  receiving.cpp
+  service.cpp
+  worker.cpp)
 target_link_libraries(pgas_ucx PRIVATE PkgConfig::ucx)

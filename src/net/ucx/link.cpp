@@ -6,9 +6,6 @@
 namespace pgas::ucx {
 namespace {
 
-// With its headers this fits TCP's receive segment, and so UCX need not put pieces together.
-constexpr size_t kLongestPayload = 63 * kKiB;
-
 constexpr size_t kMostMessagesInFlight = 16;
 
 }  // namespace
@@ -26,6 +23,14 @@ bool Station::advance_stalled() {
     link.advance();
   }
   return any;
+}
+
+void Station::send_bundles() {
+  for (Link* link : bundling) {
+    link->listed_as_bundling = false;
+    link->send_bundle();
+  }
+  bundling.clear();
 }
 
 // The job is over, so nothing that is still on its way matters.
@@ -101,10 +106,34 @@ void Link::atomic(Location target, const Atomic& operation, void* fetched, Compl
 }
 
 void Link::post(Location dest, uint64_t word, Bytes rest) {
-  if (rest.size() > kLongestPayload) {
+  if (rest.size() > kLongestPiece) {
     send({.kind = Order::Kind::kPut, .where = dest + sizeof word}, std::exchange(rest, {}));
   }
   send({.kind = Order::Kind::kPost, .where = dest, .word = word}, rest);
+}
+
+bool Link::batch(const Update& update) {
+  if (bundle_ == nullptr || !bundle_->add(update)) [[unlikely]] {
+    send_bundle();
+    if (!waiting_.empty()) return false;
+    if (station_.spare_bundles.empty())
+      station_.spare_bundles.push_back(std::make_unique<Bundle>());
+    bundle_ = std::move(station_.spare_bundles.back());
+    station_.spare_bundles.pop_back();
+    bundle_->clear();
+    bundle_->add(update);
+    if (!std::exchange(listed_as_bundling, true)) station_.bundling.push_back(this);
+  }
+  ++orders_.begun;
+  return true;
+}
+
+void Link::send_bundle() {
+  if (bundle_ == nullptr) return;
+  station_.host.counters.bundles.add();
+  const Bytes payload = bundle_->bytes();
+  waiting_.push_back({{.kind = Order::Kind::kBundle}, payload, nullptr, std::move(bundle_)});
+  advance();
 }
 
 void Link::flush(Completion& completion) {
@@ -117,6 +146,7 @@ void Link::beat() {
 }
 
 void Link::send(const Order& order, Bytes payload, Completion* completion) {
+  send_bundle();
   if (completion != nullptr) completion->expect();
   waiting_.push_back({order, payload, completion});
   advance();
@@ -132,13 +162,14 @@ void Link::advance() {
   while (!waiting_.empty() && messages_in_flight_ < kMostMessagesInFlight && endpoint_ != nullptr &&
          !station_.loss) {
     Parcel& parcel = waiting_.front();
-    const Bytes piece = parcel.payload.first(std::min(parcel.payload.size(), kLongestPayload));
+    const Bytes piece = parcel.payload.first(std::min(parcel.payload.size(), kLongestPiece));
     Request& request = begin(Request::Kind::kMessage, parcel.completion);
     request.header = {peers_secret_, station_.host.pe, sent_++, parcel.order};
     parcel.order.where = parcel.order.where + piece.size();
     parcel.payload = parcel.payload.subspan(piece.size());
     if (parcel.payload.empty()) {
       if (parcel.completion != nullptr) parcel.completion->complete();  // The request has its own.
+      request.bundle = std::move(parcel.bundle);
       waiting_.pop_front();
     }
 
@@ -189,6 +220,7 @@ void Link::finish(Request& request, ucs_status_t status) {
   } else {
     lose(status);
   }
+  if (request.bundle) station_.spare_bundles.push_back(std::move(request.bundle));
   std::pmr::polymorphic_allocator<>(&station_.pool).delete_object(&request);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "net/service.hpp"
+#include "net/ucx/bundle.hpp"
 #include "net/ucx/worker.hpp"
 
 namespace pgas::ucx {
@@ -23,10 +24,14 @@ struct Station {
   std::pmr::unsynchronized_pool_resource pool{};
   bool left_unfinished = false;  // UCX has taken something that it will do only when polled.
   std::vector<Link*> stalled{};
+  std::vector<Link*> bundling{};
+  std::vector<std::unique_ptr<Bundle>> spare_bundles{};
 
   // Callbacks leave sending until UCX has returned, as they may come from within a send.
   void list_as_stalled(Link& link);
   bool advance_stalled();
+
+  void send_bundles();
 
   const OwnWindow& window_at(Location where) {
     return windows.find_or_open(where, host.addresses, [this](auto start, auto memory) {
@@ -66,6 +71,10 @@ class Link {
   void atomic(Location target, const Atomic& operation, void* fetched, Completion* completion);
   void post(Location dest, uint64_t word, Bytes rest);
 
+  // Returns false if it would only add to those that wait.
+  bool batch(const Update& update);
+  void send_bundle();
+
   bool needs_flush() const noexcept { return orders_.unsettled() || rdma_.unsettled(); }
   void flush(Completion& completion);
 
@@ -73,6 +82,7 @@ class Link {
   void beat();
   void receive(const Header& header, Bytes payload);
 
+  bool listed_as_bundling = false;
   bool listed_as_stalled = false;
   bool listed_as_unflushed = false;
 
@@ -91,6 +101,7 @@ class Link {
     Order order;
     Bytes payload;  // What is left of it.
     Completion* completion;
+    std::unique_ptr<Bundle> bundle{};  // If that is the payload.
   };
 
   struct Awaited {
@@ -108,6 +119,7 @@ class Link {
     Completion* completion;
     uint64_t settles = 0;
     Header header{};
+    std::unique_ptr<Bundle> bundle{};
   };
 
   struct Window : net::Extent {
@@ -149,6 +161,7 @@ class Link {
 
   std::pmr::deque<Parcel> waiting_{&station_.pool};
   std::pmr::deque<Awaited> awaited_{&station_.pool};
+  std::unique_ptr<Bundle> bundle_;  // It leaves before any later order.
   size_t messages_in_flight_ = 0;
   uint32_t sent_ = 0;
   Ledger orders_;

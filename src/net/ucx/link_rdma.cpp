@@ -26,11 +26,22 @@ size_t Link::by_rdma(Direction direction, Location remote, Bytes local, Completi
       }
       break;
     }
-    const size_t bytes = std::min(local.size() - done, window->bytes_from(where));
+    size_t bytes = std::min(local.size() - done, window->bytes_from(where));
     auto* buffer = const_cast<std::byte*>(&local[done]);
+    const auto symmetric = station_.host.addresses.find(buffer, bytes, Access::kWrite);
+    const OwnWindow* own = symmetric ? &station_.window_at(*symmetric) : nullptr;
+    if (own != nullptr) {
+      bytes = std::min(bytes, own->bytes_from(*symmetric));
+    } else if (direction == Direction::kPut) {
+      bytes = std::min(bytes, kLongestPiece);
+    }
     if (direction == Direction::kPut || completion == nullptr) ++rdma_.begun;
     Request& request = begin(Request::Kind::kRdma, completion);
-    const ucp_request_param_t parameters = parameters_for(request);
+    ucp_request_param_t parameters = parameters_for(request);
+    if (own != nullptr) {
+      parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
+      parameters.memh = own->registration.get();
+    }
     const uint64_t address = window->address_of(where);
     track(request,
           direction == Direction::kPut

@@ -78,6 +78,17 @@ bool UcxNetwork::post(int pe, Location dest, uint64_t word, std::span<const std:
   return true;
 }
 
+bool UcxNetwork::batch(int pe, const Update& update) {
+  bool taken = false;
+  submit(pe, [&](Link& link) {
+    taken = link.batch(update);
+    if (bundles_due_) return;
+    bundles_due_ = net::Clock::now() + kLongestHold;
+    station_.left_unfinished = true;
+  });
+  return taken;
+}
+
 // Whichever thread polls here answers such a get, so there is nothing to register.
 std::unique_ptr<Exposure> UcxNetwork::expose(std::span<const std::byte> /*memory*/) {
   return std::make_unique<Exposure>();
@@ -118,6 +129,7 @@ bool UcxNetwork::poll() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return false;
   polls_.add();
+  station_.send_bundles();
   const bool moved = progress();
   hand_over_what_is_left();
   return moved;

@@ -23,6 +23,8 @@ class UcxNetwork final : public Network {
   bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
               Completion* completion) override;
   bool post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) override;
+  bool batches() const noexcept override { return true; }
+  bool batch(int pe, const Update& update) override;
   std::unique_ptr<Exposure> expose(std::span<const std::byte> memory) override;
   bool get_exposed(int pe, std::span<std::byte> dest, uint64_t address, uint32_t key,
                    Completion& completion) override;
@@ -35,6 +37,8 @@ class UcxNetwork final : public Network {
   void expect_departures() override;
 
  private:
+  static constexpr std::chrono::milliseconds kLongestHold{2};
+
   // ---- In network.cpp ----
 
   template <class Give>
@@ -50,6 +54,7 @@ class UcxNetwork final : public Network {
   void connect_new_links();
   bool is_attended();
   int stand_in();
+  void send_overdue_bundles();
 
   NetworkHost host_;
   net::Alarm alarm_;
@@ -59,6 +64,8 @@ class UcxNetwork final : public Network {
   Station station_;
   net::Links<Link> links_{alarm_};
   uint64_t fences_ = 0;
+  // When the service thread will send the bundles, unless the program has polled by then.
+  std::optional<net::Clock::time_point> bundles_due_;
 
   Counter polls_;  // By the program's threads.
   std::atomic<bool> sleeper_ = false;

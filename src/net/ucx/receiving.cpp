@@ -6,22 +6,27 @@
 namespace pgas::ucx {
 namespace {
 
-// The program may be watching. memcpy would store a word twice, and so could undo its reply.
+// The program may be watching, and go on to read what landed before.
 void land(std::byte* dest, std::span<const std::byte> payload) {
   std::atomic_thread_fence(std::memory_order_release);
-  switch (payload.size()) {
-    case sizeof(uint64_t):
-      std::memcpy(dest, payload.data(), sizeof(uint64_t));
-      break;
-    case sizeof(uint32_t):
-      std::memcpy(dest, payload.data(), sizeof(uint32_t));
-      break;
-    case sizeof(uint16_t):
-      std::memcpy(dest, payload.data(), sizeof(uint16_t));
-      break;
-    default:
-      std::ranges::copy(payload, dest);
-  }
+  copy_once(dest, payload);
+}
+
+template <class Word>
+void apply_as(AtomicOp op, std::byte* target, std::span<const std::byte> operand) {
+  Word word = 0;
+  std::memcpy(&word, operand.data(), sizeof word);
+  apply(op, target, word);
+}
+
+void apply_bundle(const AddressMap& addresses, std::span<const std::byte> bundle) {
+  Bundle::unpack(bundle, [&](const Update& update) {
+    std::byte* place = addresses.local(update.where);
+    if (!update.op) return land(place, update.bytes);
+    __builtin_prefetch(place, 1);
+    update.bytes.size() == sizeof(uint32_t) ? apply_as<uint32_t>(*update.op, place, update.bytes)
+                                            : apply_as<uint64_t>(*update.op, place, update.bytes);
+  });
 }
 
 }  // namespace
@@ -57,6 +62,8 @@ void Link::carry_out(const Order& order, Bytes payload) {
       order.operation.apply_to(place, &fetched.word);
       return answer(fetched);
     }
+    case kBundle:
+      return apply_bundle(station_.host.addresses, payload);
     case kFlush:
       return answer({.kind = kAnswer});
     case kAnswer:

@@ -74,6 +74,7 @@ int UcxNetwork::stand_in() {
   const std::lock_guard lock(mutex_);
   loss_.throw_if_ripe();
   if (loss_) return kAfterALossMilliseconds;
+  send_overdue_bundles();
   // A flood has no end, so let the program's threads in, and come back at once.
   for (int rounds = 0; progress(); ++rounds) {
     if (rounds == kRoundsAtATime) return 0;
@@ -83,7 +84,15 @@ int UcxNetwork::stand_in() {
   succeed(armed, "wait for traffic");
   station_.left_unfinished = false;
   standing_in_ = true;
-  return static_cast<int>(net::Heartbeat::kPeriod.count());
+  return static_cast<int>((bundles_due_ ? kLongestHold : net::Heartbeat::kPeriod).count());
+}
+
+// It goes on looking while the program goes on bundling, which then need not wake it each time.
+void UcxNetwork::send_overdue_bundles() {
+  if (!bundles_due_ || net::Clock::now() < *bundles_due_) return;
+  bundles_due_ =
+      station_.bundling.empty() ? std::nullopt : std::optional(net::Clock::now() + kLongestHold);
+  station_.send_bundles();
 }
 
 }  // namespace pgas::ucx

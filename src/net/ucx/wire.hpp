@@ -23,6 +23,7 @@ struct Order {
     kGetExposed,   // Answered with `count` bytes from the address `word`.
     kAtomic,       // `operation` at `where`.
     kFetchAtomic,  // Likewise, and answered with the old value in `word`.
+    kBundle,       // The payload is a Bundle.
     kFlush,        // Answered with nothing.
     kAnswer,       // For the oldest order that awaits one. A long one comes in pieces.
     kWindowWanted,

@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <sstream>
 
-#include "core/bootstrap.hpp"
 #include "core/error.hpp"
 #include "core/thread.hpp"
 #include "core/variable.hpp"
+#include "net/ucx/keepalive.hpp"
 
 namespace pgas::ucx {
 namespace {
@@ -33,11 +33,13 @@ Worker::Worker() {
       by_default("UCX_TCP_SYN_CNT", "3"),
       by_default("UCX_TCP_TX_MAX_BUFS", "-1"),  // The default, which the last overwrites in 1.13.
       by_default("UCX_TCP_MAX_CONN_RETRIES", "3"),
-      by_default("UCX_TCP_KEEPIDLE", "3s"),
-      by_default("UCX_TCP_KEEPINTVL", "1s"),
-      by_default("UCX_TCP_KEEPCNT", "7"),
+      by_default("UCX_TCP_KEEPIDLE", fmt::format("{}s", kIdleSeconds).c_str()),
+      by_default("UCX_TCP_KEEPINTVL", fmt::format("{}s", kSecondsBetweenProbes).c_str()),
+      by_default("UCX_TCP_KEEPCNT", std::to_string(kProbes).c_str()),
       // UCX's own probes are data, and TCP probes no connection that has unacknowledged data.
       by_default("UCX_KEEPALIVE_INTERVAL", "inf"),
+      // To send a buffer in place UCX registers it for writing, which a constant does not allow.
+      by_default("UCX_ZCOPY_THRESH", access("/dev/infiniband", F_OK) == 0 ? "64k" : "auto"),
   };
   const SignalBlock for_its_threads;
 
@@ -53,9 +55,13 @@ Worker::Worker() {
   ucp_worker_params_t parameters{};
   parameters.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
   parameters.thread_mode = UCS_THREAD_MODE_SERIALIZED;
+  const std::set<int> others = tcp_listeners();
   ucp_worker_h worker = nullptr;
   succeed(ucp_worker_create(context, &parameters, &worker), "create a worker");
   worker_.reset(worker);
+  for (const int listener : tcp_listeners()) {
+    if (!others.contains(listener)) keep_alive(listener);
+  }
 
   checked(getentropy(&secret_, sizeof secret_), "draw a secret");
   std::ranges::copy(bytes_of(secret_), std::back_inserter(address_));

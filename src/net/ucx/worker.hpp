@@ -16,6 +16,10 @@ namespace pgas::ucx {
 
 void succeed(ucs_status_t status, std::string_view action);
 
+// UCX copies this much, and so never has to register it. With its headers it also fits TCP's
+// receive segment, so that UCX need not put pieces together.
+inline constexpr size_t kLongestPiece = 63 * kKiB;
+
 // A window of this PE's.
 struct OwnWindow : net::Extent {
   struct Unmap {

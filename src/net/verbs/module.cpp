@@ -1,6 +1,5 @@
 // The entry to the verbs backend.
 #include "core/adapter.hpp"
-#include "core/bootstrap.hpp"
 #include "net/verbs/network.hpp"
 
 namespace pgas::verbs {

@@ -1,5 +1,7 @@
 // How far the heap grows.
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "scenario.h"
 
@@ -18,5 +20,30 @@ SCENARIO(allocate) {
     REQUIRE(block[0] == 'a' && block[bytes - 1] == 'z');
     shmem_free(block);
   }
+  shmem_finalize();
+}
+
+static long mebibytes_in_rollup(const char* field) {
+  FILE* rollup = fopen("/proc/self/smaps_rollup", "r");
+  REQUIRE(rollup != NULL);
+  long kib = 0;
+  for (char line[128]; fgets(line, sizeof line, rollup) != NULL;) {
+    if (strncmp(line, field, strlen(field)) == 0) kib = atol(line + strlen(field));
+  }
+  fclose(rollup);
+  return kib / 1024;
+}
+
+// Fills 8 MiB of a large block, and touches the rest here and there.
+SCENARIO(huge_pages) {
+  enum { MIB = 1 << 20 };
+  shmem_init();
+  volatile char* block = shmem_align(2 * MIB, 512 * MIB);
+  for (long at = 0; at < 512 * MIB; at += at < 8 * MIB ? 1024 : MIB) block[at] = 1;
+  for (int looks = 0; looks < 100 && mebibytes_in_rollup("ShmemPmdMapped:") < 8; ++looks) {
+    usleep(10000);
+    for (long at = 0; at < 8 * MIB; at += MIB) REQUIRE(block[at] == 1);
+  }
+  printf("%ld MiB in huge pages\n", mebibytes_in_rollup("ShmemPmdMapped:"));
   shmem_finalize();
 }

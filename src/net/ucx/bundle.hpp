@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <span>
+
+#include "core/bytes.hpp"
+#include "core/transport.hpp"
+
+namespace pgas::ucx {
+
+// Small updates for one PE, packed to travel as a single order.
+class Bundle {
+ public:
+  std::span<const std::byte> bytes() const noexcept { return {bytes_.data(), used_}; }
+  void clear() noexcept { used_ = 0; }
+
+  // Returns false if there is no room.
+  bool add(const Update& update) noexcept {
+    const size_t size = size_with(update.bytes.size());
+    if (size > bytes_.size() - used_) return false;
+    const Head head{update.where.offset, static_cast<uint64_t>(update.where.segment),
+                    update.op ? static_cast<uint64_t>(*update.op) + 1 : 0, update.bytes.size()};
+    std::memcpy(&bytes_[used_], &head, sizeof head);
+    copy_once(&bytes_[used_ + sizeof head], update.bytes);
+    used_ += size;
+    return true;
+  }
+
+  // Gives `take` each update in another PE's bundle, in order.
+  template <class Take>
+  static void unpack(std::span<const std::byte> bytes, Take take) {
+    for (Head head{}; !bytes.empty(); bytes = bytes.subspan(size_with(head.bytes))) {
+      std::memcpy(&head, bytes.data(), sizeof head);
+      take(Update{{static_cast<Segment>(head.segment), head.offset},
+                  bytes.subspan(sizeof head, head.bytes),
+                  head.op != 0 ? std::optional(static_cast<AtomicOp>(head.op - 1)) : std::nullopt});
+    }
+  }
+
+ private:
+  struct Head {
+    uint64_t offset : 48;
+    uint64_t segment : 2;
+    uint64_t op : 4;  // Plus one, or 0 for a put.
+    uint64_t bytes : 10;
+  };
+  static_assert(Update::kMostBytes < 1 << 10);
+
+  static size_t size_with(size_t bytes) noexcept {
+    return sizeof(Head) + round_up(bytes, sizeof(Head));
+  }
+
+  size_t used_ = 0;
+  std::array<std::byte, 32 * kKiB> bytes_;
+};
+
+}  // namespace pgas::ucx

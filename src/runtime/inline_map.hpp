@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/address_map.hpp"
+#include "core/pe_set.hpp"
+
+namespace pgas {
+
+// Keeps the map that programs built with PGAS_INLINE read, for as long as it lives.
+class InlineMap {
+ public:
+  InlineMap(const AddressMap& addresses, const PeSet& node) noexcept;
+  InlineMap(const InlineMap&) = delete;
+  InlineMap& operator=(const InlineMap&) = delete;
+  ~InlineMap() { close(); }
+
+  static void resize_heap(size_t bytes) noexcept;
+  static void close() noexcept;
+};
+
+}  // namespace pgas

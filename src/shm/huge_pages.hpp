@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sched.h>
+
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "core/file.hpp"
+
+namespace pgas::shm {
+
+// Turns the parts of a heap that are in full use into huge pages, which the kernel does not do by
+// itself for a file in memory. Asking for them in advance would make a sparse heap resident.
+class HugePages {
+ public:
+  // `memory` maps `file` from `offset` on. Both are multiples of the huge page size.
+  HugePages(const File& file, size_t offset, std::span<std::byte> memory, const cpu_set_t& cpus);
+
+ private:
+  void watch(const std::stop_token& stop);
+  void collapse_what_is_resident(const std::stop_token& stop);
+
+  const File& file_;
+  size_t offset_;
+  std::span<std::byte> memory_;
+  std::vector<bool> tried_;  // For each huge page.
+  std::jthread thread_;
+};
+
+}  // namespace pgas::shm

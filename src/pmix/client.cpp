@@ -62,6 +62,15 @@ auto within(std::chrono::milliseconds limit, Call call) -> std::optional<decltyp
   return std::nullopt;
 }
 
+// Under Slurm 22.05 a fence that collects no data does not wait for other hosts.
+pmix_status_t fence_in(const std::string& job) {
+  pmix_info_t collect{};
+  std::string_view(PMIX_COLLECT_DATA).copy(collect.key, PMIX_MAX_KEYLEN);
+  collect.value.type = PMIX_BOOL;
+  collect.value.data.flag = job.starts_with("slurm.pmix.");
+  return PMIx_Fence(nullptr, 0, &collect, 1);
+}
+
 void on_event(size_t /*handler*/, pmix_status_t /*event*/, const pmix_proc_t* /*source*/,
               pmix_info_t* /*details*/, size_t /*count*/, pmix_info_t* /*results*/,
               size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
@@ -128,12 +137,10 @@ std::vector<std::byte> Client::get(int rank, const std::string& key) const {
   return {bytes.begin(), bytes.end()};
 }
 
-void Client::fence() const {
-  succeed(PMIx_Fence(nullptr, 0, nullptr, 0), "meet the other PEs through the launcher");
-}
+void Client::fence() const { succeed(fence_in(job_), "meet the other PEs through the launcher"); }
 
 bool Client::fence_within(std::chrono::milliseconds limit) const noexcept {
-  return within(limit, [] { return PMIx_Fence(nullptr, 0, nullptr, 0); }) == PMIX_SUCCESS;
+  return within(limit, [job = job_] { return fence_in(job); }) == PMIX_SUCCESS;
 }
 
 void Client::abort_job(int status, const std::string& reason) const noexcept {

@@ -27,7 +27,7 @@ class Client {
   void put(const std::string& key, std::span<const std::byte> bytes) const;
   std::vector<std::byte> get(int rank, const std::string& key) const;
 
-  // It collects no data, so each get is fetched when it is made.
+  // Except under Slurm it collects no data, so each get is fetched when it is made.
   void fence() const;
 
   // ---- For a job that is ending, when the launcher may be out of reach. None throws. ----

@@ -9,13 +9,13 @@ using Cases = std::initializer_list<std::pair<std::string, std::string>>;
 
 void expect_hosts(const std::string& setup, Cases cases) {
   for (const auto& [options, hosts] : cases) {
-    EXPECT_TRUE(printed(run(setup + "oshrun " + options + kPrintHosts), hosts)) << options;
+    EXPECT_TRUE(printed(run(setup + ("oshrun " + options + kPrintHosts)), hosts)) << options;
   }
 }
 
 void expect_refusals(const std::string& setup, Cases cases) {
   for (const auto& [options, message] : cases) {
-    EXPECT_TRUE(ended(run(setup + "oshrun " + options + " true"), 2, "oshrun: " + message + "\n"))
+    EXPECT_TRUE(ended(run(setup + ("oshrun " + options + " true")), 2, "oshrun: " + message + "\n"))
         << options;
   }
 }
@@ -97,6 +97,7 @@ TEST(Hostfile, IsReadAsPeopleWriteIt) {
   for (const char* text : {
            R"(a slots=2\nb slots=1\n)",
            R"(a:2\nb)",
+           R"(a:2 # big\rb\r)",
            R"(a\nb\nA\n)",
            R"(# two hosts\n\n  a\tslots=2  # big\n \nb // small\n#c\n)",
            R"(\xEF\xBB\xBFa:2\r\n\r\nb\r\n)",

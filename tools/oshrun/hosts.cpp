@@ -118,6 +118,7 @@ std::string read_hostfile(const std::string& path) {
     }
   }
   if (errno != 0) throw_errno(action);
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }
 

@@ -97,11 +97,9 @@ class Keeper {
 
   void on_signal(int signal, pid_t pid) {
     // Slurm signals every process of a step itself.
-    if (!orders_.under_srun) {
-      kill(pid, carried_by(signal));
-      dismissed_ |= signal == SIGTERM;
-    }
-    report(Report::Kind::kSignalled, 0, "");
+    if (!orders_.under_srun) kill(pid, carried_by(signal));
+    dismissed_ |= !orders_.under_srun && signal == SIGTERM;
+    report(dismissed_ ? Report::Kind::kDismissed : Report::Kind::kSignalled, 0, "");
   }
 
   int conclude(int wait_status) {

@@ -102,7 +102,10 @@ class LauncherWatch {
       }
       // A launcher cannot finish faster than its output is read.
       if (dismiss_at_ != kNever && stop_signal_ == 0 && reader_is_behind()) expect_exit();
-      if (Clock::now() >= dismiss_at_) dismiss();
+      if (Clock::now() < dismiss_at_) continue;
+      // srun has yet to release its step. mpirun is ending already, and crashes if told again.
+      if (!handover_.is_srun) return;
+      dismiss();
     }
   }
 
@@ -113,6 +116,10 @@ class LauncherWatch {
     if (wait_status_ && *wait_status_ != 0) {
       record(exit_status_of(*wait_status_),
              fmt::format("{} {}", handover_.command[0], describe_end(*wait_status_)));
+    }
+    if (!wait_status_) {
+      record(EXIT_FAILURE,
+             handover_.command[0] + " did not end, and was killed; a host may be down or cut off");
     }
     return outcome_;
   }
@@ -137,6 +144,7 @@ class LauncherWatch {
         continue;
       }
       unsignalled_.erase(report.pe);
+      if (report.kind == Report::Kind::kDismissed) expect_exit();
       if (report.kind != Report::Kind::kEnded) continue;
       running_.erase(report.pe);
       if (report.status == 0 || outcome_.status != 0) continue;

@@ -16,7 +16,7 @@ namespace pgas::oshrun {
 inline constexpr const char* kReportsVariable = "OSHRUN_REPORTS";
 
 struct Report {
-  enum class Kind : char { kStarted = 's', kSignalled = 'g', kEnded = 'e' };
+  enum class Kind : char { kStarted = 's', kSignalled = 'g', kDismissed = 'd', kEnded = 'e' };
 
   void send() const;
 

@@ -35,6 +35,8 @@ build_packages=(g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibve
   libpmix-dev libucx-dev)
 # The packaging tests clone with git, and CPack finds dependencies with dpkg-dev and file.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
+# The tests across hosts run under mpirun, and one of them is an MPI program.
+test_packages+=(iproute2 openmpi-bin libopenmpi-dev)
 # With no RDMA device, scripts/rdma-vm emulates one.
 rdma_packages=(ibverbs-providers qemu-system-x86 busybox-static kmod xz-utils iproute2)
 

@@ -1,0 +1,51 @@
+# Jobs across the three hosts of scripts/with-cluster, under real launchers.
+
+option(PGAS_REQUIRE_CLUSTER "Fail the tests across hosts where they cannot run, not skip them" OFF)
+
+find_package(MPI QUIET COMPONENTS C)
+if(NOT MPI_C_FOUND OR NOT TARGET pgas_pmix OR NOT TARGET pgas_ucx)
+  set(reason "The tests across hosts need PMIx, UCX and Open MPI, with their headers")
+  if(PGAS_REQUIRE_CLUSTER)
+    message(FATAL_ERROR "${reason}")
+  endif()
+  message(STATUS "${reason}")
+  add_test(NAME cluster COMMAND "${CMAKE_COMMAND}" -E echo "${reason}")
+  set_tests_properties(cluster PROPERTIES SKIP_REGULAR_EXPRESSION need)
+  return()
+endif()
+
+set(jobs ${PROJECT_SOURCE_DIR}/tests/jobs)
+# This is the bound within which a failure must end a job.
+set(time_limit 60)
+
+add_executable(test_cluster cluster.cpp ending_test.cpp oshrun_test.cpp slurm_test.cpp
+               traffic_test.cpp ${jobs}/command.cpp)
+target_include_directories(test_cluster PRIVATE ${jobs})
+target_link_libraries(test_cluster PRIVATE GTest::gtest_main)
+target_compile_options(test_cluster PRIVATE -O0)
+target_compile_definitions(test_cluster PRIVATE
+  PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:jobs_scenario>:$<TARGET_FILE_DIR:cluster_traffic>"
+  TIME_LIMIT_SECONDS=${time_limit})
+add_dependencies(test_cluster oshrun jobs_scenario pgas_pmix pgas_ucx)
+
+foreach(name traffic with_mpi)
+  add_executable(cluster_${name} scenarios/${name}.c ${jobs}/scenarios/main.c)
+  target_include_directories(cluster_${name} PRIVATE ${jobs}/scenarios)
+  target_compile_definitions(cluster_${name} PRIVATE _GNU_SOURCE)
+  target_link_libraries(cluster_${name} PRIVATE pgas::pgas)
+  set_target_properties(cluster_${name} PROPERTIES OUTPUT_NAME ${name})
+  add_dependencies(test_cluster cluster_${name})
+endforeach()
+target_link_libraries(cluster_with_mpi PRIVATE MPI::MPI_C)
+
+math(EXPR ctest_timeout "${time_limit} * 5")
+foreach(suite CutLink Ending Mpi Oshrun Traffic)
+  string(TOLOWER ${suite} name)
+  add_test(NAME cluster.${name} COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-cluster"
+                                        $<TARGET_FILE:test_cluster> --gtest_filter=${suite}.*)
+  set_tests_properties(cluster.${name} PROPERTIES TIMEOUT ${ctest_timeout} PROCESSORS 2
+                       FAIL_REGULAR_EXPRESSION "Running 0 tests")
+  if(NOT PGAS_REQUIRE_CLUSTER)
+    set_tests_properties(cluster.${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endforeach()

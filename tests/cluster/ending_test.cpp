@@ -1,0 +1,76 @@
+// Jobs across hosts that end early. A command that overruns fails, and so does a process left over.
+#include <csignal>
+
+#include "announced.h"
+#include "cluster.h"
+
+namespace jobs {
+namespace {
+
+using Ending = Cluster;
+using CutLink = Cluster;
+
+// The launcher may choose among the statuses of the PEs that it has ended.
+testing::AssertionResult failed(const Result& result, const std::string& err_pattern) {
+  return ended(result, result.status != 0 ? result.status : 1, err_pattern);
+}
+
+// As each launcher names PE 1.
+const char* launchers_name_for_pe_1() {
+  return has_slurm() ? "*node2: task 1: *" : "*rank 1 *node2*";
+}
+
+TEST_F(Ending, GlobalExitFlushesEveryPeAndSetsTheStatus) {
+  for (const int status : {0, 7}) {
+    for (Command& job :
+         start_both_ways(kOneEach, "scenario global_exit " + std::to_string(status) + " compute")) {
+      const Result result = job.finish();
+      EXPECT_TRUE(ended(result, status, "*"));
+      for (const std::string pe : {"0", "1", "2"}) {
+        EXPECT_TRUE(matches(result.out, "*output of " + pe + "\n*"));
+      }
+    }
+  }
+}
+
+TEST_F(Ending, ACrashEndsTheJob) {
+  auto jobs = start_both_ways(kOneEach, "scenario one_leaves crash wait");
+  EXPECT_TRUE(ended(jobs.front().finish(), 128 + SIGSEGV,
+                    "*oshrun: PE 1 on node2 was killed by signal 11 *"));
+  EXPECT_TRUE(failed(jobs.back().finish(), launchers_name_for_pe_1()));
+}
+
+TEST_F(Ending, AKilledPeIsNamed) {
+  auto jobs = start_both_ways(kOneEach, "traffic chatter");
+  for (Command& job : jobs) kill(Announced(job).pe(1), SIGKILL);
+  EXPECT_TRUE(ended(jobs.front().finish(), 128 + SIGKILL,
+                    "*oshrun: PE 1 on node2 was killed by signal 9 *"));
+  EXPECT_TRUE(failed(jobs.back().finish(), launchers_name_for_pe_1()));
+}
+
+TEST_F(Ending, SettingsThatDifferBetweenHostsAreNamed) {
+  for (Command& job : start_both_ways(
+           kOneEach, "bash -c 'SHMEM_SYMMETRIC_SIZE=${HOSTNAME#node}m exec scenario hello'")) {
+    EXPECT_TRUE(ended(job.finish(), 1, "*SHMEM_SYMMETRIC_SIZE is * must be equal on all PEs\n*"));
+  }
+}
+
+TEST_F(CutLink, EndsTheJobAndNamesThePeer) {
+  // Left to its defaults, mpirun waits many minutes for the daemon that is cut off.
+  const std::string impatient =
+      "export OMPI_MCA_oob_tcp_keepalive_{time=3,intvl=1,probes=3} "
+      "";
+  Command three_hosts(through_oshrun(kOneEach) + "traffic chatter");
+  Command two_hosts(through_oshrun("node2:1,node3:1") + "traffic chatter");
+  Command direct(impatient + through_launcher(kOneEach) + "traffic chatter");
+  for (Command* job : {&three_hosts, &two_hosts, &direct}) job->await_err("ready\n");
+  // TCP probes only a connection whose data has been acknowledged, so let those of mpirun settle.
+  ASSERT_TRUE(printed(run("sleep 1; ssh switch ip link set node3 down"), ""));
+  EXPECT_TRUE(failed(three_hosts.finish(), "*pgas: PE [01]: * PE 2 has failed*"));
+  EXPECT_TRUE(failed(two_hosts.finish(), "*pgas: PE 0: * PE 1 has failed*"));
+  EXPECT_TRUE(
+      failed(direct.finish(), has_slurm() ? "* PE 2 has failed*" : "*Remote daemon*node3*"));
+}
+
+}  // namespace
+}  // namespace jobs

@@ -1,0 +1,52 @@
+// MPI in the same program.
+#include <mpi.h>
+#include <string.h>
+
+#include "scenario.h"
+
+static void use_mpi(void) {
+  int rank = 0;
+  int size = 0;
+  int sum = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  REQUIRE(sum == size * (size - 1) / 2);
+}
+
+static void use_shmem(void) {
+  static int mine;
+  mine = shmem_my_pe();
+  shmem_barrier_all();
+  for (int pe = 0; pe < shmem_n_pes(); ++pe) REQUIRE(shmem_int_g(&mine, pe) == pe);
+  shmem_barrier_all();
+}
+
+// both FIRST_IN FIRST_OUT, each of which is mpi or shmem. Either library is also used alone.
+SCENARIO(both) {
+  if (strcmp(argument(0), "mpi") == 0) {
+    MPI_Init(NULL, NULL);
+    use_mpi();
+    shmem_init();
+  } else {
+    shmem_init();
+    use_shmem();
+    MPI_Init(NULL, NULL);
+  }
+  int rank = 0;
+  int size = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  printf("PE %d of %d is rank %d of %d\n", shmem_my_pe(), shmem_n_pes(), rank, size);
+  use_mpi();
+  use_shmem();
+  if (strcmp(argument(1), "mpi") == 0) {
+    MPI_Finalize();
+    use_shmem();
+    shmem_finalize();
+  } else {
+    shmem_finalize();
+    use_mpi();
+    MPI_Finalize();
+  }
+}

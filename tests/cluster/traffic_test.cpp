@@ -1,0 +1,63 @@
+// Jobs across hosts that go well.
+#include "cluster.h"
+
+namespace jobs {
+namespace {
+
+using Traffic = Cluster;
+using Mpi = Cluster;
+
+// What `exchange` prints, given the digit of each PE's host.
+std::string neighbourhoods(const std::string& hosts) {
+  std::string lines;
+  for (size_t pe = 0; pe < hosts.size(); ++pe) {
+    lines += std::to_string(pe) + " on node" + hosts[pe] + " with";
+    for (size_t peer = 0; peer < hosts.size(); ++peer) {
+      if (hosts[peer] == hosts[pe]) lines += " " + std::to_string(peer);
+    }
+    lines += "\n";
+  }
+  return lines;
+}
+
+void expect_both_ways(const std::string& hosts, const std::string& program,
+                      const std::string& lines) {
+  for (Command& job : start_both_ways(hosts, program)) EXPECT_TRUE(succeeded(job.finish(), lines));
+}
+
+TEST_F(Traffic, FlowsBetweenEvenHosts) {
+  expect_both_ways("node1:2,node2:2,node3:2", "traffic exchange 1", neighbourhoods("112233"));
+}
+
+TEST_F(Traffic, FlowsBetweenUnevenHosts) {
+  expect_both_ways("node1:1,node2:3,node3:2", "traffic exchange 1", neighbourhoods("122233"));
+}
+
+TEST_F(Traffic, FlowsBetweenPesPlacedRoundRobin) {
+  EXPECT_TRUE(succeeded(run(round_robin(2) + "traffic exchange 1"), neighbourhoods("123123")));
+}
+
+TEST_F(Traffic, FlowsAgainAfterFinalize) {
+  expect_both_ways("node1:2,node2:1,node3:1", "traffic exchange 2",
+                   neighbourhoods("1123") + neighbourhoods("1123"));
+}
+
+void expect_equal_numbers(const std::string& order) {
+  SCOPED_TRACE(order);
+  expect_both_ways(
+      "node1:2,node2:1", "with_mpi both " + order,
+      "PE 0 of 3 is rank 0 of 3\nPE 1 of 3 is rank 1 of 3\nPE 2 of 3 is rank 2 of 3\n");
+}
+
+TEST_F(Mpi, MayStartFirst) {
+  expect_equal_numbers("mpi mpi");
+  expect_equal_numbers("mpi shmem");
+}
+
+TEST_F(Mpi, MayStartSecond) {
+  expect_equal_numbers("shmem mpi");
+  expect_equal_numbers("shmem shmem");
+}
+
+}  // namespace
+}  // namespace jobs

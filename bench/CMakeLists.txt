@@ -1,9 +1,9 @@
 # scripts/bench compiles these again with each library's oshcc, so that all get the same flags.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-foreach(program yardstick startup messages message_scaling network warm_up)
+foreach(program yardstick startup messages message_scaling network threads warm_up)
   add_executable(${program} ${program}.c)
-  target_link_libraries(${program} PRIVATE pgas::pgas)
+  target_link_libraries(${program} PRIVATE pgas::pgas pthread)
 endforeach()
 
 if(TARGET pgas_verbs)

@@ -1,18 +1,24 @@
-"""Times pgas beside another OpenSHMEM library. Run it through scripts/bench."""
+"""Times pgas beside other OpenSHMEM libraries. Run it through scripts/bench."""
 
 import argparse
 import os
 import shlex
 import sys
 import tempfile
-import time
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import median
 
+import chart
 from driver import Library, add_common_arguments, figure, positive, print_table
+from examples import build_examples, start_to_exit_ms, time_examples, write_numbers
 
-STARTS_PER_RUN = 5
+Samples = Mapping[str, list[float]]
+
+STARTS_PER_RUN = 3
+CROWD_PER_CORE = 8
+INLINE_ROWS = ["p", "p_static", "g", "g_static", "fetch_add", "random_add"]
 
 # Lets Open MPI run as root, with more PEs than cores, and over shared memory.
 OPEN_MPI_SETTINGS = {
@@ -25,68 +31,123 @@ OPEN_MPI_SETTINGS = {
 }
 
 
-def start_to_exit_ms(library: Library, pes: int) -> float:
-    start = time.perf_counter()
-    library.launch("startup", pes)
-    return (time.perf_counter() - start) * 1e3
-
-
-def print_rows(ours: Library, peer: Library) -> None:
-    table = [["ns", "floor", "pgas", "peer", "pgas / floor", "peer / pgas"]]
-    for row, samples in peer.row_ns.items():
-        our_ns, peer_ns = median(ours.row_ns[row]), median(samples)
-        floor, to_floor = ours.floor_cells(row)
-        table.append(
-            [row, floor, figure(our_ns), figure(peer_ns), to_floor, figure(peer_ns / our_ns)])
+def print_beside(unit: str, ours: Samples, peers: Mapping[str, Samples],
+                 floors: Library | None = None) -> dict[str, float]:
+    """Prints the medians of the rows that a peer has, and returns the best peer's over ours."""
+    speedups = {}
+    table = [[unit, "pgas", *peers, "best peer / pgas",
+              *(["floor", "pgas / floor"] if floors else [])]]
+    for row, samples in ours.items():
+        theirs = [median(peer[row]) if row in peer else None for peer in peers.values()]
+        if any(theirs):
+            speedups[row] = min(filter(None, theirs)) / median(samples)
+            table.append([row, figure(median(samples)),
+                          *(figure(each) if each else "-" for each in theirs),
+                          figure(speedups[row]), *(floors.floor_cells(row) if floors else [])])
     print_table(table)
+    print()
+    return speedups
 
 
-def print_starts(starts: dict[int, list[tuple[float, float]]]) -> None:
-    table = [["start to exit, ms", "pgas", "peer", "peer / pgas"]]
-    for pes, pairs in starts.items():
-        our_ms, peer_ms = median(ours for ours, _ in pairs), median(peer for _, peer in pairs)
-        table.append([f"{pes} PEs", figure(our_ms), figure(peer_ms), figure(peer_ms / our_ms)])
-    print_table(table)
+def print_inline(inline: Library) -> None:
+    print_table([["with PGAS_INLINE, ns", "pgas", "floor", "pgas / floor"],
+                 *([row, figure(median(samples)), *inline.floor_cells(row)]
+                   for row, samples in inline.row_ns.items())])
+    print()
+
+
+def print_threads(threaded: Library) -> None:
+    one, two = median(threaded.row_ns["one_thread"]), median(threaded.row_ns["two_threads"])
+    print_table([["ns for each put", "one thread", "two threads", "one / two"],
+                 ["private contexts", figure(one), figure(two), figure(one / two)]])
+
+
+def time_jobs(library: Library, options: argparse.Namespace, numbers: Path,
+              into: dict[str, list[float]]) -> None:
+    for pes in options.start_pes * STARTS_PER_RUN:
+        into[f"start to exit, {pes} PEs"].append(start_to_exit_ms(library, pes, "startup"))
+    if not options.rows:
+        for example, milliseconds in time_examples(library, options.pes, numbers).items():
+            into[example].append(milliseconds)
+
+
+def time_crowded_barrier(library: Library) -> None:
+    pes = CROWD_PER_CORE * len(os.sched_getaffinity(0))
+    _, ns, _ = library.launch("yardstick", pes, "barrier").splitlines()[-1].split()
+    library.row_ns[f"barrier, {pes} PEs"].append(float(ns))
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="scripts/bench", description="Times pgas beside another OpenSHMEM library.",
-        epilog="To time messages instead, see scripts/bench --messages --help.",
+        prog="scripts/bench", description="Times pgas beside other OpenSHMEM libraries.",
+        epilog="For messages and networks, add --messages, --tcp or --verbs to --help.",
         formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     add_common_arguments(parser, "yardstick.c")
     parser.add_argument("--pes", type=positive, default=2, help="PEs for the rows; floors need 2")
     parser.add_argument("--start-pes", type=positive, nargs="+", default=[2, 16], metavar="PES",
                         help="sizes of the jobs timed from start to exit")
     parser.add_argument("--peer-oshcc", default="/usr/bin/oshcc", metavar="COMMAND",
-                        help="the other library's compiler")
+                        help="the first peer's compiler")
     parser.add_argument("--peer-oshrun", default="/usr/bin/oshrun", metavar="COMMAND",
-                        help="the other library's launcher, with any flags")
+                        help="the first peer's launcher, with any flags")
+    parser.add_argument("--also", nargs=3, action="append", default=[],
+                        metavar=("NAME", "OSHCC", "OSHRUN"), help="one more peer")
+    parser.add_argument("--chart", type=Path, metavar="FILE",
+                        help="where the SVG chart goes, if not beside the directory of --bin")
     return parser.parse_args(namespace=argparse.Namespace(rows=[]))
+
+
+def compare(options: argparse.Namespace, scratch: Path) -> None:
+    oshcc, oshrun = [str(options.bin / "oshcc")], [str(options.bin / "oshrun")]
+    first_peer = "Open MPI" if options.peer_oshcc == "/usr/bin/oshcc" else "peer"
+    ours = Library(oshcc, oshrun, scratch / "pgas")
+    peers = {name: Library(shlex.split(compiler), shlex.split(launcher), scratch / str(index))
+             for index, (name, compiler, launcher) in enumerate(
+                 [(first_peer, options.peer_oshcc, options.peer_oshrun), *options.also])}
+    inline = Library([*oshcc, "-DPGAS_INLINE"], oshrun, scratch / "inline")
+    threaded = Library([*oshcc, "-pthread"], [*oshrun, "--bind-to", "none"], scratch / "threads")
+    inline_rows = [row for row in options.rows or INLINE_ROWS if row in INLINE_ROWS]
+
+    libraries = {"pgas": ours} | peers
+    for library in libraries.values():
+        library.build("yardstick", "startup")
+        if not options.rows:
+            build_examples(library)
+    inline.build("yardstick")
+    threaded.build("threads")
+    write_numbers(scratch / "numbers")
+
+    job_ms: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in libraries}
+    for run in range(options.runs):
+        print(f"run {run + 1} of {options.runs}", file=sys.stderr)
+        for name, library in libraries.items():
+            library.time_rows("yardstick", options.pes, options.rows)
+            time_jobs(library, options, scratch / "numbers", job_ms[name])
+        if inline_rows:
+            inline.time_rows("yardstick", options.pes, inline_rows)
+        if not options.rows:
+            threaded.time_rows("threads", 2, [])
+            # A library that only spins takes minutes over this, so further peers are spared.
+            time_crowded_barrier(ours)
+            time_crowded_barrier(peers[first_peer])
+
+    print(f"Medians of {options.runs} runs on {options.pes} PEs.\n")
+    speedups = print_beside("ns", ours.row_ns, {name: peers[name].row_ns for name in peers}, ours)
+    speedups |= print_beside("ms", job_ms.pop("pgas"), job_ms)
+    if inline_rows:
+        print_inline(inline)
+    if not options.rows:
+        print_threads(threaded)
+    path = options.chart or options.bin.parent / "bench.svg"
+    chart.draw(speedups, path)
+    print(f"The chart is in {path}", file=sys.stderr)
 
 
 def main() -> None:
     options = parse_arguments()
     os.environ.update(OPEN_MPI_SETTINGS | dict(os.environ))
-    starts: dict[int, list[tuple[float, float]]] = defaultdict(list)
     with tempfile.TemporaryDirectory(prefix="pgas-bench-") as scratch:
-        ours = Library([str(options.bin / "oshcc")], [str(options.bin / "oshrun")],
-                       Path(scratch, "pgas"))
-        peer = Library(shlex.split(options.peer_oshcc), shlex.split(options.peer_oshrun),
-                       Path(scratch, "peer"))
-        ours.build("yardstick", "startup")
-        peer.build("yardstick", "startup")
-        for run in range(options.runs):
-            print(f"run {run + 1} of {options.runs}", file=sys.stderr)
-            for library in (ours, peer):
-                library.time_rows("yardstick", options.pes, options.rows)
-            for pes in options.start_pes * STARTS_PER_RUN:
-                starts[pes].append((start_to_exit_ms(ours, pes), start_to_exit_ms(peer, pes)))
-
-    print(f"Medians of {options.runs} runs on {options.pes} PEs. Peer: {options.peer_oshrun}\n")
-    print_rows(ours, peer)
-    print()
-    print_starts(starts)
+        compare(options, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -8,8 +8,9 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from compare import OPEN_MPI_SETTINGS, print_rows
+from compare import OPEN_MPI_SETTINGS, print_beside
 from driver import Library, add_common_arguments, figure, print_table
+from examples import build_examples, reported_ms
 from ucx_perftest import UcxTest, cpus_of_two_pes, require_private_network, time_ucx
 
 # Keeps both libraries off shared memory.
@@ -23,7 +24,7 @@ TCP_SETTINGS = {
 
 UCX_TEST_OF_ROW = {
     "round_trip": UcxTest("ucp_put_lat", 8, 20_000, messages_per_row=2),
-    "g": UcxTest("ucp_get", 8, 20_000),
+    "g": UcxTest("ucp_get", 8, 1_000),
     "am_round_trip": UcxTest("ucp_am_lat", 8, 20_000, messages_per_row=2),
 }
 
@@ -42,12 +43,14 @@ def main() -> None:
     require_private_network()
     os.environ.update(OPEN_MPI_SETTINGS | TCP_SETTINGS)
     ucx_ns: dict[str, list[float]] = defaultdict(list)
+    gups_ms: dict[str, list[float]] = defaultdict(list)
     with tempfile.TemporaryDirectory(prefix="pgas-bench-") as scratch:
         ours = Library([str(options.bin / "oshcc")], [str(options.bin / "oshrun")],
                        Path(scratch, "pgas"))
         peer = Library(["/usr/bin/oshcc"], ["/usr/bin/oshrun"], Path(scratch, "peer"))
         ours.build("yardstick", "messages")
         peer.build("yardstick")
+        build_examples(ours)
         cpus = cpus_of_two_pes(ours)
         for run in range(options.runs):
             print(f"run {run + 1} of {options.runs}", file=sys.stderr)
@@ -56,6 +59,8 @@ def main() -> None:
             ours.time_rows("messages", 2, ["am_round_trip"])
             for row in UCX_TEST_OF_ROW.keys() & ours.row_ns.keys():
                 ucx_ns[row].append(time_ucx(UCX_TEST_OF_ROW[row], "tcp", *cpus))
+            for in_a_session in () if options.rows else ("0", "1"):
+                gups_ms[in_a_session].append(reported_ms(ours, 2, "gups", "17", in_a_session))
 
     table = [["ns", "pgas", "UCX", "UCX test", "pgas / UCX"]]
     for row in sorted(ucx_ns):
@@ -65,7 +70,11 @@ def main() -> None:
     print(f"Medians of {options.runs} runs on 2 nodes.\n")
     print_table(table)
     print()
-    print_rows(ours, peer)
+    print_beside("ns", ours.row_ns, {"Open MPI": peer.row_ns})
+    if gups_ms:
+        alone, batched = median(gups_ms["0"]), median(gups_ms["1"])
+        print_table([["ms", "with no session", "in a session", "ratio"],
+                     ["gups", figure(alone), figure(batched), figure(alone / batched)]])
 
 
 if __name__ == "__main__":

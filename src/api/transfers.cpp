@@ -103,7 +103,7 @@ void put_with_signal(Call call, shmem_ctx_t ctx, void* dest, const void* source,
     const AtomicOp op = signal_op(signal.op);
     checked_put(job, ctx, target, dest, source, bytes, settle);
     if (bytes != 0) router.fence();
-    router.signal(target, word, op, signal.value);
+    router.signal(target, word, Atomic::of(op, signal.value));
   });
 }
 

@@ -36,6 +36,7 @@ class Group {
 
   Router& router() const noexcept { return router_; }
   int pe(int rank) const noexcept { return members_.pe(rank); }
+  int rank_of(int member) const noexcept { return members_.rank_of(member); }
   int rank() const noexcept { return rank_; }
   int size() const noexcept { return members_.strided.size; }
 
@@ -77,7 +78,7 @@ class Group {
   void disseminate(Location counter, size_t spacing, Await await) {
     for (int64_t distance = 1; distance < size(); distance *= 2, counter = counter + spacing) {
       const int partner = pe(static_cast<int>((rank_ + distance) % size()));
-      router_.signal<uint64_t>(partner, counter, AtomicOp::kAdd, 1);
+      router_.nudge<uint64_t>(partner, counter, 1);
       await(counter);
     }
   }

@@ -145,26 +145,44 @@ void Leaders::gather(Location buffer, const Offsets& offsets) {
   }
 }
 
-// Along a binomial tree, in which a leader's descendants are the ranks that follow it. Large data
-// is only scattered that way, and then gathered, so that no link carries it more than twice.
-void Leaders::broadcast(int root, Location buffer, size_t bytes) {
-  const bool scattering = bytes >= kWorthScattering && size() > 2;
-  const Offsets shares = [&](int rank) { return start_of_share(bytes, rank, size()); };
-  const Location ready = area_ + offsetof(Area, broadcasts);
+// Along a binomial tree, in which a leader's descendants are the ranks that follow it. Each but the
+// root calls `arrived` with its parent and the size of its subtree, before it tells its children.
+template <class Arrived>
+void Leaders::pass_down(int root, std::span<std::byte> values, Arrived arrived) {
+  const size_t index = broadcasts_++ % kBroadcastsPerSync;
+  if (index == 0 && broadcasts_ > 1) sync();
+  const Location where = area_ + offsetof(Area, broadcasts) + index * sizeof(Note);
+  Note& own = *reinterpret_cast<Note*>(router().addresses().local(where));
   const int place = rank_at(-root);
   const int reach =
       place == 0 ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(size()))) : place & -place;
-  ++broadcasts_;
-  if (place != 0) {
-    await_count(ready, broadcasts_);
-    scattering
-        ? fetch_parts(rank_at(-reach), buffer, rank(), std::min(reach, size() - place), shares)
-        : fetch(rank_at(-reach), buffer, 0, bytes);
+  if (place == 0) {
+    std::ranges::copy(values, own.values.begin());
+  } else {
+    await_count(where + offsetof(Note, turn), broadcasts_);
+    std::copy_n(own.values.begin(), values.size(), values.begin());
+    arrived(rank_at(-reach), std::min(reach, size() - place));
   }
   for (int distance = reach / 2; distance > 0; distance /= 2) {
-    if (place + distance < size()) router().post(pe(rank_at(distance)), ready, broadcasts_);
+    if (place + distance >= size()) continue;
+    router().post(pe(rank_at(distance)), where + offsetof(Note, turn), broadcasts_,
+                  {own.values.data(), values.size()});
   }
-  if (!scattering) return;
+}
+
+void Leaders::broadcast_small(int root, std::span<std::byte> values) {
+  pass_down(root, values, [](int, int) {});
+}
+
+// Large data is only scattered down the tree, and then gathered, so that no leader sends it more
+// than twice.
+void Leaders::broadcast(int root, Location buffer, size_t bytes) {
+  if (bytes < kWorthScattering || size() == 2) {
+    return pass_down(root, {}, [&](int parent, int) { fetch(parent, buffer, 0, bytes); });
+  }
+  const Offsets shares = [&](int rank) { return start_of_share(bytes, rank, size()); };
+  pass_down(root, {},
+            [&](int parent, int count) { fetch_parts(parent, buffer, rank(), count, shares); });
   sync();  // So that nothing is read while it is written again.
   gather(buffer, shares);
 }

@@ -18,6 +18,8 @@ class Leaders final : public Group {
  public:
   static constexpr size_t kSmallBytes = 48;
 
+  static constexpr size_t kBroadcastsPerSync = 16;  // How far a root may run ahead.
+
   struct alignas(16) Small : std::array<std::byte, kSmallBytes> {};
 
   struct Note {
@@ -30,7 +32,7 @@ class Leaders final : public Group {
   // time that one is used again it has been read.
   struct Area {
     std::array<std::array<Note, 2>, kMaxRounds + 1> steps;
-    uint64_t broadcasts;
+    std::array<Note, kBroadcastsPerSync> broadcasts;
   };
 
   // Where each rank's part of a buffer starts. For size() it gives the end.
@@ -46,6 +48,8 @@ class Leaders final : public Group {
 
   // Leaves the combination of the lower ranks' values. Rank 0's are unchanged.
   void scan_small(Small& values, size_t count, const Kernel& kernel);
+
+  void broadcast_small(int root, std::span<std::byte> values);
 
   // ---- Others may read from us until the next sync ----
 
@@ -69,6 +73,8 @@ class Leaders final : public Group {
   Location note(size_t step) const noexcept;
   void send(int rank, size_t step, std::span<const std::byte> values = {});
   const std::byte* receive(size_t step) const;
+  template <class Arrived>
+  void pass_down(int root, std::span<std::byte> values, Arrived arrived);
   void fetch(int from, Location buffer, size_t start, size_t end);
   void fetch_parts(int from, Location buffer, int first, int count, const Offsets& offsets);
   void absorb(int from, Location values, size_t start, size_t end, const Kernel& kernel);

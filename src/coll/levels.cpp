@@ -45,14 +45,7 @@ void Levels::reduce_large(Location dest, Location source, size_t count,
 
 void Levels::broadcast(Location dest, Location source, size_t bytes, int root) const {
   Router& router = team_.router();
-  const AddressMap& addresses = router.addresses();
-  // As a reduction with zeros it takes log N steps, and needs no sync after it.
-  if (bytes <= Leaders::kSmallBytes) {
-    const Leaders::Small zeros{};
-    return reduce_small(addresses.local(dest),
-                        team_.rank() == root ? addresses.local(source) : zeros.data(), bytes,
-                        kKernel<Or, uint8_t>, Span::kAll);
-  }
+  if (bytes <= Leaders::kSmallBytes) return broadcast_small(dest, source, bytes, team_.pe(root));
   node_.sync();
   if (leaders_ != nullptr) {
     const int holder = team_.pe(root);
@@ -62,10 +55,27 @@ void Levels::broadcast(Location dest, Location source, size_t bytes, int root) c
   share_leaders_copy(dest, bytes);
 }
 
+void Levels::broadcast_small(Location dest, Location source, size_t bytes, int holder) const {
+  const AddressMap& addresses = team_.router().addresses();
+  Board& board = *node_.board_for(bytes);
+  Leaders::Small values{};
+  if (team_.router().on_this_node(holder)) {
+    const int rank = node_.rank_of(holder);
+    board.exchange(addresses.local(source), rank == node_.rank() ? bytes : 0);
+    std::memcpy(values.data(), board.payload(rank), bytes);
+    if (leaders_ != nullptr) leaders_->broadcast_small(leaders_->rank(), {values.data(), bytes});
+  } else {
+    if (leaders_ != nullptr) leaders_->broadcast_small(leader_of(holder), {values.data(), bytes});
+    board.exchange(values.data(), leaders_ != nullptr ? bytes : 0);
+    std::memcpy(values.data(), board.payload(0), bytes);
+  }
+  std::memcpy(addresses.local(dest), values.data(), bytes);
+}
+
 void Levels::gather_equal(Location dest, Location source, size_t bytes) const {
   const auto offset_of = [&](int rank) { return static_cast<size_t>(rank) * bytes; };
   gather(dest, offset_of(team_.size()), offset_of(team_.rank()), source, bytes, [&](int leader) {
-    return offset_of(leader < leaders_->size() ? members_.rank_of(leaders_->pe(leader))
+    return offset_of(leader < leaders_->size() ? team_.rank_of(leaders_->pe(leader))
                                                : team_.size());
   });
 }

@@ -11,8 +11,8 @@ namespace pgas::coll {
 class Levels {
  public:
   // `leaders` is null unless this PE is one.
-  Levels(Group& team, const PeSet& members, NodeGroup& node, Leaders* leaders) noexcept
-      : team_(team), members_(members), node_(node), leaders_(leaders) {}
+  Levels(Group& team, NodeGroup& node, Leaders* leaders) noexcept
+      : team_(team), node_(node), leaders_(leaders) {}
 
   // Whether each node's members have ranks in a row, as scans, gathers and all-to-alls need.
   bool in_rank_order() const noexcept { return team_.router().placement().in_blocks(); }
@@ -32,13 +32,13 @@ class Levels {
   void read_for_the_node(Location dest, Location source, size_t bytes) const;
 
  private:
+  void broadcast_small(Location dest, Location source, size_t bytes, int holder) const;
   void gather(Location dest, size_t total, size_t offset, Location source, size_t bytes,
               const Leaders::Offsets& offsets) const;
   void share_leaders_copy(Location buffer, size_t bytes) const;
   int leader_of(int pe) const;
 
   Group& team_;
-  const PeSet& members_;
   NodeGroup& node_;
   Leaders* leaders_;
 };

@@ -45,7 +45,7 @@ void Lock::acquire() {
   if (ahead == ticket_ || ahead > static_cast<uint32_t>(router_.n_pes())) {
     throw Error("the lock at {} did not start as 0", address());
   }
-  if (ahead != 0) router_.signal(pe_of(ahead), place_, AtomicOp::kAdd, ticket_);
+  if (ahead != 0) router_.nudge(pe_of(ahead), place_, ticket_);
   router_.waiter().until(
       [&, place = own_place()] { return ahead == 0 || (place.load() & kGranted) != 0; });
 }
@@ -72,7 +72,7 @@ void Lock::release() {
     router_.waiter().poll_until([&] { return (next = place.load() & kNextTicket) != 0; });
   }
   place.store(0, std::memory_order_release);
-  if (next != 0) router_.signal(pe_of(next), place_, AtomicOp::kAdd, kGranted);
+  if (next != 0) router_.nudge(pe_of(next), place_, kGranted);
 }
 
 }  // namespace pgas::coll

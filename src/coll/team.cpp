@@ -56,7 +56,7 @@ Team::Team(Router& router, PeSet members, int slot, uint64_t last_turn)
     leaders_.emplace(router, first_on_each_node(router, members),
                      area_of(slot) + offsetof(Area, leaders), spare());
   }
-  levels_.emplace(*this, strided_members(), node_, leaders_ ? &*leaders_ : nullptr);
+  levels_.emplace(*this, node_, leaders_ ? &*leaders_ : nullptr);
 }
 
 Team::Votes Team::count(const Votes& votes, const Kernel& kernel) {

@@ -45,12 +45,13 @@ template <class Word>
 struct Atomic {
   AtomicOp op;
   uint8_t bytes;
+  bool awaited;  // Its target is sure to wait for it, so no quiet needs to.
   uint64_t operand;
   uint64_t expected;
 
   template <class Word>
   static constexpr Atomic of(AtomicOp op, Word operand, Word expected = 0) noexcept {
-    return {op, sizeof(Word), operand, expected};
+    return {op, sizeof(Word), false, operand, expected};
   }
 
   // Stores the old value, of `bytes` bytes, in `fetched` unless that is null.

@@ -73,10 +73,17 @@ class Router final : public Progress {
   }
 
   // Updates a word that `pe` is likely to be waiting on.
-  template <class Word>
-  void signal(int pe, Location target, AtomicOp op, Word operand) {
-    atomic(pe, target, Atomic::of(op, operand), nullptr);
+  void signal(int pe, Location target, const Atomic& operation) {
+    atomic(pe, target, operation, nullptr);
     notify(pe);
+  }
+
+  // Adds to a word that `pe` is sure to wait on. No quiet waits for that.
+  template <class Word>
+  void nudge(int pe, Location target, Word amount) {
+    Atomic addition = Atomic::of(AtomicOp::kAdd, amount);
+    addition.awaited = true;
+    signal(pe, target, addition);
   }
 
   // As try_post(), but waits out refusals.

@@ -97,7 +97,7 @@ void Link::get_exposed(std::span<std::byte> dest, uint64_t address, Completion& 
 
 // The target's CPU performs them all, so they are atomic with those of its neighbours.
 void Link::atomic(Location target, const Atomic& operation, void* fetched, Completion* completion) {
-  ++orders_.begun;
+  if (!operation.awaited) ++orders_.begun;
   if (fetched == nullptr) {
     return send({.kind = Order::Kind::kAtomic, .where = target, .operation = operation});
   }

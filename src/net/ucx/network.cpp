@@ -130,7 +130,8 @@ bool UcxNetwork::poll() {
   if (!lock) return false;
   polls_.add();
   station_.send_bundles();
-  const bool moved = progress();
+  // News of the service thread's work keeps a waiting thread awake, and so takes over from it.
+  const bool moved = progress() || std::exchange(served_, false);
   hand_over_what_is_left();
   return moved;
 }

@@ -64,6 +64,7 @@ class UcxNetwork final : public Network {
   Station station_;
   net::Links<Link> links_{alarm_};
   uint64_t fences_ = 0;
+  bool served_ = false;
   // When the service thread will send the bundles, unless the program has polled by then.
   std::optional<net::Clock::time_point> bundles_due_;
 

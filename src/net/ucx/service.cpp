@@ -77,6 +77,7 @@ int UcxNetwork::stand_in() {
   send_overdue_bundles();
   // A flood has no end, so let the program's threads in, and come back at once.
   for (int rounds = 0; progress(); ++rounds) {
+    served_ = true;
     if (rounds == kRoundsAtATime) return 0;
   }
   const ucs_status_t armed = ucp_worker_arm(station_.worker.get());

@@ -62,7 +62,7 @@ bool VerbsNetwork::atomic(int pe, Location target, const Atomic& operation, void
                           Completion* completion) {
   const std::lock_guard lock(mutex_);
   return submit(link_to(pe), AtomicAttempt{target, operation, fetched, completion}, completion,
-                true);
+                !operation.awaited);
 }
 
 // Refusing records has the mailbox pack the next ones into a single post.

@@ -18,12 +18,12 @@
 #define RELAX() KEEP_ORDER()
 #endif
 
-#define REPEAT(name, ...)              \
-  static void name(long count) {       \
-    for (long i = 0; i < count; i++) { \
-      __VA_ARGS__;                     \
-      KEEP_ORDER();                    \
-    }                                  \
+#define REPEAT(name, ...)               \
+  static inline void name(long count) { \
+    for (long i = 0; i < count; i++) {  \
+      __VA_ARGS__;                      \
+      KEEP_ORDER();                     \
+    }                                   \
   }
 
 enum { KIB = 1024, MIB = KIB * KIB, REPEATS = 7 };

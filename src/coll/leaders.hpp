@@ -18,7 +18,7 @@ class Leaders final : public Group {
  public:
   static constexpr size_t kSmallBytes = 48;
 
-  static constexpr size_t kBroadcastsPerSync = 16;  // How far a root may run ahead.
+  static constexpr size_t kBroadcastsPerSync = 64;  // How far a root may run ahead.
 
   struct alignas(16) Small : std::array<std::byte, kSmallBytes> {};
 

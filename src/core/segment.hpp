@@ -35,7 +35,7 @@ inline constexpr Location kServiceDesk = kWakeWord + 4 * kKiB;
 inline constexpr size_t kServiceDeskBytes = 124 * kKiB;
 
 inline constexpr Location kTeamAreas = kServiceDesk + kServiceDeskBytes;
-inline constexpr size_t kTeamAreaBytes = 8 * kKiB;
+inline constexpr size_t kTeamAreaBytes = 11 * kKiB;
 inline constexpr int kMaxTeams = 2048;
 
 // The last part. Its size depends on the job's, and on settings.

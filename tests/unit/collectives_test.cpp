@@ -144,11 +144,11 @@ TEST(Collectives, LargeBroadcastIsScatteredAndGatheredFromAnyRoot) {
 
 TEST(Collectives, ARootThatRunsAheadOverwritesNothing) {
   FakeJob({.pes = 5, .pes_per_node = 1}).run([](FakePe& self) {
-    for (int round = 0; round < 100; ++round) {
+    for (int round = 0; round < 300; ++round) {
       const Scene scene{self, self.world(), round, 2};
       scene.offer(scene.count);
-      coll::broadcast(self.world(), kDest, kSource, scene.count * kWord, round / 40);
-      scene.expect(kDest, given(round / 40, round, scene.count));
+      coll::broadcast(self.world(), kDest, kSource, scene.count * kWord, round / 140);
+      scene.expect(kDest, given(round / 140, round, scene.count));
     }
   });
 }

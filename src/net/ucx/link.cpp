@@ -8,6 +8,9 @@ namespace {
 
 constexpr size_t kMostMessagesInFlight = 16;
 
+// It costs a round trip, and saves the receiver a copy.
+constexpr size_t kWorthARendezvous = 256 * kKiB;
+
 }  // namespace
 
 void Station::list_as_stalled(Link& link) {
@@ -20,6 +23,7 @@ bool Station::advance_stalled() {
     Link& link = *stalled.back();
     stalled.pop_back();
     link.listed_as_stalled = false;
+    link.catch_up();
     link.advance();
   }
   return any;
@@ -162,7 +166,10 @@ void Link::advance() {
   while (!waiting_.empty() && messages_in_flight_ < kMostMessagesInFlight && endpoint_ != nullptr &&
          !station_.loss) {
     Parcel& parcel = waiting_.front();
-    const Bytes piece = parcel.payload.first(std::min(parcel.payload.size(), kLongestPiece));
+    // With RDMA, a rendezvous would register the payload.
+    const bool whole = parcel.payload.size() >= kWorthARendezvous && !station_.worker.has_rdma();
+    const Bytes piece =
+        parcel.payload.first(std::min(parcel.payload.size(), whole ? kGiB : kLongestPiece));
     Request& request = begin(Request::Kind::kMessage, parcel.completion);
     request.header = {peers_secret_, station_.host.pe, sent_++, parcel.order};
     parcel.order.where = parcel.order.where + piece.size();
@@ -175,7 +182,7 @@ void Link::advance() {
 
     ucp_request_param_t parameters = parameters_for(request);
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
-    parameters.flags = UCP_AM_SEND_FLAG_EAGER;
+    parameters.flags = whole ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER;
     track(request, ucp_am_send_nbx(endpoint_, kMessageId, &request.header, sizeof request.header,
                                    piece.data(), piece.size(), &parameters));
   }

@@ -79,8 +79,12 @@ class Link {
   void flush(Completion& completion);
 
   void advance();
+  void catch_up();
   void beat();
+
   void receive(const Header& header, Bytes payload);
+  // For a payload that is still with the sender. UCX keeps `descriptor` until it has been fetched.
+  void receive_large(const Header& header, void* descriptor, size_t bytes);
 
   bool listed_as_bundling = false;
   bool listed_as_stalled = false;
@@ -122,6 +126,14 @@ class Link {
     std::unique_ptr<Bundle> bundle{};
   };
 
+  // An order that has come before its turn.
+  struct Early {
+    Order order;
+    std::vector<std::byte> payload;
+    void* descriptor = nullptr;
+    size_t bytes = 0;
+  };
+
   struct Window : net::Extent {
     std::unique_ptr<ucp_rkey, Destroyer<ucp_rkey_destroy>> key;
   };
@@ -152,6 +164,9 @@ class Link {
   void carry_out(const Order& order, Bytes payload);
   void answer(const Order& order, Bytes payload = {});
   void take_answer(const Order& order, Bytes payload);
+  void count_answer(size_t bytes);
+  void fetch_payload(const Early& large);
+  void on_fetched(ucs_status_t status);
 
   int pe_;
   Station& station_;
@@ -167,7 +182,8 @@ class Link {
   Ledger orders_;
 
   uint32_t received_ = 0;
-  std::map<uint32_t, std::pair<Order, std::vector<std::byte>>> early_;
+  std::map<uint32_t, Early> early_;
+  bool fetching_ = false;  // The payload of the order whose turn it is.
 
   net::WindowTable<Window> windows_;
   bool window_wanted_ = false;

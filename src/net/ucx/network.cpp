@@ -10,13 +10,10 @@ UcxNetwork::UcxNetwork(NetworkHost host, const Worker& worker)
     : host_(std::move(host)), station_{host_, worker, loss_} {
   set_handler([](void* self, const void* header, size_t header_bytes, void* payload, size_t bytes,
                  const ucp_am_recv_param_t* how) {
-    // We send nothing by rendezvous, so that would be from a stranger.
-    if ((how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) == 0) {
-      static_cast<UcxNetwork*>(self)->on_message(
-          {static_cast<const std::byte*>(header), header_bytes},
-          {static_cast<const std::byte*>(payload), bytes});
-    }
-    return UCS_OK;
+    return static_cast<UcxNetwork*>(self)->on_message(
+        {static_cast<const std::byte*>(header), header_bytes},
+        {static_cast<std::byte*>(payload), bytes},
+        (how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0);
   });
   service_thread_ =
       start_thread("pgas-ucx", host_.cpus, [this](const std::stop_token& stop) { serve(stop); });
@@ -151,17 +148,20 @@ void UcxNetwork::expect_departures() {
   loss_.expect();
 }
 
-void UcxNetwork::on_message(std::span<const std::byte> header,
-                            std::span<const std::byte> payload) noexcept {
+ucs_status_t UcxNetwork::on_message(std::span<const std::byte> header, std::span<std::byte> payload,
+                                    bool only_described) noexcept {
   Header known{};
-  if (header.size() != sizeof known) return;
+  if (header.size() != sizeof known) return UCS_OK;
   std::memcpy(&known, header.data(), sizeof known);
-  if (known.secret != station_.worker.secret()) return;
+  if (known.secret != station_.worker.secret()) return UCS_OK;
   try {
-    links_.to(known.sender, station_).receive(known, payload);
+    Link& link = links_.to(known.sender, station_);
+    only_described ? link.receive_large(known, payload.data(), payload.size())
+                   : link.receive(known, payload);
   } catch (const std::exception& error) {
     loss_.note(error.what());
   }
+  return only_described ? UCS_INPROGRESS : UCS_OK;
 }
 
 // The program may never call again, and UCX's descriptor does not tell of work that came after the

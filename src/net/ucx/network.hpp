@@ -44,7 +44,8 @@ class UcxNetwork final : public Network {
   template <class Give>
   bool submit(int pe, Give give);
   void set_handler(ucp_am_recv_callback_t handler);
-  void on_message(std::span<const std::byte> header, std::span<const std::byte> payload) noexcept;
+  ucs_status_t on_message(std::span<const std::byte> header, std::span<std::byte> payload,
+                          bool only_described) noexcept;
   void hand_over_what_is_left();
   bool progress();
 

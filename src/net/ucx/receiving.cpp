@@ -33,13 +33,56 @@ void apply_bundle(const AddressMap& addresses, std::span<const std::byte> bundle
 
 void Link::receive(const Header& header, Bytes payload) {
   if (header.sequence != received_) {
-    early_.try_emplace(header.sequence, header.order, std::vector(payload.begin(), payload.end()));
+    early_.emplace(header.sequence, Early{header.order, {payload.begin(), payload.end()}});
     return;
   }
   carry_out(header.order, payload);
-  while (const auto next = early_.extract(++received_)) {
-    carry_out(next.mapped().first, next.mapped().second);
+  ++received_;
+  if (!early_.empty()) station_.list_as_stalled(*this);
+}
+
+void Link::receive_large(const Header& header, void* descriptor, size_t bytes) {
+  early_.emplace(header.sequence, Early{header.order, {}, descriptor, bytes});
+  station_.list_as_stalled(*this);
+}
+
+void Link::catch_up() {
+  while (!early_.empty() && early_.contains(received_)) {
+    Early& next = early_.at(received_);
+    if (next.descriptor != nullptr) {
+      if (!std::exchange(fetching_, true)) fetch_payload(next);
+      if (fetching_) return;
+      continue;
+    }
+    carry_out(next.order, next.payload);
+    early_.erase(received_++);
   }
+}
+
+// Straight into its place.
+void Link::fetch_payload(const Early& large) {
+  ucp_request_param_t parameters{};
+  parameters.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
+  parameters.user_data = this;
+  parameters.cb.recv_am = [](void* handle, ucs_status_t status, size_t, void* self) noexcept {
+    ucp_request_free(handle);
+    static_cast<Link*>(self)->on_fetched(status);
+  };
+  std::byte* place = large.order.kind == Order::Kind::kAnswer
+                         ? awaited_.front().dest.data()
+                         : station_.host.addresses.local(large.order.where);
+  ucs_status_ptr_t started = ucp_am_recv_data_nbx(station_.worker.get(), large.descriptor, place,
+                                                  large.bytes, &parameters);
+  if (!UCS_PTR_IS_PTR(started)) return on_fetched(UCS_PTR_STATUS(started));
+  station_.left_unfinished = true;
+}
+
+void Link::on_fetched(ucs_status_t status) {
+  if (status != UCS_OK) return lose(status);
+  const auto large = early_.extract(received_++);
+  if (large.mapped().order.kind == Order::Kind::kAnswer) count_answer(large.mapped().bytes);
+  fetching_ = false;
+  station_.list_as_stalled(*this);
 }
 
 void Link::carry_out(const Order& order, Bytes payload) {
@@ -87,10 +130,15 @@ void Link::answer(const Order& order, Bytes payload) {
 }
 
 void Link::take_answer(const Order& order, Bytes payload) {
-  Awaited& oldest = awaited_.front();
+  const Awaited& oldest = awaited_.front();
   if (payload.empty()) payload = std::as_bytes(std::span(&order.word, 1)).first(oldest.dest.size());
   std::ranges::copy(payload, oldest.dest.begin());
-  oldest.dest = oldest.dest.subspan(payload.size());
+  count_answer(payload.size());
+}
+
+void Link::count_answer(size_t bytes) {
+  Awaited& oldest = awaited_.front();
+  oldest.dest = oldest.dest.subspan(bytes);
   if (!oldest.dest.empty()) return;
   orders_.settled = oldest.settles;
   if (oldest.completion != nullptr) oldest.completion->complete();

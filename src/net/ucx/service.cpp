@@ -10,7 +10,7 @@ namespace {
 
 // Sleeping on UCX's descriptor would cost every message a wake-up. So while the program polls, the
 // thread only looks this often whether it still does.
-constexpr int kTickMilliseconds = 1;
+constexpr int kTickMilliseconds = 2;
 constexpr uint64_t kPollsInAnAttendedTick = 8;
 
 constexpr int kAfterALossMilliseconds = 50;

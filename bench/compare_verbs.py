@@ -83,6 +83,7 @@ def main() -> None:
         row("64 KiB puts, MiB/s", "bandwidth", "bare bandwidth"),
         *(row(f"warm-up {start}, {receives} receives, ms", f"{start} {receives}", "connections")
           for start in ("from ready", "from init") for receives in RECEIVES)])
+    print(f"\n{pgas.launch('instructions', 2)}", end="")
 
 
 if __name__ == "__main__":

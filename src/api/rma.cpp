@@ -9,6 +9,12 @@ namespace {
 // The value has its own frame here, so that the fast path needs none.
 template <class T>
 [[gnu::noinline]] void routed_p(T* dest, T value, int pe, shmem_ctx_t ctx, Call call) {
+  Job* job = process::running_job.load(std::memory_order_acquire);
+  const auto where = process::addresses.find(dest, 1, Access::kWrite);
+  const auto put = [&] {
+    return job->router().put_at_once(world_pe_or_none(ctx, pe), *where, bytes_of(value));
+  };
+  if (job != nullptr && where && guarded(call, put)) return;
   routed_put<Settle::kOnReturn>(dest, &value, sizeof value, pe, ctx, call);
 }
 

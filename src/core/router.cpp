@@ -9,6 +9,7 @@ void Router::attach(Transports transports) {
   transports_ = transports;
   attached_ = {transports.node, transports.network};
   std::erase(attached_, nullptr);
+  networked_pes_ = transports.network != nullptr ? static_cast<unsigned>(n_pes_) : 0;
   batches_ = transports.network != nullptr && transports.network->batches();
 }
 

@@ -48,6 +48,13 @@ class Router final : public Progress {
   void put_strided(int pe, Location dest, const void* source, const Strides& shape);
   void get_strided(int pe, void* dest, Location source, const Strides& shape);
 
+  // The network's fast path, as in Network. `pe` may be any number.
+  [[gnu::always_inline]] bool put_at_once(int pe, Location dest,
+                                          std::span<const std::byte> source) const {
+    return static_cast<unsigned>(pe) < networked_pes_ && !on_this_node(pe) &&
+           transports_.network->put_at_once(pe, dest, source);
+  }
+
   // Returns false, having done nothing, if the update would gain nothing from waiting for others.
   bool batch(int pe, const Update& update) {
     if (!batches_ || update.bytes.size() > Update::kMostBytes || on_this_node(pe)) return false;
@@ -168,6 +175,7 @@ class Router final : public Progress {
   Transports transports_;
   std::vector<Transport*> attached_;
   bool batches_ = false;
+  unsigned networked_pes_ = 0;  // All, if there is a network.
 
   // How many atomics have gone to neighbours through the adapter, and how many are known complete.
   std::atomic<uint64_t> looped_back_ = 0;

@@ -83,6 +83,11 @@ class Network : public Transport {
   // Any thread may call it, with the number of a PE whose post has landed in a mailbox here.
   using Listener = std::function<void(int sender)>;
 
+  // A shortcut for a put of a few bytes. If it returns true, it is finished with `source`.
+  virtual bool put_at_once(int /*pe*/, Location /*dest*/, std::span<const std::byte> /*source*/) {
+    return false;
+  }
+
   // A put of `word` and then `rest` in which the word lands last, and whole. Posts to one PE land
   // in order, but perhaps only when that PE polls, and no quiet waits for them. `rest` is the
   // transport's until then. The target's listener is told and its PE woken, but that is a hint and

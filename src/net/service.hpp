@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 
 #include <chrono>
+#include <condition_variable>
 #include <optional>
 #include <string>
 
@@ -13,6 +14,18 @@
 namespace pgas::net {
 
 using Clock = std::chrono::steady_clock;
+
+// A PE that has gone is first seen here. But its launcher knows why, and the job may even be
+// ending well, so the launcher gets this long to end it first.
+inline constexpr std::chrono::seconds kLaunchersTurn{2};
+
+// Returns whether the thread was told to stop within that time.
+inline bool is_stopped_soon(const std::stop_token& stop) {
+  std::mutex unused;
+  std::unique_lock lock(unused);
+  std::condition_variable_any().wait_for(lock, stop, kLaunchersTurn, [] { return false; });
+  return stop.stop_requested();
+}
 
 // Rouses a service thread that sleeps on descriptors.
 class Alarm {
@@ -66,10 +79,6 @@ class Loss {
   }
 
  private:
-  // A PE that has gone is first seen here. But its launcher knows why, and the job may even be
-  // ending well, so the launcher gets this long to end it first.
-  static constexpr std::chrono::seconds kLaunchersTurn{2};
-
   const Alarm& alarm_;
   std::optional<std::string> cause_;
   Clock::time_point when_;

@@ -75,6 +75,11 @@ TEST(Atomics, FromSelfNeighboursAndOtherNodesGiveTheExactSum) {
   });
 }
 
+TEST(Fetch, ReadsAZeroFromEveryPe) {
+  static long zero = 0;
+  for (int pe = 0; pe < shmem_n_pes(); ++pe) EXPECT_EQ(shmem_long_atomic_fetch(&zero, pe), 0);
+}
+
 TEST(Atomics, AreNotOvertakenByAPutAfterAFence) {
   const Symmetric<long> sum(Memory::kHeap);
   const Symmetric<long> round(Memory::kHeap);

@@ -19,6 +19,8 @@ set(strict LD_PRELOAD=$<TARGET_FILE:strict_adapter> PGAS_VERBS_RECEIVES=16)
 add_errors_test($<TARGET_FILE:stranger> $<TARGET_EXISTS:pgas_ucx>)
 
 add_network_test(network.strict ENVIRONMENT ${mixed} ${strict} COMMAND ${run_network_test})
+add_network_test(fetch.strict ENVIRONMENT ${mixed} ${strict} TEST_ONLY_FETCHES_ZEROS=1
+                 COMMAND ${run_network_test} --gtest_filter=Fetch.*)
 foreach(mode nic cpu)
   add_network_test(atomics.${mode} ENVIRONMENT ${mixed} PGAS_ATOMICS=${mode}
                    COMMAND ${run_network_test} --gtest_filter=Atomics.*)

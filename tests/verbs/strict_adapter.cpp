@@ -121,6 +121,11 @@ class Adapter {
     QueuePair& pair = pairs_.at(handle);
     require(pair.requests.size() < pair.capacity.max_send_wr, "a send queue is overfull");
     require(work.num_sge <= 1, "a request has more buffers than its queue pair allows");
+    // An adapter that is not atomic with the CPU would undo a store that came in between.
+    static const bool only_fetches = std::getenv("TEST_ONLY_FETCHES_ZEROS") != nullptr;
+    require(!only_fetches || work.opcode != IBV_WR_ATOMIC_CMP_AND_SWP ||
+                work.wr.atomic.compare_add != 0,
+            "a fetch writes its word back");
     pair.requests.push_back({work, work.num_sge > 0 ? *work.sg_list : ibv_sge{}, {}});
     Request& request = pair.requests.back();
     require(request.buffer.length <= pair.longest_message, "a message is above max_msg_sz");

@@ -52,7 +52,7 @@ class UcxNetwork final : public Network {
   // ---- The service thread, in service.cpp ----
 
   void serve(const std::stop_token& stop);
-  void connect_new_links();
+  void connect_new_links(const std::stop_token& stop);
   bool is_attended();
   int stand_in();
   void send_overdue_bundles();

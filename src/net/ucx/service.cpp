@@ -31,7 +31,7 @@ void UcxNetwork::serve(const std::stop_token& stop) {
       standing_in_ = false;
       if (rung) {
         alarm_.silence();
-        connect_new_links();
+        connect_new_links(stop);
       }
       if (is_attended()) {
         ::poll(events.data(), 1, kTickMilliseconds);
@@ -45,15 +45,19 @@ void UcxNetwork::serve(const std::stop_token& stop) {
   }
 }
 
-void UcxNetwork::connect_new_links() {
+// Hearing from a peer also leads here, so the peer may have finished the job and left meanwhile.
+void UcxNetwork::connect_new_links(const std::stop_token& stop) try {
   std::unique_lock lock(mutex_);
   for (const int pe : links_.take_unconnected()) {
+    if (stop.stop_requested()) return;
     lock.unlock();
     const NetworkAddress address = host_.address_of(pe);
     const bool new_host = watched_hosts_.insert(host_.host_of(pe)).second;
     lock.lock();
     links_.to(pe, station_).connect(address, new_host);
   }
+} catch (const Error&) {
+  if (!net::is_stopped_soon(stop)) throw;
 }
 
 // A heartbeat that is due makes the thread take a turn, even if the program polls all the time.

@@ -31,7 +31,7 @@ bool Link::issue(AtomicAttempt& attempt) {
   if (!piece) return false;
 
   if (!std::exchange(attempt.started, true)) {
-    attempt.guess = last_written(attempt.target);
+    if (takes_a_loop(operation.op)) attempt.guess = last_written(attempt.target);
     ++atomics_under_way_;
   }
   if (takes_a_loop(operation.op))

@@ -41,11 +41,16 @@ VerbsNetwork::VerbsNetwork(NetworkHost host, const Device& device, size_t receiv
 
 bool VerbsNetwork::put(int pe, Location dest, const void* source, size_t bytes,
                        Completion* completion) {
+  if (put_at_once(pe, dest, {static_cast<const std::byte*>(source), bytes})) return true;
+  const std::lock_guard lock(mutex_);
+  return submit(link_to(pe), write_of(dest, source, bytes, completion), completion, true);
+}
+
+bool VerbsNetwork::put_at_once(int pe, Location dest, std::span<const std::byte> source) {
   const std::lock_guard lock(mutex_);
   Link& link = link_to(pe);
-  if (!link.try_put_inline(dest, source, bytes)) [[unlikely]] {
-    return submit(link, write_of(dest, source, bytes, completion), completion, true);
-  }
+  if (!link.try_put_inline(dest, source.data(), source.size())) [[unlikely]]
+    return false;
   owe_flush(link);
   return true;
 }

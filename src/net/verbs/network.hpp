@@ -19,6 +19,7 @@ class VerbsNetwork final : public Network {
 
   bool put(int pe, Location dest, const void* source, size_t bytes,
            Completion* completion) override;
+  bool put_at_once(int pe, Location dest, std::span<const std::byte> source) override;
   bool get(int pe, void* dest, Location source, size_t bytes, Completion* completion) override;
   bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
               Completion* completion) override;

@@ -79,15 +79,20 @@ void Queues::post_receive(size_t index) {
   succeed(ibv_post_srq_recv(receive_queue_.get(), &request, &refused), "post a receive");
 }
 
+// A sleeper may have armed after an event came, and before it was taken. That does not count.
 void Queues::rearm_after_events() {
+  const std::lock_guard lock(arming_);
   ibv_cq* queue = nullptr;
   for (void* context = nullptr; ibv_get_cq_event(channel_.get(), &queue, &context) == 0;) {
     ibv_ack_cq_events(queue, 1);
-    succeed(ibv_req_notify_cq(queue, /*solicited_only=*/1), "arm a completion queue");
+    const bool any = queue == receives_.get() && std::exchange(sleeper_waits_, false);
+    succeed(ibv_req_notify_cq(queue, /*solicited_only=*/any ? 0 : 1), "arm a completion queue");
   }
 }
 
-void Queues::watch_for_any_notice() const {
+void Queues::watch_for_any_notice() {
+  const std::lock_guard lock(arming_);
+  sleeper_waits_ = true;
   succeed(ibv_req_notify_cq(receives_.get(), /*solicited_only=*/0), "arm a completion queue");
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -58,7 +59,7 @@ class Queues {
   void rearm_after_events();
 
   // For any thread. Has the next notice, of whatever kind, make the descriptor readable.
-  void watch_for_any_notice() const;
+  void watch_for_any_notice();
 
   // Asks for an asynchronous event when the receive queue runs low.
   void watch_receive_queue();
@@ -92,6 +93,10 @@ class Queues {
   CompletionQueue receives_;
   SharedReceiveQueue receive_queue_;
   std::vector<std::byte*> free_bounces_;
+
+  // mlx5 numbers a queue's events, and does not guard that number.
+  std::mutex arming_;
+  bool sleeper_waits_ = false;
 };
 
 }  // namespace pgas::verbs

@@ -19,6 +19,8 @@ Samples = Mapping[str, list[float]]
 STARTS_PER_RUN = 3
 CROWD_PER_CORE = 8
 INLINE_ROWS = ["p", "p_static", "g", "g_static", "fetch_add", "random_add"]
+# Their time goes to trips between cores, which a virtual machine's host moves near and far.
+CROSSING_ROWS = ["round_trip", "barrier", "reduce_8", "broadcast_8", "lock", "malloc_free"]
 
 # Lets Open MPI run as root, with more PEs than cores, and over shared memory.
 OPEN_MPI_SETTINGS = {
@@ -47,6 +49,10 @@ def print_beside(unit: str, ours: Samples, peers: Mapping[str, Samples],
     print_table(table)
     print()
     return speedups
+
+
+def crossings(library: Library) -> Samples:
+    return {row: library.in_floors(row) for row in CROSSING_ROWS if library.floor_ns[row]}
 
 
 def print_inline(inline: Library) -> None:
@@ -133,6 +139,8 @@ def compare(options: argparse.Namespace, scratch: Path) -> None:
 
     print(f"Medians of {options.runs} runs on {options.pes} PEs.\n")
     speedups = print_beside("ns", ours.row_ns, {name: peers[name].row_ns for name in peers}, ours)
+    speedups |= print_beside("floors", crossings(ours),
+                             {name: crossings(peer) for name, peer in peers.items()})
     speedups |= print_beside("ms", job_ms.pop("pgas"), job_ms)
     if inline_rows:
         print_inline(inline)

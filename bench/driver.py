@@ -59,12 +59,13 @@ class Library:
 
     def floor_cells(self, row: str) -> tuple[str, str]:
         """Returns the row's floor, and how many times as long the row took."""
-        floors = self.floor_ns[row]
-        if not floors:
+        if not self.floor_ns[row]:
             return "-", "-"
-        # Paired within a run: on a virtual machine the floor itself moves between runs.
-        ratio = median(ns / bare for ns, bare in zip(self.row_ns[row], floors))
-        return figure(median(floors)), figure(ratio)
+        return figure(median(self.floor_ns[row])), figure(median(self.in_floors(row)))
+
+    def in_floors(self, row: str) -> list[float]:
+        """Paired within a run: on a virtual machine the floor itself moves between runs."""
+        return [ns / bare for ns, bare in zip(self.row_ns[row], self.floor_ns[row])]
 
 
 def print_table(rows: list[list[str]]) -> None:

@@ -9,6 +9,14 @@
 #endif
 
 #if SHMEM_MAJOR_VERSION == 1 && SHMEM_MINOR_VERSION < 5
+/* Open MPI 4's may return while another PE is still zeroing, which then loses updates. */
+static inline void* calloc_and_wait(size_t count, size_t size) {
+  void* block = shmem_calloc(count, size);
+  shmem_barrier_all();
+  return block;
+}
+#define shmem_calloc calloc_and_wait
+
 /* clang-format off */
 #define READ_FROM_EACH(work) \
   do { \

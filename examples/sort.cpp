@@ -79,7 +79,7 @@ Input read_input(const std::string& path) {
 // Collective. The blocks last until shmem_finalize.
 template <class T>
 std::span<T> symmetric_array(size_t count) {
-  void* block = shmem_malloc(count * sizeof(T));
+  void* block = shmem_align(alignof(std::max_align_t), count * sizeof(T));
   if (block == nullptr) throw std::runtime_error("the symmetric heap is too small for this file");
   return {static_cast<T*>(block), count};
 }

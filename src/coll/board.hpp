@@ -32,7 +32,11 @@ class Board {
   uint64_t last_turn() const noexcept { return turn_; }
 
   void exchange(const void* payload, size_t bytes) {
-    if (bytes != 0) std::memcpy((*own_)[(turn_ + 1) % 2].payload.data(), payload, bytes);
+    const std::span given(static_cast<const std::byte*>(payload), bytes);
+    if (bytes != 0) {
+      copy_once(kept_.data(), given);
+      copy_once((*own_)[(turn_ + 1) % 2].payload.data(), given);
+    }
     sync();
   }
 
@@ -52,7 +56,8 @@ class Board {
 
   // What `rank` gave to the latest exchange. Valid until this PE's next one.
   const std::byte* payload(int rank) const noexcept {
-    return (*by_rank_[static_cast<size_t>(rank)])[turn_ % 2].payload.data();
+    const Notes* notes = by_rank_[static_cast<size_t>(rank)];
+    return notes == own_ ? kept_.data() : (*notes)[turn_ % 2].payload.data();
   }
 
  private:
@@ -67,6 +72,8 @@ class Board {
   size_t capacity_;
   std::vector<Other> others_;
   std::vector<const Notes*> by_rank_;
+  // A reader may take a note's line out of our cache, so we do not read our own.
+  alignas(16) std::array<std::byte, kNoteBytes> kept_{};
 };
 
 }  // namespace pgas::coll

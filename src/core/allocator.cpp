@@ -62,25 +62,22 @@ bool Allocator::resize(size_t offset, size_t bytes) {
 
 void Allocator::carve(Ranges::iterator gap, size_t offset, size_t bytes) {
   const auto [start, size] = *gap;
-  remove_gap(gap);
+  change_gap(gap, offset + bytes, start + size - (offset + bytes));
   add_gap(start, offset - start);
-  add_gap(offset + bytes, start + size - (offset + bytes));
 }
 
 void Allocator::give_back(size_t offset, size_t bytes) {
-  if (const auto after = gaps_.find(offset + bytes); after != gaps_.end()) {
-    bytes += after->second;
-    remove_gap(after);
+  const auto after = gaps_.lower_bound(offset);
+  const auto before = after == gaps_.begin() ? gaps_.end() : std::prev(after);
+  const bool joins_after = after != gaps_.end() && after->first == offset + bytes;
+  const bool joins_before = before != gaps_.end() && before->first + before->second == offset;
+  if (joins_after) bytes += after->second;
+  if (joins_before) {
+    if (joins_after) change_gap(after, 0, 0);
+    change_gap(before, before->first, before->second + bytes);
+  } else {
+    joins_after ? change_gap(after, offset, bytes) : add_gap(offset, bytes);
   }
-  if (auto before = gaps_.lower_bound(offset); before != gaps_.begin()) {
-    --before;
-    if (before->first + before->second == offset) {
-      offset = before->first;
-      bytes += before->second;
-      remove_gap(before);
-    }
-  }
-  add_gap(offset, bytes);
 }
 
 void Allocator::add_gap(size_t offset, size_t bytes) {
@@ -89,9 +86,16 @@ void Allocator::add_gap(size_t offset, size_t bytes) {
   gaps_by_size_.emplace(bytes, offset);
 }
 
-void Allocator::remove_gap(Ranges::iterator gap) {
-  gaps_by_size_.erase({gap->second, gap->first});
-  gaps_.erase(gap);
+// It keeps its nodes, unless it becomes empty.
+void Allocator::change_gap(Ranges::iterator gap, size_t offset, size_t bytes) {
+  auto by_size = gaps_by_size_.extract({gap->second, gap->first});
+  auto by_offset = gaps_.extract(gap);
+  if (bytes == 0) return;
+  by_size.value() = {bytes, offset};
+  by_offset.key() = offset;
+  by_offset.mapped() = bytes;
+  gaps_by_size_.insert(std::move(by_size));
+  gaps_.insert(std::move(by_offset));
 }
 
 }  // namespace pgas

@@ -32,7 +32,7 @@ class Allocator {
   void carve(Ranges::iterator gap, size_t offset, size_t bytes);
   void give_back(size_t offset, size_t bytes);
   void add_gap(size_t offset, size_t bytes);
-  void remove_gap(Ranges::iterator gap);
+  void change_gap(Ranges::iterator gap, size_t offset, size_t bytes);
 
   size_t capacity_;
   Ranges blocks_;

@@ -81,6 +81,6 @@ void leave_if_job_is_over() {
   }
 }
 
-bool leaving() noexcept { return leaving_thread == gettid(); }
+bool leaving() noexcept { return leaving_thread != 0 && leaving_thread == gettid(); }
 
 }  // namespace pgas

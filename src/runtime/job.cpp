@@ -73,7 +73,8 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
 void Job::on_heap_grown(size_t bytes, bool huge_pages) {
   constexpr size_t kLargeHeap = 8 * kMiB;
   InlineMap::resize_heap(bytes);
-  if (huge_pages && bytes >= kLargeHeap && !huge_pages_) {
+  // Crowded PEs wait for each other's turns on a core, which the copying would only delay.
+  if (huge_pages && !roster_.crowded && bytes >= kLargeHeap && !huge_pages_) {
     huge_pages_.emplace(memory_.file(), memory_.heap_offset(), memory_.heap(), roster_.cpus);
   }
 }

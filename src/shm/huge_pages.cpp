@@ -12,6 +12,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// The copying takes a while to pay for itself, so a short job is spared it.
+constexpr std::chrono::milliseconds kFirstPause = 1s;
 constexpr std::chrono::milliseconds kShortestPause = 20ms;
 constexpr std::chrono::milliseconds kLongestPause = 2s;
 
@@ -33,7 +35,7 @@ HugePages::HugePages(const File& file, size_t offset, std::span<std::byte> memor
 
 void HugePages::watch(const std::stop_token& stop) {
   struct stat last {};
-  for (auto pause = kShortestPause; sleep_unless_stopped(pause, stop);) {
+  for (auto pause = kFirstPause; sleep_unless_stopped(pause, stop);) {
     const blkcnt_t before = last.st_blocks;
     fstat(file_.get(), &last);
     if (last.st_blocks == before) {

@@ -40,7 +40,7 @@ SCENARIO(huge_pages) {
   shmem_init();
   volatile char* block = shmem_align(2 * MIB, 512 * MIB);
   for (long at = 0; at < 512 * MIB; at += at < 8 * MIB ? 1024 : MIB) block[at] = 1;
-  for (int looks = 0; looks < 100 && mebibytes_in_rollup("ShmemPmdMapped:") < 8; ++looks) {
+  for (int looks = 0; looks < 300 && mebibytes_in_rollup("ShmemPmdMapped:") < 8; ++looks) {
     usleep(10000);
     for (long at = 0; at < 8 * MIB; at += MIB) REQUIRE(block[at] == 1);
   }

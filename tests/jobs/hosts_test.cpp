@@ -9,13 +9,14 @@ using Cases = std::initializer_list<std::pair<std::string, std::string>>;
 
 void expect_hosts(const std::string& setup, Cases cases) {
   for (const auto& [options, hosts] : cases) {
-    EXPECT_TRUE(printed(run(setup + ("oshrun " + options + kPrintHosts)), hosts)) << options;
+    EXPECT_TRUE(printed(run((setup + "oshrun ").append(options + kPrintHosts)), hosts)) << options;
   }
 }
 
 void expect_refusals(const std::string& setup, Cases cases) {
   for (const auto& [options, message] : cases) {
-    EXPECT_TRUE(ended(run(setup + ("oshrun " + options + " true")), 2, "oshrun: " + message + "\n"))
+    EXPECT_TRUE(
+        ended(run((setup + "oshrun ").append(options + " true")), 2, "oshrun: " + message + "\n"))
         << options;
   }
 }

@@ -21,7 +21,8 @@ namespace {
 template <class T>
 void check_put_and_get(Memory memory) {
   const Symmetric<T> slots(memory, 3);
-  shmem_p(&slots[1], static_cast<T>(shmem_my_pe() + 1), next_pe());
+  const int mark = shmem_my_pe() + 1;
+  shmem_p(&slots[1], static_cast<T>(mark), next_pe());
   shmem_barrier_all();
   EXPECT_EQ(slots[0], T{});
   EXPECT_EQ(slots[1], static_cast<T>(previous_pe() + 1));

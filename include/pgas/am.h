@@ -153,6 +153,15 @@ PGAS_API pgas_status pgas_wait_any(pgas_request* requests, size_t count, size_t*
 /* Withdraws and frees an unmatched receive. For any other request: PGAS_AGAIN, so wait for it. */
 PGAS_API pgas_status pgas_cancel(pgas_request* request);
 
+/* Gets what pgas_wait would have given. Only a receive has a receipt. */
+typedef void (*pgas_callback)(pgas_status status, const pgas_receipt* receipt_or_null, void* user);
+
+/* Takes over any request, even a null one, and nulls the handle. The callback runs once, after the
+ * request completes: never inside this call, but in a later one that would run handlers, such as
+ * pgas_test of a null request, and in shmem_finalize at the latest. Callbacks run one at a time,
+ * and keep the rules for handlers. Both may make this call. */
+PGAS_API pgas_status pgas_on_complete(pgas_request* request, pgas_callback callback, void* user);
+
 /* ---- This PE's counters, by name, such as "am.credit_waits"; oshinfo lists them ---- */
 
 PGAS_API pgas_status pgas_counter(const char* name, uint64_t* value);

@@ -36,10 +36,10 @@ PGAS_API void shmemx_local_free(void* block_or_null);
 
 /* Opens a long-lived, writable buffer of the caller's to all PEs. It may not overlap another
  * registered one. Nobody maps it, so neighbours reach it through a thread of the owner, which takes
- * microseconds. Returns 0, or nonzero if the network cannot register it. For no bytes, and for
- * memory that is symmetric or from shmemx_local_alloc, both calls do nothing. */
+ * microseconds. Returns 0, or nonzero if the network cannot register it. For memory that is
+ * symmetric or from shmemx_local_alloc, both calls do nothing. No bytes register nothing. */
 PGAS_API int shmemx_register(void* start, size_t bytes);
-PGAS_API void shmemx_unregister(void* start);
+PGAS_API void shmemx_unregister(void* start_or_null);
 
 /* ---- Portable addresses ---- */
 

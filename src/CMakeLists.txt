@@ -21,7 +21,9 @@ add_library(pgas_core STATIC
   core/local_bootstrap.cpp
   core/mapping.cpp
   core/placement.cpp
+  core/registry.cpp
   core/router.cpp
+  core/section.cpp
   core/settings.cpp
   core/strided.cpp
   core/values.cpp
@@ -51,9 +53,11 @@ add_library(pgas_coll STATIC
   coll/leaders.cpp
   coll/levels.cpp
   coll/lock.cpp
+  coll/members.cpp
   coll/movement.cpp
   coll/node_group.cpp
   coll/reduce.cpp
+  coll/schedule.cpp
   coll/team.cpp
   coll/teams.cpp)
 target_link_libraries(pgas_coll PUBLIC pgas_core)
@@ -62,6 +66,8 @@ target_compile_options(pgas_coll PUBLIC -fopenmp-simd -ffp-contract=off)
 
 add_library(pgas_am STATIC
   am/channels.cpp
+  am/collective.cpp
+  am/collectives.cpp
   am/dispatcher.cpp
   am/doorbells.cpp
   am/engine.cpp
@@ -87,21 +93,31 @@ add_library(pgas_runtime STATIC
   runtime/inline_map.cpp
   runtime/job.cpp
   runtime/launcher.cpp
+  runtime/local_heap.cpp
   runtime/messaging.cpp
   runtime/module.cpp
+  runtime/plain_collectives.cpp
   runtime/process.cpp
-  runtime/roster.cpp)
+  runtime/registration.cpp
+  runtime/requests.cpp
+  runtime/roster.cpp
+  runtime/tasks.cpp)
 target_link_libraries(pgas_runtime PUBLIC pgas_am pgas_shm ${CMAKE_DL_LIBS})
 
 add_library(pgas SHARED
+  api/addresses.cpp
   api/arguments.cpp
   api/atomics.cpp
   api/collectives.cpp
   api/contexts.cpp
+  api/embedding.cpp
   api/lifecycle.cpp
+  api/local_memory.cpp
   api/memory.cpp
   api/messages.cpp
+  api/plain_collectives.cpp
   api/reductions.cpp
+  api/requested_transfers.cpp
   api/rma.cpp
   api/synchronization.cpp
   api/teams.cpp

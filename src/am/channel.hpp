@@ -30,7 +30,7 @@ struct Channel {
   pgas_channel handle() const noexcept { return reinterpret_cast<pgas_channel>(uintptr_t{number}); }
 
   coll::Team& team;
-  const PeSet members;
+  const coll::Members members;
   const uint16_t number;
   const unsigned flags;
   const Outbox::Haste haste;

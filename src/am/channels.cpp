@@ -97,6 +97,7 @@ void Engine::close(Channel& channel) {
   coll::Team& team = channel.team;
   {
     const std::lock_guard lock(gate_);
+    channel.matcher.abandon();  // A callback may have posted another receive.
     std::erase(open_, &channel);
     channels_[channel.number].reset();
   }
@@ -115,7 +116,7 @@ void Engine::close_all(Engine* engine, coll::Team& world) {
   if (engine == nullptr) return;
   // In the order of their numbers, which is the same on every PE.
   for (const auto& channel : engine->channels_) {
-    if (channel) engine->close(*channel);
+    if (channel && channel.get() != &engine->own_channel()) engine->close(*channel);
   }
 }
 

@@ -12,6 +12,8 @@ Engine::Engine(Router& router, coll::Teams& teams, const Plan& plan, Counters& c
       mailroom_(site_),
       lender_(site_, mailroom_),
       fetcher_(site_, mailroom_) {
+  channels_[coll::Teams::kWorldSlot] =
+      std::make_unique<Channel>(teams.world(), 0, site_, gate_, fetcher_);
   if (threaded) admit_threads();
   waiter().install(this);
 }
@@ -77,7 +79,7 @@ uint64_t Engine::progress(Channel& channel, std::chrono::nanoseconds timeout) {
   const auto something_came = [&] { return channel.arrivals() != arrivals; };
   if (timeout.count() == 0) {
     waiter().test(something_came);
-  } else if (dispatch(); !something_came()) {
+  } else if (waiter().dispatch(); !something_came()) {
     const auto start = Waiter::Clock::now();
     waiter().until([&] { return something_came() || Waiter::Clock::now() - start >= timeout; });
   }

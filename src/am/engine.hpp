@@ -41,12 +41,15 @@ class Engine final : public Progress, Mailroom::Addressee {
   // Returns how many of the channel's handlers this call ran.
   uint64_t progress(Channel& channel, std::chrono::nanoseconds timeout);
 
-  // ---- Channels, in channels.cpp. All but find() are collective. ----
+  // ---- Channels, in channels.cpp. All but the first two are collective. ----
 
   Channel* find(pgas_channel handle) const noexcept {
     const auto number = reinterpret_cast<uintptr_t>(handle);
-    return number < channels_.size() ? channels_[number].get() : nullptr;
+    return number - 1 < channels_.size() - 1 ? channels_[number].get() : nullptr;
   }
+
+  // The library's, for tagged messages among all PEs. It is always open, and has no handle.
+  Channel& own_channel() const noexcept { return *channels_[coll::Teams::kWorldSlot]; }
 
   pgas_status open(coll::Team& team, unsigned flags, pgas_channel& handle);
   pgas_status add_handler(Channel& channel, const Handler& handler, int& id);
@@ -92,6 +95,8 @@ class Engine final : public Progress, Mailroom::Addressee {
 
   // Withdraws and releases an unmatched receive. Returns false for any other request.
   bool cancel(Request& request);
+
+  class NoInvitation;
 
  private:
   class Invitation;
@@ -150,10 +155,24 @@ class Engine::Invitation {
   uint64_t handled = 0;
 
  private:
+  friend NoInvitation;
+
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Invitation* current_ =
       nullptr;
 
   const Channel* channel_;
+  Invitation* outer_;
+};
+
+// Sets this thread's invitations aside while it runs another task.
+class Engine::NoInvitation {
+ public:
+  NoInvitation() noexcept : outer_(std::exchange(Invitation::current_, nullptr)) {}
+  NoInvitation(const NoInvitation&) = delete;
+  NoInvitation& operator=(const NoInvitation&) = delete;
+  ~NoInvitation() { Invitation::current_ = outer_; }
+
+ private:
   Invitation* outer_;
 };
 

@@ -35,7 +35,7 @@ std::optional<Loan> Lender::record(Peer& to, Lent lent) {
 
   // Constants do not count: those that hold addresses differ between PEs.
   const Bytes payload = lent.payload;
-  const auto where = site_.router.addresses().find(payload.data(), payload.size(), Access::kWrite);
+  const auto where = site_.router.addresses().find_reachable(payload.data(), payload.size());
   if (!where && !payload.empty() && !site_.router.on_this_node(to.pe)) {
     lent.exposure = site_.router.expose(payload);
   }

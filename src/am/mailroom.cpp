@@ -7,6 +7,8 @@ Mailroom::Mailroom(Site& site)
       doorbells_(site, site.router.pe()),
       peers_(static_cast<size_t>(site.plan.n_pes)) {
   site.router.listen([doorbells = doorbells_](int sender) { doorbells.ring(sender); });
+  // Others may have started a collective before we listened.
+  for (int pe = 0; pe < site.plan.n_pes; ++pe) look_at(pe);
 }
 
 Peer& Mailroom::meet(int pe) {

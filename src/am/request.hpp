@@ -2,6 +2,7 @@
 
 #include <pgas/am.h>
 
+#include <algorithm>
 #include <atomic>
 #include <deque>
 #include <memory>
@@ -21,13 +22,19 @@ class Request {
     ticket_ = ticket;
   }
 
+  // For puts and gets, which must all be given this before anyone asks.
+  Completion& await_transfers() noexcept {
+    finish();
+    return transfers_;
+  }
+
   // Its owner may destroy it at once, so touch it no more.
   void finish() noexcept { finished_.store(true, std::memory_order_release); }
 
   // Any thread may ask.
   bool done() const noexcept {
     return outbox_ != nullptr ? outbox_->has_posted(ticket_)
-                              : finished_.load(std::memory_order_acquire);
+                              : finished_.load(std::memory_order_acquire) && transfers_.done();
   }
 
   // These are for receives, and are final once it is done.
@@ -37,10 +44,13 @@ class Request {
   // Set while a receive is posted and unmatched.
   std::optional<int> posted_on_channel;
 
+  bool of_a_channel = true;  // And so from the engine's pool.
+
  private:
   std::atomic<bool> finished_ = false;
   const Outbox* outbox_ = nullptr;
   Outbox::Ticket ticket_ = 0;
+  Completion transfers_;
 };
 
 // Keeps requests for reuse, so that starting an operation seldom allocates.
@@ -54,6 +64,8 @@ class RequestPool {
   }
 
   void give_back(Request& request) { free_.push_back(&request); }
+
+  bool all_done() const noexcept { return std::ranges::all_of(all_, &Request::done); }
 
  private:
   static_assert(std::is_trivially_destructible_v<Request>);

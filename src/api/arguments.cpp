@@ -23,7 +23,7 @@ void refuse_context(shmem_ctx_t ctx) {
 coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set) {
   Router& router = job.router();
   const bool stride_fits = set.log_stride >= 0 && set.log_stride < 31;
-  const auto members = job.teams().world().members().subset(
+  const auto members = job.teams().world().members().ranks().subset(
       set.start, stride_fits ? int64_t{1} << set.log_stride : 0, set.size);
   if (!members || members->rank_of(router.pe()) < 0) {
     throw Error("the active set with PE_start {}, logPE_stride {} and PE_size {} {}", set.start,
@@ -38,10 +38,11 @@ coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set) {
 int world_pe(Job& job, shmem_ctx_t ctx, int pe) {
   if (ctx == SHMEM_CTX_INVALID) throw Error("the context is SHMEM_CTX_INVALID");
   const bool whole_job = ctx == SHMEM_CTX_DEFAULT;
-  const PeSet& members = whole_job ? job.teams().world().members() : live_context(ctx).members;
+  const coll::Members& members =
+      (whole_job ? job.teams().world() : *live_context(ctx).team).members();
   if (!members.has_rank(pe)) {
     throw Error("PE {} is out of range: {} has PEs 0 to {}", pe,
-                whole_job ? "the job" : "the context's team", members.size - 1);
+                whole_job ? "the job" : "the context's team", members.size() - 1);
   }
   return members.pe(pe);
 }

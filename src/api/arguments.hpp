@@ -50,6 +50,16 @@ struct ActiveSetArguments {
 
 coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set);
 
+// ---- Requests: a handle is the request's address ----
+
+inline pgas_request handle_of(am::Request* request) noexcept {
+  return reinterpret_cast<pgas_request>(request);
+}
+
+inline am::Request* request_of(pgas_request handle) noexcept {
+  return reinterpret_cast<am::Request*>(handle);
+}
+
 // ---- Contexts: a handle is the context's address ----
 
 inline const Context* context_of(shmem_ctx_t ctx) noexcept {

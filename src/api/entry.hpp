@@ -15,6 +15,9 @@
   extern "C" [[gnu::weak, gnu::alias("p" #name)]] PGAS_API Result name parameters; \
   extern "C" PGAS_API Result p##name parameters
 
+// An extension, which has no profiling twin.
+#define PGAS_EXPORT extern "C" PGAS_API
+
 // Within an entry point, its public name.
 #define PGAS_CALL (&__func__[1])
 

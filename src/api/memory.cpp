@@ -1,7 +1,7 @@
 // The symmetric heap, and pointers to other PEs' memory.
 #include <bit>
 
-#include "api/arguments.hpp"
+#include "api/addresses.hpp"
 #include "api/entry.hpp"
 #include "core/error.hpp"
 
@@ -36,10 +36,13 @@ void* reallocate(Call call, void* block, size_t bytes) {
 void* pointer_to(Call call, shmem_team_t team, const void* address, int pe) {
   return with_job(call, [&](Job& job) -> void* {
     if (team == SHMEM_TEAM_INVALID) return nullptr;
-    const PeSet& members = team_of(job, team).members();
-    const auto where = process::addresses.find(address, 1, Access::kRead);
-    if (!where || !members.has_rank(pe)) return nullptr;
-    return process::addresses.direct(*where, members.pe(pe));
+    const coll::Members& members = team_of(job, team).members();
+    if (!members.has_rank(pe)) return nullptr;
+    const int owner = members.pe(pe);
+    const auto where = find_remote(address, 1, Access::kRead, owner);
+    if (!where) return nullptr;
+    return owner == job.router().pe() ? process::addresses.try_serve(*where, 1)
+                                      : process::addresses.direct(*where, owner);
   });
 }
 
@@ -74,8 +77,8 @@ PGAS_ENTRY(void, shfree, (void* ptr)) { release(PGAS_CALL, ptr); }
 
 PGAS_ENTRY(int, shmem_addr_accessible, (const void* addr, int pe)) {
   return with_job(PGAS_CALL, [&](Job& job) {
-    const bool symmetric = process::addresses.find(addr, 1, Access::kRead).has_value();
-    return symmetric && job.teams().world().members().has_rank(pe) ? 1 : 0;
+    const bool exists = job.teams().world().members().has_rank(pe);
+    return exists && find_remote(addr, 1, Access::kRead, pe) ? 1 : 0;
   });
 }
 

@@ -7,7 +7,6 @@
 #include "api/arguments.hpp"
 #include "api/entry.hpp"
 
-#define PGAS_EXPORT extern "C" PGAS_API
 #define PGAS_FAST_EXPORT PGAS_EXPORT __attribute__((flatten, hot))
 
 namespace pgas::api {
@@ -121,9 +120,6 @@ template <Patience How>
   return send_active<How>(handle, message...);
 }
 
-pgas_request handle_of(Request* request) { return reinterpret_cast<pgas_request>(request); }
-Request* request_of(pgas_request handle) { return reinterpret_cast<Request*>(handle); }
-
 pgas_status start_send(Call call, pgas_channel handle, const Message& message,
                        pgas_request* request) {
   return with_channel(
@@ -152,7 +148,7 @@ pgas_status complete(Job& job, pgas_request& handle, pgas_receipt* receipt) {
   if (handle == nullptr) return PGAS_OK;
   Request& request = *request_of(std::exchange(handle, nullptr));
   const pgas_status status = outcome_of(request, receipt);
-  job.messaging().engine()->release(request);
+  job.requests().release(request);
   return status;
 }
 
@@ -326,10 +322,20 @@ PGAS_EXPORT pgas_status pgas_wait_any(pgas_request* requests, size_t count, size
 PGAS_EXPORT pgas_status pgas_cancel(pgas_request* request) {
   return with_messages(__func__, InHandlers::kAllowed, [&](Job& job) {
     if (request == nullptr) return PGAS_ERR_ARGUMENT;
-    if (*request == nullptr || !job.messaging().engine()->cancel(*request_of(*request))) {
+    if (*request == nullptr || !request_of(*request)->of_a_channel ||
+        !job.messaging().engine()->cancel(*request_of(*request))) {
       return PGAS_AGAIN;
     }
     *request = nullptr;
+    return PGAS_OK;
+  });
+}
+
+PGAS_EXPORT pgas_status pgas_on_complete(pgas_request* request, pgas_callback callback,
+                                         void* user) {
+  return with_messages(__func__, InHandlers::kAllowed, [&](Job& job) {
+    if (request == nullptr || callback == nullptr) return PGAS_ERR_ARGUMENT;
+    job.requests().on_complete(request_of(std::exchange(*request, nullptr)), callback, user);
     return PGAS_OK;
   });
 }

@@ -1,6 +1,9 @@
+#include <shmemx.h>
+
 #include "api/arguments.hpp"
 #include "api/entry.hpp"
 #include "core/error.hpp"
+#include "runtime/plain_collectives.hpp"
 
 namespace pgas::api {
 namespace {
@@ -62,8 +65,9 @@ PGAS_ENTRY(int, shmem_team_split_strided,
   invalidate(PGAS_CALL, "new_team", new_team);
   return with_team(PGAS_CALL, parent_team, [&](Job& job, coll::Team& parent) {
     const int contexts = contexts_asked_for(config, config_mask);
-    const auto members = parent.members().subset(start, stride, size);
-    const auto team = members ? job.teams().split(parent, *members) : std::nullopt;
+    const auto ranks = parent.members().ranks().subset(start, stride, size);
+    const auto team =
+        ranks ? job.teams().split(parent, parent.members().with_ranks(*ranks)) : std::nullopt;
     if (!team) return kFailed;
     *new_team = configured(*team, contexts);
     return 0;
@@ -87,6 +91,19 @@ PGAS_ENTRY(int, shmem_team_split_2d,
   });
 }
 
+PGAS_EXPORT int shmemx_team_split(shmem_team_t parent, int color, int key,
+                                  const shmem_team_config_t* config, long config_mask,
+                                  shmem_team_t* new_team) {
+  invalidate(__func__, "new_team", new_team);
+  return with_team(__func__, parent, [&](Job& job, coll::Team& it) {
+    const int contexts = contexts_asked_for(config, config_mask);
+    const auto team = split_by_color(job, it, color, key);
+    if (!team) return kFailed;
+    *new_team = configured(*team, contexts);
+    return 0;
+  });
+}
+
 PGAS_ENTRY(void, shmem_team_destroy, (shmem_team_t team)) {
   if (process::cut_off()) return;
   with_team(PGAS_CALL, team, [&](Job& job, coll::Team& it) {
@@ -94,6 +111,7 @@ PGAS_ENTRY(void, shmem_team_destroy, (shmem_team_t team)) {
       throw Error("{} is predefined, and cannot be destroyed",
                   team == SHMEM_TEAM_WORLD ? "SHMEM_TEAM_WORLD" : "SHMEM_TEAM_SHARED");
     }
+    job.requests().finish(it);
     job.router().quiet();
     job.contexts().destroy_all_of(it);
     job.teams().destroy(it);

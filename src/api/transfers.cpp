@@ -1,5 +1,6 @@
 #include "api/transfers.hpp"
 
+#include "api/addresses.hpp"
 #include "core/error.hpp"
 
 namespace pgas::api {
@@ -9,7 +10,7 @@ void checked_put(Job& job, shmem_ctx_t ctx, int pe, void* dest, const void* sour
                  Settle settle) {
   if (bytes == 0) return;
   non_null("source", source);
-  const Location where = symmetric("dest", dest, bytes, Access::kWrite);
+  const Location where = remote("dest", dest, bytes, Access::kWrite, pe);
   if (session_of(job, ctx).batches() &&
       job.router().batch(pe,
                          {where, {static_cast<const std::byte*>(source), bytes}, std::nullopt})) {
@@ -50,7 +51,8 @@ void routed_get(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_
     const int target = world_pe(job, ctx, pe);
     if (bytes == 0) return;
     non_null("dest", dest);
-    job.router().get(target, dest, symmetric("source", source, bytes, Access::kRead), bytes, When);
+    job.router().get(target, dest, remote("source", source, bytes, Access::kRead, target), bytes,
+                     When);
   });
 }
 
@@ -64,8 +66,8 @@ void routed_atomic(Call call, shmem_ctx_t ctx, const void* target, const Atomic&
   with_job(call, [&](Job& job) {
     const int owner = world_pe(job, ctx, pe);
     const Location where = operation.op == AtomicOp::kFetch
-                               ? symmetric("source", target, operation.bytes, Access::kRead)
-                               : symmetric("dest", target, operation.bytes, Access::kWrite);
+                               ? remote("source", target, operation.bytes, Access::kRead, owner)
+                               : remote("dest", target, operation.bytes, Access::kWrite, owner);
     if (fetched == nullptr && session_of(job, ctx).batches()) {
       const auto narrow = static_cast<uint32_t>(operation.operand);
       const std::span operand =
@@ -81,7 +83,7 @@ void strided_put(Call call, shmem_ctx_t ctx, void* dest, const void* source,
   strided(call, ctx, arguments, pe, [&](Router& router, int target, const Strides& shape) {
     non_null("source", source);
     const size_t extent = extent_of(shape.blocks, shape.dest_step, shape.block_bytes);
-    router.put_strided(target, symmetric("dest", dest, extent, Access::kWrite), source, shape);
+    router.put_strided(target, remote("dest", dest, extent, Access::kWrite, target), source, shape);
   });
 }
 
@@ -90,7 +92,8 @@ void strided_get(Call call, shmem_ctx_t ctx, void* dest, const void* source,
   strided(call, ctx, arguments, pe, [&](Router& router, int target, const Strides& shape) {
     non_null("dest", dest);
     const size_t extent = extent_of(shape.blocks, shape.source_step, shape.block_bytes);
-    router.get_strided(target, dest, symmetric("source", source, extent, Access::kRead), shape);
+    router.get_strided(target, dest, remote("source", source, extent, Access::kRead, target),
+                       shape);
   });
 }
 
@@ -99,7 +102,8 @@ void put_with_signal(Call call, shmem_ctx_t ctx, void* dest, const void* source,
   with_job(call, [&](Job& job) {
     Router& router = job.router();
     const int target = world_pe(job, ctx, pe);
-    const Location word = symmetric("sig_addr", signal.address, sizeof(uint64_t), Access::kWrite);
+    const Location word =
+        remote("sig_addr", signal.address, sizeof(uint64_t), Access::kWrite, target);
     const AtomicOp op = signal_op(signal.op);
     checked_put(job, ctx, target, dest, source, bytes, settle);
     if (bytes != 0) router.fence();

@@ -1,7 +1,7 @@
 // Waits and tests on local variables.
 #include <random>
 
-#include "api/arguments.hpp"
+#include "api/addresses.hpp"
 #include "api/entry.hpp"
 #include "core/error.hpp"
 
@@ -61,7 +61,7 @@ template <class T>
 std::pair<bool, T> watch_one(Call call, Patience patience, const T* variable, int cmp,
                              T reference) {
   return with_job(call, [&](Job& job) {
-    symmetric("ivar", variable, sizeof(T), Access::kRead);
+    require_watchable("ivar", variable, sizeof(T));
     const Comparison comparison(cmp);
     T seen{};
     const bool met = watch(job, patience, [&] {
@@ -89,7 +89,7 @@ class WatchedSet {
           return set.comparison_.holds(load_acquire(static_cast<const T*>(set.variables_) + i),
                                        static_cast<const T*>(set.references_)[i * set.step_]);
         }) {
-    symmetric("ivars", variables, times(count, sizeof(T)), Access::kRead);
+    require_watchable("ivars", variables, times(count, sizeof(T)));
     if (references == nullptr && !empty()) refuse_null("cmp_values");
   }
 
@@ -212,7 +212,7 @@ PGAS_ENTRY(uint64_t, shmem_signal_wait_until, (uint64_t * sig_addr, int cmp, uin
 
 PGAS_ENTRY(uint64_t, shmem_signal_fetch, (const uint64_t* sig_addr)) {
   return with_job(PGAS_CALL, [&](Job&) {
-    symmetric("sig_addr", sig_addr, sizeof *sig_addr, Access::kRead);
+    require_watchable("sig_addr", sig_addr, sizeof *sig_addr);
     return load_acquire(sig_addr);
   });
 }

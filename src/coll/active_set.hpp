@@ -11,7 +11,7 @@ class ActiveSet final : public Group {
   static constexpr size_t kSyncBytes = kMaxRounds * sizeof(uint64_t) + kSpareBytes;
 
   ActiveSet(Router& router, PeSet members, Location sync_words) noexcept
-      : Group(router, {members, {}}, sync_words + kMaxRounds * sizeof(uint64_t)),
+      : Group(router, members, sync_words + kMaxRounds * sizeof(uint64_t)),
         sync_words_(sync_words) {}
 
   void sync() override {

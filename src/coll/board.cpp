@@ -10,13 +10,13 @@ constexpr size_t kBytesBesideTheTurn = kCacheLine - offsetof(Board::Note, payloa
 
 }  // namespace
 
-Board::Board(Router& router, const PeSet& members, Location notes, uint64_t last_turn)
+Board::Board(Router& router, const Members& members, Location notes, uint64_t last_turn)
     : waiter_(router.waiter()),
       own_(reinterpret_cast<Notes*>(router.addresses().local(notes))),
       turn_(last_turn),
-      capacity_(std::clamp(kBytesWorthReading / static_cast<size_t>(members.size),
+      capacity_(std::clamp(kBytesWorthReading / static_cast<size_t>(members.size()),
                            kBytesBesideTheTurn, kNoteBytes)) {
-  for (int rank = 0; rank < members.size; ++rank) {
+  for (int rank = 0; rank < members.size(); ++rank) {
     const int pe = members.pe(rank);
     by_rank_.push_back(reinterpret_cast<const Notes*>(router.addresses().direct(notes, pe)));
     if (pe != router.pe()) others_.push_back({by_rank_.back(), router.addresses().wake_word(pe)});

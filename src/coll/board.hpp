@@ -5,7 +5,7 @@
 #include <cstring>
 #include <vector>
 
-#include "core/pe_set.hpp"
+#include "coll/members.hpp"
 #include "core/router.hpp"
 
 namespace pgas::coll {
@@ -25,7 +25,7 @@ class Board {
   using Notes = std::array<Note, 2>;
 
   // No note at `notes` on any member may have a turn above `last_turn`.
-  Board(Router& router, const PeSet& members, Location notes, uint64_t last_turn);
+  Board(Router& router, const Members& members, Location notes, uint64_t last_turn);
 
   // Everyone reads everything, so a larger group gets less room.
   size_t capacity() const noexcept { return capacity_; }

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
 
-#include "core/pe_set.hpp"
+#include "coll/members.hpp"
 #include "core/router.hpp"
 
 namespace pgas::coll {
@@ -16,29 +15,16 @@ class Levels;
 // or an active set.
 class Group {
  public:
-  struct Members {
-    PeSet strided;
-    std::vector<int>
-        listed;  // Only if they are not evenly spaced. Then `strided` just counts them.
-
-    int pe(int rank) const noexcept {
-      return listed.empty() ? strided.pe(rank) : listed[static_cast<size_t>(rank)];
-    }
-    int rank_of(int pe) const noexcept {
-      return listed.empty() ? strided.rank_of(pe)
-                            : static_cast<int>(std::ranges::find(listed, pe) - listed.begin());
-    }
-  };
-
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
   virtual ~Group() = default;
 
   Router& router() const noexcept { return router_; }
+  const Members& members() const noexcept { return members_; }
   int pe(int rank) const noexcept { return members_.pe(rank); }
   int rank_of(int member) const noexcept { return members_.rank_of(member); }
   int rank() const noexcept { return rank_; }
-  int size() const noexcept { return members_.strided.size; }
+  int size() const noexcept { return members_.size(); }
 
   // Returns once every member has called it, and sees the stores that they made before.
   virtual void sync() = 0;
@@ -68,8 +54,6 @@ class Group {
         members_(std::move(members)),
         rank_(members_.rank_of(router.pe())),
         spare_(spare) {}
-
-  const PeSet& strided_members() const noexcept { return members_.strided; }
 
   // A barrier over any path in log2(size) rounds. In each, a member adds one to that round's
   // counter at another member, and calls `await` with its own. Additions commute, so it does not

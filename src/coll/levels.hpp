@@ -15,7 +15,9 @@ class Levels {
       : team_(team), node_(node), leaders_(leaders) {}
 
   // Whether each node's members have ranks in a row, as scans, gathers and all-to-alls need.
-  bool in_rank_order() const noexcept { return team_.router().placement().in_blocks(); }
+  bool in_rank_order() const noexcept {
+    return team_.members().strided() && team_.router().placement().in_blocks();
+  }
 
   // Up to Leaders::kSmallBytes, in any memory.
   void reduce_small(void* dest, const void* source, size_t count, const Kernel& kernel,

@@ -9,12 +9,12 @@ constexpr int kLargestBoardSync = 16;
 
 }  // namespace
 
-NodeGroup::NodeGroup(Router& router, PeSet members, Location area, Location spare,
+NodeGroup::NodeGroup(Router& router, const Members& members, Location area, Location spare,
                      uint64_t last_turn)
-    : Group(router, {members, {}}, spare),
+    : Group(router, members, spare),
       area_(area),
       board_(router, members, area + offsetof(Area, notes), last_turn),
-      sync_on_board_(members.size <= kLargestBoardSync || router.waiter().crowded()) {}
+      sync_on_board_(members.size() <= kLargestBoardSync || router.waiter().crowded()) {}
 
 void NodeGroup::sync_in_rounds() {
   const uint64_t arrivals = ++syncs_in_rounds_;

@@ -20,7 +20,8 @@ class NodeGroup final : public Group {
   };
 
   // `last_turn` is as for Board.
-  NodeGroup(Router& router, PeSet members, Location area, Location spare, uint64_t last_turn);
+  NodeGroup(Router& router, const Members& members, Location area, Location spare,
+            uint64_t last_turn);
 
   void sync() override {
     if (sync_on_board_) [[likely]]

@@ -19,35 +19,35 @@ Location area_of(int slot) {
   return layout::kTeamAreas + static_cast<size_t>(slot) * layout::kTeamAreaBytes;
 }
 
-// What two evenly spaced sets have in common is evenly spaced too.
-PeSet on_this_node(const Router& router, const PeSet& members) {
+Members on_this_node(const Router& router, const Members& members) {
   const PeSet node = router.placement().neighbours_of(router.pe());
   std::vector<int> ranks;
   for (int index = 0; index < node.size; ++index) {
     if (const int rank = members.rank_of(node.pe(index)); rank >= 0) ranks.push_back(rank);
   }
   std::ranges::sort(ranks);
-  const int step = ranks.size() > 1 ? ranks[1] - ranks[0] : 1;
-  return members.subset(ranks[0], step, static_cast<int>(ranks.size())).value();
+  std::vector<int> pes(ranks.size());
+  std::ranges::transform(ranks, pes.begin(), [&](int rank) { return members.pe(rank); });
+  return Members::listed(std::move(pes));
 }
 
-Group::Members first_on_each_node(const Router& router, const PeSet& members) {
+Members first_on_each_node(const Router& router, const Members& members) {
   const Placement& placement = router.placement();
-  if (members == PeSet{0, 1, router.n_pes()} && placement.lowest_pes()) {
-    return {*placement.lowest_pes(), {}};
+  if (members.strided() == PeSet{0, 1, router.n_pes()} && placement.lowest_pes()) {
+    return *placement.lowest_pes();
   }
   std::vector<int> pes;
   std::unordered_set<int> nodes;
-  for (int rank = 0; rank < members.size; ++rank) {
+  for (int rank = 0; rank < members.size(); ++rank) {
     if (nodes.insert(placement.node_of(members.pe(rank))).second) pes.push_back(members.pe(rank));
   }
-  return {{.size = static_cast<int>(pes.size())}, pes};
+  return Members::listed(std::move(pes));
 }
 
 }  // namespace
 
-Team::Team(Router& router, PeSet members, int slot, uint64_t last_turn)
-    : Group(router, {members, {}}, area_of(slot) + offsetof(Area, spare)),
+Team::Team(Router& router, const Members& members, int slot, uint64_t last_turn)
+    : Group(router, members, area_of(slot) + offsetof(Area, spare)),
       slot_(slot),
       node_(router, on_this_node(router, members), area_of(slot) + offsetof(Area, node), spare(),
             last_turn) {

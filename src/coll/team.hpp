@@ -18,9 +18,8 @@ class Team final : public Group {
   using Votes = std::array<int64_t, 3>;
 
   // `last_turn` is as for Board, and the same on all members.
-  Team(Router& router, PeSet members, int slot, uint64_t last_turn);
+  Team(Router& router, const Members& members, int slot, uint64_t last_turn);
 
-  const PeSet& members() const noexcept { return strided_members(); }
   int slot() const noexcept { return slot_; }
 
   void sync() override {

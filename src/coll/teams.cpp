@@ -21,13 +21,13 @@ int slot_to_try(int parent_slot, int attempt) {
 
 Teams::Teams(Router& router) : router_(router) {
   claimed_.set(kWorldSlot).set(kNodeSlot);
-  create({0, 1, router.n_pes()}, kWorldSlot, 0);
+  create(PeSet{0, 1, router.n_pes()}, kWorldSlot, 0);
   create(router.placement().neighbours_of(router.pe()), kNodeSlot, 0);
 }
 
 // Each member claims its first free slot, and they go on from the furthest of those until all have
 // the same. Claiming first is what keeps two threads' splits from agreeing on one slot.
-std::optional<Team*> Teams::split(Team& parent, const PeSet& members) {
+std::optional<Team*> Teams::split(Team& parent, const Members& members) {
   const bool member = members.rank_of(router_.pe()) >= 0;
   for (int from = 0; from < kMaxTeams;) {
     Claim claim{kMaxTeams, 0};
@@ -49,9 +49,10 @@ std::optional<Team*> Teams::split(Team& parent, const PeSet& members) {
 
 std::optional<std::pair<Team*, Team*>> Teams::split_2d(Team& parent, int width) {
   width = std::min(width, parent.size());
-  const auto row = split(parent, parent.members().row(parent.rank(), width));
+  const Members& all = parent.members();
+  const auto row = split(parent, all.with_ranks(all.ranks().row(parent.rank(), width)));
   if (!row) return std::nullopt;
-  const auto column = split(parent, parent.members().column(parent.rank(), width));
+  const auto column = split(parent, all.with_ranks(all.ranks().column(parent.rank(), width)));
   if (column) return std::pair(*row, *column);
   destroy(**row);
   return std::nullopt;
@@ -81,7 +82,7 @@ void Teams::release(int slot, uint64_t last_turn) {
   last_turn_ = std::max(last_turn_, last_turn);
 }
 
-Team& Teams::create(const PeSet& members, int slot, uint64_t last_turn) {
+Team& Teams::create(const Members& members, int slot, uint64_t last_turn) {
   auto& team = teams_[static_cast<size_t>(slot)];
   team = std::make_unique<Team>(router_, members, slot, last_turn);
   return *team;

@@ -28,7 +28,7 @@ class Teams {
 
   // Collective over `parent`. Members may name different sets if those do not overlap. The result
   // is empty on all PEs if they have no slot in common, and holds null for a PE outside its set.
-  std::optional<Team*> split(Team& parent, const PeSet& members);
+  std::optional<Team*> split(Team& parent, const Members& members);
 
   // Collective over `parent`: this PE's row and column in rows of `width`, or neither.
   std::optional<std::pair<Team*, Team*>> split_2d(Team& parent, int width);
@@ -44,7 +44,7 @@ class Teams {
 
   Claim claim_first_free(int parent_slot, int from);
   void release(int slot, uint64_t last_turn);
-  Team& create(const PeSet& members, int slot, uint64_t last_turn);
+  Team& create(const Members& members, int slot, uint64_t last_turn);
 
   Router& router_;
   std::array<std::unique_ptr<Team>, layout::kMaxTeams> teams_;

@@ -13,6 +13,8 @@
 
 namespace pgas {
 
+class Registry;
+
 enum class Access { kRead, kWrite };
 
 // Where each segment lies in this process: its own, and those of the peers that it has mapped.
@@ -37,7 +39,14 @@ class AddressMap {
     region(segment).size.store(bytes, std::memory_order_relaxed);
   }
 
+  // For the segments that differ between PEs.
+  void admit(size_t local_capacity, const Registry* registry) noexcept {
+    local_capacity_ = local_capacity;
+    registry_ = registry;
+  }
+
   void clear() noexcept {
+    admit(0, nullptr);
     adapter_only_ = false;
     for (size_t each = 0; each < kSegmentCount; ++each) bind(static_cast<Segment>(each), {}, {});
   }
@@ -68,6 +77,19 @@ class AddressMap {
     return region(where.segment).base + where.offset;
   }
 
+  // For a peer's request, which only the owner can check. If this PE does not have all of the
+  // range, the first gives null and the second throws.
+  std::byte* try_serve(Location where, size_t bytes) const {
+    return where.segment < Segment::kLocal ? local(where) : try_serve_own(where, bytes);
+  }
+  std::byte* serve(Location where, size_t bytes) const {
+    std::byte* place = try_serve(where, bytes);
+    if (place == nullptr) [[unlikely]]
+      refuse_peer(where);
+    return place;
+  }
+  [[noreturn]] static void refuse_peer(Location where);
+
   std::span<std::byte> own(Segment segment) const noexcept {
     return {region(segment).base, region(segment).size.load(std::memory_order_relaxed)};
   }
@@ -94,6 +116,16 @@ class AddressMap {
     }
     return std::nullopt;
   }
+
+  // Likewise for what this PE has allocated alone or registered, and for all that is writable.
+  std::optional<Location> find_own(const void* address, size_t bytes) const;
+  std::optional<Location> find_reachable(const void* address, size_t bytes) const {
+    const auto where = find(address, bytes, Access::kWrite);
+    return where ? where : find_own(address, bytes);
+  }
+
+  // Whether any PE could have that range.
+  bool may_hold(Location where, size_t bytes, Access access) const noexcept;
 
   // As find(), but throws an error that names the argument and says what is wrong with it.
   Location locate(const char* argument, const void* address, size_t bytes, Access access) const {
@@ -131,11 +163,14 @@ class AddressMap {
   const Region& region(Segment segment) const noexcept {
     return regions_[static_cast<size_t>(segment)];
   }
+  std::byte* try_serve_own(Location where, size_t bytes) const;
   [[noreturn]] void refuse(const char* argument, const void* address, size_t bytes) const;
 
   unsigned first_pe_ = 0;
   bool adapter_only_ = false;
   std::array<Region, kSegmentCount> regions_{};
+  size_t local_capacity_ = 0;
+  const Registry* registry_ = nullptr;
 };
 
 }  // namespace pgas

@@ -18,6 +18,10 @@ constexpr size_t round_up(size_t value, size_t unit) noexcept {
   return round_down(value + unit - 1, unit);
 }
 
+constexpr bool lies_within(size_t offset, size_t bytes, size_t limit) noexcept {
+  return offset < limit && bytes <= limit - offset;
+}
+
 template <class T>
 std::span<const std::byte> bytes_of(const T& value) noexcept {
   static_assert(std::is_trivially_copyable_v<T>);

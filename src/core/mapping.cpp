@@ -73,6 +73,13 @@ void map_over(std::span<std::byte> range, const File& file, size_t offset, Shari
   map(range.data(), range.size(), kReadWrite, flags, file.get(), offset);
 }
 
+bool try_populate(std::span<std::byte> range) noexcept {
+  constexpr int kPopulateWrite = 23;  // From Linux 5.14 on, and not in all headers.
+  if (madvise(nullptr, 0, kPopulateWrite) != 0) return true;
+  const size_t lead = reinterpret_cast<uintptr_t>(range.data()) % page_size();
+  return madvise(range.data() - lead, lead + range.size(), kPopulateWrite) == 0;
+}
+
 void include_in_core_dumps(std::span<std::byte> range, bool include) noexcept {
   madvise(range.data(), range.size(), include ? MADV_DODUMP : MADV_DONTDUMP);
 }

@@ -45,6 +45,9 @@ enum class Sharing { kShared, kCopyOnWrite };
 // Replaces the pages of `range` with those of `file` from `offset` on.
 void map_over(std::span<std::byte> range, const File& file, size_t offset, Sharing sharing);
 
+// Makes the pages present. Returns false if the kernel can tell that they are not all writable.
+bool try_populate(std::span<std::byte> range) noexcept;
+
 void include_in_core_dumps(std::span<std::byte> range, bool include) noexcept;
 
 }  // namespace pgas

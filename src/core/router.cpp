@@ -1,14 +1,11 @@
 #include "core/router.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 namespace pgas {
 
 void Router::attach(Transports transports) {
   transports_ = transports;
-  attached_ = {transports.node, transports.network};
-  std::erase(attached_, nullptr);
   networked_pes_ = transports.network != nullptr ? static_cast<unsigned>(n_pes_) : 0;
   batches_ = transports.network != nullptr && transports.network->batches();
 }
@@ -41,6 +38,11 @@ void Router::get(int pe, void* dest, Location source, size_t bytes, Settle settl
   submit(path_to(pe), 1, settle, [&](Transport& transport, size_t, Completion* completion) {
     return transport.get(pe, dest, source, bytes, completion);
   });
+}
+
+void Router::start_get(int pe, void* dest, Location source, size_t bytes, Completion& completion) {
+  if (on_this_node(pe)) return get(pe, dest, source, bytes);
+  waiter_.poll_until([&] { return try_get(pe, dest, source, bytes, completion); });
 }
 
 void Router::put_strided(int pe, Location dest, const void* source, const Strides& shape) {
@@ -104,8 +106,6 @@ bool Router::try_get(int pe, void* dest, Location source, size_t bytes, Completi
 
 void Router::fence_transports() {
   // The next operation on a neighbour may be a plain store, which no transport can hold back.
-  if (transports_.node != nullptr) transports_.node->quiet();
-  if (transports_.network == nullptr) return;
   if (const uint64_t sent = looped_back_; sent != looped_back_and_quieted_) {
     transports_.network->quiet();
     looped_back_and_quieted_ = sent;
@@ -114,14 +114,13 @@ void Router::fence_transports() {
 }
 
 bool Router::register_memory(Location start, std::span<std::byte> memory) {
-  return std::ranges::all_of(
-      attached_, [&](Transport* transport) { return transport->register_memory(start, memory); });
+  return transports_.network == nullptr || transports_.network->register_memory(start, memory);
 }
 
-bool Router::poll() {
-  bool progressed = false;
-  for (Transport* transport : attached_) progressed |= transport->poll();
-  return progressed;
+void Router::unregister_memory(Location start) {
+  if (transports_.network != nullptr) transports_.network->unregister_memory(start);
 }
+
+bool Router::poll() { return transports_.network != nullptr && transports_.network->poll(); }
 
 }  // namespace pgas

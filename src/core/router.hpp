@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstddef>
 #include <span>
-#include <vector>
 
 #include "core/address_map.hpp"
 #include "core/atomic.hpp"
@@ -25,7 +24,8 @@ enum class Settle { kOnReturn, kByQuiet };
 class Router final : public Progress {
  public:
   struct Transports {
-    Transport* node = nullptr;   // To the unmapped memory of PEs on this node.
+    // To the unmapped memory of PEs on this node. It finishes each operation before it returns.
+    Transport* node = nullptr;
     Network* network = nullptr;  // To other nodes.
   };
 
@@ -53,6 +53,12 @@ class Router final : public Progress {
                                           std::span<const std::byte> source) const {
     return static_cast<unsigned>(pe) < networked_pes_ && !on_this_node(pe) &&
            transports_.network->put_at_once(pe, dest, source);
+  }
+
+  // These wait at most for room in a transport. The second is for this PE's puts and atomics.
+  void start_get(int pe, void* dest, Location source, size_t bytes, Completion& completion);
+  void start_quiet(int pe, Completion& completion) {
+    if (!on_this_node(pe)) transports_.network->start_quiet(pe, completion);
   }
 
   // Returns false, having done nothing, if the update would gain nothing from waiting for others.
@@ -134,7 +140,7 @@ class Router final : public Progress {
 
   void fence() {
     std::atomic_thread_fence(std::memory_order_release);
-    if (!attached_.empty()) [[unlikely]]
+    if (transports_.network != nullptr) [[unlikely]]
       fence_transports();
   }
 
@@ -145,17 +151,18 @@ class Router final : public Progress {
 
   // All the quiet that a sync needs before it: its own release publishes plain stores.
   void quiet_transports() {
-    for (Transport* transport : attached_) transport->quiet();
+    if (transports_.network != nullptr) transports_.network->quiet();
   }
 
   bool register_memory(Location start, std::span<std::byte> memory);
+  void unregister_memory(Location start);
   bool poll() override;
 
  private:
   // The library's own 64-bit words each have one writer, so any executor will do for them.
   bool is_for_the_adapter(Location target, size_t bytes) const noexcept {
-    return !addresses_.cpu_may_update(bytes) &&
-           (target.segment == Segment::kHeap || target.segment == Segment::kGlobals);
+    return !addresses_.cpu_may_update(bytes) && target.segment != Segment::kLibrary &&
+           target.segment != Segment::kConstants;
   }
   std::byte* for_our_cpu(int pe, Location target, size_t bytes) const noexcept {
     return is_for_the_adapter(target, bytes) ? nullptr : addresses_.direct(target, pe);
@@ -173,7 +180,6 @@ class Router final : public Progress {
   const AddressMap& addresses_;
   Waiter& waiter_;
   Transports transports_;
-  std::vector<Transport*> attached_;
   bool batches_ = false;
   unsigned networked_pes_ = 0;  // All, if there is a network.
 

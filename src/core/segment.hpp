@@ -7,17 +7,19 @@
 
 namespace pgas {
 
-// The ranges of memory that have the same shape on every PE.
+// The ranges of memory that other PEs can reach. All but the last two have the same shape on each.
 enum class Segment : uint8_t {
   kHeap,
   kGlobals,
   kLibrary,
   // The executable's read-only data. Every PE has the same, so a read never leaves the caller.
   kConstants,
+  kLocal,       // What a PE allocates alone.
+  kRegistered,  // The program's own buffers. Nobody maps them, and they have no common base.
 };
-inline constexpr size_t kSegmentCount = 4;
+inline constexpr size_t kSegmentCount = 6;
 
-// A symmetric address in the form that means the same on every PE.
+// An address in the form that means the same on every PE.
 struct Location {
   Segment segment;
   size_t offset;

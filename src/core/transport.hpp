@@ -54,8 +54,12 @@ class Transport {
   // wait for a get that has a completion.
   virtual void quiet() = 0;
 
+  // As quiet(), but only for one PE, and it may leave the waiting to `completion`.
+  virtual void start_quiet(int /*pe*/, Completion& /*completion*/) { quiet(); }
+
   // Opens more of this PE's memory to peers. Returns false if it cannot.
   virtual bool register_memory(Location start, std::span<std::byte> memory) = 0;
+  virtual void unregister_memory(Location /*start*/) {}
 
   // Returns whether anything happened.
   virtual bool poll() = 0;

@@ -18,6 +18,12 @@ constexpr int kWaitedPerSleep = 16;
 
 void Waiter::yield() noexcept { sched_yield(); }
 
+void Waiter::Backoff::stay_awake() {
+  if (waiter_.check_job_ != nullptr) waiter_.check_job_();
+  waiter_.give_way();
+  reset();
+}
+
 void Waiter::Backoff::yield_or_sleep() {
   if (waiter_.check_job_ != nullptr) waiter_.check_job_();
   const auto now = Clock::now();

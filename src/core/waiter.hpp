@@ -40,6 +40,16 @@ class Waiter {
   }
   Progress* installed() const noexcept { return progress_.load(std::memory_order_acquire); }
 
+  // Likewise, and for work beside that, which only dispatch() does.
+  void dispatch_also(Progress* progress) noexcept {
+    also_.store(progress, std::memory_order_release);
+  }
+
+  // Likewise. A wait with nothing to do calls it, and does not sleep if it returns true.
+  void yield_to(bool (*run_other_tasks)()) noexcept {
+    run_other_tasks_.store(run_other_tasks, std::memory_order_relaxed);
+  }
+
   // Only while no thread waits.
   void before_sleeping(std::function<void()> prepare) noexcept { prepare_ = std::move(prepare); }
 
@@ -85,6 +95,15 @@ class Waiter {
     return true;
   }
 
+  // The work of one round of until(). Returns whether anything happened.
+  bool dispatch() const {
+    Progress* progress = installed();
+    bool moved = progress != nullptr && progress->dispatch();
+    if (Progress* also = also_.load(std::memory_order_acquire)) [[unlikely]]
+      moved |= also->dispatch();
+    return moved;
+  }
+
   void give_way() const noexcept {
     if (crowded_) yield();
   }
@@ -103,6 +122,10 @@ class Waiter {
     }
 
     void pause() {
+      if (const auto run_others = waiter_.run_other_tasks_.load(std::memory_order_relaxed))
+          [[unlikely]] {
+        if (run_others()) return stay_awake();
+      }
       if (spins_ == 0) return yield_or_sleep();
       --spins_;
       relax();
@@ -110,6 +133,7 @@ class Waiter {
 
    private:
     void yield_or_sleep();
+    void stay_awake();
 
     const Waiter& waiter_;
     int spins_ = 0;
@@ -131,11 +155,6 @@ class Waiter {
     return progress != nullptr && progress->poll();
   }
 
-  bool dispatch() const {
-    Progress* progress = installed();
-    return progress != nullptr && progress->dispatch();
-  }
-
   static void relax() noexcept {
 #if defined(__x86_64__)
     __builtin_ia32_pause();
@@ -151,6 +170,8 @@ class Waiter {
   void (*check_job_)();
   std::function<void()> prepare_;
   std::atomic<Progress*> progress_ = nullptr;
+  std::atomic<Progress*> also_ = nullptr;
+  std::atomic<bool (*)()> run_other_tasks_ = nullptr;
 };
 
 }  // namespace pgas

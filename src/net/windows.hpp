@@ -28,6 +28,13 @@ struct Extent {
   size_t bytes_from(Location where) const noexcept { return bytes - (where.offset - start.offset); }
 };
 
+// What it means to the program if memory cannot be registered.
+constexpr const char* without_a_window_in(Segment segment) noexcept {
+  if (segment == Segment::kRegistered) return "a buffer cannot be registered";
+  return segment == Segment::kLocal ? "the local heap cannot grow"
+                                    : "the symmetric heap cannot grow";
+}
+
 // An extent with its keys for each of a PE's windows, found by any location within it.
 template <class Window>
 class WindowTable {
@@ -45,11 +52,18 @@ class WindowTable {
     return windows_.insert_or_assign(start, std::move(window)).first->second;
   }
 
-  // For this PE's own windows. The heap's are added as it grows. The other segments are mostly
+  // There is one that starts there.
+  Window remove(Location start) {
+    latest_ = nullptr;
+    return std::move(windows_.extract({start.segment, start.offset}).mapped());
+  }
+
+  // For this PE's own windows. The heaps' are added as they grow. The other segments are mostly
   // untouched, and registering pins, so each part of them waits until it is first used.
   template <class Open>
   const Window& find_or_open(Location where, const AddressMap& addresses, Open open) {
     if (const Window* known = find(where)) return *known;
+    if (where.segment >= Segment::kLocal) AddressMap::refuse_peer(where);
     const size_t bytes = where.segment == Segment::kLibrary ? 256 * kKiB : 4 * kMiB;
     const Location start{where.segment, round_down(where.offset, bytes)};
     const std::span rest = addresses.own(where.segment).subspan(start.offset);

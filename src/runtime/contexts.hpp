@@ -22,7 +22,7 @@ class Session {
 
 // A context numbers PEs by its team. All contexts share the router, which is safe for any thread.
 struct Context {
-  PeSet members;
+  PeSet members;  // For the fast path. Empty unless the team's are evenly spaced.
   const coll::Team* team = nullptr;
   Session session;
 };
@@ -40,7 +40,7 @@ class Contexts {
     }
     Context* context = vacant_.back();
     vacant_.pop_back();
-    context->members = team.members();
+    context->members = team.members().strided().value_or(PeSet{});
     context->team = &team;
     return context;
   }

@@ -12,11 +12,16 @@ namespace {
 constexpr size_t kFirstChunk = 4 * kMiB;
 constexpr size_t kLargestChunk = kGiB;
 
-size_t natural_alignment(size_t bytes) {
+}  // namespace
+
+size_t Heap::alignment_for(size_t bytes) noexcept {
   return bytes < kCacheLine ? alignof(std::max_align_t) : kCacheLine;
 }
 
-}  // namespace
+std::span<std::byte> Heap::next_chunk(std::span<std::byte> memory, size_t extent) noexcept {
+  const std::span rest = memory.subspan(extent);
+  return rest.first(std::min(std::clamp(extent, kFirstChunk, kLargestChunk), rest.size()));
+}
 
 Heap::Heap(std::span<std::byte> memory, size_t max_alignment, AddressMap& addresses,
            coll::Team& world, OnGrowth on_growth)
@@ -62,22 +67,19 @@ void Heap::release(void* block) {
 
 std::optional<size_t> Heap::reserve(size_t bytes, size_t alignment) {
   if (alignment > max_alignment_) return std::nullopt;
-  const auto offset = allocator_.allocate(bytes, std::max(alignment, natural_alignment(bytes)));
+  const auto offset = allocator_.allocate(bytes, std::max(alignment, alignment_for(bytes)));
   if (!offset || extend_to(*offset + bytes)) return offset;
   allocator_.release(*offset);
   return std::nullopt;
 }
 
-// Chunks double, so a transport has few to register and a small job pins little.
 bool Heap::extend_to(size_t end) {
   while (extent_ < end) {
-    const size_t chunk_bytes =
-        std::min(std::clamp(extent_, kFirstChunk, kLargestChunk), memory_.size() - extent_);
-    const std::span chunk = memory_.subspan(extent_, chunk_bytes);
+    const std::span chunk = next_chunk(memory_, extent_);
     const bool failed = !world_.router().register_memory({Segment::kHeap, extent_}, chunk);
     if (world_.greatest({failed ? 1 : 0, 0, 0})[0] != 0) return false;
     include_in_core_dumps(chunk, true);
-    extent_ += chunk_bytes;
+    extent_ += chunk.size();
     addresses_.resize(Segment::kHeap, extent_);
     on_growth_(extent_);
   }

@@ -27,6 +27,12 @@ class Heap {
   void* reallocate(void* block, size_t bytes);
   void release(void* block);
 
+  // The least that a block gets.
+  static size_t alignment_for(size_t bytes) noexcept;
+
+  // Chunks double, so a transport has few to register and a small job pins little.
+  static std::span<std::byte> next_chunk(std::span<std::byte> memory, size_t extent) noexcept;
+
  private:
   std::optional<size_t> reserve(size_t bytes, size_t alignment);
   bool extend_to(size_t end);

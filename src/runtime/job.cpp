@@ -19,21 +19,22 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       roster_(Roster::gather(bootstrap, {settings, message_plan_, globals.image().globals.size(),
                                          exchange.address(), backend_})),
       memory_({bootstrap.pe(), roster_.node, layout::library_bytes(message_plan_.total_bytes()),
-               roster_.heap_capacity, globals.image(), globals.file()},
+               roster_.local_capacity, roster_.heap_capacity, globals.image(), globals.file()},
               exchange, addresses),
       waiter_(*addresses.wake_word(bootstrap.pe()), roster_.crowded, leave_if_job_is_over),
+      service_transport_(bootstrap.pe(), addresses, waiter_),
       router_(bootstrap.pe(), bootstrap.n_pes(), roster_.placement, addresses, waiter_),
       teams_(router_),
       heap_(memory_.heap(), shm::NodeMemory::heap_alignment(roster_.heap_capacity), addresses,
             teams_.world(),
             [this, wanted = settings.huge_pages](size_t bytes) { on_heap_grown(bytes, wanted); }),
-      messaging_(router_, teams_, message_plan_, counters_, roster_.cpus) {
-  if (!memory_.maps_all_globals()) service_transport_.emplace(router_.pe(), addresses, waiter_);
+      local_heap_(memory_.local_heap(), addresses, router_),
+      messaging_(router_, teams_, message_plan_, counters_, roster_.cpus),
+      requests_(waiter_, messaging_) {
+  addresses.admit(roster_.local_capacity, &registry_);
   if (std::ssize(roster_.node) < bootstrap.n_pes()) start_network(settings, addresses);
-  router_.attach({service_transport_ ? &*service_transport_ : nullptr, network_.get()});
-  if (globals.file() == nullptr && roster_.node.size() > 1) {
-    service_thread_.emplace(router_.pe(), roster_.node_pes(), addresses, roster_.cpus);
-  }
+  router_.attach({&service_transport_, network_.get()});
+  if (globals.file() == nullptr) serve_neighbours();
   inline_map_.emplace(addresses, roster_.placement.neighbours_of(router_.pe()));
   if (!bootstrap.tells_pes_of_endings()) herald_.emplace(router_, roster_.cpus, process::heed);
   if (settings.debug) report(router_.pe(), describe(globals));
@@ -70,6 +71,13 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
   waiter_.before_sleeping([this] { network_->expect_sleep(); });
 }
 
+void Job::serve_neighbours() {
+  if (roster_.node.size() == 1) return;
+  std::call_once(service_started_, [this] {
+    service_thread_.emplace(router_.pe(), roster_.node_pes(), router_.addresses(), roster_.cpus);
+  });
+}
+
 void Job::on_heap_grown(size_t bytes, bool huge_pages) {
   constexpr size_t kLargeHeap = 8 * kMiB;
   InlineMap::resize_heap(bytes);
@@ -81,6 +89,7 @@ void Job::on_heap_grown(size_t bytes, bool huge_pages) {
 
 void Job::finish() {
   messaging_.finish();
+  requests_.finish();
   teams_.world().barrier();
   // The barrier's own posts may still be on their way, but nobody leaves before all have come.
   if (network_) network_->expect_departures();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -8,6 +9,7 @@
 #include "core/adapter.hpp"
 #include "core/address_map.hpp"
 #include "core/bootstrap.hpp"
+#include "core/registry.hpp"
 #include "core/router.hpp"
 #include "core/settings.hpp"
 #include "core/waiter.hpp"
@@ -17,7 +19,9 @@
 #include "runtime/heap.hpp"
 #include "runtime/herald.hpp"
 #include "runtime/inline_map.hpp"
+#include "runtime/local_heap.hpp"
 #include "runtime/messaging.hpp"
+#include "runtime/requests.hpp"
 #include "runtime/roster.hpp"
 #include "shm/huge_pages.hpp"
 #include "shm/node_memory.hpp"
@@ -46,12 +50,24 @@ class Job {
     memory_.make_private();
   }
 
+  // For SHMEM_THREAD_MULTIPLE, while no other thread is in the library.
+  void admit_threads() {
+    messaging_.admit_threads();
+    requests_.admit_threads();
+  }
+
+  // Starts the thread through which neighbours reach what they cannot map, unless it is running.
+  void serve_neighbours();
+
   Router& router() noexcept { return router_; }
   coll::Teams& teams() noexcept { return teams_; }
   Contexts& contexts() noexcept { return contexts_; }
   Messaging& messaging() noexcept { return messaging_; }
   const Counters& counters() const noexcept { return counters_; }
   Heap& heap() noexcept { return heap_; }
+  LocalHeap& local_heap() noexcept { return local_heap_; }
+  Registry& registry() noexcept { return registry_; }
+  Requests& requests() noexcept { return requests_; }
 
  private:
   Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals, AddressMap& addresses,
@@ -65,9 +81,11 @@ class Job {
   am::Plan message_plan_;
   Backend backend_;
   Roster roster_;
+  Registry registry_;
   shm::NodeMemory memory_;
   Waiter waiter_;
-  std::optional<shm::ServiceTransport> service_transport_;
+  shm::ServiceTransport service_transport_;
+  std::once_flag service_started_;
   std::optional<shm::ServiceThread> service_thread_;
   Counters counters_;
   std::unique_ptr<Network> network_;
@@ -76,7 +94,9 @@ class Job {
   Contexts contexts_;
   std::optional<shm::HugePages> huge_pages_;
   Heap heap_;
+  LocalHeap local_heap_;
   Messaging messaging_;
+  Requests requests_;
   std::optional<InlineMap> inline_map_;
   std::optional<Herald> herald_;
 };

@@ -19,8 +19,13 @@ class Messaging {
             const cpu_set_t& cpus)
       : router_(router), teams_(teams), plan_(plan), counters_(counters), cpus_(cpus) {}
 
-  // Null until the first channel is opened.
+  // Null until it is first needed.
   am::Engine* engine() const noexcept { return started_.load(std::memory_order_acquire); }
+
+  am::Engine& started_engine() {
+    am::Engine* running = engine();
+    return running != nullptr ? *running : start(false);
+  }
 
   // For SHMEM_THREAD_MULTIPLE, while no other thread is in the library.
   void admit_threads();

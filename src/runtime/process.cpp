@@ -9,9 +9,11 @@
 #include <mutex>
 
 #include "core/error.hpp"
+#include "core/no_yield.hpp"
 #include "core/version.hpp"
 #include "runtime/ending.hpp"
 #include "runtime/launcher.hpp"
+#include "runtime/tasks.hpp"
 
 namespace pgas::process {
 
@@ -73,6 +75,7 @@ void start_job() {
   const Settings settings = read_settings();
   if (first && launcher.load()->pe() == 0) introduce(settings);
   running_job = new Job(*launcher, settings, Globals::of_this_process(), addresses);
+  tasks::admit_to_running_job();
 }
 
 }  // namespace
@@ -91,7 +94,7 @@ void init(int thread_level) {
   const std::lock_guard lock(nesting_mutex);
   granted_level = nesting == 0 ? thread_level : std::max(granted_level.load(), thread_level);
   if (nesting == 0) start_job();
-  if (granted_level == SHMEM_THREAD_MULTIPLE) job().messaging().admit_threads();
+  if (granted_level == SHMEM_THREAD_MULTIPLE) job().admit_threads();
   ++nesting;
 }
 
@@ -100,6 +103,7 @@ void finalize() {
   if (launcher.load() == nullptr) throw_no_job();
   const std::lock_guard lock(nesting_mutex);
   if (nesting == 0) return;
+  const NoYield holding_the_lock;
   if (--nesting > 0) return job().teams().world().barrier();
   job().finish();
   const std::unique_ptr<Job> finished(running_job.exchange(nullptr));

@@ -14,13 +14,15 @@ namespace {
 
 // What all PEs must come to agree on.
 struct Tally {
-  size_t affordable_heap;
+  size_t share_of_memory;
+  size_t mappable;
   AtomicReach atomic_reach;
   std::optional<int> pe_that_lacks_verbs;
   bool nodes_repeat = true;
 
   void add(const Tally& other) noexcept {
-    affordable_heap = std::min(affordable_heap, other.affordable_heap);
+    share_of_memory = std::min(share_of_memory, other.share_of_memory);
+    mappable = std::min(mappable, other.mappable);
     atomic_reach = std::min(atomic_reach, other.atomic_reach);
     if (!pe_that_lacks_verbs) pe_that_lacks_verbs = other.pe_that_lacks_verbs;
     nodes_repeat &= other.nodes_repeat;
@@ -44,14 +46,23 @@ struct Card {
   AtomicsChoice atomics;
 };
 
-// This PE's share of the host's memory, as far as it can map such a share for every neighbour and
-// still leave the program half of its address space.
-size_t affordable_heap(size_t host_pes, size_t library_bytes) {
+// The room for both heaps that this PE can map for every neighbour, and still leave the program
+// half of its address space.
+size_t mappable_for_heaps(size_t host_pes, size_t library_bytes) {
   const size_t mappable =
       std::min(free_address_space() / 2 / host_pes, resource_limit(RLIMIT_FSIZE));
-  const size_t bytes =
-      std::min(usable_memory() / host_pes, mappable - std::min(mappable, library_bytes));
-  return round_down(bytes, page_size());
+  return mappable - std::min(mappable, library_bytes);
+}
+
+// Each heap may grow to the PE's share of memory. Where room is short, the symmetric one gets most.
+size_t heap_capacity_for(const Tally& tally, std::optional<size_t> symmetric_size) {
+  if (symmetric_size) return round_up(*symmetric_size, page_size());
+  return round_down(std::min(tally.share_of_memory, tally.mappable / 4 * 3), page_size());
+}
+
+size_t local_capacity_for(const Tally& tally, size_t heap_capacity) {
+  const size_t left = tally.mappable - std::min(tally.mappable, heap_capacity);
+  return round_down(std::min(tally.share_of_memory, left), kHugePage);
 }
 
 void require_equal(const char* setting, std::optional<size_t> own, std::optional<size_t> other,
@@ -87,7 +98,8 @@ Card card_for(const Bootstrap& bootstrap, const Roster::Own& own, size_t host_pe
       .node_address = own.node_address,
       .node = Roster::own_node(bootstrap, own.settings),
       .cpus = {},
-      .tally = {affordable_heap(host_pes, layout::library_bytes(own.messages.total_bytes())),
+      .tally = {usable_memory() / host_pes,
+                mappable_for_heaps(host_pes, layout::library_bytes(own.messages.total_bytes())),
                 adapter != nullptr ? adapter->atomic_reach() : AtomicReach::kNothing,
                 own.backend.lacks_verbs() ? std::optional(bootstrap.pe()) : std::nullopt},
       .globals_bytes = own.globals_bytes,
@@ -143,13 +155,14 @@ Roster Roster::gather(Bootstrap& bootstrap, const Own& own) {
     placement = Placement::irregular(n_pes, ours.pes_per_node.value_or(n_pes),
                                      [&](int pe) { return bootstrap.host_of(pe); });
   }
+  const size_t heap_capacity = heap_capacity_for(tally, ours.symmetric_size);
   return {
       .node = std::move(node),
       .placement = std::move(placement),
       .pe_that_lacks_verbs = tally.pe_that_lacks_verbs,
       .atomic_reach = tally.atomic_reach,
-      .heap_capacity =
-          ours.symmetric_size ? round_up(*ours.symmetric_size, page_size()) : tally.affordable_heap,
+      .heap_capacity = heap_capacity,
+      .local_capacity = local_capacity_for(tally, heap_capacity),
       .cpus = cpus,
       .crowded = std::ssize(host_pes) > CPU_COUNT(&cpus),
   };

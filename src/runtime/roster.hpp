@@ -40,6 +40,7 @@ struct Roster {
   std::optional<int> pe_that_lacks_verbs;
   AtomicReach atomic_reach;  // The least of all adapters'.
   size_t heap_capacity;
+  size_t local_capacity;
   cpu_set_t cpus;  // All that the PEs of this host may run on.
   bool crowded;    // The host has more PEs than that.
 };

@@ -28,8 +28,9 @@ NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMa
     : addresses_(addresses),
       first_pe_(plan.members.front().pe),
       library_bytes_(plan.library_bytes),
-      file_(File::in_memory("pgas-heap", library_bytes_ + plan.heap_capacity)),
-      own_(Mapping::shared(file_, heap_alignment(plan.heap_capacity), library_bytes_)) {
+      heap_offset_(library_bytes_ + plan.local_capacity),
+      file_(File::in_memory("pgas-heap", heap_offset_ + plan.heap_capacity)),
+      own_(Mapping::shared(file_, heap_alignment(plan.heap_capacity), heap_offset_)) {
   const int covered = plan.members.back().pe - first_pe_ + 1;
   for (auto& entries : tables_) entries.resize(static_cast<size_t>(covered));
   enter(plan.pe, own_.data(), plan.image.globals.data());
@@ -44,6 +45,7 @@ NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMa
   };
   bind(Segment::kLibrary, own_.bytes().first(library_bytes_));
   bind(Segment::kHeap, heap().first(0));
+  bind(Segment::kLocal, local_heap().first(0));
   bind(Segment::kGlobals, plan.image.globals);
   bind(Segment::kConstants, plan.image.constants);
   addresses.start_at(first_pe_);
@@ -52,7 +54,8 @@ NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMa
 void NodeMemory::enter(int pe, std::byte* library, std::byte* globals) {
   const auto slot = static_cast<size_t>(pe - first_pe_);
   table(Segment::kLibrary)[slot] = library;
-  table(Segment::kHeap)[slot] = library + library_bytes_;
+  table(Segment::kLocal)[slot] = library + library_bytes_;
+  table(Segment::kHeap)[slot] = library + heap_offset_;
   table(Segment::kGlobals)[slot] = globals;
 }
 
@@ -60,11 +63,7 @@ void NodeMemory::map_neighbour(int pe, const std::vector<File>& files) {
   // Aligned, so that their huge pages are ours too.
   std::byte* library = neighbours_.emplace_back(Mapping::shared(files.at(0), kHugePage, 0)).data();
   std::byte* globals = nullptr;
-  if (files.size() > 1) {
-    globals = neighbours_.emplace_back(Mapping::shared(files[1])).data();
-  } else {
-    ++unmapped_globals_;
-  }
+  if (files.size() > 1) globals = neighbours_.emplace_back(Mapping::shared(files[1])).data();
   enter(pe, library, globals);
 }
 

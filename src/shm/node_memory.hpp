@@ -13,7 +13,7 @@
 namespace pgas::shm {
 
 // This PE's symmetric memory and its node neighbours', mapped and entered in an AddressMap.
-// Each PE has one file for the library segment and the heap, and one for its globals.
+// Each PE has one file for the library segment and both heaps, and one for its globals.
 class NodeMemory {
  public:
   struct Member {
@@ -25,7 +25,8 @@ class NodeMemory {
     int pe;
     std::vector<Member> members;  // In ascending order, this PE included.
     size_t library_bytes;
-    size_t heap_capacity;  // A multiple of the page size.
+    size_t local_capacity;  // A multiple of the huge page size.
+    size_t heap_capacity;   // A multiple of the page size.
     const ProgramImage& image;
     const File* globals;  // Null if they could not be moved onto a file.
   };
@@ -39,10 +40,12 @@ class NodeMemory {
   // The heap's start is a multiple of this on every PE, which bounds what a block can ask for.
   static size_t heap_alignment(size_t capacity) noexcept;
 
-  std::span<std::byte> heap() const noexcept { return own_.bytes().subspan(library_bytes_); }
+  std::span<std::byte> heap() const noexcept { return own_.bytes().subspan(heap_offset_); }
+  std::span<std::byte> local_heap() const noexcept {
+    return own_.bytes().first(heap_offset_).subspan(library_bytes_);
+  }
   const File& file() const noexcept { return file_; }
-  size_t heap_offset() const noexcept { return library_bytes_; }
-  bool maps_all_globals() const noexcept { return unmapped_globals_ == 0; }
+  size_t heap_offset() const noexcept { return heap_offset_; }
 
   // In a forked child: from now on its writes to the heap are its own.
   void make_private() const;
@@ -55,11 +58,11 @@ class NodeMemory {
   AddressMap& addresses_;
   int first_pe_;
   size_t library_bytes_;
+  size_t heap_offset_;
   File file_;
   Mapping own_;
   std::vector<Mapping> neighbours_;
   std::array<std::vector<std::byte*>, kSegmentCount> tables_;
-  int unmapped_globals_ = 0;
 };
 
 }  // namespace pgas::shm

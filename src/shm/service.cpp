@@ -4,6 +4,9 @@
 #include <array>
 #include <cstring>
 
+#include "core/error.hpp"
+#include "core/no_yield.hpp"
+#include "core/portable_address.hpp"
 #include "core/thread.hpp"
 
 namespace pgas::shm {
@@ -16,10 +19,12 @@ struct Desk {
 
   // Rung by others, for this PE's service thread.
   alignas(kCacheLine) WakeWord bell;
+  std::atomic<bool> attended;
 
   // This PE's one request.
   alignas(kCacheLine) std::atomic<int> waiting_for;  // The owner's number plus one, or 0.
   Kind kind;
+  bool refused;
   Location where;
   size_t bytes;
   Atomic operation;
@@ -29,6 +34,20 @@ struct Desk {
     kind = request;
     where = target;
     bytes = count;
+  }
+
+  void carry_out(const AddressMap& owner) {
+    std::byte* target = owner.try_serve(where, bytes);
+    refused = target == nullptr;
+    if (refused) return;
+    switch (kind) {
+      case Kind::kPut:
+        return copy_once(target, std::span(data).first(bytes));
+      case Kind::kGet:
+        return copy_once(data.data(), {target, bytes});
+      case Kind::kAtomic:
+        return operation.apply_to(target, data.data());
+    }
   }
 };
 static_assert(sizeof(Desk) <= layout::kServiceDeskBytes);
@@ -43,6 +62,7 @@ Desk& desk_of(const AddressMap& addresses, int pe) {
 template <class Use>
 bool ServiceTransport::with_desk(Use use) {
   if (desk_in_use_.test_and_set(std::memory_order_acquire)) return false;
+  const NoYield desk_is_ours;
   use(desk_of(addresses_, pe_));
   desk_in_use_.clear(std::memory_order_release);
   return true;
@@ -50,9 +70,20 @@ bool ServiceTransport::with_desk(Use use) {
 
 void ServiceTransport::ask(int pe) {
   Desk& desk = desk_of(addresses_, pe_);
-  desk.waiting_for.store(pe + 1);
-  desk_of(addresses_, pe).bell.wake();
-  waiter_.poll_until([&] { return desk.waiting_for.load() == 0; });
+  Desk& owners = desk_of(addresses_, pe);
+  if (pe == pe_) {
+    desk.carry_out(addresses_);
+  } else if (desk.where.segment == Segment::kRegistered && !owners.attended) {
+    desk.refused = true;  // It has never registered anything.
+  } else {
+    desk.waiting_for.store(pe + 1);
+    owners.bell.wake();
+    waiter_.poll_until([&] { return desk.waiting_for.load() == 0; });
+  }
+  if (desk.refused) {
+    throw Error("the {} bytes at {} are not within memory that PE {} has registered", desk.bytes,
+                portable::address_of(desk.where), pe);
+  }
 }
 
 bool ServiceTransport::put(int pe, Location dest, const void* source, size_t bytes,
@@ -93,7 +124,9 @@ ServiceThread::ServiceThread(int pe, std::vector<int> callers, const AddressMap&
       callers_(std::move(callers)),
       addresses_(addresses),
       thread_(
-          start_thread("pgas-service", cpus, [this](const std::stop_token& stop) { run(stop); })) {}
+          start_thread("pgas-service", cpus, [this](const std::stop_token& stop) { run(stop); })) {
+  desk_of(addresses_, pe_).attended = true;
+}
 
 void ServiceThread::run(const std::stop_token& stop) const {
   WakeWord& bell = desk_of(addresses_, pe_).bell;
@@ -112,18 +145,7 @@ void ServiceThread::run(const std::stop_token& stop) const {
 bool ServiceThread::serve(int caller) const {
   Desk& desk = desk_of(addresses_, caller);
   if (desk.waiting_for.load() != pe_ + 1) return false;
-  std::byte* target = addresses_.local(desk.where);
-  switch (desk.kind) {
-    case Desk::Kind::kPut:
-      std::memcpy(target, desk.data.data(), desk.bytes);
-      break;
-    case Desk::Kind::kGet:
-      std::memcpy(desk.data.data(), target, desk.bytes);
-      break;
-    case Desk::Kind::kAtomic:
-      desk.operation.apply_to(target, desk.data.data());
-      break;
-  }
+  desk.carry_out(addresses_);
   desk.waiting_for.store(0);
   addresses_.wake_word(caller)->wake();
   return true;

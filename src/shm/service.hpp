@@ -1,5 +1,5 @@
-// Reaches the globals of a node neighbour that could not move them into shared memory. The caller
-// leaves a request on its own desk, and a thread of the owner carries it out.
+// Reaches a node neighbour's registered buffers, and globals that it could not move into shared
+// memory. The caller leaves a request on its own desk, and a thread of the owner carries it out.
 #pragma once
 
 #include <sched.h>

@@ -28,7 +28,7 @@ add_test(NAME shmem.exports
          COMMAND "${CMAKE_COMMAND}" "-DLIBRARY=$<TARGET_FILE:pgas::pgas>" "-DNM=${CMAKE_NM}"
                  "-DREADELF=${CMAKE_READELF}"
                  "-DSYMBOLS=${CMAKE_CURRENT_SOURCE_DIR}/openshmem-1.6-symbols.txt"
-                 "-DMESSAGE_HEADER=${PROJECT_SOURCE_DIR}/include/pgas/am.h"
+                 "-DINCLUDE_DIRECTORY=${PROJECT_SOURCE_DIR}/include"
                  -P "${CMAKE_CURRENT_SOURCE_DIR}/check_exports.cmake")
 set_tests_properties(shmem.exports PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
 

@@ -1,6 +1,6 @@
-# Checks that LIBRARY exports the names in the file SYMBOLS, their profiling twins, the calls in
-# MESSAGE_HEADER, the map for inline calls and nothing else, and that it never calls one through a
-# name that a profiling tool may replace.
+# Checks that LIBRARY exports the names in the file SYMBOLS, their profiling twins, what the
+# extensions' headers in INCLUDE_DIRECTORY declare, the map for inline calls and nothing else, and
+# that it never calls one through a name that a profiling tool may replace.
 cmake_minimum_required(VERSION 3.21)
 
 file(STRINGS "${SYMBOLS}" names REGEX "^[a-z_]")
@@ -23,10 +23,13 @@ foreach(type uint ulong ulonglong int32 int64 uint32 uint64 size ptrdiff)
 endforeach()
 
 list(TRANSFORM names PREPEND p OUTPUT_VARIABLE twins)
-file(STRINGS "${MESSAGE_HEADER}" message_calls REGEX "^PGAS_API ")
-list(TRANSFORM message_calls REPLACE "^[^(]* ([a-z_]+)\\(.*" "\\1")
-list(FILTER message_calls INCLUDE REGEX "^pgas_")
-set(expected ${names} ${twins} ${message_calls} pgas_inline_map_v1)
+set(expected ${names} ${twins} pgas_inline_map_v1)
+foreach(header pgas/am.h shmemx.h)
+  file(STRINGS "${INCLUDE_DIRECTORY}/${header}" declared REGEX "^PGAS_(API|DATA) ")
+  list(TRANSFORM declared REPLACE "^[^(]* ([a-z_]+)[(;].*" "\\1")
+  list(FILTER declared INCLUDE REGEX "^(pgas|shmemx)_")
+  list(APPEND expected ${declared})
+endforeach()
 
 execute_process(COMMAND "${NM}" --dynamic --defined-only --format=posix "${LIBRARY}"
                 OUTPUT_VARIABLE table OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)

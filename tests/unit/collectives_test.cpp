@@ -49,7 +49,7 @@ struct Scene {
 void check_everywhere(const std::function<void(const Scene&)>& collective) {
   const size_t count = *rc::gen::element<size_t>(0, 1, 6, 7, 126, 127, 1500);
   FakeJob(any_layout(7)).run([&](FakePe& self) {
-    coll::ActiveSet active_set(self.router(), self.world().members(), kSync);
+    coll::ActiveSet active_set(self.router(), self.world().members().ranks(), kSync);
     for (int round = 0; round < 6; ++round) {
       collective({self, round < 3 ? static_cast<Group&>(self.world()) : active_set, round, count});
     }

@@ -15,9 +15,9 @@ namespace {
 using coll::Team;
 using Pes = std::vector<int>;
 
-Pes listed(const PeSet& set) {
+Pes listed(const coll::Members& set) {
   Pes pes;
-  for (int rank = 0; rank < set.size; ++rank) pes.push_back(set.pe(rank));
+  for (int rank = 0; rank < set.size(); ++rank) pes.push_back(set.pe(rank));
   return pes;
 }
 
@@ -118,7 +118,7 @@ TEST(Teams, SplitByThreadsAtOnceGetDifferentSlots) {
   constexpr int kThreads = 3;
   constexpr int kSplits = 20;
   FakeJob({.pes = 3, .pes_per_node = 2}).run([](FakePe& self) {
-    const PeSet all = self.world().members();
+    const PeSet all = self.world().members().ranks();
     std::array<std::vector<Team*>, kThreads> made;
     for (auto& teams : made) teams.push_back(self.teams().split(self.world(), all).value());
     {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/bytes.hpp"
+#include "core/registry.hpp"
 #include "core/transport.hpp"
 
 namespace pgas::ucx {
@@ -40,12 +41,13 @@ class Bundle {
 
  private:
   struct Head {
-    uint64_t offset : 48;
-    uint64_t segment : 2;
+    uint64_t offset : 47;
+    uint64_t segment : 3;
     uint64_t op : 4;  // Plus one, or 0 for a put.
     uint64_t bytes : 10;
   };
-  static_assert(Update::kMostBytes < 1 << 10);
+  static_assert(Update::kMostBytes < 1 << 10 && kSegmentCount <= 1 << 3 &&
+                Registry::kOffsets <= size_t{1} << 47);
 
   static size_t size_with(size_t bytes) noexcept {
     return sizeof(Head) + round_up(bytes, sizeof(Head));

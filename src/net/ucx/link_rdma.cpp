@@ -28,7 +28,7 @@ size_t Link::by_rdma(Direction direction, Location remote, Bytes local, Completi
     }
     size_t bytes = std::min(local.size() - done, window->bytes_from(where));
     auto* buffer = const_cast<std::byte*>(&local[done]);
-    const auto symmetric = station_.host.addresses.find(buffer, bytes, Access::kWrite);
+    const auto symmetric = station_.host.addresses.find_reachable(buffer, bytes);
     const OwnWindow* own = symmetric ? &station_.window_at(*symmetric) : nullptr;
     if (own != nullptr) {
       bytes = std::min(bytes, own->bytes_from(*symmetric));

@@ -110,6 +110,12 @@ void UcxNetwork::quiet() {
   host_.waiter.poll_until([&] { return flushes.done(); });
 }
 
+void UcxNetwork::start_quiet(int pe, Completion& completion) {
+  const std::lock_guard lock(mutex_);
+  links_.to(pe, station_).flush(completion);
+  hand_over_what_is_left();
+}
+
 bool UcxNetwork::register_memory(Location start, std::span<std::byte> memory) {
   if (!station_.worker.has_rdma()) return true;
   try {
@@ -117,9 +123,16 @@ bool UcxNetwork::register_memory(Location start, std::span<std::byte> memory) {
     station_.windows.add(station_.worker.open_window(start, memory));
     return true;
   } catch (const Error& refusal) {
-    report(host_.pe, fmt::format("the symmetric heap cannot grow: {}", refusal.what()));
+    report(host_.pe,
+           fmt::format("{}: {}", net::without_a_window_in(start.segment), refusal.what()));
     return false;
   }
+}
+
+void UcxNetwork::unregister_memory(Location start) {
+  if (!station_.worker.has_rdma()) return;
+  const std::lock_guard lock(mutex_);
+  retired_keys_.push_back(station_.windows.remove(start).packed_key);
 }
 
 bool UcxNetwork::poll() {

@@ -30,7 +30,9 @@ class UcxNetwork final : public Network {
                    Completion& completion) override;
   void fence() override;
   void quiet() override;
+  void start_quiet(int pe, Completion& completion) override;
   bool register_memory(Location start, std::span<std::byte> memory) override;
+  void unregister_memory(Location start) override;
   bool poll() override;
   void listen(Listener listener) override;
   void expect_sleep() override;
@@ -65,6 +67,7 @@ class UcxNetwork final : public Network {
   Station station_;
   net::Links<Link> links_{alarm_};
   uint64_t fences_ = 0;
+  std::vector<std::vector<std::byte>> retired_keys_;  // An answer may still be carrying one.
   bool served_ = false;
   // When the service thread will send the bundles, unless the program has polled by then.
   std::optional<net::Clock::time_point> bundles_due_;

@@ -21,7 +21,7 @@ void apply_as(AtomicOp op, std::byte* target, std::span<const std::byte> operand
 
 void apply_bundle(const AddressMap& addresses, std::span<const std::byte> bundle) {
   Bundle::unpack(bundle, [&](const Update& update) {
-    std::byte* place = addresses.local(update.where);
+    std::byte* place = addresses.serve(update.where, update.bytes.size());
     if (!update.op) return land(place, update.bytes);
     __builtin_prefetch(place, 1);
     update.bytes.size() == sizeof(uint32_t) ? apply_as<uint32_t>(*update.op, place, update.bytes)
@@ -70,7 +70,7 @@ void Link::fetch_payload(const Early& large) {
   };
   std::byte* place = large.order.kind == Order::Kind::kAnswer
                          ? awaited_.front().dest.data()
-                         : station_.host.addresses.local(large.order.where);
+                         : station_.host.addresses.serve(large.order.where, large.bytes);
   ucs_status_ptr_t started = ucp_am_recv_data_nbx(station_.worker.get(), large.descriptor, place,
                                                   large.bytes, &parameters);
   if (!UCS_PTR_IS_PTR(started)) return on_fetched(UCS_PTR_STATUS(started));
@@ -87,22 +87,24 @@ void Link::on_fetched(ucs_status_t status) {
 
 void Link::carry_out(const Order& order, Bytes payload) {
   using enum Order::Kind;
-  std::byte* place = station_.host.addresses.local(order.where);
+  const auto place = [&](size_t bytes) {
+    return station_.host.addresses.serve(order.where, bytes);
+  };
   switch (order.kind) {
     case kPut:
-      return land(place, payload);
+      return land(place(payload.size()), payload);
     case kPost:
       return Network::land_post(station_.host.addresses, station_.listener, pe_, order.where,
                                 order.word, payload);
     case kGet:
-      return answer({.kind = kAnswer}, {place, order.count});
+      return answer({.kind = kAnswer}, {place(order.count), order.count});
     case kGetExposed:
       return answer({.kind = kAnswer}, {reinterpret_cast<std::byte*>(order.word), order.count});
     case kAtomic:
-      return order.operation.apply_to(place, nullptr);
+      return order.operation.apply_to(place(order.operation.bytes), nullptr);
     case kFetchAtomic: {
       Order fetched{.kind = kAnswer};
-      order.operation.apply_to(place, &fetched.word);
+      order.operation.apply_to(place(order.operation.bytes), &fetched.word);
       return answer(fetched);
     }
     case kBundle:

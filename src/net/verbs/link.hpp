@@ -74,6 +74,7 @@ class Link {
     if (window == nullptr || bytes > window->bytes_from(dest) || !sends_.has_room()) return false;
     ibv_sge buffer{reinterpret_cast<uintptr_t>(source), static_cast<uint32_t>(bytes), 0};
     unflushed_write_ = {window->address_of(dest), window->key};
+    last_written_segment_ = dest.segment;
     ibv_send_wr request =
         request_for(IBV_WR_RDMA_WRITE, buffer, IBV_SEND_INLINE, *unflushed_write_);
     sends_.post(request);
@@ -178,6 +179,7 @@ class Link {
   // What our loops last left in words, by offset. For a signal that is the right first guess.
   std::array<uint64_t, 61> last_written_{};
   std::optional<Remote> unflushed_write_;
+  Segment last_written_segment_{};
 };
 
 }  // namespace pgas::verbs

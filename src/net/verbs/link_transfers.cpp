@@ -21,7 +21,10 @@ bool Link::issue(Transfer& transfer) {
     if (!piece) return false;
 
     const Remote remote{window->address_of(transfer.remote), window->key};
-    if (transfer.opcode == IBV_WR_RDMA_WRITE) unflushed_write_ = remote;
+    if (transfer.opcode == IBV_WR_RDMA_WRITE) {
+      unflushed_write_ = remote;
+      last_written_segment_ = transfer.remote.segment;
+    }
     transfer.remote = transfer.remote + piece->buffer.length;
     transfer.local = transfer.local.subspan(piece->buffer.length);
     if (transfer.local.empty()) piece->pending.registration = std::move(transfer.registration);
@@ -49,7 +52,7 @@ std::optional<Link::Piece> Link::next_piece(Transfer& transfer, size_t bytes) {
   if (writing && small && (transfer.completion != nullptr || bytes <= sends_.inline_bytes())) {
     return copy_of(local.first(bytes));
   }
-  if (const auto where = station_.host.addresses.find(local.data(), local.size(), Access::kWrite)) {
+  if (const auto where = station_.host.addresses.find_reachable(local.data(), local.size())) {
     const OwnWindow& window = station_.windows.at(*where);
     return in_place(window.registration, std::min(bytes, window.bytes_from(*where)));
   }
@@ -80,6 +83,12 @@ bool Link::issue(Post& post) {
 
 // A write completes when the adapter has it. Only a read behind it shows that memory has it too.
 bool Link::issue(Flush& flush) {
+  // The owner of a registered buffer may have seen the write, and withdrawn the key.
+  if (unflushed_write_ && last_written_segment_ == Segment::kRegistered) {
+    const Window* lasting = window_at(layout::kWakeWord);
+    if (lasting == nullptr) return false;
+    unflushed_write_ = {lasting->address, lasting->key};
+  }
   std::optional<Piece> piece = unflushed_write_ ? bounce(1) : Piece{};
   if (!piece) return false;
   piece->pending.completion = flush.completion;

@@ -140,6 +140,13 @@ void VerbsNetwork::quiet() {
   host_.waiter.poll_until([&] { return flushes.done(); });
 }
 
+void VerbsNetwork::start_quiet(int pe, Completion& completion) {
+  const std::lock_guard lock(mutex_);
+  Link& link = link_to(pe);
+  link.flush(completion, fences_);
+  note_if_stalled(link);
+}
+
 bool VerbsNetwork::register_memory(Location start, std::span<std::byte> memory) {
   try {
     OwnWindow window = windows_.open(start, memory);
@@ -147,9 +154,15 @@ bool VerbsNetwork::register_memory(Location start, std::span<std::byte> memory) 
     windows_.add(std::move(window));
     return true;
   } catch (const Error& refusal) {
-    report(host_.pe, fmt::format("the symmetric heap cannot grow: {}", refusal.what()));
+    report(host_.pe,
+           fmt::format("{}: {}", net::without_a_window_in(start.segment), refusal.what()));
     return false;
   }
+}
+
+void VerbsNetwork::unregister_memory(Location start) {
+  const std::lock_guard lock(mutex_);
+  windows_.remove(start);
 }
 
 bool VerbsNetwork::poll() {
@@ -210,7 +223,8 @@ void VerbsNetwork::on_notice(std::span<const std::byte> bytes) {
       break;
     case Notice::Kind::kAtomic: {
       Notice reply{.kind = Notice::Kind::kFetched, .sender = 0, .fetched = 0};
-      notice.atomic.operation.apply_to(host_.addresses.local(notice.atomic.where), &reply.fetched);
+      const auto& [where, operation] = notice.atomic;
+      operation.apply_to(host_.addresses.serve(where, operation.bytes), &reply.fetched);
       link.answer(reply);
       break;
     }

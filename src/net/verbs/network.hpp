@@ -29,7 +29,9 @@ class VerbsNetwork final : public Network {
                    Completion& completion) override;
   void fence() override;
   void quiet() override;
+  void start_quiet(int pe, Completion& completion) override;
   bool register_memory(Location start, std::span<std::byte> memory) override;
+  void unregister_memory(Location start) override;
   bool poll() override;
   void listen(Listener listener) override;
   void expect_sleep() override { queues_.watch_for_any_notice(); }

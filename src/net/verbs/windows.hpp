@@ -21,6 +21,7 @@ class OwnWindows {
   // Throws if the memory cannot be registered. This is slow, and needs no lock.
   OwnWindow open(Location start, std::span<std::byte> memory) const;
   const OwnWindow& add(OwnWindow window) { return table_.add(std::move(window)); }
+  void remove(Location start) { table_.remove(start); }
 
   const OwnWindow& at(Location where);
 

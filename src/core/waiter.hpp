@@ -31,8 +31,13 @@ class Waiter {
 
   // A crowded PE shares its cores with other PEs, so spinning would only keep them out.
   // `check_job` runs on every round after the spinning, and does not return if the job is over.
-  Waiter(WakeWord& wake_word, bool crowded, void (*check_job)() = nullptr) noexcept
-      : wake_word_(wake_word), crowded_(crowded), check_job_(check_job) {}
+  // `run_other_tasks` runs on every idle round, and returns true to keep the thread from sleeping.
+  Waiter(WakeWord& wake_word, bool crowded, void (*check_job)() = nullptr,
+         bool (*run_other_tasks)() = nullptr) noexcept
+      : wake_word_(wake_word),
+        crowded_(crowded),
+        check_job_(check_job),
+        run_other_tasks_(run_other_tasks) {}
 
   // Other threads may be waiting, and may call it at once.
   void install(Progress* progress) noexcept {
@@ -43,11 +48,6 @@ class Waiter {
   // Likewise, and for work beside that, which only dispatch() does.
   void dispatch_also(Progress* progress) noexcept {
     also_.store(progress, std::memory_order_release);
-  }
-
-  // Likewise. A wait with nothing to do calls it, and does not sleep if it returns true.
-  void yield_to(bool (*run_other_tasks)()) noexcept {
-    run_other_tasks_.store(run_other_tasks, std::memory_order_relaxed);
   }
 
   // Only while no thread waits.
@@ -122,10 +122,7 @@ class Waiter {
     }
 
     void pause() {
-      if (const auto run_others = waiter_.run_other_tasks_.load(std::memory_order_relaxed))
-          [[unlikely]] {
-        if (run_others()) return stay_awake();
-      }
+      if (waiter_.run_other_tasks_ != nullptr && waiter_.run_other_tasks_()) return stay_awake();
       if (spins_ == 0) return yield_or_sleep();
       --spins_;
       relax();
@@ -168,10 +165,10 @@ class Waiter {
   WakeWord& wake_word_;
   bool crowded_;
   void (*check_job_)();
+  bool (*run_other_tasks_)();
   std::function<void()> prepare_;
   std::atomic<Progress*> progress_ = nullptr;
   std::atomic<Progress*> also_ = nullptr;
-  std::atomic<bool (*)()> run_other_tasks_ = nullptr;
 };
 
 }  // namespace pgas

@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "runtime/ending.hpp"
 #include "runtime/process.hpp"
+#include "runtime/tasks.hpp"
 
 namespace pgas {
 
@@ -21,7 +22,8 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       memory_({bootstrap.pe(), roster_.node, layout::library_bytes(message_plan_.total_bytes()),
                roster_.local_capacity, roster_.heap_capacity, globals.image(), globals.file()},
               exchange, addresses),
-      waiter_(*addresses.wake_word(bootstrap.pe()), roster_.crowded, leave_if_job_is_over),
+      waiter_(*addresses.wake_word(bootstrap.pe()), roster_.crowded, leave_if_job_is_over,
+              tasks::run_others),
       service_transport_(bootstrap.pe(), addresses, waiter_),
       router_(bootstrap.pe(), bootstrap.n_pes(), roster_.placement, addresses, waiter_),
       teams_(router_),

@@ -13,7 +13,6 @@
 #include "core/version.hpp"
 #include "runtime/ending.hpp"
 #include "runtime/launcher.hpp"
-#include "runtime/tasks.hpp"
 
 namespace pgas::process {
 
@@ -75,7 +74,6 @@ void start_job() {
   const Settings settings = read_settings();
   if (first && launcher.load()->pe() == 0) introduce(settings);
   running_job = new Job(*launcher, settings, Globals::of_this_process(), addresses);
-  tasks::admit_to_running_job();
 }
 
 }  // namespace

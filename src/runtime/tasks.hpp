@@ -8,7 +8,7 @@ namespace pgas::tasks {
 // For the calling thread, whether or not a job is running.
 void set_yield_hook(shmemx_yield_hook hook, void* user) noexcept;
 
-// For a job that has just started, after hooks may have been set.
-void admit_to_running_job() noexcept;
+// Calls this thread's hook if it has one and may, and returns whether other tasks are ready.
+bool run_others();
 
 }  // namespace pgas::tasks

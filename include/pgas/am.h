@@ -58,7 +58,7 @@ PGAS_API pgas_status pgas_channel_open(shmem_team_t team, unsigned flags, pgas_c
 PGAS_API pgas_status pgas_channel_close(pgas_channel* channel);
 
 /* Moves pending work. If there is none, waits up to timeout_ns for some, sleeping if it is long.
- * Returns how many of the channel's handlers ran, or an error. */
+ * A callback counts as work. Returns how many of the channel's handlers ran, or an error. */
 PGAS_API int pgas_progress(pgas_channel channel, uint64_t timeout_ns);
 
 /* ---- Active messages ---- */
@@ -159,7 +159,8 @@ typedef void (*pgas_callback)(pgas_status status, const pgas_receipt* receipt_or
 /* Takes over any request, even a null one, and nulls the handle. The callback runs once, after the
  * request completes: never inside this call, but in a later one that would run handlers, such as
  * pgas_test of a null request, and in shmem_finalize at the latest. Callbacks run one at a time,
- * and keep the rules for handlers. Both may make this call. */
+ * and keep the rules for handlers. Both may make this call. Closing a channel does not wait for
+ * callbacks that would send on it, but finalize first runs those of transfers and collectives. */
 PGAS_API pgas_status pgas_on_complete(pgas_request* request, pgas_callback callback, void* user);
 
 /* ---- This PE's counters, by name, such as "am.credit_waits"; oshinfo lists them ---- */

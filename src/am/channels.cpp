@@ -7,12 +7,13 @@ namespace {
 using Votes = coll::Team::Votes;
 
 // Returns once no message is in flight or being handled. Each PE counts (sent, finished) at a
-// different moment, so one pair of equal sums proves nothing; the same pair twice does.
+// different moment, so one pair of equal sums proves nothing; the same pair twice does. The third
+// vote is a veto.
 template <class Count>
 void await_quiescence(coll::Team& team, Count count) {
   for (Votes previous{-1, -1, 0};;) {
     const Votes sums = team.total(count());
-    if (sums[0] == sums[1] && sums == previous) return;
+    if (sums[0] == sums[1] && sums[2] == 0 && sums == previous) return;
     previous = sums;
   }
 }
@@ -105,13 +106,18 @@ void Engine::close(Channel& channel) {
   teams_.destroy(team);
 }
 
-void Engine::close_all(Engine* engine, coll::Team& world) {
+void Engine::close_all(Engine* engine, coll::Team& world,
+                       const std::function<bool()>& may_yet_send) {
   {
     // From the first wait on: a PE that has yet to arrive may be waiting for one of our handlers.
     Invitation invitation(nullptr);
     if (world.greatest({engine != nullptr ? 1 : 0, 0, 0})[0] == 0) return;
     // One channel's handlers may send on another, so none closes until all are quiet.
-    await_quiescence(world, [&] { return engine != nullptr ? engine->traffic(nullptr) : Votes{}; });
+    await_quiescence(world, [&] {
+      Votes counts = engine != nullptr ? engine->traffic(nullptr) : Votes{};
+      counts[2] = may_yet_send && may_yet_send() ? 1 : 0;
+      return counts;
+    });
   }
   if (engine == nullptr) return;
   // In the order of their numbers, which is the same on every PE.

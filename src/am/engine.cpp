@@ -75,8 +75,9 @@ bool Engine::dispatch_in_background() {
 
 uint64_t Engine::progress(Channel& channel, std::chrono::nanoseconds timeout) {
   Invitation invitation(&channel);
-  const uint64_t arrivals = channel.arrivals();
-  const auto something_came = [&] { return channel.arrivals() != arrivals; };
+  // The caller may be waiting for what a callback does, just as for what a handler does.
+  const auto events = [&] { return channel.arrivals() + site_.counters.callbacks.get(); };
+  const auto something_came = [&, before = events()] { return events() != before; };
   if (timeout.count() == 0) {
     waiter().test(something_came);
   } else if (waiter().dispatch(); !something_came()) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -56,8 +57,10 @@ class Engine final : public Progress, Mailroom::Addressee {
   void barrier(Channel& channel);
   void close(Channel& channel);
 
-  // For finalize, over the world, so also for PEs that have no engine: closes every channel.
-  static void close_all(Engine* engine, coll::Team& world);
+  // For finalize, over the world, so also for PEs that have no engine: closes every channel, once
+  // no PE says that something besides a handler may yet send.
+  static void close_all(Engine* engine, coll::Team& world,
+                        const std::function<bool()>& may_yet_send = nullptr);
 
   // ---- Messages, in sends.cpp ----
 

@@ -23,6 +23,7 @@ class Counter {
 struct Counters {
   Counter sent;
   Counter handled;
+  Counter callbacks;
   Counter peers;
   Counter credit_waits;
   Counter backlog_waits;
@@ -43,6 +44,7 @@ struct CounterName {
 inline constexpr auto kCounterNames = std::to_array<CounterName>({
     {"am.sent", &Counters::sent, "active messages accepted for sending"},
     {"am.handled", &Counters::handled, "handlers run"},
+    {"am.callbacks", &Counters::callbacks, "completion callbacks run"},
     {"am.peers", &Counters::peers, "PEs for which this one keeps mailbox state"},
     {"am.credit_waits", &Counters::credit_waits, "sends that found no room in the mailbox"},
     {"am.backlog_waits", &Counters::backlog_waits, "sends held back by a receiver's backlog"},

@@ -32,7 +32,7 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
             [this, wanted = settings.huge_pages](size_t bytes) { on_heap_grown(bytes, wanted); }),
       local_heap_(memory_.local_heap(), addresses, router_),
       messaging_(router_, teams_, message_plan_, counters_, roster_.cpus),
-      requests_(waiter_, messaging_) {
+      requests_(waiter_, messaging_, counters_) {
   addresses.admit(roster_.local_capacity, &registry_);
   if (std::ssize(roster_.node) < bootstrap.n_pes()) start_network(settings, addresses);
   router_.attach({&service_transport_, network_.get()});
@@ -90,7 +90,7 @@ void Job::on_heap_grown(size_t bytes, bool huge_pages) {
 }
 
 void Job::finish() {
-  messaging_.finish();
+  messaging_.finish([this] { return requests_.busy(); });
   requests_.finish();
   teams_.world().barrier();
   // The barrier's own posts may still be on their way, but nobody leaves before all have come.

@@ -15,9 +15,9 @@ pgas_status Messaging::open(coll::Team& team, unsigned flags, pgas_channel& hand
   return start(with_thread).open(team, flags, handle);
 }
 
-void Messaging::finish() {
+void Messaging::finish(const std::function<bool()>& may_yet_send) {
   handler_thread_.reset();
-  am::Engine::close_all(engine(), teams_.world());
+  am::Engine::close_all(engine(), teams_.world(), may_yet_send);
 }
 
 am::Engine& Messaging::start(bool with_thread) {

@@ -32,7 +32,7 @@ class Messaging {
 
   // These two are collective.
   pgas_status open(coll::Team& team, unsigned flags, pgas_channel& handle);
-  void finish();
+  void finish(const std::function<bool()>& may_yet_send);
 
  private:
   am::Engine& start(bool with_thread);

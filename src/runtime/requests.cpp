@@ -30,15 +30,17 @@ void Requests::on_complete(am::Request* request, pgas_callback callback, void* u
   waiter_.dispatch_also(this);
 }
 
+bool Requests::busy() {
+  const std::lock_guard lock(gate_);
+  return !pool_.all_done() || std::ranges::any_of(waiting_, &Sequel::is_due);
+}
+
 void Requests::finish(const coll::Team& team) {
   if (!collectives_.try_retire(team)) waiter_.until([&] { return collectives_.try_retire(team); });
 }
 
 void Requests::finish() {
-  waiter_.until([&] {
-    const std::lock_guard lock(gate_);
-    return callbacks_owed_ == 0 && pool_.all_done();
-  });
+  waiter_.until([&] { return callbacks_owed_ == 0 && !busy(); });
 }
 
 bool Requests::dispatch() {
@@ -54,12 +56,13 @@ bool Requests::run_callbacks() {
   const std::lock_guard lock(gate_);
   if (!due_.empty()) return false;
   std::erase_if(waiting_, [&](const Sequel& sequel) {
-    const bool due = sequel.request == nullptr || sequel.request->done();
+    const bool due = sequel.is_due();
     if (due) due_.push_back(sequel);
     return due;
   });
   if (due_.empty()) return false;
   for (const Sequel& sequel : due_) run(sequel);
+  counters_.callbacks.add(due_.size());
   callbacks_owed_ -= due_.size();
   due_.clear();
   return true;

@@ -12,8 +12,8 @@ namespace pgas {
 // on, every wait that runs handlers also advances collectives and runs callbacks.
 class Requests final : Progress {
  public:
-  Requests(Waiter& waiter, Messaging& messaging) noexcept
-      : waiter_(waiter), messaging_(messaging) {}
+  Requests(Waiter& waiter, Messaging& messaging, Counters& counters) noexcept
+      : waiter_(waiter), messaging_(messaging), counters_(counters) {}
   Requests(const Requests&) = delete;
   Requests& operator=(const Requests&) = delete;
   ~Requests() { waiter_.dispatch_also(nullptr); }
@@ -33,6 +33,9 @@ class Requests final : Progress {
   // Takes over `request`, which may be null.
   void on_complete(am::Request* request, pgas_callback callback, void* user);
 
+  // Whether a transfer or a collective is under way, or a callback is due.
+  bool busy();
+
   // These wait for what is under way: on a team that is about to go, or at all.
   void finish(const coll::Team& team);
   void finish();
@@ -42,6 +45,8 @@ class Requests final : Progress {
     am::Request* request;
     pgas_callback callback;
     void* user;
+
+    bool is_due() const noexcept { return request == nullptr || request->done(); }
   };
 
   bool poll() override { return false; }
@@ -52,6 +57,7 @@ class Requests final : Progress {
 
   Waiter& waiter_;
   Messaging& messaging_;
+  Counters& counters_;
   am::Collectives collectives_;
   std::atomic<size_t> callbacks_owed_ = 0;
 

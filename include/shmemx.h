@@ -26,7 +26,7 @@ PGAS_DATA const shmem_ctx_t shmemx_ctx_invalid;
  *
  * None of this is collective, and handlers may use it. The owner works with its plain pointer, also
  * in shmem_wait_until, shmem_test and shmem_signal_fetch. Other PEs need a portable address. Before
- * the memory is freed or unregistered, all their accesses to it must be complete. */
+ * the memory is freed or unregistered, all transfers and messages that use it must be complete. */
 
 /* Neighbours on the node map this memory, as they do the symmetric heap. `alignment` is a power of
  * two up to 2 MiB, or 0 for that of shmem_malloc. Returns null if `bytes` is 0 or there is no room.
@@ -37,7 +37,8 @@ PGAS_API void shmemx_local_free(void* block_or_null);
 /* Opens a long-lived, writable buffer of the caller's to all PEs. It may not overlap another
  * registered one. Nobody maps it, so neighbours reach it through a thread of the owner, which takes
  * microseconds. Returns 0, or nonzero if the network cannot register it. For memory that is
- * symmetric or from shmemx_local_alloc, both calls do nothing. No bytes register nothing. */
+ * symmetric or from shmemx_local_alloc, both calls do nothing. No bytes register nothing, and
+ * leave nothing to unregister. */
 PGAS_API int shmemx_register(void* start, size_t bytes);
 PGAS_API void shmemx_unregister(void* start_or_null);
 

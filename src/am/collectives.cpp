@@ -35,6 +35,7 @@ bool Collectives::advance(Queue& queue) {
     moved |= collective->advance();
     if (collective->is_over()) {
       spare_.splice(spare_.begin(), queue.waiting, collective);
+      if (spare_.size() > kMostSpare) spare_.pop_back();
     } else {
       ++advancing;
     }

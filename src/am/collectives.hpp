@@ -26,6 +26,9 @@ class Collectives {
   // Of each team. This bounds the work of a poll, and the payloads that are lent at a time.
   static constexpr size_t kMostAdvancing = 8;
 
+  // Each keeps its scratch memory.
+  static constexpr size_t kMostSpare = 2 * kMostAdvancing;
+
   struct Queue {
     std::list<Collective> waiting;
     uint32_t turns = 0;

@@ -72,12 +72,18 @@ void put(Job& job, void* dest, const void* source, const Section& section, int p
     std::atomic_thread_fence(std::memory_order_seq_cst);  // All that a quiet would do.
     return;
   }
-  section.for_each_block([&](size_t dest_offset, size_t source_offset) {
-    const Update block{to + dest_offset, {from + source_offset, section.block_bytes()}, {}};
-    if (!section.is_one_block() && router.batch(pe, block)) return;
-    router.put(pe, block.where, block.bytes.data(), block.bytes.size(), Settle::kByQuiet);
+  track(job, pe, request, [&](Completion& completion) {
+    section.for_each_block([&](size_t dest_offset, size_t source_offset) {
+      const Update block{to + dest_offset, {from + source_offset, section.block_bytes()}, {}};
+      if (!section.is_one_block() && router.batch(pe, block)) return;
+      router.start_put(pe, block.where, block.bytes.data(), block.bytes.size(), completion);
+    });
+    if (request != nullptr) {
+      router.start_quiet(pe, completion);
+    } else {
+      router.poll();  // Sends what has been batched.
+    }
   });
-  track(job, pe, request, [&](Completion& completion) { router.start_quiet(pe, completion); });
 }
 
 void get(Job& job, void* dest, const void* source, const Section& section, int pe,

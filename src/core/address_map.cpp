@@ -28,8 +28,8 @@ std::byte* AddressMap::try_serve_own(Location where, size_t bytes) const {
   return lies_within(where.offset, bytes, own(where.segment).size()) ? local(where) : nullptr;
 }
 
-void AddressMap::refuse_peer(Location where) {
-  throw Error("a PE has accessed {}, which is not within memory that this one has {}",
+void AddressMap::refuse_peer(int peer, Location where) {
+  throw Error("PE {} has accessed {}, which is not within memory that this PE has {}", peer,
               portable::address_of(where),
               where.segment == Segment::kRegistered ? "registered" : "allocated");
 }

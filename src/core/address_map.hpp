@@ -82,13 +82,12 @@ class AddressMap {
   std::byte* try_serve(Location where, size_t bytes) const {
     return where.segment < Segment::kLocal ? local(where) : try_serve_own(where, bytes);
   }
-  std::byte* serve(Location where, size_t bytes) const {
+  std::byte* serve(int peer, Location where, size_t bytes) const {
     std::byte* place = try_serve(where, bytes);
     if (place == nullptr) [[unlikely]]
-      refuse_peer(where);
+      refuse_peer(peer, where);
     return place;
   }
-  [[noreturn]] static void refuse_peer(Location where);
 
   std::span<std::byte> own(Segment segment) const noexcept {
     return {region(segment).base, region(segment).size.load(std::memory_order_relaxed)};
@@ -164,6 +163,7 @@ class AddressMap {
     return regions_[static_cast<size_t>(segment)];
   }
   std::byte* try_serve_own(Location where, size_t bytes) const;
+  [[noreturn]] static void refuse_peer(int peer, Location where);
   [[noreturn]] void refuse(const char* argument, const void* address, size_t bytes) const;
 
   unsigned first_pe_ = 0;

@@ -40,6 +40,13 @@ void Router::get(int pe, void* dest, Location source, size_t bytes, Settle settl
   });
 }
 
+void Router::start_put(int pe, Location dest, const void* source, size_t bytes,
+                       Completion& completion) {
+  if (on_this_node(pe)) return put(pe, dest, source, bytes);
+  waiter_.poll_until(
+      [&] { return transports_.network->put(pe, dest, source, bytes, &completion); });
+}
+
 void Router::start_get(int pe, void* dest, Location source, size_t bytes, Completion& completion) {
   if (on_this_node(pe)) return get(pe, dest, source, bytes);
   waiter_.poll_until([&] { return try_get(pe, dest, source, bytes, completion); });

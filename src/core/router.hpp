@@ -55,7 +55,8 @@ class Router final : public Progress {
            transports_.network->put_at_once(pe, dest, source);
   }
 
-  // These wait at most for room in a transport. The second is for this PE's puts and atomics.
+  // These wait at most for room in a transport. The last is for this PE's puts and atomics.
+  void start_put(int pe, Location dest, const void* source, size_t bytes, Completion& completion);
   void start_get(int pe, void* dest, Location source, size_t bytes, Completion& completion);
   void start_quiet(int pe, Completion& completion) {
     if (!on_this_node(pe)) transports_.network->start_quiet(pe, completion);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/address_map.hpp"
+#include "core/error.hpp"
 
 namespace pgas::net {
 
@@ -63,7 +64,7 @@ class WindowTable {
   template <class Open>
   const Window& find_or_open(Location where, const AddressMap& addresses, Open open) {
     if (const Window* known = find(where)) return *known;
-    if (where.segment >= Segment::kLocal) AddressMap::refuse_peer(where);
+    if (where.segment >= Segment::kLocal) throw Error("a buffer was unregistered while in use");
     const size_t bytes = where.segment == Segment::kLibrary ? 256 * kKiB : 4 * kMiB;
     const Location start{where.segment, round_down(where.offset, bytes)};
     const std::span rest = addresses.own(where.segment).subspan(start.offset);

@@ -19,9 +19,9 @@ void apply_as(AtomicOp op, std::byte* target, std::span<const std::byte> operand
   apply(op, target, word);
 }
 
-void apply_bundle(const AddressMap& addresses, std::span<const std::byte> bundle) {
+void apply_bundle(const AddressMap& addresses, int sender, std::span<const std::byte> bundle) {
   Bundle::unpack(bundle, [&](const Update& update) {
-    std::byte* place = addresses.serve(update.where, update.bytes.size());
+    std::byte* place = addresses.serve(sender, update.where, update.bytes.size());
     if (!update.op) return land(place, update.bytes);
     __builtin_prefetch(place, 1);
     update.bytes.size() == sizeof(uint32_t) ? apply_as<uint32_t>(*update.op, place, update.bytes)
@@ -70,7 +70,7 @@ void Link::fetch_payload(const Early& large) {
   };
   std::byte* place = large.order.kind == Order::Kind::kAnswer
                          ? awaited_.front().dest.data()
-                         : station_.host.addresses.serve(large.order.where, large.bytes);
+                         : station_.host.addresses.serve(pe_, large.order.where, large.bytes);
   ucs_status_ptr_t started = ucp_am_recv_data_nbx(station_.worker.get(), large.descriptor, place,
                                                   large.bytes, &parameters);
   if (!UCS_PTR_IS_PTR(started)) return on_fetched(UCS_PTR_STATUS(started));
@@ -88,7 +88,7 @@ void Link::on_fetched(ucs_status_t status) {
 void Link::carry_out(const Order& order, Bytes payload) {
   using enum Order::Kind;
   const auto place = [&](size_t bytes) {
-    return station_.host.addresses.serve(order.where, bytes);
+    return station_.host.addresses.serve(pe_, order.where, bytes);
   };
   switch (order.kind) {
     case kPut:
@@ -108,12 +108,13 @@ void Link::carry_out(const Order& order, Bytes payload) {
       return answer(fetched);
     }
     case kBundle:
-      return apply_bundle(station_.host.addresses, payload);
+      return apply_bundle(station_.host.addresses, pe_, payload);
     case kFlush:
       return answer({.kind = kAnswer});
     case kAnswer:
       return take_answer(order, payload);
     case kWindowWanted: {
+      place(1);  // Refuses what is not there.
       const OwnWindow& window = station_.window_at(order.where);
       return answer(
           {.kind = kWindow, .where = window.start, .count = window.bytes, .word = window.address},

@@ -224,11 +224,13 @@ void VerbsNetwork::on_notice(std::span<const std::byte> bytes) {
     case Notice::Kind::kAtomic: {
       Notice reply{.kind = Notice::Kind::kFetched, .sender = 0, .fetched = 0};
       const auto& [where, operation] = notice.atomic;
-      operation.apply_to(host_.addresses.serve(where, operation.bytes), &reply.fetched);
+      operation.apply_to(host_.addresses.serve(notice.sender, where, operation.bytes),
+                         &reply.fetched);
       link.answer(reply);
       break;
     }
     case Notice::Kind::kWindowWanted:
+      host_.addresses.serve(notice.sender, notice.wanted, 1);  // Refuses what is not there.
       link.answer(
           {.kind = Notice::Kind::kWindow, .sender = 0, .window = windows_.at(notice.wanted)});
       break;

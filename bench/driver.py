@@ -38,10 +38,10 @@ class Library:
     row_ns: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     floor_ns: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
-    def build(self, *programs: str) -> None:
+    def build(self, *programs: str, suffix: str = ".c") -> None:
         self.directory.mkdir()
         for program in programs:
-            source, output = SOURCES / f"{program}.c", self.directory / program
+            source, output = SOURCES / f"{program}{suffix}", self.directory / program
             execute([*self.oshcc, "-O2", str(source), "-o", str(output)])
 
     def launch(self, program: str, pes: int, *arguments: str) -> str:

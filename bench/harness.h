@@ -49,11 +49,11 @@ static void bare_await(long value) {
 }
 
 /* clang-format off */
-REPEAT(bare_round_trip, turn++; if (me == 0) bare_post(turn); bare_await(turn);
+__attribute__((unused)) REPEAT(bare_round_trip, turn++; if (me == 0) bare_post(turn); bare_await(turn);
        if (me == 1) bare_post(turn))
-/* clang-format on */
+    /* clang-format on */
 
-static double now_ns(void) {
+    static double now_ns(void) {
   struct timespec t;
   clock_gettime(CLOCK_MONOTONIC, &t);
   return (double)t.tv_sec * 1e9 + (double)t.tv_nsec;
@@ -104,7 +104,7 @@ static void measure(const struct Row* row) {
 }
 
 /* For a failure that every PE has found. */
-static _Noreturn void fail(const char* format, ...) {
+__attribute__((noreturn)) static void fail(const char* format, ...) {
   va_list values;
   va_start(values, format);
   if (me == 0) vfprintf(stderr, format, values);
@@ -131,8 +131,8 @@ static void start(void) {
   shmem_init();
   me = shmem_my_pe(), npes = shmem_n_pes(), peer = (me ^ 1) % npes;
   if (npes < 2) fail("at least 2 PEs are needed\n");
-  flag = zeroed(64), verdict = zeroed(64);
-  peer_flag = shmem_ptr(flag, peer);
+  flag = (long*)zeroed(64), verdict = (long*)zeroed(64);
+  peer_flag = (long*)shmem_ptr(flag, peer);
 }
 
 /* Those that the command line names, or else all. */

@@ -18,6 +18,12 @@ target_link_libraries(wordcount PRIVATE pgas::pgas)
 add_executable(primes primes.c)
 target_link_libraries(primes PRIVATE pgas::pgas)
 
+add_executable(kmers kmers.cpp)
+target_link_libraries(kmers PRIVATE pgas::pgas)
+
+add_executable(bfs bfs.cpp)
+target_link_libraries(bfs PRIVATE pgas::pgas)
+
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   add_subdirectory(tests)
 endif()

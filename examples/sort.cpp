@@ -7,18 +7,16 @@
 #include <shmem.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <cstdlib>
 #include <iostream>
 #include <span>
-#include <sstream>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "common.hpp"
+#include "lines.hpp"
 
 namespace {
 
@@ -37,42 +35,19 @@ struct Input {
   std::vector<std::string> spellings;
 };
 
-std::string trimmed(const std::string& line) {
-  constexpr std::string_view kBlanks = " \t\r";
-  const size_t first = line.find_first_not_of(kBlanks);
-  if (first == std::string::npos) return "";
-  return line.substr(first, line.find_last_not_of(kBlanks) - first + 1);
-}
-
-// What a terminal can show of a bad line, which may be long or not text at all.
-std::string excerpt(const std::string& text) {
-  constexpr size_t kLongest = 40;
-  std::string shown = text.substr(0, kLongest);
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return !std::isprint(c); }, '?');
-  return text.size() > kLongest ? shown + "..." : shown;
-}
-
 Input read_input(const std::string& path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   Input input;
-  std::istringstream lines(read_file(path));
-  std::string line;
-  for (size_t line_number = 1; std::getline(lines, line); line_number++) {
-    if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
-    const std::string text = trimmed(line);
-    if (text.empty()) continue;
-
+  for_each_line(path, [&](const Line& line) {
+    const std::string text(line.text);
     char* end = nullptr;
     const long double value = std::strtold(text.c_str(), &end);
     if (end != text.c_str() + text.size() || !std::isfinite(value)) {
-      throw std::runtime_error(path + ":" + std::to_string(line_number) + ": '" + excerpt(text) +
-                               "' is not a number (write one to a line, like -12, 3.5 or 1e9, " +
-                               "in ASCII or UTF-8, with LF or CRLF line ends)");
+      line.refuse(text,
+                  "is not a number (write one to a line, like -12, 3.5 or 1e9, in ASCII or UTF-8)");
     }
     input.numbers.push_back({value, input.numbers.size()});
     input.spellings.push_back(text);
-  }
+  });
   return input;
 }
 

@@ -106,6 +106,10 @@ typedef struct {
 #include "pgas/detail/inline.h"
 #endif
 
+#ifdef Py_PYTHON_H
+#include "pgas/detail/shmem4py.h"
+#endif
+
 #if defined(__cplusplus) && __cplusplus >= 201103L
 #include "pgas/detail/overloads.h"
 #elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L

@@ -37,6 +37,9 @@ build_packages=(g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibve
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
 # The tests across hosts run under mpirun, and one of them is an MPI program.
 test_packages+=(iproute2 openmpi-bin libopenmpi-dev)
+# The Python example runs with NumPy, and is checked against its types.
+python_packages=(python3 python3-numpy)
+test_packages+=("${python_packages[@]}")
 # With no RDMA device, scripts/rdma-vm emulates one.
 rdma_packages=(ibverbs-providers qemu-system-x86 busybox-static kmod xz-utils iproute2)
 

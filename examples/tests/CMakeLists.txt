@@ -7,6 +7,8 @@ pgas_add_job_test(NAME examples.gups PES ${pes} COMMAND gups 14)
 pgas_add_job_test(NAME examples.sort PES ${pes} COMMAND sort "${CMAKE_CURRENT_SOURCE_DIR}/../numbers.txt")
 pgas_add_job_test(NAME examples.wordcount PES ${pes} COMMAND wordcount "${PROJECT_SOURCE_DIR}/LICENSE")
 pgas_add_job_test(NAME examples.primes PES ${pes} COMMAND primes 1000003)
+pgas_add_job_test(NAME examples.kmers PES ${pes} COMMAND kmers "${CMAKE_CURRENT_SOURCE_DIR}/../genome.fa")
+pgas_add_job_test(NAME examples.bfs PES ${pes} COMMAND bfs "${CMAKE_CURRENT_SOURCE_DIR}/../edges.txt")
 
 foreach(count IN LISTS pes)
   add_test(NAME examples.input.np${count}

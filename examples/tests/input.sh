@@ -17,12 +17,14 @@ fail() {
   exit 1
 }
 
-# expect_sorted INPUT OUTPUT, both with backslash escapes.
-expect_sorted() {
-  printf %b "$1" >numbers.txt
-  run sort numbers.txt || fail "status $?"
-  printf %b "$2" | cmp - output || fail "wrong output"
+# expect_output EXAMPLE INPUT OUTPUT [ARGUMENT...], with backslash escapes in the input and output.
+expect_output() {
+  printf %b "$2" >input.txt
+  run "$1" input.txt "${@:4}" || fail "status $?"
+  printf %b "$3" | cmp - output || fail "wrong output"
 }
+
+expect_sorted() { expect_output sort "$@"; }
 
 # Compares wordcount with the standard tools, on standard input.
 expect_counted() {
@@ -46,6 +48,12 @@ expect_refusal() {
   ((status == 1)) || fail "status $status"
   [[ $(grep -cF -- "$1" errors) == 1 ]] || fail "expected this, once: $1"
   [[ ! -s output ]] || fail "there was output as well"
+}
+
+# expect_bad_file EXAMPLE INPUT MESSAGE [ARGUMENT...]
+expect_bad_file() {
+  printf %b "$2" >bad.txt
+  expect_refusal "$3" "$1" bad.txt "${@:4}"
 }
 
 expect_sorted '' ''
@@ -84,6 +92,25 @@ awk 'BEGIN { for (i = 0; i < 100000; i++) printf "same " }' | expect_counted
 expect_refusal "cannot read missing.txt: No such file" wordcount missing.txt
 expect_refusal "cannot read .: Is a directory" wordcount .
 expect_refusal "expected one argument" wordcount
+
+expect_output kmers '>one\nACGT\nACG\n>two\nTACNGTA\n' 'ACG 2\nCGT 1\nGTA 2\nTAC 2\n' 3
+expect_output kmers '\xEF\xBB\xBF; note\r\n>a\r\n\r\n ac gu\t\r\n>empty\r>b\rCG' 'AC 1\nCG 2\nGT 1\n' 2
+expect_output kmers '>shorter than K\nACGT\n' ''
+expect_output kmers ">one k-mer\n$(printf '%050000d' 0 | tr 0 A)" 'AAAA 49997\n' 4
+expect_bad_file kmers '@read\nACGT\n+\nIIII\n' "bad.txt:1: '@read' is not a FASTA header"
+expect_bad_file kmers '>protein\r\n\r\nMKVLA\r\n' "bad.txt:3: 'L' is not a base"
+expect_bad_file kmers '\n' "bad.txt holds no FASTA record"
+expect_bad_file kmers '>a\nAC\n' "K must be a whole number from 1 to 1000, not '0'" 0
+expect_refusal "cannot read missing.txt: No such file" kmers missing.txt
+
+expect_output bfs '1 2\n2 3\n4 3\n1 3\n3 3\n2 1\n8 9\n' '1 0\n2 1\n3 1\n4 2\n'
+expect_output bfs '\xEF\xBB\xBF% note\r\n\r\n 5\t06 # why\r\n6, 18446744073709551615' \
+  '5 1\n6 0\n18446744073709551615 1\n' 6
+for bad in 'from,to' 7 '1 2 0.5' '-1 2' '1 18446744073709551616'; do
+  expect_bad_file bfs "1 2\n\n$bad\n" "bad.txt:3: '$bad' is not an edge"
+done
+expect_bad_file bfs '# nothing\n' "bad.txt holds no edge"
+expect_bad_file bfs '1 2\n' "START must be a vertex of the graph, not '3'" 3
 
 expect_primes 2 0
 expect_primes 3 1

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <shmem.h>
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include "ptr.hpp"
+
+namespace pgas {
+
+// As std::atomic_ref, for a word on any PE. Each operation is complete when it returns.
+template <class T>
+class atomic_ref {
+  static_assert(std::is_trivially_copyable_v<T> && (sizeof(T) == 4 || sizeof(T) == 8) &&
+                    std::alignment_of_v<T> == sizeof(T),
+                "pgas: an atomic_ref needs a plain type of 4 or 8 bytes, aligned to its size");
+
+ public:
+  explicit atomic_ref(ptr<T> target) noexcept
+      : word_(reinterpret_cast<Word*>(target.address())), pe_(target.pe()) {}
+
+  T load() const noexcept { return value_of(shmem_atomic_fetch(word_, pe_)); }
+
+  // A swap, as shmem_atomic_set may return before the word has changed.
+  void store(T value) const noexcept { exchange(value); }
+
+  T exchange(T value) const noexcept {
+    return value_of(shmem_atomic_swap(word_, word_of(value), pe_));
+  }
+
+  bool compare_exchange_strong(T& expected, T desired) const noexcept {
+    const Word wanted = word_of(expected);
+    const Word found = shmem_atomic_compare_swap(word_, wanted, word_of(desired), pe_);
+    expected = value_of(found);
+    return found == wanted;
+  }
+
+  T fetch_add(T operand) const noexcept requires std::integral<T> {
+    return value_of(shmem_atomic_fetch_add(word_, word_of(operand), pe_));
+  }
+  T fetch_sub(T operand) const noexcept requires std::integral<T> {
+    return fetch_add(value_of(-word_of(operand)));
+  }
+  T fetch_and(T operand) const noexcept requires std::integral<T> {
+    return value_of(shmem_atomic_fetch_and(word_, word_of(operand), pe_));
+  }
+  T fetch_or(T operand) const noexcept requires std::integral<T> {
+    return value_of(shmem_atomic_fetch_or(word_, word_of(operand), pe_));
+  }
+  T fetch_xor(T operand) const noexcept requires std::integral<T> {
+    return value_of(shmem_atomic_fetch_xor(word_, word_of(operand), pe_));
+  }
+
+ private:
+  using Word = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+
+  static Word word_of(T value) noexcept { return std::bit_cast<Word>(value); }
+  static T value_of(Word word) noexcept { return std::bit_cast<T>(word); }
+
+  Word* word_;
+  int pe_;
+};
+
+}  // namespace pgas

@@ -1,0 +1,66 @@
+// Exceptions that come from other PEs, and errors that end the job.
+#pragma once
+
+#include <shmem.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace pgas {
+
+// Stands for what an rpc's function threw, and has the same what().
+class remote_error : public std::runtime_error {
+ public:
+  remote_error(int pe, const std::string& what) : std::runtime_error(what), pe_(pe) {}
+
+  int pe() const noexcept { return pe_; }
+
+ private:
+  int pe_;
+};
+
+namespace detail {
+
+// For a static_assert that fails only if its branch is chosen.
+template <class...>
+inline constexpr bool kNever = false;
+
+// False before init, after finalize, and in the exit handlers of a job that has been ended.
+inline bool library_is_running() noexcept {
+  int initialized = 0;
+  shmem_query_initialized(&initialized);
+  return initialized != 0;
+}
+
+[[noreturn, gnu::cold]] inline void fail(std::string_view call, std::string_view cause) noexcept {
+  std::string line = "pgas: ";
+  if (library_is_running()) line += "PE " + std::to_string(shmem_my_pe()) + ": ";
+  line.append(call).append(": ").append(cause).append("\n");
+  std::fputs(line.c_str(), stderr);
+  shmem_global_exit(EXIT_FAILURE);
+}
+
+inline remote_error as_remote_error(const std::exception_ptr& exception) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const remote_error& error) {
+    return error;
+  } catch (const std::exception& error) {
+    return {shmem_my_pe(), error.what()};
+  } catch (...) {
+    return {shmem_my_pe(), "something that is not a std::exception"};
+  }
+}
+
+inline std::string describe(const std::exception_ptr& exception) {
+  const remote_error error = as_remote_error(exception);
+  if (error.pe() == shmem_my_pe()) return error.what();
+  return error.what() + (" (thrown on PE " + std::to_string(error.pe()) + ")");
+}
+
+}  // namespace detail
+}  // namespace pgas

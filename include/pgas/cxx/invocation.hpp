@@ -1,0 +1,114 @@
+// Sends a function with its arguments, and runs it where it arrives.
+//
+// A message is the name of a serve() instance, which knows the types, and then the values.
+#pragma once
+
+#include <pgas/am.h>
+
+#include <functional>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "archives.hpp"
+#include "codecs.hpp"
+#include "function_name.hpp"
+#include "future.hpp"
+#include "runtime.hpp"
+
+namespace pgas::detail {
+
+[[noreturn, gnu::cold]] inline void refuse_send(const char* call, int pe,
+                                                pgas_status status) noexcept {
+  require_pe(call, pe);
+  fail(call, pgas_status_text(status));
+}
+
+inline void send(const char* call, int pe, int handler, const Writer& message) noexcept {
+  const auto bytes = message.bytes();
+  const pgas_status status =
+      pgas_am_send(runtime.channel, pe, handler, nullptr, 0, bytes.data(), bytes.size());
+  if (status != PGAS_OK) refuse_send(call, pe, status);
+}
+
+// What a function gets for an argument of type T.
+template <class T>
+using Received = decltype(std::declval<Reader&>().read<Sent<T>>());
+
+template <class Function, class... Arguments>
+concept Callable = std::is_invocable_v<Received<Function>, Received<Arguments>...>;
+
+template <class Function, class... Arguments>
+using Returned = std::invoke_result_t<Received<Function>, Received<Arguments>...>;
+
+template <class... Values>
+decltype(auto) run(std::tuple<Values...>& values) {
+  const auto invoke = [](auto&&... all) -> decltype(auto) {
+    return std::invoke(std::forward<decltype(all)>(all)...);
+  };
+  return std::apply(invoke, std::move(values));
+}
+
+// Holds the arguments until the function's future is ready, as a coroutine may refer to them.
+template <class Outcome, class Values>
+future<> run_and_await(Outcome outcome, Values values) {
+  try {
+    auto result = run(values);
+    if constexpr (std::is_void_v<decltype(result.get())>) {
+      co_await result;
+      outcome.returned();
+    } else {
+      const auto value = co_await result;
+      outcome.returned(value);
+    }
+  } catch (...) {
+    outcome.threw(std::current_exception());
+  }
+}
+
+// `Outcome` is told what the function has returned or thrown.
+template <class Outcome, class... Values>
+void serve(int source, const std::byte* start, size_t bytes) noexcept {
+  using Result = Returned<Values...>;
+  Reader in(start, bytes);
+  const Outcome outcome(source, in);
+  try {
+    std::tuple<Received<Values>...> values{in.read<Values>()...};
+    if constexpr (kIsA<Result, future>) {
+      static_cast<void>(run_and_await(outcome, std::move(values)));
+    } else if constexpr (std::is_void_v<Result>) {
+      run(values);
+      outcome.returned();
+    } else {
+      outcome.returned(run(values));
+    }
+  } catch (...) {
+    outcome.threw(std::current_exception());
+  }
+}
+
+inline void handle_call(const pgas_message* message, void* /*user*/) noexcept {
+  using Server = void(int, const std::byte*, size_t);
+  Reader in(message->payload, message->bytes);
+  Server* server = in.read<Server*>();
+  const size_t rest = message->bytes - sizeof(FunctionName);
+  server(message->source, in.take(rest), rest);
+}
+
+// `ticket` is for the Outcome to read. The first value is the function.
+template <class Outcome, class... Values>
+void invoke_on(const char* call, int pe, const auto& ticket, const Values&... values) {
+  if constexpr (Callable<Values...>) {
+    static const FunctionName server(&serve<Outcome, Sent<Values>...>);
+    Writer message;
+    message(server, ticket);
+    (write_argument(message, values), ...);
+    send(call, pe, runtime.call_handler, message);
+  } else {
+    static_assert(kNever<Values...>,
+                  "pgas: the function cannot be called with these arguments. It gets copies, so "
+                  "take each by value or by const reference. With a per_pe<T>, take a T& first");
+  }
+}
+
+}  // namespace pgas::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <shmemx.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <exception>
+
+#include "calls.hpp"
+#include "error.hpp"
+#include "invocation.hpp"
+#include "lifetime.hpp"
+#include "lockstep.hpp"
+#include "runtime.hpp"
+
+namespace pgas {
+
+// Collective. The rest of this interface works while one exists, and an exception that nothing
+// catches ends the job with its message. Jobs nest, with each other and with shmem_init.
+class job {
+ public:
+  explicit job(int thread_level = SHMEM_THREAD_SERIALIZED) {
+    shmem_init_thread(thread_level, nullptr);
+    if (detail::runtime.nested_jobs++ == 0) start(detail::runtime);
+  }
+
+  job(const job&) = delete;
+  job& operator=(const job&) = delete;
+
+  // Without its finalize, a PE that exits ends the job.
+  ~job() {
+    if (!lifetime_.ends_in_order()) return;
+    detail::Lockstep::meet("pgas::~job", "destroying its pgas::job");
+    if (--detail::runtime.nested_jobs == 0) stop(detail::runtime);
+    shmem_finalize();
+  }
+
+ private:
+  static constexpr const char* kCall = "pgas::job";
+
+  static void start(detail::Runtime& runtime) {
+    runtime.outer_terminate_handler = std::set_terminate(on_terminate);
+    runtime.n_pes = n_pes();
+    runtime.segment_bases = new std::byte*[static_cast<size_t>(runtime.n_pes) * SHMEMX_SEGMENTS];
+    for (int slot = 0; slot < runtime.n_pes * SHMEMX_SEGMENTS; ++slot) {
+      void* base = shmemx_segment_base(slot % SHMEMX_SEGMENTS, slot / SHMEMX_SEGMENTS);
+      runtime.segment_bases[slot] = static_cast<std::byte*>(base);
+    }
+    runtime.wake_ups = static_cast<uint64_t*>(shmem_calloc(1, sizeof(uint64_t)));
+    if (runtime.wake_ups == nullptr) detail::fail(kCall, "the symmetric heap is full");
+
+    // Within a node, messages share a ring's cache lines anyway, and holding them back would only
+    // delay an rpc.
+    const bool one_node = shmem_team_n_pes(SHMEM_TEAM_SHARED) == runtime.n_pes;
+    const unsigned flags = one_node ? 0 : PGAS_CHANNEL_BATCH;
+    require(pgas_channel_open(SHMEM_TEAM_WORLD, flags, &runtime.channel));
+    add_handler(detail::handle_call, runtime.call_handler);
+    add_handler(detail::handle_reply, runtime.reply_handler);
+  }
+
+  static void stop(detail::Runtime& runtime) noexcept {
+    require(pgas_channel_close(&runtime.channel));
+    shmem_free(runtime.wake_ups);
+    delete[] runtime.segment_bases;
+    std::set_terminate(runtime.outer_terminate_handler);
+    runtime = {.jobs_ended = runtime.jobs_ended + 1};
+  }
+
+  static void add_handler(pgas_handler handler, int& id) noexcept {
+    require(pgas_am_register(detail::runtime.channel, handler, nullptr, nullptr, &id));
+  }
+
+  static void require(pgas_status status) noexcept {
+    if (status != PGAS_OK) detail::fail(kCall, pgas_status_text(status));
+  }
+
+  [[noreturn]] static void on_terminate() noexcept {
+    if (const std::exception_ptr uncaught = std::current_exception()) {
+      detail::fail("uncaught exception", detail::describe(uncaught));
+    }
+    detail::runtime.outer_terminate_handler();
+    std::abort();
+  }
+
+  detail::Lifetime lifetime_;
+};
+
+}  // namespace pgas

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "archives.hpp"
+#include "calls.hpp"
+#include "error.hpp"
+#include "lifetime.hpp"
+#include "lockstep.hpp"
+
+namespace pgas {
+
+template <class T>
+class per_pe;
+
+namespace detail {
+
+// Where messages find per_pe objects. All PEs make them in one order, so they agree on the places.
+class [[gnu::visibility("default")]] Listing {
+ public:
+  explicit Listing(void* object) noexcept
+      : place_(static_cast<size_t>(std::ranges::find(objects_, nullptr) - objects_.begin())) {
+    if (place_ == objects_.size()) {
+      fail("pgas::per_pe", "at most " + std::to_string(place_) + " can exist at once");
+    }
+    objects_[place_] = object;
+  }
+  Listing(const Listing&) = delete;
+  Listing& operator=(const Listing&) = delete;
+  ~Listing() { objects_[place_] = nullptr; }
+
+  size_t place() const noexcept { return place_; }
+
+  static void* at(size_t place) noexcept {
+    if (objects_[place] != nullptr) return objects_[place];
+    fail("pgas::per_pe", "a message has come for one that an exception has destroyed on this PE");
+  }
+
+ private:
+  static inline constinit std::array<void*, 4096> objects_{};
+
+  size_t place_;
+};
+
+template <class T>
+std::string name_of_type() {
+  const std::string_view signature = __PRETTY_FUNCTION__;
+  const size_t start = signature.find("T = ") + 4;
+  const size_t end = std::min(signature.find(';', start), signature.size() - 1);
+  return std::string(signature.substr(start, end - start));
+}
+
+// As an argument, it arrives as the target's T.
+template <class T>
+struct PartOf {
+  const per_pe<T>& whole;
+};
+
+}  // namespace detail
+
+// An object with a part of type T on each PE. Making and destroying it are collective, and both
+// quiesce, so a message always finds it. As an argument it arrives as the target's own per_pe<T>&.
+template <class T>
+class per_pe {
+ public:
+  template <class... Arguments>
+  explicit per_pe(Arguments&&... arguments) requires std::is_constructible_v<T, Arguments...>
+      : part_(std::forward<Arguments>(arguments)...) {
+    detail::Lockstep::meet("pgas::per_pe", "making a per_pe<" + detail::name_of_type<T>() + ">");
+  }
+
+  per_pe(const per_pe&) = delete;
+  per_pe& operator=(const per_pe&) = delete;
+
+  ~per_pe() {
+    if (!lifetime_.ends_in_order()) return;
+    detail::Lockstep::meet("pgas::~per_pe",
+                           "destroying per_pe number " + std::to_string(listing_.place()));
+  }
+
+  T& operator*() noexcept { return part_; }
+  const T& operator*() const noexcept { return part_; }
+  T* operator->() noexcept { return &part_; }
+  const T* operator->() const noexcept { return &part_; }
+
+  // As pgas::post and pgas::rpc, with that PE's part as the function's first argument.
+
+  template <class Function, class... Arguments>
+  void post(int pe, const Function& function, const Arguments&... arguments) const {
+    pgas::post(pe, function, detail::PartOf<T>{*this}, arguments...);
+  }
+
+  template <class Function, class... Arguments>
+  auto rpc(int pe, const Function& function, const Arguments&... arguments) const {
+    return pgas::rpc(pe, function, detail::PartOf<T>{*this}, arguments...);
+  }
+
+ private:
+  friend detail::Codec<per_pe>;
+
+  mutable T part_;  // Other PEs change it, even if this PE's object is const.
+  detail::Listing listing_{this};
+  detail::Lifetime lifetime_;
+};
+
+namespace detail {
+
+template <class T>
+struct Codec<per_pe<T>> {
+  static void write(Writer& out, const per_pe<T>& object) { out(object.listing_.place()); }
+  static per_pe<T>& read(Reader& in) {
+    return *static_cast<per_pe<T>*>(Listing::at(in.read<size_t>()));
+  }
+};
+
+template <class T>
+struct Codec<PartOf<T>> {
+  static void write(Writer& out, PartOf<T> part) { out(part.whole); }
+  static T& read(Reader& in) { return *in.read<per_pe<T>>(); }
+};
+
+}  // namespace detail
+}  // namespace pgas

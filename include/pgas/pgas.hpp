@@ -1,0 +1,21 @@
+// The C++20 interface: global pointers, futures and remote calls. See docs/cxx.md.
+//
+// Include this header, not those in cxx/. Nothing in pgas::detail is an interface.
+#pragma once
+
+#if __cplusplus < 202002L
+#error "<pgas/pgas.hpp> needs C++20: compile with -std=c++20"
+#else
+
+#include "cxx/atomic_ref.hpp"
+#include "cxx/calls.hpp"
+#include "cxx/future.hpp"
+#include "cxx/job.hpp"
+#include "cxx/memory.hpp"
+#include "cxx/per_pe.hpp"
+#include "cxx/ptr.hpp"
+#include "cxx/quiesce.hpp"
+#include "cxx/team.hpp"
+#include "cxx/transfers.hpp"
+
+#endif

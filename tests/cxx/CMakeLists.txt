@@ -1,0 +1,55 @@
+# <pgas/pgas.hpp>. Optimizing its many templates would double the time to compile.
+add_compile_options(-O0)
+
+function(add_calling_library name kind)
+  add_library(${name} ${kind} $<TARGET_OBJECTS:cxx_library_code>)
+  target_link_libraries(${name} PRIVATE pgas::pgas)
+endfunction()
+
+add_library(cxx_library_code OBJECT library.cpp)
+target_link_libraries(cxx_library_code PRIVATE pgas::pgas)
+set_target_properties(cxx_library_code PROPERTIES CXX_VISIBILITY_PRESET hidden)
+add_calling_library(cxx_library SHARED)
+add_calling_library(cxx_first_plugin MODULE)
+add_calling_library(cxx_second_plugin MODULE)
+
+# ---- What must hold on every transport ----
+
+add_executable(test_cxx calls_test.cpp memory_test.cpp)
+target_link_libraries(test_cxx PRIVATE pgas_test_support cxx_library ${CMAKE_DL_LIBS})
+target_compile_definitions(test_cxx PRIVATE FIRST_PLUGIN="$<TARGET_FILE:cxx_first_plugin>"
+                                            SECOND_PLUGIN="$<TARGET_FILE:cxx_second_plugin>")
+set_target_properties(test_cxx PROPERTIES ENABLE_EXPORTS ON)
+add_dependencies(test_cxx cxx_first_plugin cxx_second_plugin)
+
+pgas_add_job_test(NAME cxx.default PES 1 2 3 5 COMMAND test_cxx)
+pgas_add_job_test(NAME cxx.tiny.single PES 3 COMMAND test_cxx --gtest_filter=-Threads.*
+                  ENVIRONMENT TEST_SINGLE_THREADED=1 PGAS_AM_MAILBOX_SIZE=4k PGAS_AM_EAGER_LIMIT=56
+                              PGAS_AM_BACKLOG=2k)
+
+pgas_extract_samples(cxx.md cpp "${CMAKE_CURRENT_BINARY_DIR}/samples.inc")
+add_executable(cxx_guide guide.cpp)
+target_link_libraries(cxx_guide PRIVATE pgas::pgas)
+target_include_directories(cxx_guide PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+pgas_add_job_test(NAME cxx.guide PES 3 COMMAND cxx_guide)
+
+# ---- Errors, when running and when compiling ----
+
+add_library(cxx_endings_code OBJECT endings.cpp)
+target_link_libraries(cxx_endings_code PUBLIC pgas::pgas ${CMAKE_DL_LIBS})
+target_compile_definitions(cxx_endings_code PRIVATE PLUGIN="$<TARGET_FILE:cxx_first_plugin>")
+foreach(program cxx_endings cxx_endings_without_rdynamic)
+  add_executable(${program})
+  target_link_libraries(${program} PRIVATE cxx_endings_code)
+  add_dependencies(${program} cxx_first_plugin)
+endforeach()
+set_target_properties(cxx_endings PROPERTIES ENABLE_EXPORTS ON)
+
+function(add_script_test name script)
+  add_test(NAME cxx.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}" ${ARGN})
+  set_tests_properties(cxx.${name} PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
+endfunction()
+
+add_script_test(endings endings.sh $<TARGET_FILE:oshrun> $<TARGET_FILE:cxx_endings>
+                $<TARGET_FILE:cxx_endings_without_rdynamic>)
+add_script_test(refused refused.sh "${CMAKE_CXX_COMPILER}" "${PROJECT_SOURCE_DIR}/include")

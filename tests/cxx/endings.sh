@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# An exception or a misuse ends the job, with a message that names the PE, the call and the cause.
+#
+#   endings.sh OSHRUN ENDINGS ENDINGS_WITHOUT_RDYNAMIC
+set -euo pipefail
+oshrun=$1 program=$2
+failures=0
+
+# expect SCENARIO STATUS PATTERN
+expect() {
+  local status=0 output
+  output=$("$oshrun" -n 3 --timeout 60 "$program" "$1" 2>&1) || status=$?
+  # shellcheck disable=SC2053  # It is a pattern.
+  if ((status != $2)) || [[ $output != *$3* ]]; then
+    printf '%s: wanted status %s and\n%s\ngot %s and\n%s\n\n' "$1" "$2" "$3" "$status" "$output"
+    failures=1
+  fi
+}
+
+expect uncaught 1 'pgas: PE 1: uncaught exception: boom'
+expect throw_a_number 1 'PE 1: uncaught exception: something that is not a std::exception'
+expect terminate 134 'terminate called without an active exception'
+expect caught_outside_the_job 3 'caught boom'
+expect caught_inside_the_job 1 'PE 1: waiting for other PEs: *destroyed a collective object: boom'
+expect caught_before_finalize 1 'PE 1: waiting for other PEs: *destroyed a collective object'
+expect caught_and_ignored 1 'PE 1 *without*shmem_finalize'
+expect message_after_unwinding 1 'PE 1: pgas::per_pe: a message has come for one that an exception'
+expect throw_in_operator 1 'uncaught exception: boom'
+
+expect throw_in_rpc 1 'PE 1: uncaught exception: boom (thrown on PE 2)'
+expect throw_in_post 1 'PE 2: pgas::post: a function from PE 1 threw: boom'
+expect throw_in_posted_coroutine 1 'PE 2: pgas::post: a function from PE 1 threw: boom (thrown on PE 0)'
+expect drop_pending_error 1 'PE 1: pgas::future: destroyed without get(), which would throw: boom'
+expect drop_ready_error 1 'PE 1: pgas::future: destroyed without get(), which would throw: boom'
+expect get_twice 1 'PE 1: pgas::future::get: the future is empty'
+
+expect wait_in_function 1 'PE 2: pgas::future::get: a function run by rpc or post may not wait'
+expect wait_after_resuming 1 'PE 1: pgas::future::wait: *nor may a coroutine'
+expect quiesce_in_function 1 'PE 2: pgas::quiesce: a function run by rpc or post may not wait'
+
+expect early_return 1 'PE 2: pgas::team::reduce: PE 1 is destroying its pgas::job, but this PE is not'
+expect different_sizes 1 'is making a symmetric of [08] bytes, but this PE is making a symmetric of [08]'
+expect different_types 1 'is making a per_pe<@(int|char)>, but this PE is making a per_pe<'
+expect different_orders 1 'is destroying per_pe number [01], but this PE is destroying per_pe number'
+
+expect bad_pe 1 'PE 1: pgas::rpc: PE 3 is out of range: the job has PEs 0 to 2'
+expect bad_pe_of_symmetric 1 'PE 1: pgas::symmetric::on: PE -1 is out of range'
+expect null_function 1 'PE 1: pgas::rpc or pgas::post: a function pointer is null'
+expect null_ptr 1 'PE 1: shmem_putmem: dest'
+expect private_address 1 'PE 1: pgas::ptr: the address is not in memory that other PEs can reach'
+expect no_member 1 'PE 1: pgas::team::barrier: this PE is not a member of the team'
+expect too_many_objects 1 'pgas::per_pe: at most 4096 can exist at once'
+expect library_on_one_pe 1 'PE 2: pgas::rpc or pgas::post: *a library that this one has not loaded'
+expect no_job 1 'pgas: pgas::post: no pgas::job exists'
+
+expect global_exit 5 ''
+expect two_jobs 0 ''
+expect static_job 0 'all arrived'
+
+program=$3
+expect library_on_one_pe 1 'PE 1: pgas::rpc: no pgas::job exists*-rdynamic'
+
+exit "$failures"

@@ -1,0 +1,17 @@
+# pgas_extract_samples(PAGE LANGUAGE OUTPUT)
+#
+# Writes the code blocks of docs/PAGE that are marked with LANGUAGE into one file, in order.
+function(pgas_extract_samples page language output)
+  set(page "${PROJECT_SOURCE_DIR}/docs/${page}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}")
+  file(READ "${page}" rest)
+  set(samples "")
+  while(rest MATCHES "```${language}\n([^`]*)```(.*)")
+    string(APPEND samples "${CMAKE_MATCH_1}\n")
+    set(rest "${CMAKE_MATCH_2}")
+  endwhile()
+  if(NOT samples)
+    message(FATAL_ERROR "${page} has no ${language} sample")
+  endif()
+  file(CONFIGURE OUTPUT "${output}" CONTENT "@samples@" @ONLY)
+endfunction()

@@ -18,9 +18,9 @@ endfunction()
 
 find_package(Threads REQUIRED)
 
-add_executable(test_jobs bad_input_test.cpp command.cpp ending_test.cpp handover_test.cpp
-               hosts_test.cpp launch_test.cpp memory_test.cpp settings_test.cpp signals_test.cpp
-               streams_test.cpp)
+add_executable(test_jobs bad_input_test.cpp command.cpp ending_test.cpp extensions_test.cpp
+               handover_test.cpp hosts_test.cpp launch_test.cpp memory_test.cpp settings_test.cpp
+               signals_test.cpp streams_test.cpp)
 target_link_libraries(test_jobs PRIVATE GTest::gtest_main)
 target_compile_options(test_jobs PRIVATE -O0)
 target_compile_definitions(test_jobs PRIVATE
@@ -31,8 +31,8 @@ target_compile_definitions(test_jobs PRIVATE
   TIME_LIMIT_SECONDS=${PGAS_TEST_TIMEOUT})
 add_dependencies(test_jobs oshrun oshinfo)
 
-add_program(scenario scenarios/children.c scenarios/endings.c scenarios/heap.c scenarios/main.c
-            scenarios/misuse.c scenarios/streams.c)
+add_program(scenario scenarios/children.c scenarios/endings.c scenarios/extensions.c
+            scenarios/heap.c scenarios/main.c scenarios/misuse.c scenarios/streams.c)
 target_link_libraries(jobs_scenario PRIVATE pgas::pgas)
 
 add_globals_program(globals_pie -fPIE -pie)
@@ -47,8 +47,8 @@ target_link_libraries(jobs_late_load PRIVATE ${CMAKE_DL_LIBS})
 
 # A command that overruns is reported by the driver, so CTest's own limit comes later.
 math(EXPR ctest_timeout "${PGAS_TEST_TIMEOUT} * 3")
-foreach(suite AddressLimit BadInput Children Ending GlobalExit Handover Hostfile Kill Launch Memory
-              Oshinfo Placement Settings Signals Streams)
+foreach(suite AddressLimit BadInput Children Ending Extensions GlobalExit Handover Hostfile Kill
+              Launch Memory Oshinfo Placement Settings Signals Streams)
   string(TOLOWER ${suite} name)
   add_test(NAME jobs.${name} COMMAND test_jobs --gtest_filter=${suite}.*)
   set_tests_properties(jobs.${name} PROPERTIES

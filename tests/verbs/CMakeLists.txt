@@ -31,6 +31,7 @@ add_suite(shmem.mixed shmem "^shmem[.][a-z_]+[.]np5$" ${mixed})
 add_suite(messages.apart.strict messages "^messages[.](default|tiny[.]single)[.]np2$" ${apart} ${strict})
 add_suite(messages.mixed messages "^messages[.]default[.]np5$" ${mixed})
 add_suite(messages.scenarios messages "^messages[.](${scenarios})[.]np" ${apart})
+add_suite(extensions.mixed.strict extensions "^extensions[.]default[.]np3$" ${mixed} ${strict})
 add_suite(cxx.mixed cxx "^cxx[.]default[.]np3$" ${mixed})
 
 # UCX's own RDMA. Without the last setting it drops Soft-RoCE's datagrams.

@@ -35,11 +35,12 @@ inline void send(const char* call, int pe, int handler, const Writer& message) n
 template <class T>
 using Received = decltype(std::declval<Reader&>().read<Sent<T>>());
 
-template <class Function, class... Arguments>
-concept Callable = std::is_invocable_v<Received<Function>, Received<Arguments>...>;
+// The first value is the function, and the rest are its arguments.
+template <class... Values>
+concept Callable = std::is_invocable<Received<Values>...>::value;
 
-template <class Function, class... Arguments>
-using Returned = std::invoke_result_t<Received<Function>, Received<Arguments>...>;
+template <class... Values>
+using Returned = typename std::invoke_result<Received<Values>...>::type;
 
 template <class... Values>
 decltype(auto) run(std::tuple<Values...>& values) {

@@ -112,7 +112,11 @@ class team {
 
   shmem_team_t enter(const char* call) const noexcept {
     if (!*this) detail::fail(call, "this PE is not a member of the team");
-    handle_ == SHMEM_TEAM_WORLD ? detail::Lockstep::step(call) : detail::progress(call);
+    if (handle_ == SHMEM_TEAM_WORLD) {
+      detail::Lockstep::step(call);
+    } else {
+      detail::progress(call);
+    }
     return handle_;
   }
 

@@ -25,7 +25,7 @@ static void* tick(void* unused) {
 int main(void) {
   pthread_t ticker;
   REQUIRE(pthread_create(&ticker, NULL, tick, NULL) == 0);
-  library = dlopen(LIBRARY, RTLD_NOW);
+  library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
   REQUIRE(library != NULL);
   stop = 1;
   pthread_join(ticker, NULL);

@@ -1,0 +1,121 @@
+// The yield hook, under a small scheduler of tasks with stacks of their own.
+#include <shmemx.h>
+#include <ucontext.h>
+
+#include <list>
+
+#include "messages/messaging.h"
+
+namespace pgas::test {
+namespace {
+
+// Runs its tasks in turn on this thread, and switches whenever one waits.
+class Scheduler {
+ public:
+  void add(std::function<void()> body) {
+    Task& task = tasks_.emplace_back(std::move(body));
+    getcontext(&task.context);
+    task.context.uc_stack = {task.stack.data(), 0, task.stack.size()};
+    task.context.uc_link = &home_;
+    makecontext(&task.context, start, 0);
+  }
+
+  void run() {
+    current_ = this;
+    shmemx_set_yield_hook(yield, nullptr);
+    while (!tasks_.empty()) {
+      swapcontext(&home_, &tasks_.front().context);
+      tasks_.front().body ? tasks_.splice(tasks_.end(), tasks_, tasks_.begin())
+                          : tasks_.pop_front();
+    }
+    shmemx_set_yield_hook(nullptr, nullptr);
+  }
+
+ private:
+  struct Task {
+    explicit Task(std::function<void()> work) : body(std::move(work)) {}
+
+    std::function<void()> body;  // Empty once it has ended.
+    std::vector<std::byte> stack = std::vector<std::byte>(size_t{256} << 10);
+    ucontext_t context{};
+  };
+
+  static void start() {
+    Task& task = current_->tasks_.front();
+    task.body();
+    task.body = nullptr;
+  }
+
+  static int yield(void* /*user*/) {
+    swapcontext(&current_->tasks_.front().context, &current_->home_);
+    return current_->tasks_.size() > 1 ? 1 : 0;
+  }
+
+  static inline Scheduler* current_ = nullptr;
+
+  std::list<Task> tasks_;
+  ucontext_t home_{};
+};
+
+TEST(YieldHook, LetsOneTaskDoWhatAnotherWaitsFor) {
+  const Symmetric<int> flag(Memory::kHeap);
+  const Channel channel;
+  int received = -1;
+  Scheduler scheduler;
+  scheduler.add([&] { shmem_int_wait_until(flag.data(), SHMEM_CMP_EQ, 1); });
+  scheduler.add([&] {
+    EXPECT_OK(pgas_recv(channel, previous_pe(), 0, 0, &received, sizeof received, nullptr));
+    shmem_int_atomic_set(flag.data(), 1, next_pe());
+  });
+  scheduler.add([&] {
+    const int me = shmem_my_pe();
+    EXPECT_OK(pgas_send(channel, next_pe(), 0, &me, sizeof me));
+  });
+  scheduler.run();
+  EXPECT_EQ(received, previous_pe());
+}
+
+TEST(YieldHook, LetsTasksMeetTheirTeamsInAnyOrder) {
+  const std::array<Team, 2> teams{Team(Members::all()), Team(Members::all())};
+  const Symmetric<int> sums(Memory::kHeap, 2, 1);
+  Scheduler scheduler;
+  for (int turn = 0; turn < 2; ++turn) {
+    scheduler.add([&, index = (turn + shmem_my_pe()) % 2] {
+      shmem_int_sum_reduce(teams[index].get(), &sums[index], &sums[index], 1);
+    });
+  }
+  scheduler.run();
+  EXPECT_EQ(std::pair(sums[0], sums[1]), std::pair(shmem_n_pes(), shmem_n_pes()));
+}
+
+TEST(YieldHook, LetsManyTasksTransferAtOnce) {
+  constexpr int kTasks = 8;
+  const Symmetric<long> counts(Memory::kStatic, kTasks);
+  Scheduler scheduler;
+  for (int task = 0; task < kTasks; ++task) {
+    scheduler.add([&, task] {
+      for (long round = 0; round < sized(50); ++round) {
+        EXPECT_EQ(shmem_long_g(&counts[task], next_pe()), round);
+        shmem_long_p(&counts[task], round + 1, next_pe());
+        shmem_quiet();
+      }
+    });
+  }
+  scheduler.run();
+}
+
+TEST(Threads, HaveAYieldHookEach) {
+  const Symmetric<int> flags(Memory::kHeap, 2);
+  run_threads(2, [&](int thread) {
+    const shmemx_yield_hook raise_flag = [](void* flag) {
+      shmem_int_atomic_set(static_cast<int*>(flag), 1, shmem_my_pe());
+      return 0;
+    };
+    shmemx_set_yield_hook(raise_flag, &flags[thread]);
+    shmem_int_wait_until(&flags[thread], SHMEM_CMP_EQ, 1);
+  });
+  EXPECT_EQ(flags[0] + flags[1], 2);
+}
+
+}  // namespace
+}  // namespace pgas::test

@@ -37,6 +37,8 @@ class Request {
                               : finished_.load(std::memory_order_acquire) && transfers_.done();
   }
 
+  bool is_transferring() const noexcept { return !transfers_.done(); }
+
   // These are for receives, and are final once it is done.
   pgas_status status = PGAS_OK;
   std::optional<pgas_receipt> receipt;
@@ -64,6 +66,14 @@ class RequestPool {
   }
 
   void give_back(Request& request) { free_.push_back(&request); }
+
+  std::vector<const Request*> transferring() const {
+    std::vector<const Request*> found;
+    for (const Request& request : all_) {
+      if (request.is_transferring()) found.push_back(&request);
+    }
+    return found;
+  }
 
   bool all_done() const noexcept { return std::ranges::all_of(all_, &Request::done); }
 

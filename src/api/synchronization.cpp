@@ -14,14 +14,14 @@ void fence(Call call) {
 }
 
 void quiet(Call call) {
-  with_job(call, [](Job& job) { job.router().quiet(); });
+  with_job(call, [](Job& job) { job.quiet(); });
 }
 
 void quiet_pes(Call call, shmem_ctx_t ctx, const int* pes, size_t count) {
   with_job(call, [&](Job& job) {
     if (ctx == SHMEM_CTX_INVALID || count == 0) return;
     for (const int pe : std::span(non_null("target_pes", pes), count)) world_pe(job, ctx, pe);
-    job.router().quiet();
+    job.quiet();
   });
 }
 

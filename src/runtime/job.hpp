@@ -56,6 +56,12 @@ class Job {
     requests_.admit_threads();
   }
 
+  // What the program's quiet does.
+  void quiet() {
+    router_.quiet();
+    requests_.complete_transfers();
+  }
+
   // Starts the thread through which neighbours reach what they cannot map, unless it is running.
   void serve_neighbours();
 

@@ -33,7 +33,7 @@ void unregister_buffer(Job& job, void* start) {
   if (needs_no_registration(router.addresses(), start, 1)) return;
   const auto offset = job.registry().remove(start);
   if (!offset) throw Error("no registered buffer starts at {}", start);
-  router.quiet();  // Our own transfers may be using its registration.
+  job.quiet();  // Our own transfers may be using its registration.
   router.unregister_memory({Segment::kRegistered, *offset});
 }
 

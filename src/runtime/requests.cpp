@@ -8,12 +8,24 @@ am::Request& Requests::take() {
   const std::lock_guard lock(gate_);
   am::Request& request = pool_.take();
   request.of_a_channel = false;
+  ++in_use_;
   return request;
 }
 
 void Requests::give_back(am::Request& request) {
   const std::lock_guard lock(gate_);
   pool_.give_back(request);
+  --in_use_;
+}
+
+void Requests::await_transfers() {
+  std::optional<std::vector<const am::Request*>> pending;
+  waiter_.poll_until([&] {
+    const std::lock_guard lock(gate_);
+    if (!pending) pending = pool_.transferring();
+    std::erase_if(*pending, std::not_fn(&am::Request::is_transferring));
+    return pending->empty();
+  });
 }
 
 am::Request& Requests::start(const coll::Team& team, const am::Errand& errand) {

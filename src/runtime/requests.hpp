@@ -33,6 +33,11 @@ class Requests final : Progress {
   // Takes over `request`, which may be null.
   void on_complete(am::Request* request, pgas_callback callback, void* user);
 
+  // What a transport's quiet leaves out: the gets that have a request.
+  void complete_transfers() {
+    if (in_use_.load(std::memory_order_relaxed) != 0) await_transfers();
+  }
+
   // Whether a transfer or a collective is under way, or a callback is due.
   bool busy();
 
@@ -52,6 +57,7 @@ class Requests final : Progress {
   bool poll() override { return false; }
   bool dispatch() override;
   void give_back(am::Request& request);
+  void await_transfers();
   bool run_callbacks();
   void run(const Sequel& sequel);
 
@@ -60,6 +66,7 @@ class Requests final : Progress {
   Counters& counters_;
   am::Collectives collectives_;
   std::atomic<size_t> callbacks_owed_ = 0;
+  std::atomic<size_t> in_use_ = 0;  // Of the pool's.
 
   am::Gate gate_;  // Guards the rest.
   am::RequestPool pool_;

@@ -55,6 +55,17 @@ TEST(Get, HasArrivedOnceItsRequestIsDone) {
   }
 }
 
+TEST(Get, HasArrivedAfterAQuiet) {
+  const size_t bytes = sized(kLongestPattern);
+  const Symmetric<std::byte> source(Memory::kHeap, bytes, kUntouched);
+  std::vector<std::byte> dest(bytes);
+  pgas_request request = nullptr;
+  shmemx_get_nb(dest.data(), source.data(), bytes, next_pe(), &request);
+  shmem_quiet();
+  EXPECT_TRUE(is_untouched(dest.data(), bytes));
+  EXPECT_OK(pgas_test(&request, nullptr));
+}
+
 TEST(Transfer, OfNothingYieldsANullRequest) {
   auto* request = reinterpret_cast<pgas_request>(uintptr_t{8});
   shmemx_put_nb(nullptr, nullptr, 0, next_pe(), &request);

@@ -25,17 +25,18 @@ class Lifetime {
     if (!job_is_running()) return false;
     if (std::uncaught_exceptions() <= exceptions_) return true;
     pgas_request complete = nullptr;
-    pgas_on_complete(&complete, refuse_to_go_on, nullptr);
+    pgas_on_complete(
+        &complete, [](pgas_status, const pgas_receipt*, void*) { refuse_to_go_on(); }, nullptr);
     return false;
   }
 
- private:
-  static void refuse_to_go_on(pgas_status, const pgas_receipt*, void*) noexcept {
+  [[noreturn]] static void refuse_to_go_on() noexcept {
     std::string cause = "this PE cannot go on, as an exception has destroyed a collective object";
     if (const auto caught = std::current_exception()) cause += ": " + describe(caught);
     fail("waiting for other PEs", cause);
   }
 
+ private:
   int jobs_ended_ = runtime.jobs_ended;
   int exceptions_ = std::uncaught_exceptions();
 };

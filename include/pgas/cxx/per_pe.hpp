@@ -37,8 +37,8 @@ class [[gnu::visibility("default")]] Listing {
   size_t place() const noexcept { return place_; }
 
   static void* at(size_t place) noexcept {
-    if (objects_[place] != nullptr) return objects_[place];
-    fail("pgas::per_pe", "a message has come for one that an exception has destroyed on this PE");
+    if (objects_[place] == nullptr) Lifetime::refuse_to_go_on();
+    return objects_[place];
   }
 
  private:

@@ -86,7 +86,7 @@ def time_crowded_barrier(library: Library) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/bench", description="Times pgas beside other OpenSHMEM libraries.",
-        epilog="For messages and networks, add --messages, --tcp or --verbs to --help.",
+        epilog="For the others, add --messages, --tcp, --verbs, --cxx or --modes to --help.",
         formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     add_common_arguments(parser, "yardstick.c")
     parser.add_argument("--pes", type=positive, default=2, help="PEs for the rows; floors need 2")

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS pgas oshrun EXPORT pgas INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(TARGETS oshinfo)
-foreach(module pgas_pmix pgas_ucx pgas_verbs)
+foreach(module pgas_pmix pgas_symbols pgas_ucx pgas_verbs)
   if(TARGET ${module})
     install(TARGETS ${module} DESTINATION "${CMAKE_INSTALL_LIBDIR}/pgas")
   endif()

@@ -77,6 +77,7 @@ static void advance(double* next, double* current, Band band, uint64_t step) {
 
   update_row(next, current, band, 1);
   update_row(next, current, band, band.rows);
+  shmem_fence(); /* Or this step's signal could overtake the last one's. */
   if (has_above) {
     const long halo = band_of(me - 1, band.size).rows + 1;
     shmem_put_signal(row_of(next, band, halo), row_of(next, band, 1), width, &step_from_below, step,

@@ -32,7 +32,7 @@ require_packages() {
 }
 
 build_packages=(g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibverbs-dev librdmacm-dev
-  libpmix-dev libucx-dev)
+  libpmix-dev libucx-dev libdw-dev)
 # The packaging tests clone with git, and CPack finds dependencies with dpkg-dev and file.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
 # The tests across hosts run under mpirun, and one of them is an MPI program.
@@ -40,6 +40,8 @@ test_packages+=(iproute2 openmpi-bin libopenmpi-dev)
 # The Python example runs with NumPy, and is checked against its types.
 python_packages=(python3 python3-numpy)
 test_packages+=("${python_packages[@]}")
+# A browser opens the profile.
+test_packages+=(chromium fonts-dejavu-core)
 # With no RDMA device, scripts/rdma-vm emulates one.
 rdma_packages=(ibverbs-providers qemu-system-x86 busybox-static kmod xz-utils iproute2)
 

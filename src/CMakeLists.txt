@@ -20,8 +20,10 @@ add_library(pgas_core STATIC
   core/limits.cpp
   core/local_bootstrap.cpp
   core/mapping.cpp
+  core/module.cpp
   core/placement.cpp
   core/registry.cpp
+  core/report_files.cpp
   core/router.cpp
   core/section.cpp
   core/settings.cpp
@@ -29,10 +31,11 @@ add_library(pgas_core STATIC
   core/values.cpp
   core/version.cpp
   core/waiter.cpp
-  core/wake_word.cpp)
+  core/wake_word.cpp
+  core/whereabouts.cpp)
 target_include_directories(pgas_core PUBLIC .)
-target_link_libraries(pgas_core PUBLIC fmt::fmt Threads::Threads)
-set_source_files_properties(core/version.cpp runtime/module.cpp PROPERTIES
+target_link_libraries(pgas_core PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(core/version.cpp core/module.cpp PROPERTIES
   COMPILE_DEFINITIONS PGAS_VERSION="${PROJECT_VERSION}")
 
 # Apart, so that programs do not load hwloc: only the tools place PEs.
@@ -84,6 +87,26 @@ add_library(pgas_am STATIC
 target_include_directories(pgas_am PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(pgas_am PUBLIC pgas_coll)
 
+add_library(pgas_debug STATIC
+  debug/check/bounds.cpp
+  debug/check/collectives.cpp
+  debug/check/deadlock.cpp
+  debug/check/messages.cpp
+  debug/check/sources.cpp
+  debug/check/thread_level.cpp
+  debug/check/threads.cpp
+  debug/modes.cpp
+  debug/profile/charts.cpp
+  debug/profile/findings.cpp
+  debug/profile/page.cpp
+  debug/profile/profiler.cpp
+  debug/profile/recorders.cpp
+  debug/profile/tracer.cpp
+  debug/program.cpp
+  debug/shuffle/hold.cpp
+  debug/shuffle/shuffler.cpp)
+target_link_libraries(pgas_debug PUBLIC pgas_am)
+
 add_library(pgas_runtime STATIC
   runtime/backend.cpp
   runtime/ending.cpp
@@ -95,14 +118,13 @@ add_library(pgas_runtime STATIC
   runtime/launcher.cpp
   runtime/local_heap.cpp
   runtime/messaging.cpp
-  runtime/module.cpp
   runtime/plain_collectives.cpp
   runtime/process.cpp
   runtime/registration.cpp
   runtime/requests.cpp
   runtime/roster.cpp
   runtime/tasks.cpp)
-target_link_libraries(pgas_runtime PUBLIC pgas_am pgas_shm ${CMAKE_DL_LIBS})
+target_link_libraries(pgas_runtime PUBLIC pgas_debug pgas_shm)
 
 add_library(pgas SHARED
   api/addresses.cpp
@@ -111,6 +133,7 @@ add_library(pgas SHARED
   api/collectives.cpp
   api/contexts.cpp
   api/embedding.cpp
+  api/entry.cpp
   api/lifecycle.cpp
   api/local_memory.cpp
   api/memory.cpp
@@ -153,6 +176,14 @@ function(pgas_add_module name)
     INSTALL_RPATH_USE_LINK_PATH ON)  # Clusters keep these libraries in prefixes of their own.
   add_dependencies(pgas pgas_${name})
 endfunction()
+
+pkg_check_modules(libdw IMPORTED_TARGET libdw)
+if(libdw_FOUND)
+  pgas_add_module(symbols debug/symbols_module.cpp)
+  target_link_libraries(pgas_symbols PRIVATE PkgConfig::libdw)
+else()
+  message(STATUS "pgas: reports will name no files and lines, as libdw is missing")
+endif()
 
 add_subdirectory(net/ucx)
 add_subdirectory(net/verbs)

@@ -3,6 +3,7 @@ add_executable(oshrun
   oshrun/descendants.cpp
   oshrun/handover.cpp
   oshrun/hosts.cpp
+  oshrun/inquiry.cpp
   oshrun/keeper.cpp
   oshrun/launch.cpp
   oshrun/layout.cpp

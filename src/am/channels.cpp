@@ -87,6 +87,10 @@ void Engine::close(Channel& channel) {
   }
   {
     const std::lock_guard lock(gate_);
+    if (auto first = channel.matcher.probe({PGAS_ANY_PE, 0, UINT64_MAX}); first && witness_) {
+      first->source = channel.members.pe(first->source);
+      witness_(channel.matcher.unmatched(), *first);
+    }
     channel.matcher.abandon();
   }
   // Matched payloads may still be moving. A PE that has had all its FINs is no longer being read.

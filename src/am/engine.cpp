@@ -73,6 +73,11 @@ bool Engine::dispatch_in_background() {
   return poll_and_run([](const Channel& channel) { return channel.has(PGAS_CHANNEL_THREAD); });
 }
 
+bool Engine::runs_a_handler() {
+  const std::lock_guard lock(gate_);
+  return std::ranges::any_of(open_, [](Channel* it) { return it->dispatcher.is_running(); });
+}
+
 uint64_t Engine::progress(Channel& channel, std::chrono::nanoseconds timeout) {
   Invitation invitation(&channel);
   // The caller may be waiting for what a callback does, just as for what a handler does.

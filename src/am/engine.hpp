@@ -39,6 +39,9 @@ class Engine final : public Progress, Mailroom::Addressee {
   // For a thread of the library: runs only the handlers that may run there.
   bool dispatch_in_background();
 
+  // Whether any thread is running one.
+  bool runs_a_handler();
+
   // Returns how many of the channel's handlers this call ran.
   uint64_t progress(Channel& channel, std::chrono::nanoseconds timeout);
 
@@ -56,6 +59,10 @@ class Engine final : public Progress, Mailroom::Addressee {
   pgas_status add_handler(Channel& channel, const Handler& handler, int& id);
   void barrier(Channel& channel);
   void close(Channel& channel);
+
+  // Tells of the tagged messages that a channel still has when it closes.
+  using Witness = void (*)(size_t messages, const pgas_receipt& first);
+  void report_unreceived_to(Witness witness) noexcept { witness_ = witness; }
 
   // For finalize, over the world, so also for PEs that have no engine: closes every channel, once
   // no PE says that something besides a handler may yet send.
@@ -99,11 +106,10 @@ class Engine final : public Progress, Mailroom::Addressee {
   // Withdraws and releases an unmatched receive. Returns false for any other request.
   bool cancel(Request& request);
 
+  class Invitation;
   class NoInvitation;
 
  private:
-  class Invitation;
-
   void take(Peer& sender, Record record, Bytes run) override;
   template <class Wanted>
   bool poll_and_run(Wanted wanted);
@@ -129,6 +135,7 @@ class Engine final : public Progress, Mailroom::Addressee {
   Site site_;
   Progress* beneath_;  // Moves the network, if there is one.
   coll::Teams& teams_;
+  Witness witness_ = nullptr;
   Gate gate_;
   Mailroom mailroom_;
   Lender lender_;

@@ -34,6 +34,8 @@ class Matcher {
   void receive(const Pattern& pattern, std::span<std::byte> room, Request& request);
   std::optional<pgas_receipt> probe(const Pattern& pattern) const;
 
+  size_t unmatched() const noexcept { return unmatched_.size(); }
+
   // `request` is posted here, and unmatched.
   void withdraw(const Request& request);
 

@@ -17,17 +17,19 @@ Location locate_remote(const char* argument, const void* address, size_t bytes, 
 // The remote side of a transfer, which is not empty. `pe` is the world's number.
 inline Location remote(const char* argument, const void* address, size_t bytes, Access access,
                        int pe) {
-  if (const auto where = process::addresses.find(address, bytes, access)) [[likely]]
-    return *where;
-  return locate_remote(argument, address, bytes, access, pe);
+  const auto found = process::addresses.find(address, bytes, access);
+  const Location where = found ? *found : locate_remote(argument, address, bytes, access, pe);
+  debug::tell(&debug::Mode::touch, argument, where, bytes);
+  return where;
 }
 
-// Variables of this PE's that others can write.
+// Variables of this PE's that others can write, and that the call may wait for.
 inline void require_watchable(const char* argument, const void* address, size_t bytes) {
-  if (process::addresses.find(address, bytes, Access::kRead)) [[likely]]
-    return;
-  if (!process::addresses.find_own(address, bytes))
+  debug::Visit::current()->awaits("a variable to change");
+  if (process::addresses.find(address, bytes, Access::kRead) ||
+      !process::addresses.find_own(address, bytes)) {
     symmetric(argument, address, bytes, Access::kRead);
+  }
 }
 
 // Memory that this PE will read or write itself.

@@ -20,17 +20,22 @@ T* non_null(const char* argument, T* pointer) {
   return pointer;
 }
 
-// ---- Teams: a handle is the team's slot plus one ----
+// ---- Teams: a handle is the team's slot plus one, below a number that makes it unique ----
+
+inline constexpr int kSlotBits = 16;
 
 inline shmem_team_t handle_of(const coll::Team* team) noexcept {
   if (team == nullptr) return SHMEM_TEAM_INVALID;
-  return reinterpret_cast<shmem_team_t>(static_cast<uintptr_t>(team->slot()) + 1);
+  return reinterpret_cast<shmem_team_t>(team->serial() << kSlotBits |
+                                        static_cast<uintptr_t>(team->slot() + 1));
 }
 
 [[noreturn]] void refuse_team(shmem_team_t handle);
 
 inline coll::Team* find_team(Job& job, shmem_team_t handle) noexcept {
-  return job.teams().find(reinterpret_cast<uintptr_t>(handle) - 1);
+  const auto bits = reinterpret_cast<uintptr_t>(handle);
+  coll::Team* team = job.teams().find(bits % (1 << kSlotBits) - 1);
+  return team != nullptr && team->serial() == bits >> kSlotBits ? team : nullptr;
 }
 
 inline coll::Team& team_of(Job& job, shmem_team_t handle) {
@@ -121,7 +126,17 @@ size_t extent_of(size_t blocks, size_t step, size_t block_bytes) noexcept;
 // An empty range may have any address, and its location means nothing.
 inline Location symmetric(const char* argument, const void* address, size_t bytes, Access access) {
   if (bytes == 0) return {Segment::kLibrary, 0};
-  return process::addresses.locate(argument, address, bytes, access);
+  const Location where = process::addresses.locate(argument, address, bytes, access);
+  debug::tell(&debug::Mode::touch, argument, where, bytes);
+  return where;
+}
+
+// Starts a collective whose members must all name the same objects.
+[[gnu::always_inline]] inline void meet_to_move(coll::Group& group, size_t count, Location dest,
+                                                Location source, auto... more) {
+  debug::meet(group, debug::argument("nelems", count), more...,
+              debug::argument("dest at offset", dest.offset),
+              debug::argument("source at offset", source.offset));
 }
 
 }  // namespace pgas::api

@@ -8,6 +8,7 @@ namespace pgas::api {
 namespace {
 
 using coll::Group;
+using debug::argument;
 
 Location writable(void* dest, size_t bytes) {
   return symmetric("dest", dest, bytes, Access::kWrite);
@@ -32,12 +33,16 @@ void broadcast(Group& group, size_t element_bytes, void* dest, const void* sourc
   }
   const size_t bytes = times(count, element_bytes);
   const bool wanted = Root == RootDest::kFilled || group.rank() != root;
-  coll::broadcast(group, wanted ? std::optional(writable(dest, bytes)) : std::nullopt,
-                  readable(source, bytes), bytes, root);
+  const auto to = wanted ? std::optional(writable(dest, bytes)) : std::nullopt;
+  const Location from = readable(source, bytes);
+  debug::meet(group, argument("nelems", count), argument("PE_root", root),
+              argument("source at offset", from.offset));
+  coll::broadcast(group, to, from, bytes, root);
 }
 
 void collect(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
   const size_t bytes = times(count, element_bytes);
+  debug::meet(group);
   coll::gather_unequal(
       group, [dest](size_t total) { return writable(dest, total); }, readable(source, bytes),
       bytes);
@@ -45,13 +50,19 @@ void collect(Group& group, size_t element_bytes, void* dest, const void* source,
 
 void fcollect(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
   const size_t bytes = times(count, element_bytes);
-  coll::gather_equal(group, writable(dest, for_all(group, bytes)), readable(source, bytes), bytes);
+  const Location to = writable(dest, for_all(group, bytes));
+  const Location from = readable(source, bytes);
+  meet_to_move(group, count, to, from);
+  coll::gather_equal(group, to, from, bytes);
 }
 
 void alltoall(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
   const size_t bytes = times(count, element_bytes);
   const size_t total = for_all(group, bytes);
-  coll::all_to_all(group, writable(dest, total), readable(source, total), bytes);
+  const Location to = writable(dest, total);
+  const Location from = readable(source, total);
+  meet_to_move(group, count, to, from);
+  coll::all_to_all(group, to, from, bytes);
 }
 
 void alltoalls(Group& group, size_t element_bytes, void* dest, const void* source, ptrdiff_t dst,
@@ -63,8 +74,10 @@ void alltoalls(Group& group, size_t element_bytes, void* dest, const void* sourc
   const auto extent = [&](size_t step) {
     return extent_of(for_all(group, count), step, element_bytes);
   };
-  coll::all_to_all_strided(group, writable(dest, extent(shape.dest_step)),
-                           readable(source, extent(shape.source_step)), shape);
+  const Location to = writable(dest, extent(shape.dest_step));
+  const Location from = readable(source, extent(shape.source_step));
+  meet_to_move(group, count, to, from, argument("dst", dst), argument("sst", sst));
+  coll::all_to_all_strided(group, to, from, shape);
 }
 
 // One copy of each for all types, which differ only in `element_bytes`.

@@ -31,6 +31,7 @@ PGAS_ENTRY(void, shmem_ctx_destroy, (shmem_ctx_t ctx)) {
   with_job(PGAS_CALL, [&](Job& job) {
     if (ctx == SHMEM_CTX_INVALID) return;
     if (ctx == SHMEM_CTX_DEFAULT) throw Error("SHMEM_CTX_DEFAULT cannot be destroyed");
+    debug::quiet({ctx});
     job.router().quiet();
     if (!job.contexts().destroy(context_of(ctx))) refuse_context(ctx);
   });

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <exception>
 
+#include "debug/modes.hpp"
 #include "runtime/process.hpp"
 
 // Defines pshmem_x, with shmem_x as a weak alias that a profiling tool can replace. The body
@@ -54,19 +55,30 @@ using Bits32 = std::array<std::byte, 4>;
 using Bits64 = std::array<std::byte, 8>;
 using Bits128 = std::array<std::byte, 16>;
 
+[[noreturn, gnu::cold]] void fail(Call call, const std::exception& error) noexcept;
+
 // The one place where exceptions stop: an error ends the job, in the name of `call`.
 template <class Body>
 decltype(auto) guarded(Call call, Body body) {
   try {
     return body();
   } catch (const std::exception& error) {
-    process::fail(call, error.what());
+    fail(call, error);
   }
+}
+
+// As guarded(), for a call that may wait, or that the debugging modes should see.
+template <class Body>
+decltype(auto) visited(Call call, Body body) {
+  return guarded(call, [&]() -> decltype(auto) {
+    const debug::Visit visit(call);
+    return body();
+  });
 }
 
 template <class Body>
 decltype(auto) with_job(Call call, Body body) {
-  return guarded(call, [&]() -> decltype(auto) { return body(process::job()); });
+  return visited(call, [&]() -> decltype(auto) { return body(process::job()); });
 }
 
 }  // namespace pgas::api

@@ -39,7 +39,7 @@ PGAS_ENTRY(void, start_pes, (int /*npes*/)) {
   guarded(PGAS_CALL, [] { process::init_until_exit(kPlainInitLevel); });
 }
 
-PGAS_ENTRY(void, shmem_finalize, ()) { guarded(PGAS_CALL, process::finalize); }
+PGAS_ENTRY(void, shmem_finalize, ()) { visited(PGAS_CALL, process::finalize); }
 
 PGAS_ENTRY(void, shmem_global_exit, (int status)) { process::global_exit(status); }
 
@@ -49,7 +49,11 @@ PGAS_ENTRY(void, shmem_query_initialized, (int* initialized)) {
 }
 
 PGAS_ENTRY(void, shmem_query_thread, (int* provided)) {
-  with_job(PGAS_CALL, [&](Job&) { *non_null("provided", provided) = process::thread_level(); });
+  // Any thread may ask, whatever the level.
+  guarded(PGAS_CALL, [&] {
+    process::job();
+    *non_null("provided", provided) = process::thread_level();
+  });
 }
 
 PGAS_ENTRY(int, shmem_my_pe, ()) { return my_pe(PGAS_CALL); }

@@ -31,7 +31,7 @@ pgas_status with_messages(Call call, InHandlers rule, Body body) {
   if (job == nullptr || (rule == InHandlers::kForbidden && am::Callback::running())) [[unlikely]] {
     return PGAS_ERR_STATE;
   }
-  return guarded(call, [&]() -> pgas_status { return body(*job); });
+  return visited(call, [&]() -> pgas_status { return body(*job); });
 }
 
 template <class Body>
@@ -80,6 +80,11 @@ struct Message {
   am::Draft draft_for(const Channel& channel) const {
     return {kind, channel.number, key, bytes_at(header, header_bytes), bytes_at(payload, bytes)};
   }
+
+  void announce(const Channel& channel) const {
+    debug::Visit::current()->awaits("its message to be taken by", channel.members.pe(pe));
+    debug::show(debug::Transfer::Kind::kMessage, channel.members.pe(pe), header_bytes + bytes);
+  }
 };
 
 [[gnu::always_inline]] inline bool sent_at_once(pgas_channel handle, const Message& message) {
@@ -98,6 +103,7 @@ struct Message {
       call, active ? InHandlers::kAllowed : InHandlers::kForbidden, handle,
       [&](Engine& engine, Channel& channel) -> pgas_status {
         if (!message.is_valid_on(channel)) return PGAS_ERR_ARGUMENT;
+        message.announce(channel);
         const bool may_not_wait =
             active && (am::Callback::running() || channel.has(PGAS_CHANNEL_EXPLICIT));
         if (patience == Patience::kWait && may_not_wait) patience = Patience::kCopy;
@@ -125,12 +131,19 @@ pgas_status start_send(Call call, pgas_channel handle, const Message& message,
   return with_channel(
       call, InHandlers::kAllowed, handle, [&](Engine& engine, Channel& channel) -> pgas_status {
         if (!message.is_valid_on(channel) || request == nullptr) return PGAS_ERR_ARGUMENT;
+        message.announce(channel);
         Request* started = nullptr;
         const pgas_status status =
             engine.start_send(channel, message.pe, message.draft_for(channel), started);
         if (status == PGAS_OK) *request = handle_of(started);
         return status;
       });
+}
+
+// A member that has yet to come may be waiting for one of the channel's handlers.
+void meet_on(Channel& channel) {
+  const Engine::Invitation invitation(&channel);
+  debug::meet_quietly_as(debug::Visit::current()->call(), channel.team);
 }
 
 bool is_source(const Channel& channel, int pe) {
@@ -182,6 +195,7 @@ PGAS_EXPORT pgas_status pgas_channel_open(shmem_team_t team, unsigned flags,
         (flags & ~(kExclusive | PGAS_CHANNEL_BATCH)) != 0) {
       return PGAS_ERR_ARGUMENT;
     }
+    debug::meet(*members);
     return job.messaging().open(*members, flags, *channel);
   });
 }
@@ -189,6 +203,7 @@ PGAS_EXPORT pgas_status pgas_channel_open(shmem_team_t team, unsigned flags,
 PGAS_EXPORT pgas_status pgas_channel_close(pgas_channel* channel) {
   return with_channel(__func__, InHandlers::kForbidden, channel != nullptr ? *channel : nullptr,
                       [&](Engine& engine, Channel& it) {
+                        meet_on(it);
                         engine.close(it);
                         *channel = nullptr;
                         return PGAS_OK;
@@ -198,6 +213,8 @@ PGAS_EXPORT pgas_status pgas_channel_close(pgas_channel* channel) {
 PGAS_EXPORT int pgas_progress(pgas_channel channel, uint64_t timeout_ns) {
   return with_channel(__func__, InHandlers::kForbidden, channel, [&](Engine& engine, Channel& it) {
     const std::chrono::nanoseconds timeout(std::min<uint64_t>(timeout_ns, INT64_MAX));
+    debug::Visit::current()->awaits("a message");
+    if (timeout < std::chrono::days(1)) debug::Visit::current()->may_end_unaided();
     return static_cast<int>(std::min<uint64_t>(engine.progress(it, timeout), INT_MAX));
   });
 }
@@ -207,6 +224,7 @@ PGAS_EXPORT pgas_status pgas_am_register(pgas_channel channel, pgas_handler hand
   return with_channel(__func__, InHandlers::kForbidden, channel,
                       [&](Engine& engine, Channel& it) -> pgas_status {
                         if (handler == nullptr || id == nullptr) return PGAS_ERR_ARGUMENT;
+                        debug::meet_quietly_as("pgas_am_register", it.team);
                         return engine.add_handler(it, {handler, placer_or_null, user}, *id);
                       });
 }
@@ -231,6 +249,7 @@ PGAS_EXPORT pgas_status pgas_am_send_nb(pgas_channel channel, int pe, int id, co
 
 PGAS_EXPORT pgas_status pgas_am_barrier(pgas_channel channel) {
   return with_channel(__func__, InHandlers::kForbidden, channel, [](Engine& engine, Channel& it) {
+    meet_on(it);
     engine.barrier(it);
     return PGAS_OK;
   });
@@ -250,16 +269,17 @@ PGAS_EXPORT pgas_status pgas_send_nb(pgas_channel channel, int pe, uint64_t tag,
 
 PGAS_EXPORT pgas_status pgas_recv(pgas_channel channel, int pe, uint64_t tag, uint64_t ignore,
                                   void* buffer, size_t room, pgas_receipt* receipt_or_null) {
-  return with_channel(__func__, InHandlers::kForbidden, channel,
-                      [&](Engine& engine, Channel& it) -> pgas_status {
-                        if (!is_source(it, pe) || !is_buffer(buffer, room))
-                          return PGAS_ERR_ARGUMENT;
-                        Request request;
-                        engine.start_receive(it, {pe, tag, ignore},
-                                             {static_cast<std::byte*>(buffer), room}, request);
-                        process::job().router().waiter().until([&] { return request.done(); });
-                        return outcome_of(request, receipt_or_null);
-                      });
+  return with_channel(
+      __func__, InHandlers::kForbidden, channel, [&](Engine& engine, Channel& it) -> pgas_status {
+        if (!is_source(it, pe) || !is_buffer(buffer, room)) return PGAS_ERR_ARGUMENT;
+        pe == PGAS_ANY_PE ? debug::Visit::current()->awaits("a message from any PE")
+                          : debug::Visit::current()->awaits("a message from", it.members.pe(pe));
+        Request request;
+        engine.start_receive(it, {pe, tag, ignore}, {static_cast<std::byte*>(buffer), room},
+                             request);
+        process::job().router().waiter().until([&] { return request.done(); });
+        return outcome_of(request, receipt_or_null);
+      });
 }
 
 PGAS_EXPORT pgas_status pgas_recv_nb(pgas_channel channel, int pe, uint64_t tag, uint64_t ignore,
@@ -296,6 +316,7 @@ PGAS_EXPORT pgas_status pgas_test(pgas_request* request, pgas_receipt* receipt_o
 PGAS_EXPORT pgas_status pgas_wait(pgas_request* request, pgas_receipt* receipt_or_null) {
   return with_messages(__func__, InHandlers::kForbidden, [&](Job& job) -> pgas_status {
     if (request == nullptr) return PGAS_ERR_ARGUMENT;
+    debug::Visit::current()->awaits("a request");
     job.router().waiter().until([&] { return is_done(*request); });
     return complete(job, *request, receipt_or_null);
   });
@@ -305,6 +326,7 @@ PGAS_EXPORT pgas_status pgas_wait_any(pgas_request* requests, size_t count, size
                                       pgas_receipt* receipt_or_null) {
   return with_messages(__func__, InHandlers::kForbidden, [&](Job& job) -> pgas_status {
     if (!is_buffer(requests, count) || index == nullptr) return PGAS_ERR_ARGUMENT;
+    debug::Visit::current()->awaits("a request");
     *index = SIZE_MAX;
     job.router().waiter().until([&] {
       bool all_null = true;

@@ -46,6 +46,7 @@ void start(Job& job, const coll::Team& team, const Errand& errand, pgas_request*
 PGAS_EXPORT void shmemx_broadcast(shmem_team_t team, void* buffer, size_t bytes, int root) {
   with_job(__func__, [&](Job& job) {
     coll::Team& it = team_of(job, team);
+    debug::meet(it, debug::argument("bytes", bytes), debug::argument("root", root));
     carry_out(job, it, broadcast(it, buffer, bytes, root));
   });
 }
@@ -61,8 +62,10 @@ PGAS_EXPORT void shmemx_broadcast_nb(shmem_team_t team, void* buffer, size_t byt
 PGAS_EXPORT void shmemx_reduce(shmem_team_t team, void* dest, const void* source, size_t count,
                                size_t element_bytes, shmemx_operator combine, void* user) {
   with_job(__func__, [&](Job& job) {
-    carry_out(job, team_of(job, team),
-              reduction(dest, source, count, element_bytes, combine, user));
+    coll::Team& it = team_of(job, team);
+    debug::meet(it, debug::argument("count", count),
+                debug::argument("element_bytes", element_bytes));
+    carry_out(job, it, reduction(dest, source, count, element_bytes, combine, user));
   });
 }
 
@@ -77,6 +80,7 @@ PGAS_EXPORT void shmemx_reduce_nb(shmem_team_t team, void* dest, const void* sou
 
 PGAS_EXPORT void shmemx_barrier_nb(shmem_team_t team, pgas_request* request) {
   with_job(__func__, [&](Job& job) {
+    debug::quiet();
     job.router().quiet();
     start(job, team_of(job, team), {Errand::Kind::kBarrier}, request);
   });

@@ -13,8 +13,10 @@ using coll::Span;
 void reduce_in(coll::Group& group, void* dest, const void* source, size_t count,
                const Kernel& kernel, Span span) {
   const size_t bytes = times(count, kernel.element_bytes);
-  coll::reduce(group, symmetric("dest", dest, bytes, Access::kWrite),
-               symmetric("source", source, bytes, Access::kRead), count, kernel, span);
+  const Location to = symmetric("dest", dest, bytes, Access::kWrite);
+  const Location from = symmetric("source", source, bytes, Access::kRead);
+  meet_to_move(group, count, to, from);
+  coll::reduce(group, to, from, count, kernel, span);
 }
 
 [[gnu::noinline]] int reduce(const Kernel& kernel, Span span, Call call, shmem_team_t team,

@@ -66,6 +66,7 @@ void put(Job& job, void* dest, const void* source, const Section& section, int p
   Router& router = job.router();
   const std::byte* from = local_side("source", source, section.source());
   const Location to = remote_side("dest", dest, section.dest(), Access::kWrite, pe);
+  debug::show(debug::Transfer::Kind::kPut, pe, section.total_bytes());
   if (std::byte* mapped = process::addresses.direct(to, pe)) {
     section.is_one_block() ? copy_once(mapped, {from, section.block_bytes()})
                            : section.copy(mapped, from);
@@ -90,6 +91,7 @@ void get(Job& job, void* dest, const void* source, const Section& section, int p
          pgas_request* request) {
   std::byte* to = local_side("dest", dest, section.dest());
   const Location from = remote_side("source", source, section.source(), Access::kRead, pe);
+  debug::show(debug::Transfer::Kind::kGet, pe, section.total_bytes());
   if (const std::byte* mapped = process::addresses.direct(from, pe))
     return section.copy(to, mapped);
   track(job, pe, request, [&](Completion& completion) {

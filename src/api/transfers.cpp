@@ -6,17 +6,32 @@
 namespace pgas::api {
 namespace {
 
-void checked_put(Job& job, shmem_ctx_t ctx, int pe, void* dest, const void* source, size_t bytes,
-                 Settle settle) {
-  if (bytes == 0) return;
+using enum debug::Transfer::Kind;
+
+// Whether a debugging mode will carry it out. `describe` is called only if one is on.
+template <class Describe>
+[[gnu::always_inline]] inline bool taken_over(Describe describe) {
+  return debug::modes != nullptr && debug::modes->offer(describe());
+}
+
+Location checked_dest(void* dest, const void* source, size_t bytes, int pe) {
   non_null("source", source);
-  const Location where = remote("dest", dest, bytes, Access::kWrite, pe);
+  return remote("dest", dest, bytes, Access::kWrite, pe);
+}
+
+debug::Transfer as_put(shmem_ctx_t ctx, int pe, Location dest, const void* source, size_t bytes,
+                       Settle settle) {
+  return {kPut, pe, bytes, ctx, dest, const_cast<void*>(source), settle};
+}
+
+void put(Job& job, shmem_ctx_t ctx, int pe, Location dest, const void* source, size_t bytes,
+         Settle settle) {
   if (session_of(job, ctx).batches() &&
       job.router().batch(pe,
-                         {where, {static_cast<const std::byte*>(source), bytes}, std::nullopt})) {
+                         {dest, {static_cast<const std::byte*>(source), bytes}, std::nullopt})) {
     return;
   }
-  job.router().put(pe, where, source, bytes, settle);
+  job.router().put(pe, dest, source, bytes, settle);
 }
 
 AtomicOp signal_op(int op) {
@@ -41,7 +56,11 @@ void strided(Call call, shmem_ctx_t ctx, const StridedArguments& arguments, int 
 template <Settle When>
 void routed_put(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_t ctx, Call call) {
   with_job(call, [&](Job& job) {
-    checked_put(job, ctx, world_pe(job, ctx, pe), dest, source, bytes, When);
+    const int target = world_pe(job, ctx, pe);
+    if (bytes == 0) return;
+    const Location where = checked_dest(dest, source, bytes, target);
+    if (taken_over([&] { return as_put(ctx, target, where, source, bytes, When); })) return;
+    put(job, ctx, target, where, source, bytes, When);
   });
 }
 
@@ -51,8 +70,10 @@ void routed_get(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_
     const int target = world_pe(job, ctx, pe);
     if (bytes == 0) return;
     non_null("dest", dest);
-    job.router().get(target, dest, remote("source", source, bytes, Access::kRead, target), bytes,
-                     When);
+    const Location where = remote("source", source, bytes, Access::kRead, target);
+    if (taken_over([&] { return debug::Transfer{kGet, target, bytes, ctx, where, dest, When}; }))
+      return;
+    job.router().get(target, dest, where, bytes, When);
   });
 }
 
@@ -68,6 +89,11 @@ void routed_atomic(Call call, shmem_ctx_t ctx, const void* target, const Atomic&
     const Location where = operation.op == AtomicOp::kFetch
                                ? remote("source", target, operation.bytes, Access::kRead, owner)
                                : remote("dest", target, operation.bytes, Access::kWrite, owner);
+    if (taken_over([&] {
+          return debug::Transfer{kAtomic, owner, operation.bytes, ctx, where, fetched,
+                                 settle,  {},    operation};
+        }))
+      return;
     if (fetched == nullptr && session_of(job, ctx).batches()) {
       const auto narrow = static_cast<uint32_t>(operation.operand);
       const std::span operand =
@@ -81,9 +107,15 @@ void routed_atomic(Call call, shmem_ctx_t ctx, const void* target, const Atomic&
 void strided_put(Call call, shmem_ctx_t ctx, void* dest, const void* source,
                  const StridedArguments& arguments, int pe) {
   strided(call, ctx, arguments, pe, [&](Router& router, int target, const Strides& shape) {
-    non_null("source", source);
     const size_t extent = extent_of(shape.blocks, shape.dest_step, shape.block_bytes);
-    router.put_strided(target, remote("dest", dest, extent, Access::kWrite, target), source, shape);
+    const Location where = checked_dest(dest, source, extent, target);
+    const auto describe = [&] {
+      debug::Transfer it =
+          as_put(ctx, target, where, source, shape.blocks * shape.block_bytes, Settle::kOnReturn);
+      it.strides = shape;
+      return it;
+    };
+    if (!taken_over(describe)) router.put_strided(target, where, source, shape);
   });
 }
 
@@ -92,8 +124,9 @@ void strided_get(Call call, shmem_ctx_t ctx, void* dest, const void* source,
   strided(call, ctx, arguments, pe, [&](Router& router, int target, const Strides& shape) {
     non_null("dest", dest);
     const size_t extent = extent_of(shape.blocks, shape.source_step, shape.block_bytes);
-    router.get_strided(target, dest, remote("source", source, extent, Access::kRead, target),
-                       shape);
+    const Location where = remote("source", source, extent, Access::kRead, target);
+    debug::show(kGet, target, shape.blocks * shape.block_bytes);
+    router.get_strided(target, dest, where, shape);
   });
 }
 
@@ -104,10 +137,19 @@ void put_with_signal(Call call, shmem_ctx_t ctx, void* dest, const void* source,
     const int target = world_pe(job, ctx, pe);
     const Location word =
         remote("sig_addr", signal.address, sizeof(uint64_t), Access::kWrite, target);
-    const AtomicOp op = signal_op(signal.op);
-    checked_put(job, ctx, target, dest, source, bytes, settle);
-    if (bytes != 0) router.fence();
-    router.signal(target, word, Atomic::of(op, signal.value));
+    const Atomic operation = Atomic::of(signal_op(signal.op), signal.value);
+    const Location where = bytes != 0 ? checked_dest(dest, source, bytes, target) : word;
+    const auto describe = [&] {
+      debug::Transfer it = as_put(ctx, target, where, source, bytes, settle);
+      it.signal = {word, operation};
+      return it;
+    };
+    if (taken_over(describe)) return;
+    if (bytes != 0) {
+      put(job, ctx, target, where, source, bytes, settle);
+      router.fence();
+    }
+    router.signal(target, word, operation);
   });
 }
 

@@ -58,10 +58,10 @@ bool watch(Job& job, Patience patience, Ready ready) {
 
 // Returns whether the comparison holds, and the value that it was last made with.
 template <class T>
-std::pair<bool, T> watch_one(Call call, Patience patience, const T* variable, int cmp,
-                             T reference) {
+std::pair<bool, T> watch_one(Call call, Patience patience, const T* variable, int cmp, T reference,
+                             const char* argument = "ivar") {
   return with_job(call, [&](Job& job) {
-    require_watchable("ivar", variable, sizeof(T));
+    require_watchable(argument, variable, sizeof(T));
     const Comparison comparison(cmp);
     T seen{};
     const bool met = watch(job, patience, [&] {
@@ -207,7 +207,7 @@ PGAS_SPELL(test_some_vector, do_test_some<T>)
 PGAS_WAIT_CALLS(PGAS_DEFINE)
 
 PGAS_ENTRY(uint64_t, shmem_signal_wait_until, (uint64_t * sig_addr, int cmp, uint64_t cmp_value)) {
-  return watch_one(PGAS_CALL, Patience::kWait, sig_addr, cmp, cmp_value).second;
+  return watch_one(PGAS_CALL, Patience::kWait, sig_addr, cmp, cmp_value, "sig_addr").second;
 }
 
 PGAS_ENTRY(uint64_t, shmem_signal_fetch, (const uint64_t* sig_addr)) {

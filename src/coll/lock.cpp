@@ -36,7 +36,7 @@ bool Lock::take_place() const noexcept {
   return own_place().compare_exchange_strong(vacant, kTaken);
 }
 
-void Lock::acquire() {
+std::optional<int> Lock::join_queue() {
   if (!take_place()) {
     throw Error("this PE already holds or awaits the lock at {}, or the lock did not start as 0",
                 address());
@@ -45,9 +45,14 @@ void Lock::acquire() {
   if (ahead == ticket_ || ahead > static_cast<uint32_t>(router_.n_pes())) {
     throw Error("the lock at {} did not start as 0", address());
   }
-  if (ahead != 0) router_.nudge(pe_of(ahead), place_, ticket_);
+  if (ahead == 0) return std::nullopt;
+  router_.nudge(pe_of(ahead), place_, ticket_);
+  return pe_of(ahead);
+}
+
+void Lock::await_turn(std::optional<int> ahead) {
   router_.waiter().until(
-      [&, place = own_place()] { return ahead == 0 || (place.load() & kGranted) != 0; });
+      [&, place = own_place()] { return !ahead || (place.load() & kGranted) != 0; });
 }
 
 bool Lock::try_acquire() {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 
 #include "core/router.hpp"
 
@@ -17,7 +18,11 @@ class Lock {
  public:
   Lock(Router& router, Location word) noexcept;
 
-  void acquire();
+  // To acquire it, join the queue, and then wait behind the PE that this returns, if any.
+  std::optional<int> join_queue();
+  void await_turn(std::optional<int> ahead);
+  void acquire() { await_turn(join_queue()); }
+
   bool try_acquire();
   void release();
 

@@ -43,6 +43,10 @@ class Team final : public Group {
   // Collective. Leaves the area ready for another team, and returns the last turn used in it.
   uint64_t retire();
 
+  // Tells it from this PE's earlier teams in its slot. The predefined ones have 0.
+  uint64_t serial() const noexcept { return serial_; }
+  void set_serial(uint64_t serial) noexcept { serial_ = serial; }
+
   int reserved_contexts() const noexcept { return reserved_contexts_; }
   void reserve_contexts(int count) noexcept { reserved_contexts_ = count; }
 
@@ -54,6 +58,7 @@ class Team final : public Group {
   NodeGroup node_;
   std::optional<Leaders> leaders_;
   std::optional<Levels> levels_;
+  uint64_t serial_ = 0;
   int reserved_contexts_ = 0;
 };
 

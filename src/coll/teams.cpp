@@ -85,6 +85,7 @@ void Teams::release(int slot, uint64_t last_turn) {
 Team& Teams::create(const Members& members, int slot, uint64_t last_turn) {
   auto& team = teams_[static_cast<size_t>(slot)];
   team = std::make_unique<Team>(router_, members, slot, last_turn);
+  if (slot > kNodeSlot) team->set_serial(++splits_);
   return *team;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <bitset>
 #include <memory>
 #include <mutex>
@@ -48,6 +49,7 @@ class Teams {
 
   Router& router_;
   std::array<std::unique_ptr<Team>, layout::kMaxTeams> teams_;
+  std::atomic<uint64_t> splits_ = 0;
 
   std::mutex mutex_;  // Guards the rest, and is never held while waiting.
   std::bitset<layout::kMaxTeams> claimed_;

@@ -39,6 +39,11 @@ class AddressMap {
     region(segment).size.store(bytes, std::memory_order_relaxed);
   }
 
+  // Makes the fast path find nothing, until the segments are bound again.
+  void close_fast_path() noexcept {
+    for (Region& each : regions_) each.unbroken = 0;
+  }
+
   // For the segments that differ between PEs.
   void admit(size_t local_capacity, const Registry* registry) noexcept {
     local_capacity_ = local_capacity;

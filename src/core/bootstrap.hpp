@@ -10,6 +10,7 @@
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/whereabouts.hpp"
 
 namespace pgas {
 
@@ -62,6 +63,9 @@ class Bootstrap {
   virtual Ending end_job(Ending ending) noexcept = 0;
   // If not, they hear of an ending only from each other, or are killed.
   virtual bool tells_pes_of_endings() const noexcept = 0;
+
+  // For a thread that waits. If the launcher wants to know where, this tells it.
+  virtual void answer_any_inquiry(Whereabouts (* /*find_out*/)()) {}
 
   // The process is about to exit, and has flushed its output.
   virtual void depart() noexcept {}

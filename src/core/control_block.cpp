@@ -10,7 +10,7 @@ namespace pgas {
 namespace {
 
 // "pgas", then a number that changes whenever the layout does.
-constexpr uint64_t kFormat = 0x70676173'00000002;
+constexpr uint64_t kFormat = 0x70676173'00000003;
 
 static_assert(std::atomic<Ending>::is_always_lock_free, "processes share it");
 

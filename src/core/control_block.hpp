@@ -26,9 +26,15 @@ class ControlBlock {
     std::array<std::byte, 8000> bytes;
   };
 
+  // The launcher asks where a PE waits, and one of its threads answers.
+  enum class Inquiry : uint32_t { kNone, kAsked, kAnswering, kAnswered };
+
   struct Seat {
     std::atomic<uint32_t> begun;     // Outermost inits.
     std::atomic<uint32_t> finished;  // Outermost finalizes.
+    std::atomic<bool> meeting;
+    std::atomic<Inquiry> inquiry;
+    Whereabouts whereabouts;
     std::array<Sheet, kTopicCount> sheets;
   };
 

@@ -70,7 +70,11 @@ class LocalBootstrap final : public Bootstrap {
     sheet.used = bytes.size();
   }
 
-  void meet() override { control_.meet(); }
+  void meet() override {
+    control_.seat(pe_).meeting = true;
+    control_.meet();
+    control_.seat(pe_).meeting = false;
+  }
 
   std::vector<std::byte> look_up(int pe, Topic topic) const override {
     const ControlBlock::Sheet& sheet = sheet_of(pe, topic);
@@ -78,12 +82,22 @@ class LocalBootstrap final : public Bootstrap {
   }
 
   void finish() override {
-    control_.meet();
+    meet();
     ++control_.seat(pe_).finished;
   }
 
   Ending end_job(Ending ending) noexcept override { return control_.end_job(ending); }
   bool tells_pes_of_endings() const noexcept override { return true; }
+
+  void answer_any_inquiry(Whereabouts (*find_out)()) override {
+    using enum ControlBlock::Inquiry;
+    ControlBlock::Seat& seat = control_.seat(pe_);
+    if (auto found = seat.inquiry.load();
+        found == kAsked && seat.inquiry.compare_exchange_strong(found, kAnswering)) {
+      seat.whereabouts = find_out();
+      seat.inquiry = kAnswered;
+    }
+  }
 
  private:
   ControlBlock::Sheet& sheet_of(int pe, Topic topic) const noexcept {

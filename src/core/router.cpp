@@ -120,6 +120,14 @@ void Router::fence_transports() {
   transports_.network->fence();
 }
 
+// A read follows them down the same connection.
+void Router::complete_posts() {
+  for (int pe = 0; auto& posted : posted_to_) {
+    if (std::byte unused{}; posted.exchange(false)) get(pe, &unused, layout::kNotices, 1);
+    ++pe;
+  }
+}
+
 bool Router::register_memory(Location start, std::span<std::byte> memory) {
   return transports_.network == nullptr || transports_.network->register_memory(start, memory);
 }

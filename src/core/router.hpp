@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "core/address_map.hpp"
 #include "core/atomic.hpp"
@@ -40,6 +41,7 @@ class Router final : public Progress {
   const AddressMap& addresses() const noexcept { return addresses_; }
   Waiter& waiter() const noexcept { return waiter_; }
   const Placement& placement() const noexcept { return placement_; }
+  bool has_network() const noexcept { return transports_.network != nullptr; }
   bool on_this_node(int pe) const noexcept { return addresses_.wake_word(pe) != nullptr; }
 
   void put(int pe, Location dest, const void* source, size_t bytes,
@@ -54,6 +56,8 @@ class Router final : public Progress {
     return static_cast<unsigned>(pe) < networked_pes_ && !on_this_node(pe) &&
            transports_.network->put_at_once(pe, dest, source);
   }
+
+  void close_fast_path() noexcept { networked_pes_ = 0; }
 
   // These wait at most for room in a transport. The last is for this PE's puts and atomics.
   void start_put(int pe, Location dest, const void* source, size_t bytes, Completion& completion);
@@ -97,6 +101,7 @@ class Router final : public Progress {
   void nudge(int pe, Location target, Word amount) {
     Atomic addition = Atomic::of(AtomicOp::kAdd, amount);
     addition.awaited = true;
+    remember_post(pe);
     signal(pe, target, addition);
   }
 
@@ -114,12 +119,21 @@ class Router final : public Progress {
   bool try_get(int pe, void* dest, Location source, size_t bytes, Completion& completion);
   bool try_post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest = {}) {
     std::byte* mapped = addresses_.direct(dest, pe);
-    if (mapped == nullptr) return transports_.network->post(pe, dest, word, rest);
+    if (mapped == nullptr) {
+      remember_post(pe);
+      return transports_.network->post(pe, dest, word, rest);
+    }
     std::ranges::copy(rest, mapped + sizeof word);
     apply(AtomicOp::kSet, mapped, word);
     notify(pe);
     return true;
   }
+
+  // From the first call on, the second waits for what no quiet does: posts and nudges.
+  void remember_posts() {
+    posted_to_ = std::vector<std::atomic<bool>>(static_cast<size_t>(n_pes_));
+  }
+  void complete_posts();
 
   // For PEs on other nodes, and as in Network.
   std::unique_ptr<Exposure> expose(std::span<const std::byte> memory) const {
@@ -171,6 +185,10 @@ class Router final : public Progress {
   Transport& path_to(int pe) const noexcept {
     return on_this_node(pe) ? *transports_.node : *transports_.network;
   }
+  void remember_post(int pe) noexcept {
+    if (!posted_to_.empty()) [[unlikely]]
+      posted_to_[static_cast<size_t>(pe)] = true;
+  }
   void fence_transports();
   template <class Attempt>
   void submit(Transport& transport, size_t count, Settle settle, Attempt attempt);
@@ -183,6 +201,7 @@ class Router final : public Progress {
   Transports transports_;
   bool batches_ = false;
   unsigned networked_pes_ = 0;  // All, if there is a network.
+  std::vector<std::atomic<bool>> posted_to_;
 
   // How many atomics have gone to neighbours through the adapter, and how many are known complete.
   std::atomic<uint64_t> looped_back_ = 0;

@@ -31,6 +31,11 @@ class Section {
   const Reach& dest() const noexcept { return dest_; }
   const Reach& source() const noexcept { return source_; }
   size_t block_bytes() const noexcept { return block_bytes_; }
+  size_t total_bytes() const noexcept {
+    size_t total = block_bytes_;
+    for (size_t i = 0; i < rank_; ++i) total *= dimensions_[i].count;
+    return total;
+  }
   bool is_one_block() const noexcept { return rank_ == 0; }
 
   void copy(std::byte* dest, const std::byte* source) const noexcept;

@@ -32,6 +32,7 @@ namespace layout {
 
 inline constexpr Location kWakeWord{Segment::kLibrary, 0};
 inline constexpr Location kEnding = kWakeWord + 2 * kCacheLine;
+inline constexpr Location kNotices = kWakeWord + kKiB;
 
 inline constexpr Location kServiceDesk = kWakeWord + 4 * kKiB;
 inline constexpr size_t kServiceDeskBytes = 124 * kKiB;

@@ -57,6 +57,16 @@ std::optional<std::string> parse_name(std::string_view text) {
   return lowercase(name) == "auto" ? "auto" : std::string(name);
 }
 
+std::optional<ShuffleChoice> parse_shuffle(std::string_view text) {
+  if (const auto seed = parse_integer(text); seed >= 0) return ShuffleChoice{true, seed};
+  const auto wanted = parse_switch(text);
+  return wanted ? std::optional(ShuffleChoice{*wanted, std::nullopt}) : std::nullopt;
+}
+
+std::optional<std::string> parse_path(std::string_view text) {
+  return trimmed(text).empty() ? std::nullopt : std::optional(std::string(text));
+}
+
 template <size_t Least, size_t Most = SIZE_MAX>
 std::optional<size_t> parse_size_within(std::string_view text) {
   const auto size = parse_size(text);
@@ -192,6 +202,33 @@ constexpr std::array kSettings = {
         .accepted = "a size from 0",
         .default_text = "16m",
         .help = "Bytes of waiting messages that a PE holds before it slows its senders.",
+    },
+    Setting{
+        .name = "PGAS_CHECK",
+        .parse = into<&Settings::check, parse_switch>,
+        .accepted = "yes or no",
+        .default_text = "no",
+        .help = "Stop at the first misuse or deadlock, and say where it is; equal on all PEs.",
+    },
+    Setting{
+        .name = "PGAS_SHUFFLE",
+        .parse = into<&Settings::shuffle, parse_shuffle>,
+        .accepted = "yes, no, or a seed from 0 to 2147483647",
+        .default_text = "no",
+        .help = "Deliver puts and atomics as late and as far out of order as the standard allows; "
+                "equal on all PEs. With yes, the seed is new for each run.",
+    },
+    Setting{
+        .name = "PGAS_PROFILE",
+        .parse = into<&Settings::profile, parse_path>,
+        .accepted = "the path of a file",
+        .help = "Write a profile of the job there, as one HTML page; equal on all PEs.",
+    },
+    Setting{
+        .name = "PGAS_TRACE",
+        .parse = into<&Settings::trace, parse_path>,
+        .accepted = "the path of a file",
+        .help = "Write a trace of the job there, as JSON for Perfetto; equal on all PEs.",
     },
 };
 

@@ -12,6 +12,11 @@ namespace pgas {
 enum class TransportChoice { kAuto, kVerbs, kUcx };
 enum class AtomicsChoice { kAuto, kNic, kCpu };
 
+struct ShuffleChoice {
+  bool wanted = false;
+  std::optional<int> seed;
+};
+
 // One field for each row of the table in settings.cpp, which holds the defaults.
 struct Settings {
   bool print_version{};
@@ -30,6 +35,10 @@ struct Settings {
   size_t doorbells{};
   size_t fragment_bytes{};
   size_t backlog_bytes{};
+  bool check{};
+  ShuffleChoice shuffle;
+  std::optional<std::string> profile;
+  std::optional<std::string> trace;
 };
 
 // Looks a variable up, as getenv does.

@@ -26,6 +26,10 @@ void Waiter::Backoff::stay_awake() {
 
 void Waiter::Backoff::yield_or_sleep() {
   if (waiter_.check_job_ != nullptr) waiter_.check_job_();
+  if (waiter_.observer_ != nullptr && aim_ == Aim::kProgram) {
+    shown_waiting_ = true;
+    waiter_.observer_->keep_waiting();
+  }
   const auto now = Clock::now();
   if (!idle_since_) idle_since_ = now;
   const std::chrono::nanoseconds waited = now - *idle_since_;

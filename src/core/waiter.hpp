@@ -4,6 +4,7 @@
 #include <chrono>
 #include <functional>
 #include <optional>
+#include <utility>
 
 #include "core/wake_word.hpp"
 
@@ -25,6 +26,21 @@ class Progress {
 class Waiter {
  public:
   using Clock = std::chrono::steady_clock;
+
+  // Each call comes from the thread that waits.
+  class Observer {
+   public:
+    // Around each stretch in which a wait finds nothing to do.
+    virtual void begin_idling() noexcept = 0;
+    virtual void end_idling() noexcept = 0;
+
+    // In until() alone: after each fruitless round once the spinning is over, and at its end.
+    virtual void keep_waiting() = 0;
+    virtual void stop_waiting() noexcept = 0;
+
+   protected:
+    ~Observer() = default;
+  };
 
   // A plain store wakes nobody, so no sleep is longer than this.
   static constexpr std::chrono::milliseconds kLongestSleep{10};
@@ -50,7 +66,8 @@ class Waiter {
     also_.store(progress, std::memory_order_release);
   }
 
-  // Only while no thread waits.
+  // These two only while no thread waits.
+  void show_to(Observer* observer) noexcept { observer_ = observer; }
   void before_sleeping(std::function<void()> prepare) noexcept { prepare_ = std::move(prepare); }
 
   // The first half of a sleep, as in WakeWord.
@@ -67,13 +84,16 @@ class Waiter {
   // Like the others, it stops calling `ready` once that has returned true.
   template <class Ready>
   void until(Ready ready) {
-    repeat([this] { return dispatch(); }, ready);
+    repeat(
+        Aim::kProgram, [this] { return dispatch(); }, ready);
   }
 
   // Waits for something that needs no handler to run.
   template <class Ready>
   void poll_until(Ready ready) {
-    if (!ready()) repeat([this] { return poll(); }, ready);
+    if (!ready())
+      repeat(
+          Aim::kLibrary, [this] { return poll(); }, ready);
   }
 
   // One round of until(), for a test that the program is likely to repeat.
@@ -111,11 +131,22 @@ class Waiter {
  private:
   static constexpr int kSpins = 1000;
 
+  // Who must act to end a wait.
+  enum class Aim : uint8_t { kProgram, kLibrary };
+
   class Backoff {
    public:
-    explicit Backoff(const Waiter& waiter) noexcept : waiter_(waiter) { reset(); }
+    Backoff(const Waiter& waiter, Aim aim) noexcept : waiter_(waiter), aim_(aim) { reset(); }
+    Backoff(const Backoff&) = delete;
+    Backoff& operator=(const Backoff&) = delete;
+    ~Backoff() {
+      end_idling();
+      if (shown_waiting_) [[unlikely]]
+        waiter_.observer_->stop_waiting();
+    }
 
     void reset() noexcept {
+      end_idling();
       spins_ = waiter_.crowded_ ? 0 : kSpins;
       idle_since_.reset();
       ticket_.reset();
@@ -123,6 +154,8 @@ class Waiter {
 
     void pause() {
       if (waiter_.run_other_tasks_ != nullptr && waiter_.run_other_tasks_()) return stay_awake();
+      if (waiter_.observer_ != nullptr && !std::exchange(shown_idling_, true)) [[unlikely]]
+        waiter_.observer_->begin_idling();
       if (spins_ == 0) return yield_or_sleep();
       --spins_;
       relax();
@@ -131,16 +164,23 @@ class Waiter {
    private:
     void yield_or_sleep();
     void stay_awake();
+    void end_idling() noexcept {
+      if (std::exchange(shown_idling_, false)) [[unlikely]]
+        waiter_.observer_->end_idling();
+    }
 
     const Waiter& waiter_;
+    Aim aim_;
+    bool shown_idling_ = false;
+    bool shown_waiting_ = false;
     int spins_ = 0;
     std::optional<Clock::time_point> idle_since_;
     std::optional<WakeWord::Ticket> ticket_;
   };
 
   template <class Work, class Ready>
-  void repeat(Work work, Ready& ready) {
-    for (Backoff backoff(*this);;) {
+  void repeat(Aim aim, Work work, Ready& ready) {
+    for (Backoff backoff(*this, aim);;) {
       const bool moved = work();
       if (ready()) return;
       moved ? backoff.reset() : backoff.pause();
@@ -167,6 +207,7 @@ class Waiter {
   void (*check_job_)();
   bool (*run_other_tasks_)();
   std::function<void()> prepare_;
+  Observer* observer_ = nullptr;
   std::atomic<Progress*> progress_ = nullptr;
   std::atomic<Progress*> also_ = nullptr;
 };

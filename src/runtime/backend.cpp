@@ -3,8 +3,8 @@
 #include <array>
 
 #include "core/error.hpp"
+#include "core/module.hpp"
 #include "core/variable.hpp"
-#include "runtime/module.hpp"
 
 namespace pgas {
 namespace {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "coll/team.hpp"
+#include "debug/modes.hpp"
 
 namespace pgas {
 
@@ -28,7 +29,8 @@ struct Context {
 };
 
 // Owns the contexts that the program has made. A destroyed one stays, with no members and no team,
-// until it is used again, so that a stale handle falls off the fast path and is refused.
+// until it is used again, so that a stale handle falls off the fast path and is refused. Under
+// PGAS_CHECK none is used again.
 class Contexts {
  public:
   Context* create(const coll::Team& team) {
@@ -68,7 +70,7 @@ class Contexts {
     context.members = {};
     context.team = nullptr;
     context.session.batch(false);
-    vacant_.push_back(&context);
+    if (!debug::checking()) vacant_.push_back(&context);
   }
 
   Session default_session_;

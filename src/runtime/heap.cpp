@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/mapping.hpp"
+#include "debug/modes.hpp"
 
 namespace pgas {
 namespace {
@@ -33,6 +34,8 @@ Heap::Heap(std::span<std::byte> memory, size_t max_alignment, AddressMap& addres
       allocator_(memory.size()) {}
 
 void* Heap::allocate(size_t bytes, size_t alignment, Contents contents) {
+  debug::meet_quietly_as("allocate", world_, debug::argument("size", bytes),
+                         debug::argument("alignment", alignment));
   const size_t dirty_end = ever_used_;
   const std::optional<size_t> offset = reserve(bytes, alignment);
   if (offset && contents == Contents::kZero && *offset < dirty_end) {
@@ -44,33 +47,44 @@ void* Heap::allocate(size_t bytes, size_t alignment, Contents contents) {
 
 void* Heap::reallocate(void* block, size_t bytes) {
   const auto [offset, old_bytes] = offset_and_size(block);
+  debug::meet_quietly_as("reallocate", world_, debug::argument("ptr at offset", offset),
+                         debug::argument("size", bytes));
   world_.barrier();
   void* result = nullptr;
   if (allocator_.resize(offset, bytes)) {
     if (extend_to(offset + bytes)) {
       result = block;
+      debug::tell(&debug::Mode::allocated, offset, bytes);
     } else {
       allocator_.resize(offset, old_bytes);
     }
   } else if (const std::optional<size_t> moved = reserve(bytes, 1)) {
     result = std::memcpy(&memory_[*moved], block, old_bytes);
     allocator_.release(offset);
+    debug::tell(&debug::Mode::released, offset);
   }
   world_.barrier();
   return result;
 }
 
 void Heap::release(void* block) {
-  allocator_.release(offset_and_size(block).first);
+  const size_t offset = offset_and_size(block).first;
+  debug::meet_quietly_as("free", world_, debug::argument("ptr at offset", offset));
+  allocator_.release(offset);
   world_.barrier();
+  debug::tell(&debug::Mode::released, offset);
 }
 
 std::optional<size_t> Heap::reserve(size_t bytes, size_t alignment) {
   if (alignment > max_alignment_) return std::nullopt;
   const auto offset = allocator_.allocate(bytes, std::max(alignment, alignment_for(bytes)));
-  if (!offset || extend_to(*offset + bytes)) return offset;
-  allocator_.release(*offset);
-  return std::nullopt;
+  if (!offset) return std::nullopt;
+  if (!extend_to(*offset + bytes)) {
+    allocator_.release(*offset);
+    return std::nullopt;
+  }
+  debug::tell(&debug::Mode::allocated, *offset, bytes);
+  return offset;
 }
 
 bool Heap::extend_to(size_t end) {

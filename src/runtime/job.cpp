@@ -1,7 +1,6 @@
 #include "runtime/job.hpp"
 
 #include "core/error.hpp"
-#include "runtime/ending.hpp"
 #include "runtime/process.hpp"
 #include "runtime/tasks.hpp"
 
@@ -22,7 +21,7 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       memory_({bootstrap.pe(), roster_.node, layout::library_bytes(message_plan_.total_bytes()),
                roster_.local_capacity, roster_.heap_capacity, globals.image(), globals.file()},
               exchange, addresses),
-      waiter_(*addresses.wake_word(bootstrap.pe()), roster_.crowded, leave_if_job_is_over,
+      waiter_(*addresses.wake_word(bootstrap.pe()), roster_.crowded, process::check_job,
               tasks::run_others),
       service_transport_(bootstrap.pe(), addresses, waiter_),
       router_(bootstrap.pe(), bootstrap.n_pes(), roster_.placement, addresses, waiter_),
@@ -37,8 +36,12 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
   if (std::ssize(roster_.node) < bootstrap.n_pes()) start_network(settings, addresses);
   router_.attach({&service_transport_, network_.get()});
   if (globals.file() == nullptr) serve_neighbours();
-  inline_map_.emplace(addresses, roster_.placement.neighbours_of(router_.pe()));
   if (!bootstrap.tells_pes_of_endings()) herald_.emplace(router_, roster_.cpus, process::heed);
+  if (debug::Modes::wanted(settings)) {
+    start_modes(settings, addresses);
+  } else {
+    inline_map_.emplace(addresses, roster_.placement.neighbours_of(router_.pe()));
+  }
   if (settings.debug) report(router_.pe(), describe(globals));
 }
 
@@ -73,6 +76,28 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
   waiter_.before_sleeping([this] { network_->expect_sleep(); });
 }
 
+// The modes have their hooks on the slow paths alone.
+void Job::start_modes(const Settings& settings, AddressMap& addresses) {
+  addresses.close_fast_path();
+  router_.close_fast_path();
+  messaging_.keep_to_the_slow_path();
+  modes_.emplace(settings,
+                 debug::Site{
+                     .router = router_,
+                     .world = teams_.world(),
+                     .counters = counters_,
+                     .cpus = roster_.cpus,
+                     .engine = [this]() -> am::Engine& { return messaging_.started_engine(); },
+                     .runs_a_handler =
+                         [this] {
+                           return messaging_.engine() != nullptr &&
+                                  messaging_.engine()->runs_a_handler();
+                         },
+                     .thread_level = process::thread_level,
+                     .fail = process::fail,
+                 });
+}
+
 void Job::serve_neighbours() {
   if (roster_.node.size() == 1) return;
   std::call_once(service_started_, [this] {
@@ -82,7 +107,7 @@ void Job::serve_neighbours() {
 
 void Job::on_heap_grown(size_t bytes, bool huge_pages) {
   constexpr size_t kLargeHeap = 8 * kMiB;
-  InlineMap::resize_heap(bytes);
+  if (inline_map_) InlineMap::resize_heap(bytes);
   // Crowded PEs wait for each other's turns on a core, which the copying would only delay.
   if (huge_pages && !roster_.crowded && bytes >= kLargeHeap && !huge_pages_) {
     huge_pages_.emplace(memory_.file(), memory_.heap_offset(), memory_.heap(), roster_.cpus);
@@ -93,6 +118,7 @@ void Job::finish() {
   messaging_.finish([this] { return requests_.busy(); });
   requests_.finish();
   teams_.world().barrier();
+  if (modes_) modes_->finish();
   // The barrier's own posts may still be on their way, but nobody leaves before all have come.
   if (network_) network_->expect_departures();
   bootstrap_.finish();

@@ -13,6 +13,7 @@
 #include "core/router.hpp"
 #include "core/settings.hpp"
 #include "core/waiter.hpp"
+#include "debug/modes.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/contexts.hpp"
 #include "runtime/globals.hpp"
@@ -47,6 +48,7 @@ class Job {
   // In a forked child, which is no PE and must not disturb its parent.
   void disown() const {
     InlineMap::close();
+    debug::modes = nullptr;
     memory_.make_private();
   }
 
@@ -80,6 +82,7 @@ class Job {
       const shm::FileExchange& exchange);
 
   void start_network(const Settings& settings, AddressMap& addresses);
+  void start_modes(const Settings& settings, AddressMap& addresses);
   void on_heap_grown(size_t bytes, bool huge_pages);
   std::string describe(const Globals& globals) const;
 
@@ -105,6 +108,7 @@ class Job {
   Requests requests_;
   std::optional<InlineMap> inline_map_;
   std::optional<Herald> herald_;
+  std::optional<debug::Modes> modes_;
 };
 
 }  // namespace pgas

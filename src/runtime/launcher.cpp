@@ -5,8 +5,8 @@
 
 #include "core/control_block.hpp"
 #include "core/local_bootstrap.hpp"
+#include "core/module.hpp"
 #include "core/values.hpp"
-#include "runtime/module.hpp"
 
 namespace pgas {
 namespace {

@@ -30,6 +30,9 @@ class Messaging {
   // For SHMEM_THREAD_MULTIPLE, while no other thread is in the library.
   void admit_threads();
 
+  // For the debugging modes, before any message. Their threads poll, and they see every send.
+  void keep_to_the_slow_path() noexcept { slow_path_only_ = true; }
+
   // These two are collective.
   pgas_status open(coll::Team& team, unsigned flags, pgas_channel& handle);
   void finish(const std::function<bool()>& may_yet_send);
@@ -43,6 +46,7 @@ class Messaging {
   Counters& counters_;
   cpu_set_t cpus_;
   bool threaded_ = false;
+  bool slow_path_only_ = false;
 
   std::mutex starting_;
   std::atomic<am::Engine*> started_ = nullptr;

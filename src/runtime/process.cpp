@@ -11,6 +11,8 @@
 #include "core/error.hpp"
 #include "core/no_yield.hpp"
 #include "core/version.hpp"
+#include "debug/check/threads.hpp"
+#include "debug/program.hpp"
 #include "runtime/ending.hpp"
 #include "runtime/launcher.hpp"
 
@@ -65,6 +67,9 @@ void introduce(const Settings& settings) {
 }
 
 void start_job() {
+  // Joining the launcher starts threads too, and comes before the settings are read.
+  std::optional<debug::StartingLibraries> starting;
+  if (std::getenv("PGAS_CHECK") != nullptr) starting.emplace();
   const bool first = launcher.load() == nullptr;
   if (first) {
     launcher = join_launcher(heed).release();
@@ -102,7 +107,10 @@ void finalize() {
   const std::lock_guard lock(nesting_mutex);
   if (nesting == 0) return;
   const NoYield holding_the_lock;
-  if (--nesting > 0) return job().teams().world().barrier();
+  if (--nesting > 0) {
+    debug::meet_quietly_as("finalize", job().teams().world());
+    return job().teams().world().barrier();
+  }
   job().finish();
   const std::unique_ptr<Job> finished(running_job.exchange(nullptr));
 }
@@ -116,6 +124,7 @@ void init_until_exit(int thread_level) {
         // A PE that has failed must not wait for the others.
         if (status != 0) return;
         try {
+          const debug::Visit visit("exit");
           finalize();
         } catch (const std::exception& error) {
           fail("exit", error.what());
@@ -135,6 +144,13 @@ const Bootstrap& bootstrap() {
 void global_exit(int status) {
   called_global_exit = true;
   leave_normally(end_job(Ending::Kind::kGlobalExit, status).status);
+}
+
+void check_job() {
+  leave_if_job_is_over();
+  if (debug::Visit::current() == nullptr) return;
+  launcher.load()->answer_any_inquiry(
+      [] { return debug::whereabouts_of(*debug::Visit::current()); });
 }
 
 void heed(Ending ending) {

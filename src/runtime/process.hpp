@@ -41,6 +41,9 @@ const Bootstrap& bootstrap();
 
 [[noreturn]] void global_exit(int status);
 
+// For a thread that has waited a while: leaves if the job is over, and answers the launcher.
+void check_job();
+
 // For a thread of the library, when another PE has ended the job.
 void heed(Ending ending);
 

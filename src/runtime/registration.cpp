@@ -31,6 +31,7 @@ bool register_buffer(Job& job, std::span<std::byte> buffer) {
 void unregister_buffer(Job& job, void* start) {
   Router& router = job.router();
   if (needs_no_registration(router.addresses(), start, 1)) return;
+  debug::tell(&debug::Mode::flush);
   const auto offset = job.registry().remove(start);
   if (!offset) throw Error("no registered buffer starts at {}", start);
   job.quiet();  // Our own transfers may be using its registration.

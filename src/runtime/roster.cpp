@@ -1,6 +1,7 @@
 #include "runtime/roster.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 
@@ -44,6 +45,7 @@ struct Card {
   std::optional<int> pes_per_node;
   TransportChoice transport;
   AtomicsChoice atomics;
+  std::array<bool, 4> modes;
 };
 
 // The room for both heaps that this PE can map for every neighbour, and still leave the program
@@ -84,6 +86,12 @@ void require_alike(const Card& own, const Card& other, int other_pe) {
     throw Error("{} differs between here and PE {}; it must be equal on all PEs",
                 own.transport != other.transport ? "PGAS_TRANSPORT" : "PGAS_ATOMICS", other_pe);
   }
+  if (own.modes != other.modes) {
+    throw Error(
+        "PGAS_CHECK, PGAS_SHUFFLE, PGAS_PROFILE or PGAS_TRACE differs between here and PE {}; each "
+        "must be on for all PEs or for none",
+        other_pe);
+  }
   if (own.globals_bytes != other.globals_bytes) {
     throw Error(
         "global variables take {} bytes here and {} on PE {}; all PEs must run the same "
@@ -109,6 +117,8 @@ Card card_for(const Bootstrap& bootstrap, const Roster::Own& own, size_t host_pe
       .pes_per_node = own.settings.pes_per_node,
       .transport = own.settings.transport,
       .atomics = own.settings.atomics,
+      .modes = {own.settings.check, own.settings.shuffle.wanted, own.settings.profile.has_value(),
+                own.settings.trace.has_value()},
   };
   sched_getaffinity(0, sizeof card.cpus, &card.cpus);
   return card;

@@ -2,6 +2,7 @@
 
 #include "am/engine.hpp"
 #include "core/no_yield.hpp"
+#include "debug/visit.hpp"
 
 namespace pgas::tasks {
 namespace {
@@ -22,6 +23,7 @@ bool run_others() {
   if (own_hook.call == nullptr || NoYield::in_force() || am::Callback::running()) return false;
   // The next task must find this thread as it is outside the library.
   const am::Engine::NoInvitation none;
+  const debug::Visit::Aside aside;
   return own_hook.call(own_hook.user) != 0;
 }
 

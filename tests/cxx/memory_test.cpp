@@ -300,8 +300,9 @@ TEST(Teams, SplitByColorAndKey) {
 }
 
 TEST(Teams, AreFreedWithTheirObject) {
-  shmem_team_t first = team::world().split(0).handle();
-  EXPECT_EQ(team::world().split(0).handle(), first);
+  shmem_team_t gone = team::world().split(0).handle();
+  pgas_channel channel = nullptr;
+  EXPECT_EQ(pgas_channel_open(gone, 0, &channel), PGAS_ERR_ARGUMENT);
 }
 
 TEST(Teams, BarrierCompletesPuts) {

@@ -72,7 +72,7 @@ TEST(Ending, StartPesFinalizesAtExitUnlessThePeFails) {
 
 TEST(Ending, TimeoutEndsOnlyAJobThatOverruns) {
   EXPECT_TRUE(ended(run("oshrun -n 2 --timeout 0.1 scenario stand offspring"), 124,
-                    "*oshrun: the job timed out after 0.1 s (--timeout)\n"));
+                    "*oshrun: the job timed out after 0.1 s (--timeout)\n*"));
   EXPECT_TRUE(printed(run("oshrun -n 1 --timeout=1000 scenario hello"), "PE 0 of 1"));
 }
 

@@ -94,7 +94,9 @@ TEST(Inline, TheLibraryIsCalledOnlyForWhatIsNotMappedEvenOnceTheHeapHasGrown) {
     for (int pe = 0; pe < shmem_n_pes(); ++pe) {
       library_calls = 0;
       shmem_long_p(word.data(), 1, pe);
-      EXPECT_EQ(library_calls, shmem_ptr(word.data(), pe) != nullptr ? 0 : 1) << "PE " << pe;
+      // A debugging mode must see them all.
+      const bool inlined = shmem_ptr(word.data(), pe) != nullptr && !std::getenv("PGAS_CHECK");
+      EXPECT_EQ(library_calls, inlined ? 0 : 1) << "PE " << pe;
     }
   });
 }

@@ -5,6 +5,8 @@
 
 #include "core/control_block.hpp"
 #include "core/error.hpp"
+#include "core/report_files.hpp"
+#include "core/settings.hpp"
 #include "core/values.hpp"
 
 namespace pgas::oshrun {
@@ -55,6 +57,30 @@ void add_variable(Options& options, std::string_view text) {
   }
 }
 
+// A flag that stands for a setting, and so reaches every host as settings do.
+void add_setting(Options& options, std::string_view option, const char* name, std::string_view text,
+                 const char* accepted) {
+  const std::string value(text);
+  try {
+    read_settings([&](std::string_view asked) { return asked == name ? value.c_str() : nullptr; });
+  } catch (const Error&) {
+    throw Error("{} {:?} is not valid; it takes {}", option, text, accepted);
+  }
+  options.variables.emplace_back(name, value);
+}
+
+// What the PEs will find in their environment.
+Settings reports_of(const Options& options) {
+  return read_settings([&](std::string_view name) -> const char* {
+    if (name != "PGAS_PROFILE" && name != "PGAS_TRACE") return nullptr;
+    const char* path = std::getenv(std::string(name).c_str());
+    for (const auto& [given, value] : options.variables) {
+      if (given == name) path = value.c_str();
+    }
+    return path;
+  });
+}
+
 // Walks over the options, which take their value as the next word or after an equals sign.
 class Words {
  public:
@@ -77,6 +103,9 @@ class Words {
     if (rest_.empty()) throw Error("{} needs a value", option_);
     return take();
   }
+
+  // For an option whose value may be left out, and so cannot be the next word.
+  std::string_view value_or(std::string_view otherwise) { return attached_ ? value() : otherwise; }
 
   std::span<char* const> rest() const { return rest_; }
 
@@ -116,6 +145,15 @@ Options Options::parse(std::span<char* const> words) {
       options.binding = parse_binding(input.value());
     } else if (option == "--timeout") {
       options.timeout = parse_timeout(input.value());
+    } else if (option == "--check") {
+      options.variables.emplace_back("PGAS_CHECK", "yes");
+    } else if (option == "--shuffle") {
+      add_setting(options, *option, "PGAS_SHUFFLE", input.value_or("yes"),
+                  "a seed from 0 to 2147483647");
+    } else if (option == "--profile") {
+      add_setting(options, *option, "PGAS_PROFILE", input.value(), "the path of a file");
+    } else if (option == "--trace") {
+      add_setting(options, *option, "PGAS_TRACE", input.value(), "the path of a file");
     } else if (option == "--tag-output") {
       options.tag_output = true;
     } else if (option == "--help" || option == "-h") {
@@ -131,6 +169,8 @@ Options Options::parse(std::span<char* const> words) {
   if (options.action == Action::kRun && input.rest().empty()) {
     throw Error("no program to run; see oshrun --help");
   }
+  if (options.action == Action::kRun && !options.dry_run)
+    require_writable_reports(reports_of(options));
   options.command.assign(input.rest().begin(), input.rest().end());
   return options;
 }
@@ -148,6 +188,10 @@ Runs an OpenSHMEM program on this host, on the hosts named, or in the present Sl
                        (default: to its share of the cores, if there are enough)
   --timeout SECONDS    end the job after this long, with status 124
   --tag-output         start each line of output with its PE's number
+  --check              stop at the first misuse or deadlock, and say where it is
+  --shuffle[=SEED]     deliver puts late and out of order, to expose a missing fence or quiet
+  --profile FILE.html  write a page that shows the job's traffic, and where its time goes
+  --trace FILE.json    write a trace of each PE's calls, for Perfetto
   --dry-run            print the command that would run the job
   --version            print the version
   --help               print this help

@@ -8,6 +8,7 @@
 #include <climits>
 
 #include "core/error.hpp"
+#include "inquiry.hpp"
 #include "relay.hpp"
 
 namespace pgas::oshrun {
@@ -46,7 +47,8 @@ Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, in
     if (running_ > 0 && deadline_ && Clock::now() >= *deadline_) {
       if (in_global_exit()) record_straggler();
       if (ending_) break;
-      record(kTimeoutStatus, describe_timeout(timeout.value_or(0s)));
+      record(kTimeoutStatus,
+             describe_timeout(timeout.value_or(0s)) + ask_whereabouts(control_, pids_));
       end_job();
     }
   }

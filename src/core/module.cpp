@@ -1,4 +1,4 @@
-#include "runtime/module.hpp"
+#include "core/module.hpp"
 
 #include <dlfcn.h>
 

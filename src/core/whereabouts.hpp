@@ -1,0 +1,53 @@
+// Where a PE waits and for whom, and the table of that for a whole job.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/pe_set.hpp"
+
+namespace pgas {
+
+// Text that can lie in shared memory. What does not fit is cut off.
+template <size_t Bytes>
+class FixedText {
+ public:
+  FixedText() = default;
+  FixedText(std::string_view text) noexcept { text.copy(letters_.data(), Bytes - 1); }
+
+  std::string_view view() const noexcept {
+    const std::string_view all(letters_.data(), Bytes);
+    return all.substr(0, all.find('\0'));
+  }
+
+ private:
+  std::array<char, Bytes> letters_{};
+};
+
+struct Whereabouts {
+  static constexpr int kNoTeam = -1;
+
+  // For a PE that is not waiting in a call. `state` goes on from "is" or "are".
+  static Whereabouts elsewhere(std::string_view state) noexcept { return {.subject = state}; }
+
+  // In ascending order. Too many that are unevenly spaced are left out altogether.
+  void await(std::span<const int> pes);
+  std::vector<int> awaited_pes() const;
+
+  FixedText<64> call{};
+  FixedText<256> caller{};
+  FixedText<64> subject{};  // What it waits for. The awaited PEs follow this.
+  int team = kNoTeam;       // In a collective, what tells its group from others of the same PEs.
+  std::array<PeSet, 32> awaited{};
+};
+
+// Takes ascending numbers, and gives "PE 3" or "PEs 0, 2-5, 8-64 by 4".
+std::string name_pes(std::span<const int> pes);
+
+// Takes one entry for each PE, and gives an indented line for each set of like PEs.
+std::string tabulate(std::span<const Whereabouts> job);
+
+}  // namespace pgas

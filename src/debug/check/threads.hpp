@@ -1,0 +1,28 @@
+// What the program's threads are doing outside the library, as far as the kernel tells.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <set>
+#include <string>
+
+namespace pgas::debug {
+
+// Threads that start during its life belong to the libraries that we load, not to the program.
+class StartingLibraries {
+ public:
+  StartingLibraries();
+  StartingLibraries(const StartingLibraries&) = delete;
+  StartingLibraries& operator=(const StartingLibraries&) = delete;
+  ~StartingLibraries();
+
+ private:
+  std::set<pid_t> before_;
+};
+
+// Empty unless each thread of the program that is not `in_the_library` sleeps until another wakes
+// it. Otherwise the text stays the same for as long as none of them runs.
+std::optional<std::string> sleep_of_threads_not(const std::set<pid_t>& in_the_library);
+
+}  // namespace pgas::debug

@@ -1,0 +1,121 @@
+// What a debugging mode is given, and what it is told.
+#pragma once
+
+#include <sched.h>
+#include <shmem.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "am/engine.hpp"
+#include "coll/teams.hpp"
+#include "core/counters.hpp"
+#include "core/router.hpp"
+#include "debug/visit.hpp"
+
+namespace pgas::debug {
+
+// The parts of the job that a mode works with. They outlive it.
+struct Site {
+  Router& router;
+  coll::Team& world;
+  const Counters& counters;
+  const cpu_set_t& cpus;  // For threads of its own.
+  std::function<am::Engine&()> engine;
+  std::function<bool()> runs_a_handler;
+  int (*thread_level)();
+  void (*fail)(std::string_view call, std::string_view cause);
+};
+
+// Data that the program sends or fetches. Its arguments are valid.
+struct Transfer {
+  enum class Kind : uint8_t { kPut, kGet, kAtomic, kMessage };
+  static constexpr size_t kKinds = 4;
+
+  struct Signal {
+    Location word;
+    Atomic operation;
+  };
+
+  Kind kind;
+  int pe;  // In the world's numbers.
+  size_t bytes;
+
+  // The rest is for the standard's transfers, which a mode may take over.
+  shmem_ctx_t context = SHMEM_CTX_INVALID;
+  Location remote{};
+  void* local = nullptr;
+  Settle settle = Settle::kOnReturn;  // Of `local`.
+  std::optional<Strides> strides{};
+  std::optional<Atomic> operation{};
+  std::optional<Signal> signal{};  // Follows a put, which may have no bytes.
+
+  bool is_standard() const noexcept { return context != SHMEM_CTX_INVALID; }
+};
+
+// The transfers that a quiet completes.
+struct Scope {
+  std::optional<shmem_ctx_t> context{};
+  std::optional<int> pe{};
+
+  bool covers(const Transfer& transfer) const noexcept {
+    return context.value_or(transfer.context) == transfer.context &&
+           pe.value_or(transfer.pe) == transfer.pe;
+  }
+};
+
+// An argument that all members of a collective must give alike.
+struct Argument {
+  const char* name;
+  uint64_t value;
+};
+
+// Modes are made in the same order on all PEs, so a constructor may be collective. Any thread may
+// call the hooks, and an exception ends the job in the name of that thread's call.
+class Mode {
+ public:
+  Mode() = default;
+  Mode(const Mode&) = delete;
+  Mode& operator=(const Mode&) = delete;
+  virtual ~Mode() = default;
+
+  virtual void enter(Visit& /*visit*/) {}
+  virtual void leave(Visit& /*visit*/) noexcept {}
+
+  // Of the symmetric heap, by offset.
+  virtual void allocated(size_t /*offset*/, size_t /*bytes*/) {}
+  virtual void released(size_t /*offset*/) {}
+
+  // The program has named these bytes in an argument.
+  virtual void touch(const char* /*argument*/, Location /*where*/, size_t /*bytes*/) {}
+
+  // Returns true to carry it out itself. Later modes do not see it then.
+  virtual bool transfer(const Transfer& /*transfer*/) { return false; }
+  virtual void fence(shmem_ctx_t /*context*/) {}
+  virtual void quiet(const Scope& /*scope*/) {}
+
+  // Carries out what it has taken over, though the program has not asked for that.
+  virtual void flush() {}
+
+  // Before a collective. Calls of one `kind` match each other.
+  virtual void meet(coll::Group& /*group*/, const char* /*kind*/,
+                    std::span<const Argument> /*arguments*/) {}
+
+  // A channel is closing. The source of `first` is in the world's numbers.
+  virtual void never_received(size_t /*messages*/, const pgas_receipt& /*first*/) {}
+
+  // As in Waiter::Observer, but only for waits within a visit.
+  virtual void begin_idling(Visit& /*visit*/) noexcept {}
+  virtual void end_idling(Visit& /*visit*/) noexcept {}
+  virtual void keep_waiting(Visit& /*visit*/) {}
+  virtual void stop_waiting() noexcept {}
+
+  // Collective, and the last call. The program's traffic is complete, and the site still works.
+  virtual void finish() {}
+};
+
+using ModeList = std::vector<std::unique_ptr<Mode>>;
+
+}  // namespace pgas::debug

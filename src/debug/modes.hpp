@@ -1,0 +1,94 @@
+// The modes that are on, and the calls by which the layers above tell them what the program does.
+#pragma once
+
+#include <array>
+
+#include "core/settings.hpp"
+#include "debug/mode.hpp"
+
+namespace pgas::debug {
+
+// Until it has finished it is debug::modes.
+class Modes final : Waiter::Observer {
+ public:
+  static bool wanted(const Settings& settings) noexcept;
+
+  // These two are collective.
+  Modes(const Settings& settings, Site site);
+  void finish();
+
+  Modes(const Modes&) = delete;
+  Modes& operator=(const Modes&) = delete;
+  ~Modes() { withdraw(); }
+
+  bool checks() const noexcept { return checks_; }
+
+  template <class Hook, class... Arguments>
+  [[gnu::noinline]] void tell(Hook hook, Arguments&&... arguments) const {
+    for (const auto& mode : all_) (*mode.*hook)(arguments...);
+  }
+
+  // Returns whether a mode has taken it over.
+  bool offer(const Transfer& transfer) const;
+
+ private:
+  void begin_idling() noexcept override { tell_of_wait(&Mode::begin_idling); }
+  void end_idling() noexcept override { tell_of_wait(&Mode::end_idling); }
+  void keep_waiting() override { tell_of_wait(&Mode::keep_waiting); }
+  void stop_waiting() noexcept override { tell(&Mode::stop_waiting); }
+
+  void tell_of_wait(void (Mode::*hook)(Visit&)) const;
+  void withdraw() noexcept;
+
+  Site site_;
+  bool checks_;
+  ModeList all_;
+};
+
+inline bool checking() noexcept { return modes != nullptr && modes->checks(); }
+
+template <class Hook, class... Arguments>
+[[gnu::always_inline]] inline void tell(Hook hook, Arguments... arguments) {
+  if (modes != nullptr) [[unlikely]]
+    modes->tell(hook, Arguments(arguments)...);
+}
+
+// For a transfer that no mode may take over.
+[[gnu::always_inline]] inline void show(Transfer::Kind kind, int pe, size_t bytes) {
+  if (modes != nullptr) [[unlikely]]
+    modes->offer({kind, pe, bytes});
+}
+
+[[gnu::always_inline]] inline void quiet(const Scope& scope = {SHMEM_CTX_DEFAULT}) {
+  tell(&Mode::quiet, scope);
+}
+
+// Starts a collective, which is of its call's own kind unless another is given.
+template <class... Arguments>
+[[gnu::always_inline]] inline void meet_as(const char* kind, coll::Group& group,
+                                           Arguments... arguments) {
+  Visit::current()->awaits(group);
+  if (modes != nullptr) [[unlikely]] {
+    const std::array<Argument, sizeof...(arguments)> all{arguments...};
+    modes->tell(&Mode::meet, group, kind, all);
+  }
+}
+
+template <class... Arguments>
+[[gnu::always_inline]] inline void meet(coll::Group& group, Arguments... arguments) {
+  meet_as(Visit::current()->call(), group, arguments...);
+}
+
+// Starts one that also completes the default context's transfers.
+template <class... Arguments>
+[[gnu::always_inline]] inline void meet_quietly_as(const char* kind, coll::Group& group,
+                                                   Arguments... arguments) {
+  quiet();
+  meet_as(kind, group, arguments...);
+}
+
+inline Argument argument(const char* name, std::integral auto value) noexcept {
+  return {name, static_cast<uint64_t>(value)};
+}
+
+}  // namespace pgas::debug

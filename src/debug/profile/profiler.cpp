@@ -1,0 +1,174 @@
+// Counts each thread's calls and traffic, and brings them together as a Profile.
+#include <algorithm>
+#include <bit>
+#include <fstream>
+#include <unordered_map>
+
+#include "core/report_files.hpp"
+#include "core/whereabouts.hpp"
+#include "debug/profile/gather.hpp"
+#include "debug/profile/per_thread.hpp"
+#include "debug/profile/profile.hpp"
+#include "debug/profile/recorders.hpp"
+
+namespace pgas::debug {
+namespace {
+
+static_assert(Profile::kKindNames.size() == Transfer::kKinds);
+
+struct CallRow {
+  FixedText<64> name;
+  uint64_t count = 0;
+  Profile::Time time;
+};
+
+struct PeerRow {
+  int pe;
+  Profile::Traffic traffic;
+};
+
+struct Ledger {
+  std::unordered_map<const char*, CallRow> calls;
+  std::unordered_map<int, Profile::Traffic> peers;
+  decltype(Profile::Pe::sizes) sizes{};
+  Profile::Time time;
+  uint64_t stalls_seen = 0;
+};
+
+double seconds(std::chrono::nanoseconds time) {
+  return std::chrono::duration<double>(time).count();
+}
+
+std::string own_command() {
+  std::string command;
+  std::ifstream words("/proc/self/cmdline");
+  for (std::string word; std::getline(words, word, '\0');) {
+    command += (command.empty() ? "" : " ") + word;
+  }
+  return command;
+}
+
+class Profiler final : public Mode {
+ public:
+  Profiler(const Site& site, const Stopwatch& stopwatch, std::string path)
+      : site_(site), stopwatch_(stopwatch), path_(std::move(path)) {}
+
+  bool transfer(const Transfer& transfer) override {
+    Ledger& ledger = ledgers_.own();
+    const size_t bytes = transfer.bytes + (transfer.signal ? sizeof(uint64_t) : 0);
+    ledger.peers[transfer.pe].add({1, bytes});
+    ++ledger.sizes[static_cast<size_t>(transfer.kind)]
+                  [std::bit_width(std::max<size_t>(bytes, 1) - 1)];
+    return false;
+  }
+
+  void leave(Visit& visit) noexcept override {
+    Ledger& ledger = ledgers_.own();
+    CallRow& row = ledger.calls[visit.call()];
+    ++row.count;
+    if (visit.is_in_a_handler()) return;  // Its time is in that of the call that runs the handler.
+    const Visit::Record& record = visit.record();
+    const Profile::Time time{seconds(record.spent), seconds(record.waited)};
+    row.time.add(time);
+    ledger.time.add(time);
+    const uint64_t stalls = site_.counters.credit_waits.get() + site_.counters.backlog_waits.get();
+    if (std::exchange(ledger.stalls_seen, stalls) != stalls && record.peer != Visit::kNobody) {
+      ledger.peers[record.peer].waiting_for_credits += time.waiting;
+    }
+  }
+
+  void finish() override {
+    const Profile::Pe own = summary();
+    Profile profile(site_.router.pe() == 0 ? site_.router.n_pes() : 1);
+    gather<Profile::Pe>(site_, {&own, 1}, [&](int pe, auto theirs) {
+      profile.pes[static_cast<size_t>(pe)] = theirs[0];
+    });
+    gather<CallRow>(site_, call_rows(), [&](int pe, auto rows) {
+      for (const CallRow& row : rows) add(profile, pe, row);
+    });
+    gather<PeerRow>(site_, peer_rows(), [&](int pe, auto rows) {
+      for (const PeerRow& row : rows) add(profile, pe, row);
+    });
+    if (site_.router.pe() != 0) return;
+    profile.command = own_command();
+    profile.crowded = site_.router.waiter().crowded();
+    ReportFile(path_).write(page_of(profile));
+  }
+
+ private:
+  Profile::Pe summary() const {
+    Profile::Pe own;
+    own.elapsed = seconds(stopwatch_.now());
+    std::ranges::transform(kCounterNames, own.counters.begin(), [&](const CounterName& name) {
+      return (site_.counters.*name.counter).get();
+    });
+    for (const Ledger& ledger : ledgers_.all()) {
+      if (ledger.time.in_calls > own.time.in_calls) own.time = ledger.time;
+      for (size_t kind = 0; kind < own.sizes.size(); ++kind) {
+        std::ranges::transform(own.sizes[kind], ledger.sizes[kind], own.sizes[kind].begin(),
+                               std::plus());
+      }
+    }
+    // Tasks of one thread wait at the same time.
+    own.time = {std::min(own.time.in_calls, own.elapsed), std::min(own.time.waiting, own.elapsed)};
+    return own;
+  }
+
+  std::vector<CallRow> call_rows() const {
+    std::map<std::string_view, size_t> places;
+    std::vector<CallRow> rows;
+    for (const Ledger& ledger : ledgers_.all()) {
+      for (const auto& [call, part] : ledger.calls) {
+        const auto [place, added] = places.try_emplace(call, rows.size());
+        if (added) rows.push_back({{call}, 0, {}});
+        rows[place->second].count += part.count;
+        rows[place->second].time.add(part.time);
+      }
+    }
+    return rows;
+  }
+
+  std::vector<PeerRow> peer_rows() const {
+    std::map<int, Profile::Traffic> peers;
+    for (const Ledger& ledger : ledgers_.all()) {
+      for (const auto& [pe, traffic] : ledger.peers) peers[pe].add(traffic);
+    }
+    std::vector<PeerRow> rows;
+    rows.reserve(peers.size());
+    for (const auto& [pe, traffic] : peers) rows.push_back({pe, traffic});
+    return rows;
+  }
+
+  static void add(Profile& profile, int pe, const CallRow& row) {
+    Profile::Call& call = profile.calls[std::string(row.name.view())];
+    call.count += row.count;
+    call.time.add(row.time);
+    if (row.time.in_calls <= call.longest) return;
+    call.longest = row.time.in_calls;
+    call.longest_pe = pe;
+  }
+
+  static void add(Profile& profile, int pe, const PeerRow& row) {
+    profile.map[profile.bin_of(pe)][profile.bin_of(row.pe)].add(row.traffic);
+    if (row.pe == pe) return;
+    Profile::Pe& target = profile.pes[static_cast<size_t>(row.pe)];
+    target.received.add(row.traffic);
+    ++target.senders;
+    target.stalled_shares += std::min(
+        row.traffic.waiting_for_credits / profile.pes[static_cast<size_t>(pe)].elapsed, 1.0);
+  }
+
+  const Site& site_;
+  const Stopwatch& stopwatch_;
+  std::string path_;
+  PerThread<Ledger> ledgers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Mode> make_profiler(const Site& site, const Stopwatch& stopwatch,
+                                    std::string path) {
+  return std::make_unique<Profiler>(site, stopwatch, std::move(path));
+}
+
+}  // namespace pgas::debug

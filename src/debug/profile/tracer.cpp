@@ -1,0 +1,90 @@
+// Writes the Trace Event Format, with a process for each PE.
+#include <fmt/format.h>
+
+#include <atomic>
+
+#include "core/error.hpp"
+#include "core/report_files.hpp"
+#include "debug/profile/gather.hpp"
+#include "debug/profile/per_thread.hpp"
+#include "debug/profile/recorders.hpp"
+
+namespace pgas::debug {
+namespace {
+
+// Shared equally among the PEs. None takes more than 250 bytes.
+constexpr int64_t kMostEvents = 400'000;
+
+struct Event {
+  const char* call;
+  Visit::Record record;
+};
+
+double microseconds(std::chrono::nanoseconds time) {
+  return std::chrono::duration<double, std::micro>(time).count();
+}
+
+class Tracer final : public Mode {
+ public:
+  Tracer(const Site& site, std::string path)
+      : site_(site), path_(std::move(path)), share_(kMostEvents / site.router.n_pes()) {}
+
+  void leave(Visit& visit) noexcept override {
+    if (calls_++ < share_) events_.own().push_back({visit.call(), visit.record()});
+  }
+
+  void finish() override {
+    const int64_t left_out = site_.world.total({std::max<int64_t>(calls_ - share_, 0), 0, 0})[0];
+    std::optional<ReportFile> file;
+    if (site_.router.pe() == 0) file.emplace(path_).write(R"({"traceEvents":[)");
+    gather<char>(site_, own_events(), [&](int pe, std::span<const char> text) {
+      file->write(pe == 0 ? "\n" : ",\n");
+      file->write({text.data(), text.size()});
+    });
+    if (!file) return;
+    file->write("\n],\"displayTimeUnit\":\"ns\"}\n");
+    if (left_out == 0) return;
+    report(0, fmt::format("warning: the trace has room for the first {} calls of each PE, and "
+                          "leaves out {}",
+                          share_, left_out));
+  }
+
+ private:
+  std::string own_events() const {
+    const int pe = site_.router.pe();
+    std::string text = fmt::format(
+        R"({{"ph":"M","pid":{1},"name":"process_name","args":{{"name":"PE {0}"}}}},)"
+        R"({{"ph":"M","pid":{1},"name":"process_sort_index","args":{{"sort_index":{0}}}}})",
+        pe, pe + 1);         // Viewers take process 0 for the kernel's.
+    int64_t track = pe + 1;  // They also want no two threads of any process to share a number.
+    for (const std::vector<Event>& of_a_thread : events_.all()) {
+      for (const auto& [call, record] : of_a_thread) {
+        text += fmt::format(
+            ",\n"
+            R"({{"ph":"X","pid":{},"tid":{},"name":"{}","ts":{:.3f},"dur":{:.3f},"args":{{"waited_us":{:.3f})",
+            pe + 1, track, call, microseconds(record.entered), microseconds(record.spent),
+            microseconds(record.waited));
+        if (record.peer != Visit::kNobody) {
+          text += fmt::format(R"(,"pe":{},"bytes":{})", record.peer, record.bytes);
+        }
+        text += "}}";
+      }
+      track += site_.router.n_pes();
+    }
+    return text;
+  }
+
+  const Site& site_;
+  std::string path_;
+  int64_t share_;
+  std::atomic<int64_t> calls_ = 0;
+  PerThread<std::vector<Event>> events_;
+};
+
+}  // namespace
+
+std::unique_ptr<Mode> make_tracer(const Site& site, std::string path) {
+  return std::make_unique<Tracer>(site, std::move(path));
+}
+
+}  // namespace pgas::debug

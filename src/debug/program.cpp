@@ -1,0 +1,111 @@
+#include "debug/program.hpp"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <sys/auxv.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "core/module.hpp"
+
+namespace pgas::debug {
+namespace {
+
+// Without the module, reports just have no lines in them.
+Symbols* open_symbols() {
+  try {
+    return reinterpret_cast<OpenSymbols*>(load_module("symbols", "pgas_open_symbols", ""))();
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+// Never destroyed, as the program's destructors may still call the library.
+struct Knowledge {
+  static Knowledge& instance() {
+    static Knowledge& only = *new Knowledge;
+    return only;
+  }
+
+  const std::vector<Symbols::Line>& lines_of(uintptr_t instruction) {
+    const auto [entry, added] = lines.try_emplace(instruction);
+    if (added && symbols != nullptr) entry->second = symbols->lines_of(instruction);
+    return entry->second;
+  }
+
+  std::mutex mutex;
+  Symbols* symbols = open_symbols();
+  std::map<uintptr_t, std::vector<Symbols::Line>> lines;
+};
+
+Dl_info file_of(const void* address) {
+  Dl_info file{};
+  dladdr(address, &file);
+  return file;
+}
+
+// Our headers, and the standard library's that they call through, are compiled into the program.
+bool is_the_programs_own(const Symbols::Line& line) {
+  return std::ranges::none_of(
+      std::array{"/pgas/detail/", "/pgas/cxx/", "/c++/"},
+      [&](const char* part) { return line.file.find(part) != std::string::npos; });
+}
+
+std::string name_of(const std::filesystem::path& path) { return path.filename(); }
+
+}  // namespace
+
+Caller Caller::here() noexcept {
+  Caller caller;
+  backtrace(caller.frames_.data(), static_cast<int>(caller.frames_.size()));
+  return caller;
+}
+
+std::string Caller::describe() const {
+  Knowledge& known = Knowledge::instance();
+  const std::lock_guard lock(known.mutex);
+  const void* library = file_of(reinterpret_cast<void*>(&file_of)).dli_fbase;
+  bool past_the_library = false;  // A sanitizer has a frame of its own before ours.
+  for (void* frame : frames_) {
+    const Dl_info file = file_of(frame);
+    past_the_library |= file.dli_fbase == library;
+    if (!past_the_library || file.dli_fbase == library || file.dli_fname == nullptr) continue;
+    const uintptr_t call = reinterpret_cast<uintptr_t>(frame) - 1;
+    const auto& lines = known.lines_of(call);
+    if (lines.empty()) {
+      return fmt::format("at {}+{:#x}", name_of(file.dli_fname),
+                         call - reinterpret_cast<uintptr_t>(file.dli_fbase));
+    }
+    if (const auto own = std::ranges::find_if(lines, is_the_programs_own); own != lines.end()) {
+      return fmt::format("at {}:{}", name_of(own->file), own->number);
+    }
+  }
+  return "at an unknown place";
+}
+
+Whereabouts whereabouts_of(const Visit& visit) {
+  Whereabouts where{
+      .call = {visit.call()}, .caller = {Caller::here().describe()}, .subject = {visit.subject()}};
+  std::vector<int> pes;
+  if (const coll::Group* group = visit.group()) {
+    where.team = static_cast<int>(group->spare().offset % INT32_MAX);
+    for (int rank = 0; rank < group->size(); ++rank) pes.push_back(group->pe(rank));
+    std::ranges::sort(pes);
+  }
+  if (visit.awaited_pe() != Visit::kNobody) pes.push_back(visit.awaited_pe());
+  where.await(pes);
+  return where;
+}
+
+std::vector<Symbols::Variable> global_variables() {
+  Knowledge& known = Knowledge::instance();
+  const std::lock_guard lock(known.mutex);
+  if (known.symbols == nullptr) return {};
+  return known.symbols->variables_beside(getauxval(AT_ENTRY));
+}
+
+}  // namespace pgas::debug

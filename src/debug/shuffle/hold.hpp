@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <random>
+#include <vector>
+
+#include "debug/mode.hpp"
+
+namespace pgas::debug {
+
+// Transfers that have been started and not yet carried out. They leave in any order that their
+// fences allow. It is for one thread at a time.
+class Hold {
+ public:
+  struct Parcel {
+    Transfer transfer;
+    uint64_t number;  // In the order of their starts.
+    uint64_t fences;  // On its context, before it.
+    uint64_t lot;     // Drawn when it starts, so that timing does not change it.
+    std::vector<std::byte> copy{};
+  };
+  using Wanted = std::function<bool(const Parcel&)>;
+
+  Hold(Router& router, std::seed_seq seed) : router_(router), random_(seed) {}
+
+  void add(const Transfer& transfer);
+  void fence(shmem_ctx_t context) { ++fences_[context]; }
+
+  bool empty() const noexcept { return parcels_.empty(); }
+  bool holds(const Wanted& wanted) const { return std::ranges::any_of(parcels_, wanted); }
+  bool is_full() const noexcept;
+  uint64_t next_number() const noexcept { return next_number_; }
+
+  // The newest is most likely the flag that announces the others, so it nearly always leads.
+  // Returns whether any of those wanted are left.
+  bool deliver_leader(const Wanted& wanted);
+  void deliver(const Wanted& wanted);
+
+  // Those that a fence has put before whatever goes to `pe` now.
+  void deliver_fenced(int pe);
+
+ private:
+  std::vector<Parcel> take(const Wanted& wanted);
+
+  Router& router_;
+  std::mt19937_64 random_;
+  std::vector<Parcel> parcels_;
+  std::map<shmem_ctx_t, uint64_t> fences_;
+  uint64_t next_number_ = 0;
+  size_t copied_bytes_ = 0;
+};
+
+}  // namespace pgas::debug

@@ -1,0 +1,128 @@
+#include "debug/shuffle/shuffler.hpp"
+
+#include <condition_variable>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "core/no_yield.hpp"
+#include "core/thread.hpp"
+#include "debug/shuffle/hold.hpp"
+
+namespace pgas::debug {
+namespace {
+
+using namespace std::chrono_literals;
+using Parcel = Hold::Parcel;
+
+// Pauses start long enough for a PE without a core to notice, and shrink so that a program that
+// needs many still finishes: the first million come to three seconds.
+class Patience {
+ public:
+  std::chrono::nanoseconds next() noexcept { return std::min(kLongest, kShare / ++pauses_); }
+
+ private:
+  static constexpr std::chrono::nanoseconds kLongest = 40ms;
+  static constexpr std::chrono::nanoseconds kShare = 200ms;
+
+  int64_t pauses_ = 0;
+};
+
+bool may_be_held(const Transfer& transfer) {
+  // A handler's transfer may be completed by the very call that runs it.
+  if (!transfer.is_standard() || am::Callback::running()) return false;
+  return transfer.kind == Transfer::Kind::kPut || transfer.settle == Settle::kByQuiet;
+}
+
+class Shuffler final : public Mode {
+ public:
+  Shuffler(const Site& site, int seed)
+      : hold_(site.router, {seed, site.router.pe()}),
+        thread_(start_thread("pgas-shuffle", site.cpus, [this, &site](const std::stop_token& stop) {
+          try {
+            deliver_unasked(stop);
+          } catch (const std::exception& error) {
+            site.fail("a shuffled transfer", error.what());
+          }
+        })) {}
+
+  bool transfer(const Transfer& transfer) override {
+    const Turn turn(mutex_);
+    if (!may_be_held(transfer)) {
+      if (transfer.kind != Transfer::Kind::kGet) hold_.deliver_fenced(transfer.pe);
+      return false;
+    }
+    if (hold_.is_full()) deliver_all();
+    if (hold_.empty()) filled_.notify_one();
+    hold_.add(transfer);
+    return true;
+  }
+
+  void fence(shmem_ctx_t context) override {
+    const Turn turn(mutex_);
+    hold_.fence(context);
+  }
+
+  void quiet(const Scope& scope) override {
+    const Turn turn(mutex_);
+    const auto covered = [&](const Parcel& parcel) { return scope.covers(parcel.transfer); };
+    if (!hold_.deliver_leader(covered)) return;
+    std::this_thread::sleep_for(at_a_quiet_.next());
+    hold_.deliver(covered);
+  }
+
+  void flush() override {
+    const Turn turn(mutex_);
+    deliver_all();
+  }
+
+  void finish() override { thread_ = {}; }
+
+ private:
+  struct Turn {
+    explicit Turn(std::mutex& mutex) : lock(mutex) {}
+
+    NoYield while_locked;
+    std::lock_guard<std::mutex> lock;
+  };
+
+  void deliver_all() {
+    hold_.deliver([](const Parcel&) { return true; });
+  }
+
+  // The program may be waiting for an answer to what it has sent, even outside the library.
+  void deliver_unasked(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    const auto pause = [&] { filled_.wait_for(lock, stop, unasked_.next(), [] { return false; }); };
+    while (filled_.wait(lock, stop, [&] { return !hold_.empty(); })) {
+      const uint64_t seen = hold_.next_number();
+      pause();
+      const auto is_old = [&](const Parcel& parcel) { return parcel.number < seen; };
+      if (!hold_.holds(is_old)) continue;
+      const auto is_overdue = [due = hold_.next_number()](const Parcel& parcel) {
+        return parcel.number < due;
+      };
+      if (!hold_.deliver_leader(is_overdue)) continue;
+      pause();
+      hold_.deliver(is_overdue);
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any filled_;
+  Hold hold_;
+  Patience at_a_quiet_;
+  Patience unasked_;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Mode> make_shuffler(const Site& site, std::optional<int> seed) {
+  const bool first = site.router.pe() == 0;
+  if (first && !seed) seed = static_cast<int>(std::random_device()() % 1'000'000);
+  const auto chosen = static_cast<int>(site.world.greatest({first ? *seed : 0, 0, 0})[0]);
+  if (first) report(0, fmt::format("shuffling with seed {0}; --shuffle={0} repeats it", chosen));
+  return std::make_unique<Shuffler>(site, chosen);
+}
+
+}  // namespace pgas::debug

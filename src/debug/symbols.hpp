@@ -1,0 +1,37 @@
+// What the program's debug information says. It is read by a module, which loads libdw.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pgas::debug {
+
+// Not for several threads at once.
+class Symbols {
+ public:
+  struct Line {
+    std::string file;
+    int number;
+  };
+
+  struct Variable {
+    std::string name;
+    uintptr_t address;
+    size_t bytes;
+  };
+
+  virtual ~Symbols() = default;
+
+  // An instruction's line, then that of each call that was inlined around it. Empty if unknown.
+  virtual std::vector<Line> lines_of(uintptr_t instruction) = 0;
+
+  // Those of the file that `address` is in.
+  virtual std::vector<Variable> variables_beside(uintptr_t address) = 0;
+};
+
+// The module's one export.
+using OpenSymbols = Symbols*();
+
+}  // namespace pgas::debug

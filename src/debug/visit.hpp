@@ -1,0 +1,106 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <utility>
+
+#include "coll/group.hpp"
+
+namespace pgas::debug {
+
+class Modes;
+
+// Null unless a job is running with a mode on. Hidden, so that asking takes one instruction.
+[[gnu::visibility("hidden")]] inline constinit Modes* modes = nullptr;
+
+// A thread's stay in one of the library's calls. It knows what the call waits for even when no mode
+// is on, so that a launcher can ask.
+class Visit {
+ public:
+  static constexpr int kNobody = -1;
+
+  // Exists only while a mode is on.
+  struct Record {
+    std::chrono::nanoseconds entered;  // Since the modes started.
+    std::chrono::nanoseconds spent;
+    std::chrono::nanoseconds waited;
+    int idle_depth;
+    int peer;  // Of its transfers.
+    uint64_t bytes;
+  };
+
+  explicit Visit(const char* call) : call_(call), outer_(std::exchange(current_, this)) {
+    if (modes != nullptr) [[unlikely]]
+      enter();
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() {
+    if (entered_) [[unlikely]]
+      leave();
+    current_ = outer_;
+  }
+
+  // This thread's innermost. Null in a thread of the library, unless it runs a handler.
+  static Visit* current() noexcept { return current_; }
+
+  // Ends the modes' interest early.
+  void leave() noexcept;
+
+  const char* call() const noexcept { return call_; }
+  bool is_in_a_handler() const noexcept { return outer_ != nullptr; }
+  Record& record() noexcept { return record_; }
+
+  // `subject` goes on from "waits for", and a PE's number follows it.
+  void awaits(const char* subject, int pe = kNobody) noexcept {
+    aim_ = Aim::kSubject;
+    subject_ = subject;
+    pe_ = pe;
+  }
+  void awaits(const coll::Group& group) noexcept {
+    aim_ = Aim::kGroup;
+    group_ = &group;
+  }
+  const char* subject() const noexcept { return aim_ == Aim::kSubject ? subject_ : ""; }
+  int awaited_pe() const noexcept { return aim_ == Aim::kSubject ? pe_ : kNobody; }
+  const coll::Group* group() const noexcept { return aim_ == Aim::kGroup ? group_ : nullptr; }
+
+  // A wait with a time limit, or one that runs other tasks, can be part of no deadlock.
+  void may_end_unaided() noexcept { needs_help_ = false; }
+  bool needs_help() const noexcept { return needs_help_; }
+
+  // Sets this thread's visits aside while it runs another task.
+  class Aside {
+   public:
+    Aside() noexcept : visit_(std::exchange(current_, nullptr)) {
+      if (visit_ != nullptr) visit_->may_end_unaided();
+    }
+    Aside(const Aside&) = delete;
+    Aside& operator=(const Aside&) = delete;
+    ~Aside() { current_ = visit_; }
+
+   private:
+    Visit* visit_;
+  };
+
+ private:
+  enum class Aim : uint8_t { kUnknown, kSubject, kGroup };
+
+  void enter();
+
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Visit* current_ = nullptr;
+
+  const char* call_;
+  Visit* outer_;
+  bool entered_ = false;
+  bool needs_help_ = true;
+  Aim aim_ = Aim::kUnknown;
+
+  // The rest is set when it is needed, which spares most calls the stores.
+  int pe_;
+  const char* subject_;
+  const coll::Group* group_;
+  Record record_;
+};
+
+}  // namespace pgas::debug

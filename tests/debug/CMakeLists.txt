@@ -1,0 +1,53 @@
+# The debugging modes: wrong programs that they must catch, and right ones that they must leave be.
+
+find_package(Threads REQUIRED)
+
+add_executable(debug_program ../jobs/scenarios/main.c deadlocks.c mistakes.c races.c workloads.c)
+target_include_directories(debug_program PRIVATE ../jobs/scenarios)
+target_compile_definitions(debug_program PRIVATE _GNU_SOURCE)
+target_compile_options(debug_program PRIVATE -g)
+target_link_libraries(debug_program PRIVATE pgas::pgas Threads::Threads)
+set_target_properties(debug_program PROPERTIES OUTPUT_NAME program)
+
+add_executable(debug_inlined inlined.cpp)
+target_compile_options(debug_inlined PRIVATE -g)
+target_link_libraries(debug_inlined PRIVATE pgas::pgas)
+set_target_properties(debug_inlined PROPERTIES OUTPUT_NAME inlined)
+
+add_executable(test_debug ../jobs/command.cpp check_test.cpp deadlock_test.cpp profile_test.cpp
+               shuffle_test.cpp)
+target_include_directories(test_debug PRIVATE ../jobs)
+target_link_libraries(test_debug PRIVATE GTest::gtest_main)
+target_compile_options(test_debug PRIVATE -O0)
+target_compile_definitions(test_debug PRIVATE
+  PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:debug_program>:${CMAKE_CURRENT_SOURCE_DIR}"
+  TIME_LIMIT_SECONDS=${PGAS_TEST_TIMEOUT})
+add_dependencies(test_debug oshrun debug_program debug_inlined)
+
+set(suites Check Deadlock Profile Shuffle Timeout Trace)
+if(TARGET pgas_ucx)
+  list(APPEND suites BetweenNodes)
+endif()
+math(EXPR ctest_timeout "${PGAS_TEST_TIMEOUT} * 3")
+foreach(suite IN LISTS suites)
+  string(TOLOWER ${suite} name)
+  add_test(NAME debug.${name} COMMAND test_debug --gtest_filter=${suite}.*)
+  set_tests_properties(debug.${name} PROPERTIES
+                       TIMEOUT ${ctest_timeout} FAIL_REGULAR_EXPRESSION "Running 0 tests")
+endforeach()
+
+# Runs the tests in DIRECTORY of the build whose names match PATTERN, with the settings that follow.
+function(add_suite_under name directory pattern)
+  add_test(NAME debug.${name}
+           COMMAND "${CMAKE_CTEST_COMMAND}" --test-dir "${PROJECT_BINARY_DIR}/${directory}"
+                   --output-on-failure --no-tests=error -R "${pattern}")
+  set_tests_properties(debug.${name} PROPERTIES
+                       TIMEOUT ${ctest_timeout} RUN_SERIAL TRUE ENVIRONMENT "${ARGN}")
+endfunction()
+
+set(both PGAS_CHECK=yes PGAS_SHUFFLE=1)
+add_suite_under(shmem tests/shmem "[.]np3$" ${both})
+add_suite_under(messages tests/messages "^messages[.](default|tiny[.]single)[.]np3$" ${both})
+add_suite_under(extensions tests/extensions "[.]np3$" ${both})
+add_suite_under(cxx tests/cxx "[.]np3$" ${both})
+add_suite_under(examples examples "^examples[.](hello|heat|gups|sort|wordcount|primes|kmers|bfs)[.]np3$" ${both})

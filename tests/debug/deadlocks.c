@@ -1,0 +1,92 @@
+// Jobs that hang, and jobs that only seem to.
+#include <pthread.h>
+
+#include "here.h"
+
+// Longer than it takes to find a deadlock.
+enum { kLongWhile = 2500 };
+
+static long flag;
+static long locks[2];
+
+SCENARIO(one_waits_for_a_flag) {
+  shmem_init();
+  if (shmem_my_pe() == 1) HERE(shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1));
+  shmem_barrier_all();
+}
+
+SCENARIO(locks_in_two_orders) {
+  shmem_init();
+  const int me = shmem_my_pe();
+  shmem_set_lock(&locks[me]);
+  shmem_barrier_all();
+  shmem_set_lock(&locks[1 - me]);
+}
+
+SCENARIO(all_receive_first) {
+  shmem_init();
+  pgas_recv(open_channel(0), (shmem_my_pe() + 1) % shmem_n_pes(), 0, 0, NULL, 0, NULL);
+}
+
+static void* wait_for_flag(void* unused) {
+  shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
+  return unused;
+}
+
+static void raise_flags(void) {
+  for (int pe = 0; pe < shmem_n_pes(); ++pe) shmem_long_atomic_set(&flag, 1, pe);
+}
+
+static void* raise_flags_later(void* unused) {
+  pause_milliseconds(kLongWhile);
+  raise_flags();
+  return unused;
+}
+
+SCENARIO(threads_wait) {
+  shmem_init_thread(SHMEM_THREAD_MULTIPLE, NULL);
+  pthread_t threads[2];
+  const int helps = has_argument("helped") && shmem_my_pe() == 1;
+  REQUIRE(pthread_create(&threads[0], NULL, wait_for_flag, NULL) == 0);
+  REQUIRE(pthread_create(&threads[1], NULL, helps ? raise_flags_later : wait_for_flag, NULL) == 0);
+  for (int i = 0; i < 2; ++i) pthread_join(threads[i], NULL);
+  shmem_finalize();
+}
+
+static void handle_slowly(const pgas_message* message, void* unused) {
+  (void)message;
+  raise_flags_later(unused);
+}
+
+// PE 1 holds the others up in the way that the argument names.
+SCENARIO(slow) {
+  shmem_init_thread(SHMEM_THREAD_MULTIPLE, NULL);
+  pgas_channel channel = open_channel(has_argument("in_the_background") ? PGAS_CHANNEL_THREAD : 0);
+  int id = 0;
+  pgas_am_register(channel, handle_slowly, NULL, NULL, &id);
+  if (shmem_my_pe() == 1) {
+    if (has_argument("for_ever")) compute_for_ever();
+    if (has_argument("computing")) raise_flags_later(NULL);
+    if (has_argument("handler")) pgas_am_send(channel, 1, id, NULL, 0, NULL, 0);
+    if (has_argument("in_the_background")) pause_milliseconds(100);
+    if (has_argument("timed_wait")) {
+      pgas_progress(channel, kLongWhile * UINT64_C(1000000));
+      raise_flags();
+    }
+  }
+  wait_for_flag(NULL);
+  shmem_finalize();
+}
+
+// PE 1 waits from the start. PE 0 raises the flags once its input ends.
+SCENARIO(released_by_input) {
+  shmem_init();
+  announce_processes();
+  if (shmem_my_pe() == 0) {
+    await_end_of_input();
+    shmem_long_atomic_set(&flag, 1, 1);
+  } else {
+    wait_for_flag(NULL);
+  }
+  shmem_finalize();
+}

@@ -1,0 +1,104 @@
+// The page of --profile as a browser shows it, and the file of --trace.
+#include <algorithm>
+
+#include "places.h"
+
+namespace jobs {
+namespace {
+
+std::string page_of(const std::string& job) {
+  const Result result = run(job + " && render page.html");
+  EXPECT_TRUE(ended(result, 0, ""));
+  EXPECT_EQ(result.files, std::vector<std::string>{"page.html"});
+  return result.out;
+}
+
+void expect_ring(const std::string& settings) {
+  const std::string page = page_of(settings + "oshrun -n 4 --profile page.html program ring");
+  EXPECT_TRUE(matches(page, "*<h1>Profile of 4 PEs, over *>program ring</p>*"));
+  EXPECT_TRUE(matches(page, "*<title>PE 3 to PE 0: 2.93 KiB in 3 operations</title>*"));
+  EXPECT_TRUE(matches(page, "*<title>PE 2 to PE 1: 8 B in 1 operations</title>*"));
+  EXPECT_FALSE(matches(page, "*PE 0 to PE 2*"));
+  EXPECT_TRUE(matches(page, "*<td>shmem_putmem</td><td *%</td><td>12</td>*"));
+  EXPECT_TRUE(matches(page, "*<td>1 KiB</td><td style=\"--share: 100.0%\">12</td>*"));
+  EXPECT_FALSE(matches(page, "*hot spot*"));
+}
+
+TEST(Profile, ShowsTrafficCallsAndSizes) { expect_ring(""); }
+TEST(BetweenNodes, ProfilesAreBroughtTogether) { expect_ring(kApart); }
+
+TEST(Profile, NamesAHotSpotAndItsSetting) {
+  const std::string page = page_of("oshrun -n 4 --profile page.html program flood");
+  EXPECT_TRUE(matches(page, "*<li>PE 0 is a hot spot: it is the target of 100% of*"));
+  EXPECT_TRUE(matches(
+      page, "*senders to PE 0 waited *% of the run for credits; see PGAS_AM_MAILBOX_SIZE*"));
+  EXPECT_TRUE(matches(page, "*>am.handled</td><td>15,000</td><td>15,000 on PE 0</td>*"));
+}
+
+TEST(Profile, NamesThePeThatOthersWaitFor) {
+  EXPECT_TRUE(matches(page_of("oshrun -n 3 --profile page.html program ring uneven"),
+                      "*<li>The work is uneven: PE 1 computes for *"));
+}
+
+TEST(Profile, StaysReadableAt256Pes) {
+  const std::string page = page_of("oshrun -n 256 --profile page.html program ring uneven");
+  EXPECT_LE(number_after(page, "so they wait for "), 100);
+  EXPECT_TRUE(matches(page, "*<title>PEs 252-255 to PEs 0-3: 2.93 KiB in 3 operations</title>*"));
+  EXPECT_LE(number_after(page, "<!-- width "), 1000);
+  EXPECT_GE(number_after(page.substr(page.rfind("<!--")), "cell "), 5);
+  EXPECT_EQ(number_after(page, "overlapping labels "), 0);
+}
+
+TEST(Profile, ShowsArgumentsAsText) {
+  const std::string page =
+      page_of(R"(oshrun -n 1 --profile page.html program ring '</title><img src=x>' '&lt;"{}')");
+  EXPECT_TRUE(matches(page, R"(*>program ring &lt;/title&gt;&lt;img src=x&gt; &amp;lt;"{}</p>*)"));
+  EXPECT_FALSE(matches(page, "*<img*"));
+}
+
+TEST(Profile, RefusesAPathThatCannotBeWrittenBeforeTheJobStarts) {
+  for (const std::string option :
+       {"--profile no/such.html", "--trace .", "-x PGAS_PROFILE=/proc/page"}) {
+    const Result result = run("oshrun " + option + " echo started");
+    EXPECT_TRUE(ended(result, 2, "oshrun: cannot write \"*\": *"));
+    EXPECT_EQ(result.out, "");
+  }
+  EXPECT_TRUE(ended(run("PGAS_TRACE=no/such.json program hello"), 1,
+                    "pgas: PE 0: shmem_init: cannot write \"no/such.json\": No such file*"));
+  EXPECT_TRUE(ended(run("oshrun --profile a --trace ./a true"), 2, "*cannot both be*"));
+}
+
+TEST(Profile, OfAJobThatFailsLeavesFilesAsTheyWere) {
+  const Result result =
+      run("echo old >a; oshrun -n 3 --profile a --trace b program mistake lock >/dev/null; cat a");
+  EXPECT_EQ(result.out, "old\n");
+  EXPECT_EQ(result.files, std::vector<std::string>{"a"});
+}
+
+TEST(Profile, SaysSoIfTheDiskIsFull) {
+  EXPECT_TRUE(ended(run("oshrun -n 2 --profile /dev/full program ring"), 1,
+                    "pgas: PE 0: shmem_finalize: cannot write \"/dev/full\": No space left*"));
+}
+
+TEST(Trace, HasATrackForEachPe) {
+  const std::string calls =
+      ": 6 calls: shmem_putmem(1000, #) shmem_putmem(1000, #) shmem_putmem(1000, #) "
+      "shmem_long_g(8, #) shmem_barrier_all shmem_finalize\n";
+  const auto track = [&](char pe, char other) {
+    std::string line = std::string("PE ") + pe + calls;
+    std::ranges::replace(line, '#', other);
+    return line;
+  };
+  EXPECT_TRUE(printed(run("oshrun -n 2 --trace t.json program ring && summarize_trace.py t.json"),
+                      track('0', '1') + track('1', '0')));
+}
+
+TEST(Trace, StopsAtItsCapAndSaysSo) {
+  const Result result =
+      run("oshrun -n 2 --trace t.json program many_calls 200009 && summarize_trace.py t.json");
+  EXPECT_TRUE(ended(result, 0, "*room for the first 200000 calls of each PE, and leaves out 20\n"));
+  EXPECT_TRUE(matches(result.out, "PE 0: 200000 calls: *\nPE 1: 200000 calls: *"));
+}
+
+}  // namespace
+}  // namespace jobs

@@ -40,6 +40,8 @@ test_packages+=(iproute2 openmpi-bin libopenmpi-dev)
 # The Python example runs with NumPy, and is checked against its types.
 python_packages=(python3 python3-numpy)
 test_packages+=("${python_packages[@]}")
+# Programs must work under these.
+test_packages+=(gdb valgrind)
 # A browser opens the profile.
 test_packages+=(chromium fonts-dejavu-core)
 # With no RDMA device, scripts/rdma-vm emulates one.

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
 
 # Tests spend their time in the library, so optimizing them further only slows the build.
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
@@ -19,14 +20,14 @@ function(pgas_add_job_test)
   endif()
   list(POP_FRONT arg_COMMAND program)
   if(TARGET "${program}")
-    set(program "$<TARGET_FILE:${program}>")
+    set(program ${CMAKE_CROSSCOMPILING_EMULATOR} "$<TARGET_FILE:${program}>")
   endif()
   # The launcher's limit comes first, because it cleans up and says what happened.
   math(EXPR ctest_timeout "${PGAS_TEST_TIMEOUT} + 10")
   foreach(pes IN LISTS arg_PES)
     set(environment TEST_JOB_PES=${pes} ${arg_ENVIRONMENT})
     add_test(NAME ${arg_NAME}.np${pes}
-             COMMAND oshrun -n ${pes} --timeout ${PGAS_TEST_TIMEOUT} "${program}" ${arg_COMMAND})
+             COMMAND oshrun -n ${pes} --timeout ${PGAS_TEST_TIMEOUT} ${program} ${arg_COMMAND})
     set_tests_properties(${arg_NAME}.np${pes} PROPERTIES
                          TIMEOUT ${ctest_timeout} PROCESSORS ${pes}
                          ENVIRONMENT "${environment}")
@@ -36,14 +37,21 @@ endfunction()
 include(support/samples.cmake)
 
 add_subdirectory(support)
+add_subdirectory(interface)
 add_subdirectory(shmem)
-add_subdirectory(packaging)
-add_subdirectory(unit)
-add_subdirectory(jobs)
-add_subdirectory(cluster)
 add_subdirectory(messages)
 add_subdirectory(extensions)
 add_subdirectory(cxx)
+add_subdirectory(torture)
+if(CMAKE_CROSSCOMPILING)
+  return()  # The rest start programs from scripts, which know of no emulator.
+endif()
+add_subdirectory(packaging)
+add_subdirectory(unit)
+add_subdirectory(fuzz)
+add_subdirectory(jobs)
+add_subdirectory(faults)
+add_subdirectory(cluster)
 add_subdirectory(python)
 add_subdirectory(debug)
 add_subdirectory(network)

@@ -50,6 +50,12 @@ void AddressMap::refuse(const char* argument, const void* address, size_t bytes)
     throw Error("{} {} is not symmetric: other PEs reach it through shmemx_portable_address",
                 argument, address);
   }
+  if (own(Segment::kGlobals).empty()) {
+    throw Error(
+        "{} {} is not in the symmetric heap, and global variables are not symmetric, as the PEs "
+        "run different executables",
+        argument, address);
+  }
   throw Error("{} {} is not symmetric: it is neither in the symmetric heap nor a global variable",
               argument, address);
 }

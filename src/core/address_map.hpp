@@ -39,6 +39,12 @@ class AddressMap {
     region(segment).size.store(bytes, std::memory_order_relaxed);
   }
 
+  // For PEs whose executables differ. They can still share the heap.
+  void withdraw_globals() noexcept {
+    resize(Segment::kGlobals, 0);
+    resize(Segment::kConstants, 0);
+  }
+
   // Makes the fast path find nothing, until the segments are bound again.
   void close_fast_path() noexcept {
     for (Region& each : regions_) each.unbroken = 0;

@@ -6,10 +6,15 @@
 #include <system_error>
 
 #include "core/file.hpp"
+#include "core/limits.hpp"
 
 namespace pgas {
 
-std::string describe_errno(int number) { return std::generic_category().message(number); }
+std::string describe_errno(int number) {
+  std::string text = std::generic_category().message(number);
+  if (number != EMFILE) return text;
+  return fmt::format("{} (`ulimit -n` is {}; raise it)", text, resource_limit(RLIMIT_NOFILE));
+}
 
 void throw_errno(std::string_view action) {
   throw Error("cannot {}: {}", action, describe_errno(errno));

@@ -16,8 +16,8 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       message_plan_(settings, bootstrap.n_pes()),
       backend_(settings, bootstrap.pe(),
                Roster::own_node(bootstrap, settings).size < bootstrap.n_pes()),
-      roster_(Roster::gather(bootstrap, {settings, message_plan_, globals.image().globals.size(),
-                                         exchange.address(), backend_})),
+      roster_(Roster::gather(
+          bootstrap, {settings, message_plan_, globals.image(), exchange.address(), backend_})),
       memory_({bootstrap.pe(), roster_.node, layout::library_bytes(message_plan_.total_bytes()),
                roster_.local_capacity, roster_.heap_capacity, globals.image(), globals.file()},
               exchange, addresses),
@@ -33,6 +33,7 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       messaging_(router_, teams_, message_plan_, counters_, roster_.cpus),
       requests_(waiter_, messaging_, counters_) {
   addresses.admit(roster_.local_capacity, &registry_);
+  if (!roster_.globals_alike) addresses.withdraw_globals();
   if (std::ssize(roster_.node) < bootstrap.n_pes()) start_network(settings, addresses);
   router_.attach({&service_transport_, network_.get()});
   if (globals.file() == nullptr) serve_neighbours();

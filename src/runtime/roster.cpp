@@ -20,6 +20,7 @@ struct Tally {
   AtomicReach atomic_reach;
   std::optional<int> pe_that_lacks_verbs;
   bool nodes_repeat = true;
+  bool globals_alike = true;
 
   void add(const Tally& other) noexcept {
     share_of_memory = std::min(share_of_memory, other.share_of_memory);
@@ -27,6 +28,7 @@ struct Tally {
     atomic_reach = std::min(atomic_reach, other.atomic_reach);
     if (!pe_that_lacks_verbs) pe_that_lacks_verbs = other.pe_that_lacks_verbs;
     nodes_repeat &= other.nodes_repeat;
+    globals_alike &= other.globals_alike;
   }
 };
 
@@ -36,6 +38,7 @@ struct Card {
   PeSet node;
   cpu_set_t cpus;
   Tally tally;
+  size_t globals_shape;
 
   // These must be equal on all PEs.
   size_t globals_bytes;
@@ -110,7 +113,8 @@ Card card_for(const Bootstrap& bootstrap, const Roster::Own& own, size_t host_pe
                 mappable_for_heaps(host_pes, layout::library_bytes(own.messages.total_bytes())),
                 adapter != nullptr ? adapter->atomic_reach() : AtomicReach::kNothing,
                 own.backend.lacks_verbs() ? std::optional(bootstrap.pe()) : std::nullopt},
-      .globals_bytes = own.globals_bytes,
+      .globals_shape = own.image.shape,
+      .globals_bytes = own.image.globals.size(),
       .symmetric_size = own.settings.symmetric_size,
       .mailbox_bytes = own.messages.ring_bytes,
       .doorbells = own.messages.doorbells,
@@ -149,7 +153,8 @@ Roster Roster::gather(Bootstrap& bootstrap, const Own& own) {
   bootstrap.publish(Topic::kCard, bytes_of(ours));
   bootstrap.meet();
 
-  Placement placement = Placement::repeating(card_like(ours, bootstrap, 0).node, n_pes);
+  const Card first = card_like(ours, bootstrap, 0);
+  Placement placement = Placement::repeating(first.node, n_pes);
   Tally tally = ours.tally;
   tally.nodes_repeat = placement.neighbours_of(bootstrap.pe()) == ours.node;
   std::vector<shm::NodeMemory::Member> node;
@@ -159,6 +164,7 @@ Roster Roster::gather(Bootstrap& bootstrap, const Own& own) {
     if (card.node == ours.node) node.push_back({pe, card.node_address});
     CPU_OR(&cpus, &cpus, &card.cpus);
     tally.add(card.tally);
+    tally.globals_alike &= card.globals_shape == first.globals_shape;
   }
   if (std::ssize(host_pes) < n_pes) tally = tally_over_job(bootstrap, tally);
   if (!tally.nodes_repeat) {
@@ -174,6 +180,7 @@ Roster Roster::gather(Bootstrap& bootstrap, const Own& own) {
       .heap_capacity = heap_capacity,
       .local_capacity = local_capacity_for(tally, heap_capacity),
       .cpus = cpus,
+      .globals_alike = tally.globals_alike,
       .crowded = std::ssize(host_pes) > CPU_COUNT(&cpus),
   };
 }

@@ -22,7 +22,7 @@ struct Roster {
   struct Own {
     const Settings& settings;
     const am::Plan& messages;
-    size_t globals_bytes;
+    const shm::ProgramImage& image;
     shm::FileExchange::Address node_address;
     const Backend& backend;
   };
@@ -42,7 +42,8 @@ struct Roster {
   size_t heap_capacity;
   size_t local_capacity;
   cpu_set_t cpus;  // All that the PEs of this host may run on.
-  bool crowded;    // The host has more PEs than that.
+  bool globals_alike;
+  bool crowded;  // The host has more PEs than that.
 };
 
 }  // namespace pgas

@@ -100,8 +100,7 @@ bool FileExchange::try_receive(const Receiver& receive) const {
   std::vector<File> files = files_in(letter.message);
   if (length != sizeof letter.body || letter.body.secret != address_.secret) return false;
   if ((letter.message.msg_flags & MSG_CTRUNC) != 0) {
-    throw Error(
-        "cannot receive another PE's shared memory: too many open files; raise `ulimit -n`");
+    throw Error("cannot receive another PE's shared memory: {}", describe_errno(EMFILE));
   }
   receive(static_cast<int>(letter.body.pe), std::move(files));
   return true;

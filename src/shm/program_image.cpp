@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "core/bytes.hpp"
@@ -48,6 +49,7 @@ ProgramImage ProgramImage::find() {
   for (const auto& header : headers) {
     if (header.p_type != PT_LOAD || (header.p_flags & PF_W) == 0) continue;
     const uintptr_t address = program.dlpi_addr + header.p_vaddr;
+    image.shape = std::rotl(image.shape, 21) + header.p_memsz * page + header.p_vaddr % page;
     const uintptr_t start = round_down(std::max(address, writable_from), page);
     const uintptr_t end = round_up(address + header.p_memsz, page);
     const uintptr_t loaded_end = std::max(start, round_up(address + header.p_filesz, page));

@@ -22,6 +22,8 @@ struct ProgramImage {
   std::span<std::byte> globals;
   // All that comes before: code, constants, and what is read-only after relocation.
   std::span<std::byte> constants;
+  // If this differs between two executables, so do the places of their variables.
+  size_t shape = 0;
 };
 
 }  // namespace pgas::shm

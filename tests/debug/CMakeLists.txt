@@ -1,7 +1,5 @@
 # The debugging modes: wrong programs that they must catch, and right ones that they must leave be.
 
-find_package(Threads REQUIRED)
-
 add_executable(debug_program ../jobs/scenarios/main.c deadlocks.c mistakes.c races.c workloads.c)
 target_include_directories(debug_program PRIVATE ../jobs/scenarios)
 target_compile_definitions(debug_program PRIVATE _GNU_SOURCE)

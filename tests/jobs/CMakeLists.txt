@@ -16,8 +16,6 @@ function(add_globals_program name compile_option link_option)
   target_link_options(jobs_${name} PRIVATE ${link_option})
 endfunction()
 
-find_package(Threads REQUIRED)
-
 add_executable(test_jobs bad_input_test.cpp command.cpp ending_test.cpp extensions_test.cpp
                handover_test.cpp hosts_test.cpp launch_test.cpp memory_test.cpp settings_test.cpp
                signals_test.cpp streams_test.cpp)

@@ -21,6 +21,13 @@ function(add_suite name directory pattern)
                            --output-on-failure --no-tests=error -R "${pattern}")
 endfunction()
 
+# The arguments are those of any-transport, after the programs.
+function(add_faults_test)
+  add_network_test(faults ENVIRONMENT ${mixed}
+                   COMMAND "${PROJECT_SOURCE_DIR}/tests/faults/any-transport" $<TARGET_FILE:oshrun>
+                           $<TARGET_FILE_DIR:hardship> ${ARGN})
+endfunction()
+
 function(add_errors_test)
   add_network_test(errors COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/errors.sh" $<TARGET_FILE:oshrun>
                                   $<TARGET_FILE:mishaps> ${ARGN})

@@ -5,6 +5,7 @@ set(time_limit 600)
 include(../network/suites.cmake)
 
 add_errors_test()
+add_faults_test(15 100 15)
 add_network_test(network ENVIRONMENT ${mixed} COMMAND ${run_network_test})
 
 add_suite(shmem.apart shmem "^shmem[.][a-z_]+[.]np[23]$" ${apart})
@@ -14,6 +15,7 @@ add_suite(messages.mixed messages "^messages[.](default|tiny)([.]single)?[.]np5$
 add_suite(messages.scenarios messages "^messages[.](${scenarios}|huge_payload)[.]np" ${apart})
 add_suite(extensions.apart extensions "^extensions[.][a-z.]+[.]np3$" ${apart})
 add_suite(extensions.mixed extensions "^extensions[.]default[.]np5$" ${mixed})
+add_suite(torture torture "^torture[.]" ${mixed})
 add_suite(cxx.apart cxx "^cxx[.][a-z.]+[.]np3$" ${apart})
 add_suite(cxx.mixed cxx "^cxx[.](default[.]np5|endings)$" ${mixed})
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")

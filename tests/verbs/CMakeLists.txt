@@ -17,6 +17,7 @@ include(../network/suites.cmake)
 set(strict LD_PRELOAD=$<TARGET_FILE:strict_adapter> PGAS_VERBS_RECEIVES=16)
 
 add_errors_test($<TARGET_FILE:stranger> $<TARGET_EXISTS:pgas_ucx>)
+add_faults_test(4 5 1)
 
 add_network_test(network.strict ENVIRONMENT ${mixed} ${strict} COMMAND ${run_network_test})
 add_network_test(fetch.strict ENVIRONMENT ${mixed} ${strict} TEST_ONLY_FETCHES_ZEROS=1
@@ -32,6 +33,7 @@ add_suite(messages.apart.strict messages "^messages[.](default|tiny[.]single)[.]
 add_suite(messages.mixed messages "^messages[.]default[.]np5$" ${mixed})
 add_suite(messages.scenarios messages "^messages[.](${scenarios})[.]np" ${apart})
 add_suite(extensions.mixed.strict extensions "^extensions[.]default[.]np3$" ${mixed} ${strict})
+add_suite(torture.strict torture "^torture[.](tiny|interrupted)" ${mixed} ${strict})
 add_suite(cxx.mixed cxx "^cxx[.]default[.]np3$" ${mixed})
 
 # UCX's own RDMA. Without the last setting it drops Soft-RoCE's datagrams.

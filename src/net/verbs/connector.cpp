@@ -1,7 +1,6 @@
 #include "net/verbs/connector.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/bootstrap.hpp"
 
@@ -85,11 +84,9 @@ void Connector::handle_events() {
   rdma_cm_event* raw = nullptr;
   for (int left = kEventsAtATime; left > 0 && rdma_get_cm_event(device_.events(), &raw) == 0;
        --left) {
-    Event event{raw->event, raw->id, raw->status, {}};
-    if (const rdma_conn_param& given = raw->param.conn;
-        given.private_data_len >= sizeof(Greeting)) {
-      std::memcpy(&event.greeting, given.private_data, sizeof(Greeting));
-    }
+    const rdma_conn_param& given = raw->param.conn;
+    const Event event{raw->event, raw->id, raw->status,
+                      Greeting::in(given.private_data, given.private_data_len)};
     rdma_ack_cm_event(raw);
     handle(event);
   }
@@ -140,7 +137,7 @@ void Connector::greet(Connection& connection) {
 void Connector::answer(ConnectionId id, const Greeting& greeting) {
   using State = Connection::State;
   const int pe = greeting.pe;
-  if (greeting.secret != device_.listening().secret || pe < 0 || pe >= host_.n_pes) {
+  if (!greeting.is_from_job(device_.listening().secret, host_.n_pes)) {
     rdma_reject(id.get(), nullptr, 0);
     return;
   }

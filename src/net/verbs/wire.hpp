@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "core/atomic.hpp"
 #include "core/segment.hpp"
@@ -23,6 +24,17 @@ struct Listening {
 
 // With a request to connect. Only the job's PEs have seen the listener's secret.
 struct Greeting {
+  // All zeros, which is no secret, if there are too few bytes.
+  static Greeting in(const void* data, size_t bytes) noexcept {
+    Greeting greeting{};
+    if (bytes >= sizeof greeting) std::memcpy(&greeting, data, sizeof greeting);
+    return greeting;
+  }
+
+  bool is_from_job(const Secret& listeners, int n_pes) const noexcept {
+    return secret == listeners && pe >= 0 && pe < n_pes;
+  }
+
   Secret secret;
   int32_t pe;
 };

@@ -18,7 +18,7 @@ void serve(Engine& engine, const Waiter& waiter, const std::stop_token& stop) {
 
 HandlerThread::HandlerThread(Engine& engine, const Waiter& waiter, const cpu_set_t& cpus,
                              std::function<void(std::string_view cause)> fail)
-    : thread_(start_thread("pgas-handlers", cpus,
+    : thread_(start_thread("pgas/handlers", cpus,
                            [&, fail = std::move(fail)](const std::stop_token& stop) {
                              try {
                                serve(engine, waiter, stop);

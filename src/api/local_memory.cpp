@@ -57,6 +57,7 @@ PGAS_EXPORT void* shmemx_segment_base(int segment, int pe) {
     const auto known = portable::segment_numbered(static_cast<uintptr_t>(segment));
     // A store to a constant should get to the library, which says what is wrong with it.
     if (!known || known == Segment::kConstants) return nullptr;
+    debug::tell(&debug::Mode::mapped, owner);
     return process::addresses.direct({*known, 0}, owner);
   });
 }

@@ -41,6 +41,7 @@ void* pointer_to(Call call, shmem_team_t team, const void* address, int pe) {
     const int owner = members.pe(pe);
     const auto where = find_remote(address, 1, Access::kRead, owner);
     if (!where) return nullptr;
+    debug::tell(&debug::Mode::mapped, owner);
     return owner == job.router().pe() ? process::addresses.try_serve(*where, 1)
                                       : process::addresses.direct(*where, owner);
   });

@@ -92,8 +92,10 @@ void get(Job& job, void* dest, const void* source, const Section& section, int p
   std::byte* to = local_side("dest", dest, section.dest());
   const Location from = remote_side("source", source, section.source(), Access::kRead, pe);
   debug::show(debug::Transfer::Kind::kGet, pe, section.total_bytes());
-  if (const std::byte* mapped = process::addresses.direct(from, pe))
-    return section.copy(to, mapped);
+  if (const std::byte* mapped = process::addresses.direct(from, pe)) {
+    section.copy(to, mapped);
+    return complete_loads();
+  }
   track(job, pe, request, [&](Completion& completion) {
     section.for_each_block([&](size_t dest_offset, size_t source_offset) {
       job.router().start_get(pe, to + dest_offset, from + source_offset, section.block_bytes(),

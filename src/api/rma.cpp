@@ -37,7 +37,9 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline T do_g(Call call, shmem_ctx_t ctx, const T* source, int pe) {
   if (const std::byte* mapped = direct(ctx, source, pe)) [[likely]] {
-    return *reinterpret_cast<const T*>(mapped);
+    const T value = *reinterpret_cast<const T*>(mapped);
+    complete_loads();
+    return value;
   }
   return routed_g(source, pe, ctx, call);
 }
@@ -60,7 +62,7 @@ template <class T, Settle When = Settle::kOnReturn>
   const std::byte* mapped = direct(ctx, source, bytes, pe);
   if (mapped != nullptr && dest != nullptr) [[likely]] {
     std::memmove(dest, mapped, bytes);
-    return;
+    return complete_loads();
   }
   routed_get<When>(dest, source, bytes, pe, ctx, call);
 }

@@ -67,6 +67,11 @@ struct Atomic {
   }
 };
 
+// A get is over when it returns, so a weakly ordered CPU may not let later accesses pass its loads.
+[[gnu::always_inline]] inline void complete_loads() noexcept {
+  std::atomic_thread_fence(std::memory_order_acquire);
+}
+
 // Reads a variable that other PEs write, and with it all that they ordered before the write.
 template <class T>
 T load_acquire(const T* variable) noexcept {

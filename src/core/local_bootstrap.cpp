@@ -28,7 +28,7 @@ class LocalBootstrap final : public Bootstrap {
 
   // The thread is never joined: this object lives as long as the process.
   void watch(EndingHandler on_ending) {
-    start_thread("pgas-watch", [this, on_ending = std::move(on_ending)] {
+    start_thread("pgas/watch", [this, on_ending = std::move(on_ending)] {
       std::array<pollfd, 2> events{
           {{control_.ending_event(), POLLIN, 0}, {control_.lifeline(), 0, 0}}};
       while (poll(events.data(), events.size(), -1) < 0 && errno == EINTR) {

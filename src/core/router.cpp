@@ -33,7 +33,7 @@ void Router::put(int pe, Location dest, const void* source, size_t bytes, Settle
 void Router::get(int pe, void* dest, Location source, size_t bytes, Settle settle) {
   if (const std::byte* mapped = addresses_.direct(source, pe)) {
     std::memmove(dest, mapped, bytes);
-    return;
+    return complete_loads();
   }
   submit(path_to(pe), 1, settle, [&](Transport& transport, size_t, Completion* completion) {
     return transport.get(pe, dest, source, bytes, completion);
@@ -75,7 +75,8 @@ void Router::put_strided(int pe, Location dest, const void* source, const Stride
 void Router::get_strided(int pe, void* dest, Location source, const Strides& shape) {
   auto* to = static_cast<std::byte*>(dest);
   if (const std::byte* mapped = addresses_.direct(source, pe)) {
-    return copy_strided(to, mapped, shape);
+    copy_strided(to, mapped, shape);
+    return complete_loads();
   }
   submit(path_to(pe), shape.blocks, Settle::kOnReturn,
          [&](Transport& transport, size_t block, Completion* completion) {

@@ -25,7 +25,8 @@ class SignalBlock {
   sigset_t previous_{};
 };
 
-// A thread of the library's own, which takes none of the program's signals.
+// A thread of the library's own, which takes none of the program's signals. Its name starts with
+// "pgas/", which a thread that is named after its program cannot.
 template <class Body>
 std::jthread start_thread(const char* name, Body body) {
   const SignalBlock block;

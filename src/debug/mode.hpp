@@ -24,6 +24,7 @@ struct Site {
   const Counters& counters;
   const cpu_set_t& cpus;  // For threads of its own.
   std::function<am::Engine&()> engine;
+  std::function<void()> quiet;
   std::function<bool()> runs_a_handler;
   int (*thread_level)();
   void (*fail)(std::string_view call, std::string_view cause);
@@ -90,6 +91,9 @@ class Mode {
 
   // The program has named these bytes in an argument.
   virtual void touch(const char* /*argument*/, Location /*where*/, size_t /*bytes*/) {}
+
+  // The program can now store to that PE with no call.
+  virtual void mapped(int /*pe*/) {}
 
   // Returns true to carry it out itself. Later modes do not see it then.
   virtual bool transfer(const Transfer& /*transfer*/) { return false; }

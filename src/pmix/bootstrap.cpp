@@ -79,7 +79,7 @@ class PmixBootstrap final : public Bootstrap {
     if (departed_.exchange(true)) return;
     report(presumed_pe(), "the launcher has gone, and so this PE goes too");
     const Ending ending = end_job({.kind = Ending::Kind::kFailure, .status = EXIT_FAILURE});
-    start_thread("pgas-watch", [=, this] { on_ending_(ending); }).detach();
+    start_thread("pgas/watch", [=, this] { on_ending_(ending); }).detach();
   }
 
   // The first to exit with a status other than 0 has the launcher kill the rest, so all wait for

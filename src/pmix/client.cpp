@@ -56,7 +56,7 @@ template <class Call>
 auto within(std::chrono::milliseconds limit, Call call) -> std::optional<decltype(call())> {
   std::packaged_task<decltype(call())()> task(std::move(call));
   auto result = task.get_future();
-  std::jthread thread = start_thread("pgas-pmix", std::move(task));
+  std::jthread thread = start_thread("pgas/pmix", std::move(task));
   if (result.wait_for(limit) == std::future_status::ready) return result.get();
   thread.detach();
   return std::nullopt;

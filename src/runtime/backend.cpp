@@ -1,16 +1,25 @@
 #include "runtime/backend.hpp"
 
+#include <sys/eventfd.h>
+
 #include <array>
 
 #include "core/error.hpp"
+#include "core/file.hpp"
 #include "core/module.hpp"
 #include "core/variable.hpp"
 
 namespace pgas {
 namespace {
 
+constexpr size_t kSpareDescriptors = 20;
+
 std::unique_ptr<Adapter> open(std::string_view backend, std::string_view packages,
                               const Settings& settings, int pe) {
+  // Short of them, these libraries would say that they find no device.
+  std::array<File, kSpareDescriptors> spare;
+  for (File& file : spare) file = File::adopt(eventfd(0, EFD_CLOEXEC), "start the network");
+  spare = {};
   auto* entry = reinterpret_cast<OpenAdapter*>(load_module(
       backend, kOpenAdapterSymbol, fmt::format("install {}, and build pgas with that", packages)));
   return std::unique_ptr<Adapter>(entry(settings, pe));

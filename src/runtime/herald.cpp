@@ -15,7 +15,7 @@ constexpr std::chrono::milliseconds kTimeBetweenLooks{150};
 Herald::Herald(Router& router, const cpu_set_t& cpus, Bootstrap::EndingHandler on_ending)
     : router_(router),
       on_ending_(std::move(on_ending)),
-      thread_(start_thread("pgas-watch", cpus, [this](const std::stop_token& stop) {
+      thread_(start_thread("pgas/watch", cpus, [this](const std::stop_token& stop) {
         try {
           listen(stop);
         } catch (const std::exception& error) {

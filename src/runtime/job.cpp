@@ -89,6 +89,7 @@ void Job::start_modes(const Settings& settings, AddressMap& addresses) {
                      .counters = counters_,
                      .cpus = roster_.cpus,
                      .engine = [this]() -> am::Engine& { return messaging_.started_engine(); },
+                     .quiet = [this] { quiet(); },
                      .runs_a_handler =
                          [this] {
                            return messaging_.engine() != nullptr &&

@@ -147,8 +147,9 @@ void global_exit(int status) {
 }
 
 void check_job() {
-  leave_if_job_is_over();
+  // A thread of the library must not run the program's exit handlers.
   if (debug::Visit::current() == nullptr) return;
+  leave_if_job_is_over();
   launcher.load()->answer_any_inquiry(
       [] { return debug::whereabouts_of(*debug::Visit::current()); });
 }

@@ -31,7 +31,7 @@ HugePages::HugePages(const File& file, size_t offset, std::span<std::byte> memor
       memory_(memory),
       tried_(memory.size() / kHugePage),
       thread_(
-          start_thread("pgas-pages", cpus, [this](const std::stop_token& stop) { watch(stop); })) {}
+          start_thread("pgas/pages", cpus, [this](const std::stop_token& stop) { watch(stop); })) {}
 
 void HugePages::watch(const std::stop_token& stop) {
   struct stat last {};

@@ -124,7 +124,7 @@ ServiceThread::ServiceThread(int pe, std::vector<int> callers, const AddressMap&
       callers_(std::move(callers)),
       addresses_(addresses),
       thread_(
-          start_thread("pgas-service", cpus, [this](const std::stop_token& stop) { run(stop); })) {
+          start_thread("pgas/service", cpus, [this](const std::stop_token& stop) { run(stop); })) {
   desk_of(addresses_, pe_).attended = true;
 }
 

@@ -39,9 +39,13 @@ TEST(Deadlock, IsFoundAmongThreads) {
 
 TEST(Deadlock, IsNotAPeThatIsOnlySlow) {
   const std::string start = "oshrun -n 2 --check program ";
-  std::array jobs{Command(start + "slow computing"), Command(start + "slow handler"),
-                  Command(start + "slow handler in_the_background"),
-                  Command(start + "slow timed_wait"), Command(start + "threads_wait helped")};
+  std::array jobs{
+      Command(start + "slow computing"),
+      Command(start + "slow handler"),
+      Command(start + "slow handler in_the_background"),
+      Command(start + "slow timed_wait"),
+      Command(start + "helper_starts_during_init"),
+      Command("cp $(which program) pgas-x; oshrun -n 2 --check ./pgas-x threads_wait helped")};
   for (Command& job : jobs) EXPECT_TRUE(printed(job.finish(), ""));
 }
 

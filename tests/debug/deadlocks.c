@@ -53,6 +53,25 @@ SCENARIO(threads_wait) {
   shmem_finalize();
 }
 
+static void* start_helper_later(void* unused) {
+  pthread_t helper = 0;
+  pause_milliseconds(100);
+  REQUIRE(pthread_create(&helper, NULL, raise_flags_later, NULL) == 0);
+  pthread_join(helper, NULL);
+  return unused;
+}
+
+// PE 1's helper starts while that PE waits for the other in shmem_init_thread.
+SCENARIO(helper_starts_during_init) {
+  pthread_t starter = 0;
+  if (launched_pe() == 0) pause_milliseconds(300);
+  if (launched_pe() == 1) REQUIRE(pthread_create(&starter, NULL, start_helper_later, NULL) == 0);
+  shmem_init_thread(SHMEM_THREAD_MULTIPLE, NULL);
+  wait_for_flag(NULL);
+  if (launched_pe() == 1) pthread_join(starter, NULL);
+  shmem_finalize();
+}
+
 static void handle_slowly(const pgas_message* message, void* unused) {
   (void)message;
   raise_flags_later(unused);

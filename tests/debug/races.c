@@ -22,6 +22,20 @@ SCENARIO(missing_fence) {
   shmem_finalize();
 }
 
+SCENARIO(missing_fence_before_a_store) {
+  shmem_init();
+  if (shmem_my_pe() == 0) {
+    long* mapped_flag = shmem_ptr(&flag, 1);
+    shmem_long_p(&data, 42, 1);
+    if (has_argument("mended")) shmem_fence();
+    __atomic_store_n(mapped_flag, 1, __ATOMIC_RELEASE);
+  } else if (shmem_my_pe() == 1) {
+    shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
+    expect(data, 42);
+  }
+  shmem_finalize();
+}
+
 // A fence does not order puts to different PEs.
 SCENARIO(fence_for_quiet) {
   shmem_init();

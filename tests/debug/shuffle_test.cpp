@@ -22,6 +22,7 @@ void expect_exposed(const std::string& race) {
 }
 
 TEST(Shuffle, ExposesAMissingFence) { expect_exposed("missing_fence"); }
+TEST(Shuffle, OrdersAStoreOnlyAfterAFence) { expect_exposed("missing_fence_before_a_store"); }
 TEST(Shuffle, ExposesAMissingQuiet) { expect_exposed("missing_quiet"); }
 TEST(Shuffle, ExposesAFenceThatShouldBeAQuiet) { expect_exposed("fence_for_quiet"); }
 TEST(Shuffle, ExposesAQuietOnTheWrongContext) { expect_exposed("quiet_on_another_context"); }

@@ -37,6 +37,13 @@ PGAS_INLINED int pgas_inline_find(uintptr_t* address, int pe, int long_atomic) {
          pgas_inline_reach(&map->globals, address, pe, long_atomic);
 }
 
+/* Later accesses may not pass a get. On x86-64 a fence would only hold the compiler back. */
+#ifdef __x86_64__
+#define PGAS_INLINE_COMPLETE_LOADS (void)0
+#else
+#define PGAS_INLINE_COMPLETE_LOADS __atomic_thread_fence(__ATOMIC_ACQUIRE)
+#endif
+
 /* clang-format off */
 
 /* `work` has the target as `at`. RETURN is `return`, or nothing for a call with no result. */
@@ -65,7 +72,7 @@ PGAS_INLINED int pgas_inline_find(uintptr_t* address, int pe, int long_atomic) {
 
 #define PGAS_INLINE_RMA(unused, N, T) \
   PGAS_INLINE_UPDATE(N##_p, T, 0, void, , *(volatile T*)at = value; (void)0) \
-  PGAS_INLINE_READ(N##_g, T, 0, T found = *(volatile T*)at; found)
+  PGAS_INLINE_READ(N##_g, T, 0, T found = *(volatile T*)at; PGAS_INLINE_COMPLETE_LOADS; found)
 
 #define PGAS_INLINE_STANDARD_AMO(unused, N, T) \
   PGAS_INLINE_OPERATOR(N##_atomic_add, N##_atomic_fetch_add, T, _add) \

@@ -79,7 +79,7 @@ class Deadlock final : public Mode {
     if (next_beat_ && now < *next_beat_) return;
     if (!std::exchange(next_beat_, now + kBeat)) return;
     modes->tell(&Mode::flush);
-    site_.router.quiet();
+    site_.quiet();
     site_.router.complete_posts();
     if (!beat(visit) || site_.router.pe() != 0) return;
     if (const std::unique_lock lock(watching_, std::try_to_lock); lock) watch_.look();

@@ -1,6 +1,8 @@
 #include "debug/check/threads.hpp"
 
+#include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -43,19 +45,27 @@ bool sleeps_with_no_time_limit(pid_t thread) {
 
 }  // namespace
 
-StartingLibraries::StartingLibraries() : before_(all_threads()) {}
+// A thread inherits its name, which is all that tells who has started it.
+StartingLibraries::StartingLibraries()
+    : before_(all_threads()), own_name_(line_about(gettid(), "comm")) {
+  prctl(PR_SET_NAME, "pgas/init");
+}
 
 StartingLibraries::~StartingLibraries() {
+  prctl(PR_SET_NAME, own_name_.c_str());
   for (const pid_t thread : all_threads()) {
-    if (!before_.contains(thread)) threads_of_libraries().insert(thread);
+    if (!before_.contains(thread) && line_about(thread, "comm") != own_name_)
+      threads_of_libraries().insert(thread);
   }
 }
 
 std::optional<std::string> sleep_of_threads_not(const std::set<pid_t>& in_the_library) {
+  const std::set<pid_t> threads = all_threads();
+  if (threads.empty()) return std::nullopt;
   std::string times_run;
-  for (const pid_t thread : all_threads()) {
+  for (const pid_t thread : threads) {
     if (in_the_library.contains(thread) || threads_of_libraries().contains(thread) ||
-        line_about(thread, "comm").starts_with("pgas-")) {
+        line_about(thread, "comm").starts_with("pgas/")) {
       continue;
     }
     if (!sleeps_with_no_time_limit(thread)) return std::nullopt;

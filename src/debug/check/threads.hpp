@@ -9,7 +9,7 @@
 
 namespace pgas::debug {
 
-// Threads that start during its life belong to the libraries that we load, not to the program.
+// Threads that this one starts during its life belong to the libraries that we load.
 class StartingLibraries {
  public:
   StartingLibraries();
@@ -19,6 +19,7 @@ class StartingLibraries {
 
  private:
   std::set<pid_t> before_;
+  std::string own_name_;
 };
 
 // Empty unless each thread of the program that is not `in_the_library` sleeps until another wakes

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/no_yield.hpp"
@@ -14,8 +15,11 @@ namespace {
 using namespace std::chrono_literals;
 using Parcel = Hold::Parcel;
 
+// The kernel would stretch a shorter one to this.
+constexpr auto kShortestSleep = 50us;
+
 // Pauses start long enough for a PE without a core to notice, and shrink so that a program that
-// needs many still finishes: the first million come to three seconds.
+// needs many still finishes.
 class Patience {
  public:
   std::chrono::nanoseconds next() noexcept { return std::min(kLongest, kShare / ++pauses_); }
@@ -36,8 +40,10 @@ bool may_be_held(const Transfer& transfer) {
 class Shuffler final : public Mode {
  public:
   Shuffler(const Site& site, int seed)
-      : hold_(site.router, {seed, site.router.pe()}),
-        thread_(start_thread("pgas-shuffle", site.cpus, [this, &site](const std::stop_token& stop) {
+      : router_(site.router),
+        mapped_{site.router.pe()},
+        hold_(site.router, {seed, site.router.pe()}),
+        thread_(start_thread("pgas/shuffle", site.cpus, [this, &site](const std::stop_token& stop) {
           try {
             deliver_unasked(stop);
           } catch (const std::exception& error) {
@@ -60,13 +66,22 @@ class Shuffler final : public Mode {
   void fence(shmem_ctx_t context) override {
     const Turn turn(mutex_);
     hold_.fence(context);
+    // A fence also orders plain stores, and the next one would pass whatever is still held.
+    for (const int pe : mapped_) hold_.deliver_fenced(pe);
+  }
+
+  void mapped(int pe) override {
+    if (!router_.on_this_node(pe)) return;
+    const Turn turn(mutex_);
+    if (mapped_.insert(pe).second) hold_.deliver_fenced(pe);
   }
 
   void quiet(const Scope& scope) override {
     const Turn turn(mutex_);
     const auto covered = [&](const Parcel& parcel) { return scope.covers(parcel.transfer); };
     if (!hold_.deliver_leader(covered)) return;
-    std::this_thread::sleep_for(at_a_quiet_.next());
+    const auto pause = at_a_quiet_.next();
+    pause >= kShortestSleep ? std::this_thread::sleep_for(pause) : std::this_thread::yield();
     hold_.deliver(covered);
   }
 
@@ -107,7 +122,9 @@ class Shuffler final : public Mode {
     }
   }
 
+  const Router& router_;
   std::mutex mutex_;
+  std::set<int> mapped_;
   std::condition_variable_any filled_;
   Hold hold_;
   Patience at_a_quiet_;

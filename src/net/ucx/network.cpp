@@ -16,7 +16,7 @@ UcxNetwork::UcxNetwork(NetworkHost host, const Worker& worker)
         (how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0);
   });
   service_thread_ =
-      start_thread("pgas-ucx", host_.cpus, [this](const std::stop_token& stop) { serve(stop); });
+      start_thread("pgas/ucx", host_.cpus, [this](const std::stop_token& stop) { serve(stop); });
 }
 
 UcxNetwork::~UcxNetwork() {

@@ -36,7 +36,7 @@ VerbsNetwork::VerbsNetwork(NetworkHost host, const Device& device, size_t receiv
                         const std::lock_guard lock(mutex_);
                         loss_.note(std::move(cause));
                       }}),
-      service_thread_(start_thread("pgas-verbs", host_.cpus,
+      service_thread_(start_thread("pgas/verbs", host_.cpus,
                                    [this](const std::stop_token& stop) { serve(stop); })) {}
 
 bool VerbsNetwork::put(int pe, Location dest, const void* source, size_t bytes,

@@ -15,9 +15,10 @@ EXAMPLES = {"heat": ["256", "5000"], "gups": ["17"]}
 
 def compare(binaries: Path, runs: int, scratch: Path) -> None:
     oshcc, oshrun = [str(binaries / "oshcc")], str(binaries / "oshrun")
-    modes = {"none": [], "--check": ["--check"], "--shuffle": ["--shuffle=1"],
-             "--profile": ["--profile", str(scratch / "profile.html")],
-             "--trace": ["--trace", str(scratch / "trace.json")]}
+    modes: dict[str, list[str]] = {
+        "none": [], "--check": ["--check"], "--shuffle": ["--shuffle=1"],
+        "--profile": ["--profile", str(scratch / "profile.html")],
+        "--trace": ["--trace", str(scratch / "trace.json")]}
     build_examples(Library(oshcc, [oshrun], scratch))
     samples: dict[tuple[str, str], list[float]] = defaultdict(list)
     for run in range(runs):

@@ -10,10 +10,8 @@ kinds=$(sed -n 's|.*; *// ||p' "$(dirname -- "$0")/refused.cpp.in")
 errors=$("${compile[@]}" -std=c++20 2>&1 | grep ' error: ') || true
 
 # An error of ours becomes the comment that it starts with. Any other stays, and so differs.
-while read -r kind; do
-  errors=$(sed "s/.*pgas: $kind.*/$kind/" <<<"$errors")
-done <<<"$kinds"
-diff <(sort <<<"$kinds") <(sort <<<"$errors")
+as_kinds=$(sed -n 's|.*; *// \(.*\)|s/.*pgas: \1.*/\1/|p' "$(dirname -- "$0")/refused.cpp.in")
+diff <(sort <<<"$kinds") <(sed "$as_kinds" <<<"$errors" | sort)
 
 errors=$("${compile[@]}" -std=c++17 -E 2>&1 >/dev/null) || true
 [[ $errors == *'needs C++20: compile with -std=c++20'* ]] || { echo "C++17: $errors" && exit 1; }

@@ -180,8 +180,8 @@ TEST(SegmentBase, ReachesExactlyTheNeighbours) {
   const std::vector<int*> all = addresses_of(static_cast<int*>(block.get()));
   for (int pe = 0; pe < shmem_n_pes(); ++pe) {
     auto* base = static_cast<std::byte*>(shmemx_segment_base(SHMEMX_SEGMENT_OF(all[pe]), pe));
-    ASSERT_EQ(base != nullptr,
-              shmem_team_translate_pe(SHMEM_TEAM_WORLD, pe, SHMEM_TEAM_SHARED) >= 0);
+    const bool neighbour = shmem_team_translate_pe(SHMEM_TEAM_WORLD, pe, SHMEM_TEAM_SHARED) >= 0;
+    ASSERT_EQ(base != nullptr, neighbour && !std::getenv("PGAS_CHECK"));
     EXPECT_EQ(shmemx_segment_base(0, pe), nullptr);
     if (base == nullptr) continue;
     EXPECT_EQ(*reinterpret_cast<int*>(base + SHMEMX_OFFSET_OF(all[pe])), 10 + pe);

@@ -35,7 +35,7 @@ bool hung_up(const File& pipe) {
 
 // The signal may be a late copy of the one that ended the job, so output that flows is finished.
 void let_signals_end_the_wait_for_a_reader() {
-  start_thread("pgas-patience", [] {
+  start_thread("pgas/patience", [] {
     const int signal = await_request_to_stop();
     do {
       std::this_thread::sleep_for(kPatienceWithReader);
@@ -86,7 +86,7 @@ std::array<File, 2> Relay::connect(int pe) {
 }
 
 void Relay::start() {
-  thread_ = start_thread("pgas-relay", [this] { run(); });
+  thread_ = start_thread("pgas/relay", [this] { run(); });
 }
 
 void Relay::finish() {

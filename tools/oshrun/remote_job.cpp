@@ -27,7 +27,7 @@ constexpr auto kTimeToReachPes = 5s;
 
 // The launcher cannot read our terminal, as it is in a session of its own.
 void copy_typed_input(File sink) {
-  start_thread("pgas-input", [sink = std::move(sink)] {
+  start_thread("pgas/input", [sink = std::move(sink)] {
     for (std::string text;; text.clear()) {
       errno = 0;
       if (read_more(STDIN_FILENO, text)) {

@@ -44,7 +44,7 @@ void LauncherStream::attach() const noexcept { dup2(pipe_.write_end.get(), sink_
 
 void LauncherStream::start() {
   pipe_.write_end = File();
-  thread_ = start_thread("pgas-relay", [this] {
+  thread_ = start_thread("pgas/relay", [this] {
     std::string pending;
     while (read_more(pipe_.read_end.get(), pending)) {
       sink_ == STDERR_FILENO ? sift(pending) : pass_on(std::exchange(pending, {}));

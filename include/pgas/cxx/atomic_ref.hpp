@@ -2,6 +2,7 @@
 
 #include <shmem.h>
 
+#include <atomic>
 #include <bit>
 #include <concepts>
 #include <cstdint>
@@ -20,38 +21,55 @@ class atomic_ref {
 
  public:
   explicit atomic_ref(ptr<T> target) noexcept
-      : word_(reinterpret_cast<Word*>(target.address())), pe_(target.pe()) {}
+      : word_(reinterpret_cast<Word*>(target.address())), pe_(target.pe()) {
+    std::byte* base = detail::runtime.segment_bases[detail::Place::of(word_, pe_).segment];
+    if (base != nullptr && detail::runtime.cpu_atomics[sizeof(T) == 8]) {
+      mapped_ = reinterpret_cast<Word*>(base + SHMEMX_OFFSET_OF(word_));
+    }
+  }
 
-  T load() const noexcept { return value_of(shmem_atomic_fetch(word_, pe_)); }
+  T load() const noexcept {
+    return value_of(mapped_ ? by_cpu().load() : shmem_atomic_fetch(word_, pe_));
+  }
 
   // A swap, as shmem_atomic_set may return before the word has changed.
   void store(T value) const noexcept { exchange(value); }
 
   T exchange(T value) const noexcept {
-    return value_of(shmem_atomic_swap(word_, word_of(value), pe_));
+    const Word it = word_of(value);
+    return value_of(mapped_ ? by_cpu().exchange(it) : shmem_atomic_swap(word_, it, pe_));
   }
 
   bool compare_exchange_strong(T& expected, T desired) const noexcept {
     const Word wanted = word_of(expected);
-    const Word found = shmem_atomic_compare_swap(word_, wanted, word_of(desired), pe_);
+    Word found = wanted;
+    if (mapped_) {
+      by_cpu().compare_exchange_strong(found, word_of(desired));
+    } else {
+      found = shmem_atomic_compare_swap(word_, wanted, word_of(desired), pe_);
+    }
     expected = value_of(found);
     return found == wanted;
   }
 
-  T fetch_add(T operand) const noexcept requires std::integral<T> {
-    return value_of(shmem_atomic_fetch_add(word_, word_of(operand), pe_));
-  }
   T fetch_sub(T operand) const noexcept requires std::integral<T> {
     return fetch_add(value_of(-word_of(operand)));
   }
+  T fetch_add(T operand) const noexcept requires std::integral<T> {
+    const Word it = word_of(operand);
+    return value_of(mapped_ ? by_cpu().fetch_add(it) : shmem_atomic_fetch_add(word_, it, pe_));
+  }
   T fetch_and(T operand) const noexcept requires std::integral<T> {
-    return value_of(shmem_atomic_fetch_and(word_, word_of(operand), pe_));
+    const Word it = word_of(operand);
+    return value_of(mapped_ ? by_cpu().fetch_and(it) : shmem_atomic_fetch_and(word_, it, pe_));
   }
   T fetch_or(T operand) const noexcept requires std::integral<T> {
-    return value_of(shmem_atomic_fetch_or(word_, word_of(operand), pe_));
+    const Word it = word_of(operand);
+    return value_of(mapped_ ? by_cpu().fetch_or(it) : shmem_atomic_fetch_or(word_, it, pe_));
   }
   T fetch_xor(T operand) const noexcept requires std::integral<T> {
-    return value_of(shmem_atomic_fetch_xor(word_, word_of(operand), pe_));
+    const Word it = word_of(operand);
+    return value_of(mapped_ ? by_cpu().fetch_xor(it) : shmem_atomic_fetch_xor(word_, it, pe_));
   }
 
  private:
@@ -59,9 +77,11 @@ class atomic_ref {
 
   static Word word_of(T value) noexcept { return std::bit_cast<Word>(value); }
   static T value_of(Word word) noexcept { return std::bit_cast<T>(word); }
+  std::atomic_ref<Word> by_cpu() const noexcept { return std::atomic_ref(*mapped_); }
 
   Word* word_;
   int pe_;
+  Word* mapped_ = nullptr;  // If this CPU may update it.
 };
 
 }  // namespace pgas

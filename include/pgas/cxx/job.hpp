@@ -47,6 +47,7 @@ class job {
       void* base = shmemx_segment_base(slot % SHMEMX_SEGMENTS, slot / SHMEMX_SEGMENTS);
       runtime.segment_bases[slot] = static_cast<std::byte*>(base);
     }
+    runtime.cpu_atomics = {shmemx_cpu_atomics(4) != 0, shmemx_cpu_atomics(8) != 0};
     runtime.wake_ups = static_cast<uint64_t*>(shmem_calloc(1, sizeof(uint64_t)));
     if (runtime.wake_ups == nullptr) detail::fail(kCall, "the symmetric heap is full");
 

@@ -28,7 +28,7 @@ struct Place {
 
   int pe() const noexcept { return static_cast<int>(segment / SHMEMX_SEGMENTS); }
 
-  auto operator<=>(const Place&) const = default;
+  auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 template <class T>
@@ -143,7 +143,7 @@ class ptr {
   ptr operator-(std::integral auto count) const noexcept { return ptr(*this) -= count; }
   ptrdiff_t operator-(ptr other) const noexcept { return address() - other.address(); }
 
-  auto operator<=>(const ptr&) const = default;
+  auto operator<=>(const ptr&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 
  private:
   detail::Place place_;

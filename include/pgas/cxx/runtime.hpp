@@ -3,6 +3,7 @@
 
 #include <shmemx.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -22,6 +23,7 @@ struct alignas(64) Runtime {
 
   int n_pes = 0;
   std::byte** segment_bases = nullptr;  // SHMEMX_SEGMENTS for each PE.
+  std::array<bool, 2> cpu_atomics{};    // For words of 4 and 8 bytes.
   uint64_t* wake_ups = nullptr;         // Symmetric, so that the library can wait for it to change.
 
   int nested_jobs = 0;

@@ -21,7 +21,6 @@ class Lock {
   // To acquire it, join the queue, and then wait behind the PE that this returns, if any.
   std::optional<int> join_queue();
   void await_turn(std::optional<int> ahead);
-  void acquire() { await_turn(join_queue()); }
 
   bool try_acquire();
   void release();

@@ -44,7 +44,6 @@ struct CounterName {
 inline constexpr auto kCounterNames = std::to_array<CounterName>({
     {"am.sent", &Counters::sent, "active messages accepted for sending"},
     {"am.handled", &Counters::handled, "handlers run"},
-    {"am.callbacks", &Counters::callbacks, "completion callbacks run"},
     {"am.peers", &Counters::peers, "PEs for which this one keeps mailbox state"},
     {"am.credit_waits", &Counters::credit_waits, "sends that found no room in the mailbox"},
     {"am.backlog_waits", &Counters::backlog_waits, "sends held back by a receiver's backlog"},
@@ -55,6 +54,7 @@ inline constexpr auto kCounterNames = std::to_array<CounterName>({
     {"am.fins_sent", &Counters::fins_sent, "large payloads received, or declined"},
     {"net.connections", &Counters::connections, "connections to PEs on other nodes"},
     {"net.bundles", &Counters::bundles, "messages that carried several small puts or atomics"},
+    {"request.callbacks", &Counters::callbacks, "completion callbacks run"},
 });
 
 }  // namespace pgas

@@ -199,7 +199,7 @@ RC_GTEST_PROP(Lock, LetsOnePeInAtATimeAndCompletesItsPuts, ()) {
   job.run([](FakePe& self) {
     coll::Lock lock(self.router(), kSync);
     for (uint64_t turn = 0; turn < kTurns; ++turn) {
-      if (turn % 2 == 0 || !lock.try_acquire()) lock.acquire();
+      if (turn % 2 == 0 || !lock.try_acquire()) lock.await_turn(lock.join_queue());
       uint64_t count = 0;
       self.router().get(0, &count, kDest, kWord);
       ++count;

@@ -12,23 +12,12 @@ static void expect(long seen, long wanted) {
 SCENARIO(missing_fence) {
   shmem_init();
   if (shmem_my_pe() == 0) {
+    long* mapped_flag = has_argument("store") ? shmem_ptr(&flag, 1) : NULL;
     shmem_long_p(&data, 42, 1);
     if (has_argument("mended")) shmem_fence();
-    shmem_long_atomic_set(&flag, 1, 1);
-  } else if (shmem_my_pe() == 1) {
-    shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
-    expect(data, 42);
-  }
-  shmem_finalize();
-}
-
-SCENARIO(missing_fence_before_a_store) {
-  shmem_init();
-  if (shmem_my_pe() == 0) {
-    long* mapped_flag = shmem_ptr(&flag, 1);
-    shmem_long_p(&data, 42, 1);
-    if (has_argument("mended")) shmem_fence();
-    __atomic_store_n(mapped_flag, 1, __ATOMIC_RELEASE);
+    if (has_argument("swap")) shmem_long_atomic_swap(&flag, 1, 1);
+    if (mapped_flag != NULL) __atomic_store_n(mapped_flag, 1, __ATOMIC_RELEASE);
+    if (has_argument("set")) shmem_long_atomic_set(&flag, 1, 1);
   } else if (shmem_my_pe() == 1) {
     shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
     expect(data, 42);

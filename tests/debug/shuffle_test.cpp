@@ -21,8 +21,9 @@ void expect_exposed(const std::string& race) {
   EXPECT_GE(exposed, kSeeds - 1);
 }
 
-TEST(Shuffle, ExposesAMissingFence) { expect_exposed("missing_fence"); }
-TEST(Shuffle, OrdersAStoreOnlyAfterAFence) { expect_exposed("missing_fence_before_a_store"); }
+TEST(Shuffle, ExposesAMissingFence) { expect_exposed("missing_fence set"); }
+TEST(Shuffle, OrdersASwapOnlyAfterAFence) { expect_exposed("missing_fence swap"); }
+TEST(Shuffle, OrdersAStoreOnlyAfterAFence) { expect_exposed("missing_fence store"); }
 TEST(Shuffle, ExposesAMissingQuiet) { expect_exposed("missing_quiet"); }
 TEST(Shuffle, ExposesAFenceThatShouldBeAQuiet) { expect_exposed("fence_for_quiet"); }
 TEST(Shuffle, ExposesAQuietOnTheWrongContext) { expect_exposed("quiet_on_another_context"); }

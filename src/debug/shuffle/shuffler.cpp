@@ -54,7 +54,9 @@ class Shuffler final : public Mode {
   bool transfer(const Transfer& transfer) override {
     const Turn turn(mutex_);
     if (!may_be_held(transfer)) {
-      if (transfer.kind != Transfer::Kind::kGet) hold_.deliver_fenced(transfer.pe);
+      if (transfer.kind == Transfer::Kind::kGet) return false;
+      hold_.deliver_fenced(transfer.pe);
+      overtaken_ = !hold_.empty();
       return false;
     }
     if (hold_.is_full()) deliver_all();
@@ -79,9 +81,11 @@ class Shuffler final : public Mode {
   void quiet(const Scope& scope) override {
     const Turn turn(mutex_);
     const auto covered = [&](const Parcel& parcel) { return scope.covers(parcel.transfer); };
+    // What was not held may be the flag, and so may a plain store.
+    const bool led = std::exchange(overtaken_, false) || mapped_.size() > 1;
+    if (led && hold_.holds(covered)) let_others_look();
     if (!hold_.deliver_leader(covered)) return;
-    const auto pause = at_a_quiet_.next();
-    pause >= kShortestSleep ? std::this_thread::sleep_for(pause) : std::this_thread::yield();
+    let_others_look();
     hold_.deliver(covered);
   }
 
@@ -99,6 +103,11 @@ class Shuffler final : public Mode {
     NoYield while_locked;
     std::lock_guard<std::mutex> lock;
   };
+
+  void let_others_look() {
+    const auto pause = at_a_quiet_.next();
+    pause >= kShortestSleep ? std::this_thread::sleep_for(pause) : std::this_thread::yield();
+  }
 
   void deliver_all() {
     hold_.deliver([](const Parcel&) { return true; });
@@ -124,7 +133,8 @@ class Shuffler final : public Mode {
 
   const Router& router_;
   std::mutex mutex_;
-  std::set<int> mapped_;
+  std::set<int> mapped_;  // The PEs that plain stores can reach, this one included.
+  bool overtaken_ = false;
   std::condition_variable_any filled_;
   Hold hold_;
   Patience at_a_quiet_;

@@ -22,7 +22,22 @@ Herald::Herald(Router& router, const cpu_set_t& cpus, Bootstrap::EndingHandler o
           report(router_.pe(), fmt::format("the network: {}", error.what()));
           on_ending_({.kind = Ending::Kind::kFailure, .status = EXIT_FAILURE, .pe = router_.pe()});
         }
-      })) {}
+      })) {
+  connect_to_next_node();
+}
+
+// Slurm may let a job run on when a node's last PE dies. In a ring, another node sees that
+// connection break, even if the program has made none.
+void Herald::connect_to_next_node() {
+  const auto leads_a_node = [&](int pe) { return router_.placement().node_of(pe) == pe; };
+  if (!router_.has_network() || !leads_a_node(router_.pe())) return;
+  int next = router_.pe();
+  do {
+    next = (next + 1) % router_.n_pes();
+  } while (!leads_a_node(next));
+  uint64_t unused = 0;
+  router_.get(next, &unused, layout::kEnding, sizeof unused);
+}
 
 void Herald::announce(Ending ending) {
   tell(0, ending);

@@ -21,6 +21,7 @@ class Herald {
   void announce(Ending ending);
 
  private:
+  void connect_to_next_node();
   void listen(const std::stop_token& stop);
   void pass_down(Ending ending);
   void tell(int pe, Ending ending);

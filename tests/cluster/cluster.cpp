@@ -94,6 +94,9 @@ void Cluster::TearDown() {
     std::this_thread::sleep_for(20ms);
     left.clear();
     std::ranges::set_difference(processes(), residents_, std::back_inserter(left));
+    std::erase_if(left, [&](const std::string& process) {
+      return may_stay_ && matches(process, "* " + *may_stay_ + "*");
+    });
   } while (!left.empty() && std::chrono::steady_clock::now() < deadline);
   EXPECT_EQ(left, std::vector<std::string>());
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -33,7 +34,11 @@ class Cluster : public testing::Test {
   void SetUp() override;
   void TearDown() override;
 
+  // For a daemon that is not ours to end.
+  void let_stay(const std::string& program) { may_stay_ = program; }
+
  private:
+  std::optional<std::string> may_stay_;
   std::set<std::string> residents_;
 };
 

@@ -40,6 +40,18 @@ TEST_F(Ending, ACrashEndsTheJob) {
   EXPECT_TRUE(failed(jobs.back().finish(), launchers_name_for_pe_1()));
 }
 
+TEST_F(Ending, ACrashEndsAJobThatTheLauncherWouldKeep) {
+  const std::string keeping = has_slurm() ? "--kill-on-bad-exit=0 " : "--enable-recovery ";
+  const Result result =
+      run(through_launcher(kOneEach) + keeping + "scenario one_leaves crash wait");
+  EXPECT_TRUE(matches(result.err, "*pgas: PE [02]: * PE 1 *")) << result.err;
+}
+
+TEST_F(Ending, ACrashBesideALivePeEndsTheJob) {
+  EXPECT_TRUE(failed(run(through_launcher("node1:1,node2:2") + "scenario one_leaves crash wait"),
+                     launchers_name_for_pe_1()));
+}
+
 TEST_F(Ending, AKilledPeIsNamed) {
   auto jobs = start_both_ways(kOneEach, "traffic chatter");
   for (Command& job : jobs) kill(Announced(job).pe(1), SIGKILL);
@@ -56,10 +68,9 @@ TEST_F(Ending, SettingsThatDifferBetweenHostsAreNamed) {
 }
 
 TEST_F(CutLink, EndsTheJobAndNamesThePeer) {
+  let_stay("slurmstepd");  // It tries to report to its controller until the link is back.
   // Left to its defaults, mpirun waits many minutes for the daemon that is cut off.
-  const std::string impatient =
-      "export OMPI_MCA_oob_tcp_keepalive_{time=3,intvl=1,probes=3} "
-      "";
+  const std::string impatient = "export OMPI_MCA_oob_tcp_keepalive_{time=3,intvl=1,probes=3}; ";
   Command three_hosts(through_oshrun(kOneEach) + "traffic chatter");
   Command two_hosts(through_oshrun("node2:1,node3:1") + "traffic chatter");
   Command direct(impatient + through_launcher(kOneEach) + "traffic chatter");

@@ -6,6 +6,8 @@ add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 # Far more than any job needs on a real CPU: the same ones also run in an emulator.
 set(PGAS_TEST_TIMEOUT 300 CACHE STRING "Seconds after which a test job is ended")
+# QEMU lets no process adopt orphans, so a cross-build needs the launcher of a native one.
+set(PGAS_TEST_LAUNCHER oshrun CACHE STRING "The oshrun that starts test jobs: a target or a path")
 
 # pgas_add_job_test(NAME name PES count... COMMAND program [argument...]
 #                   [ENVIRONMENT NAME=value...])
@@ -27,7 +29,8 @@ function(pgas_add_job_test)
   foreach(pes IN LISTS arg_PES)
     set(environment TEST_JOB_PES=${pes} ${arg_ENVIRONMENT})
     add_test(NAME ${arg_NAME}.np${pes}
-             COMMAND oshrun -n ${pes} --timeout ${PGAS_TEST_TIMEOUT} ${program} ${arg_COMMAND})
+             COMMAND ${PGAS_TEST_LAUNCHER} -n ${pes} --timeout ${PGAS_TEST_TIMEOUT} ${program}
+                     ${arg_COMMAND})
     set_tests_properties(${arg_NAME}.np${pes} PROPERTIES
                          TIMEOUT ${ctest_timeout} PROCESSORS ${pes}
                          ENVIRONMENT "${environment}")

@@ -197,7 +197,9 @@ class Phase {
     modelled(to)[0] += amount;
     add(actor, [=, word = address(to), lock = &locks[to.chunk.index]](shmem_ctx_t) {
       if (amount % 2 == 0 || shmem_test_lock(lock) != 0) shmem_set_lock(lock);
-      shmem_p(word, shmem_g(word, to.pe) + amount, to.pe);
+      const Word before = shmem_g(word, to.pe);
+      std::this_thread::yield();  // Or a lock that let others in would hardly ever show.
+      shmem_p(word, before + amount, to.pe);
       shmem_clear_lock(lock);
     });
   }

@@ -14,5 +14,6 @@ function(add_fuzz_target name)
 endfunction()
 
 add_fuzz_target(settings)
-add_fuzz_target(hosts ../../tools/oshrun/hosts.cpp ../../tools/oshrun/layout.cpp)
+set(oshrun ../../tools/oshrun)
+add_fuzz_target(hosts ${oshrun}/hosts.cpp ${oshrun}/spawn.cpp ${oshrun}/layout.cpp)
 add_fuzz_target(requests)

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "coll/players.hpp"
+
 namespace pgas::coll {
 namespace {
 
@@ -19,30 +21,10 @@ size_t start_of_share(size_t bytes, int index, int shares) {
   return std::min(bytes, share * static_cast<size_t>(index));
 }
 
+// Step 0 is between the two of a pair.
+size_t step_of(int bit) { return std::bit_width(static_cast<unsigned>(bit)); }
+
 }  // namespace
-
-// Doubling needs a power of two, so the first few ranks pair up, and the odd one of each pair sits
-// out. Step 0 is between the two.
-class Leaders::Players {
- public:
-  explicit Players(const Leaders& leaders) noexcept
-      : count(static_cast<int>(std::bit_floor(static_cast<unsigned>(leaders.size())))),
-        pairs_(leaders.size() - count),
-        rank_(leaders.rank()) {}
-
-  bool paired() const noexcept { return rank_ < 2 * pairs_; }
-  bool sits_out() const noexcept { return paired() && rank_ % 2 == 1; }
-  int mate() const noexcept { return rank_ ^ 1; }
-  int own() const noexcept { return paired() ? rank_ / 2 : rank_ - pairs_; }
-  int rank_of(int player) const noexcept { return player < pairs_ ? 2 * player : player + pairs_; }
-  static size_t step_of(int bit) noexcept { return std::bit_width(static_cast<unsigned>(bit)); }
-
-  const int count;
-
- private:
-  int pairs_;
-  int rank_;
-};
 
 Leaders::Leaders(Router& router, Members members, Location area, Location spare)
     : Group(router, std::move(members), spare), area_(area) {}
@@ -58,7 +40,7 @@ void Leaders::sync() {
 // Lower ranks are always on the left, which gives everyone the same bits.
 void Leaders::reduce_small(Small& values, size_t count, const Kernel& kernel) {
   const std::span own(values.data(), count * kernel.element_bytes);
-  const Players players(*this);
+  const Players players(rank(), size());
   ++turn_;
   if (players.sits_out()) {
     send(players.mate(), 0, own);
@@ -67,9 +49,9 @@ void Leaders::reduce_small(Small& values, size_t count, const Kernel& kernel) {
   }
   if (players.paired()) kernel.combine(own.data(), own.data(), receive(0), count);
   for (int bit = 1; bit < players.count; bit *= 2) {
-    send(players.rank_of(players.own() ^ bit), Players::step_of(bit), own);
-    const std::byte* theirs = receive(Players::step_of(bit));
-    const bool lower = (players.own() & bit) == 0;
+    send(players.partner(bit), step_of(bit), own);
+    const std::byte* theirs = receive(step_of(bit));
+    const bool lower = !players.is_upper(bit);
     kernel.combine(own.data(), lower ? own.data() : theirs, lower ? theirs : own.data(), count);
   }
   if (players.paired()) send(players.mate(), 0, own);
@@ -96,7 +78,7 @@ void Leaders::scan_small(Small& values, size_t count, const Kernel& kernel) {
 // Each element is combined by one leader, and copied by the rest.
 void Leaders::reduce_large(Location values, size_t count, const Kernel& kernel) {
   const size_t bytes = count * kernel.element_bytes;
-  const Players players(*this);
+  const Players players(rank(), size());
   ++turn_;
   if (players.sits_out()) {
     send(players.mate(), 0);
@@ -116,9 +98,9 @@ void Leaders::reduce_large(Location values, size_t count, const Kernel& kernel) 
                      start_of_share(bytes, first + bit, players.count));
   };
   const auto meet = [&](int bit) {
-    const int other = players.rank_of(players.own() ^ bit);
-    send(other, Players::step_of(bit));
-    receive(Players::step_of(bit));
+    const int other = players.partner(bit);
+    send(other, step_of(bit));
+    receive(step_of(bit));
     return other;
   };
   for (int bit = players.count / 2; bit > 0; bit /= 2) {

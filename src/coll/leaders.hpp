@@ -65,8 +65,6 @@ class Leaders final : public Group {
   void retire() noexcept;
 
  private:
-  class Players;
-
   int rank_at(int64_t distance) const noexcept {
     return static_cast<int>((rank() + distance + size()) % size());
   }

@@ -25,7 +25,7 @@ Outbox::Outbox(Site& site, int pe)
     doorbells_.emplace(site, pe);
   } else {
     // A posted record stays here until its credit returns, so a post needs no completion.
-    twin_ = std::make_unique<std::byte[]>(site.plan.ring_with_overhang());
+    twin_ = std::make_unique_for_overwrite<std::byte[]>(site.plan.ring_with_overhang());
     ring_ = twin_.get();
     answer(site.plan.mark(own_pe_), Doorbells::kIntroduced);
   }

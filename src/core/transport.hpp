@@ -47,22 +47,6 @@ class Transport {
   // `fetched` takes the old value, and may be null.
   virtual bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
                       Completion* completion) = 0;
-
-  // Puts and atomics accepted so far reach each target before any accepted later.
-  virtual void fence() = 0;
-  // Returns once everything accepted so far is complete, and visible at its target. It need not
-  // wait for a get that has a completion.
-  virtual void quiet() = 0;
-
-  // As quiet(), but only for one PE, and it may leave the waiting to `completion`.
-  virtual void start_quiet(int /*pe*/, Completion& /*completion*/) { quiet(); }
-
-  // Opens more of this PE's memory to peers. Returns false if it cannot.
-  virtual bool register_memory(Location start, std::span<std::byte> memory) = 0;
-  virtual void unregister_memory(Location /*start*/) {}
-
-  // Returns whether anything happened.
-  virtual bool poll() = 0;
 };
 
 // Private memory that PEs of other nodes can read for as long as this lives.
@@ -81,11 +65,27 @@ struct Update {
   std::optional<AtomicOp> op;
 };
 
-// A transport to other nodes, which also carries mailboxes.
+// A transport to other nodes, whose operations take time. It also carries mailboxes.
 class Network : public Transport {
  public:
   // Any thread may call it, with the number of a PE whose post has landed in a mailbox here.
   using Listener = std::function<void(int sender)>;
+
+  // Puts and atomics accepted so far reach each target before any accepted later.
+  virtual void fence() = 0;
+  // Returns once everything accepted so far is complete, and visible at its target. It need not
+  // wait for a get that has a completion.
+  virtual void quiet() = 0;
+
+  // As quiet(), but only for one PE, and it may leave the waiting to `completion`.
+  virtual void start_quiet(int /*pe*/, Completion& /*completion*/) { quiet(); }
+
+  // Opens more of this PE's memory to peers. Returns false if it cannot.
+  virtual bool register_memory(Location start, std::span<std::byte> memory) = 0;
+  virtual void unregister_memory(Location /*start*/) {}
+
+  // Returns whether anything happened.
+  virtual bool poll() = 0;
 
   // A shortcut for a put of a few bytes. If it returns true, it is finished with `source`.
   virtual bool put_at_once(int /*pe*/, Location /*dest*/, std::span<const std::byte> /*source*/) {

@@ -25,12 +25,6 @@ class ServiceTransport final : public Transport {
   bool get(int pe, void* dest, Location source, size_t bytes, Completion* completion) override;
   bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
               Completion* completion) override;
-  void fence() override {}
-  void quiet() override {}
-  bool register_memory(Location /*start*/, std::span<std::byte> /*memory*/) override {
-    return true;
-  }
-  bool poll() override { return false; }
 
  private:
   template <class Use>

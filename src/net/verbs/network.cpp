@@ -41,9 +41,13 @@ VerbsNetwork::VerbsNetwork(NetworkHost host, const Device& device, size_t receiv
 
 bool VerbsNetwork::put(int pe, Location dest, const void* source, size_t bytes,
                        Completion* completion) {
-  if (put_at_once(pe, dest, {static_cast<const std::byte*>(source), bytes})) return true;
   const std::lock_guard lock(mutex_);
-  return submit(link_to(pe), write_of(dest, source, bytes, completion), completion, true);
+  Link& link = link_to(pe);
+  if (!link.try_put_inline(dest, source, bytes)) {
+    return submit(link, write_of(dest, source, bytes, completion), completion, true);
+  }
+  owe_flush(link);
+  return true;
 }
 
 bool VerbsNetwork::put_at_once(int pe, Location dest, std::span<const std::byte> source) {

@@ -41,11 +41,11 @@ class Alarm {
   File event_ = File::adopt(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event");
 };
 
-// A host that dies or is cut off says nothing, and a PE that only waits would never find out. So
-// idle connections carry something now and then, which the peer's adapter alone acknowledges.
-class Heartbeat {
+// Is due at most once in a period, and does not catch up.
+template <int Milliseconds>
+class Periodic {
  public:
-  static constexpr std::chrono::milliseconds kPeriod{3000};
+  static constexpr std::chrono::milliseconds kPeriod{Milliseconds};
 
   bool is_due() noexcept {
     const Clock::time_point now = Clock::now();
@@ -57,6 +57,10 @@ class Heartbeat {
  private:
   Clock::time_point last_ = Clock::now();
 };
+
+// A host that dies or is cut off says nothing, and a PE that only waits would never find out. So
+// idle connections carry something now and then, which the peer's adapter alone acknowledges.
+using Heartbeat = Periodic<3000>;
 
 // The first trouble with a peer.
 class Loss {

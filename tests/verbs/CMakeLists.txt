@@ -6,6 +6,8 @@ target_link_libraries(strict_adapter PRIVATE pgas_core ibverbs rdmacm ${CMAKE_DL
 # It finds the functions that it replaces in these, which nothing else has loaded yet.
 target_link_options(strict_adapter PRIVATE LINKER:--no-as-needed)
 
+add_library(firewall MODULE firewall.c)
+
 add_executable(stranger stranger.c)
 target_link_libraries(stranger PRIVATE ibverbs rdmacm)
 
@@ -16,8 +18,12 @@ include(../network/suites.cmake)
 
 set(strict LD_PRELOAD=$<TARGET_FILE:strict_adapter> PGAS_VERBS_RECEIVES=16)
 
-add_errors_test($<TARGET_FILE:stranger> $<TARGET_EXISTS:pgas_ucx>)
+add_errors_test($<TARGET_FILE:stranger> $<TARGET_FILE:firewall> $<TARGET_EXISTS:pgas_ucx>)
 add_faults_test(4 5 1)
+# For longer than a silent host is waited for.
+add_network_test(stopped ENVIRONMENT ${mixed}
+                 COMMAND $<TARGET_FILE:oshrun> -n 3 --timeout ${PGAS_TEST_TIMEOUT}
+                         $<TARGET_FILE:hardship> first_call_to_stopped_pe 30)
 
 add_network_test(network.strict ENVIRONMENT ${mixed} ${strict} COMMAND ${run_network_test})
 add_network_test(fetch.strict ENVIRONMENT ${mixed} ${strict} TEST_ONLY_FETCHES_ZEROS=1

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Checks that trouble on the network ends a job with its cause and its remedy.
 #
-#   errors.sh OSHRUN MISHAPS STRANGER HAS_UCX
+#   errors.sh OSHRUN MISHAPS STRANGER FIREWALL HAS_UCX
 # shellcheck disable=SC2016  # The commands are for another shell.
 set -euo pipefail
 source "$(dirname -- "$0")/../network/expect.sh"
 export STRANGER=$3 UCX_TLS=tcp UCX_NET_DEVICES=lo
-has_ucx=$4
+firewall=$4 has_ucx=$5
 
 expect 0 '' idle
 PGAS_VERBS_DEVICE=none_0 expect 1 '*shmem_init: *"none_0"*is not the one that PGAS_VERBS_DEVICE*' idle
@@ -14,6 +14,7 @@ PGAS_VERBS_RECEIVES=1m expect 1 '*PGAS_VERBS_RECEIVES is 1048576, but * allows a
 expect 1 '*shmem_init: *ulimit -l* is 64 KiB, and this PE needs at least * KiB; raise it*' idle 64
 expect 0 '*heap cannot grow*ulimit -l* is 12288 KiB*large refused, small given*' grow 12288
 expect 1 '*PE 0: the network: *PE 1*died*' die
+LD_PRELOAD=$firewall expect 1 '*the host of PE ? has not answered a connection from * in 20 s*' during true
 PGAS_TRANSPORT=auto SHMEM_DEBUG=1 expect 0 '*1 over verbs on *every PE has a usable RDMA port*' idle
 
 expect 0 'turned away' during 'rdma resource show cm_id pid "$PE" state LISTEN |

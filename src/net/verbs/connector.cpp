@@ -1,6 +1,7 @@
 #include "net/verbs/connector.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/bootstrap.hpp"
 
@@ -13,6 +14,7 @@ constexpr int kEventsAtATime = 16;
 
 // The kernel would go on calling a silent host for minutes.
 constexpr std::chrono::seconds kPatience{20};
+constexpr std::chrono::seconds kSilenceBeforeKnocking{4};
 
 // A host that dies says nothing, so retries must end: 7 would be for ever on some devices. Each
 // waits 4 us << 18, about a second.
@@ -27,6 +29,11 @@ constexpr uint8_t kNotReadyDelay = 12;
 // last.
 constexpr Greeting kCrossed{{0x70676173, 0x63726f7373}, 0};
 
+sockaddr_in6 without_port(sockaddr_in6 address) {
+  address.sin6_port = 0;  // A sockaddr_in has its port in the same place.
+  return address;
+}
+
 }  // namespace
 
 Listening Connector::listening_of(int pe) const {
@@ -34,7 +41,6 @@ Listening Connector::listening_of(int pe) const {
 }
 
 Connector::Connection& Connector::connection_to(int pe) {
-  if (established_ == connections_.size()) last_headway_ = std::chrono::steady_clock::now();
   return connections_.try_emplace(pe, Connection{pe, Connection::State::kAwaitingTheirCall})
       .first->second;
 }
@@ -51,33 +57,63 @@ void Connector::note_traffic_on(const ibv_qp* pair) const {
   }
 }
 
-bool Connector::watch_deadline() {
+bool Connector::watch_for_silence() {
   if (established_ == connections_.size()) return false;
-  if (std::chrono::steady_clock::now() - last_headway_ > kPatience) {
-    const auto late = std::ranges::find_if(connections_, [](const auto& entry) {
-      return entry.second.state != Connection::State::kUp;
-    });
-    callbacks_.lost(
-        fmt::format("PE {} has not answered a connection from {} in {} s; check that it is alive, "
-                    "and on the same fabric",
-                    late->first, device_.name(), kPatience.count()));
+  if (!look_.is_due()) return true;
+  const bool headway = std::exchange(established_at_last_look_, established_) != established_;
+  for (auto& [pe, connection] : connections_) {
+    if (headway) {
+      connection.silent_looks = 0;
+    } else if (connection.state != Connection::State::kUp) {
+      note_silence(connection);
+    }
   }
   return true;
 }
 
+// A PE that is stopped is as silent as a host that is cut off. To tell them apart we knock: we call
+// port 0, where nobody can listen, and a kernel that is there refuses.
+void Connector::note_silence(Connection& connection) {
+  const auto silence = ++connection.silent_looks * Look::kPeriod;
+  if (silence > kPatience) {
+    callbacks_.lost(
+        fmt::format("the host of PE {} has not answered a connection from {} in {} s; check that "
+                    "it is alive, and on the same fabric",
+                    connection.pe, device_.name(), kPatience.count()));
+  } else if (silence >= kSilenceBeforeKnocking && !connection.knock) {
+    connection.knock = look_for(connection, without_port(listening_of(connection.pe).address));
+  }
+}
+
+void Connector::on_knock_event(Connection& connection, rdma_cm_event_type type) {
+  if (type == RDMA_CM_EVENT_ROUTE_RESOLVED) {
+    rdma_conn_param none{};
+    checked(rdma_connect(connection.knock.get(), &none),
+            fmt::format("call the host of PE {}", connection.pe));
+    return;
+  }
+  connection.knock.reset();
+  if (type != RDMA_CM_EVENT_REJECTED) return;
+  connection.silent_looks = 0;
+  // Nothing else would tell us that the PE has died before its call got through.
+  if (connection.state == Connection::State::kAwaitingTheirCall) call(connection);
+}
+
+ConnectionId Connector::look_for(Connection& connection, sockaddr_in6 address) const {
+  rdma_cm_id* raw = nullptr;
+  checked(rdma_create_id(device_.events(), &raw, &connection, RDMA_PS_TCP), "create an RDMA id");
+  ConnectionId id(raw);
+  sockaddr_in6 from = without_port(device_.listening().address);
+  checked(rdma_resolve_addr(raw, reinterpret_cast<sockaddr*>(&from),
+                            reinterpret_cast<sockaddr*>(&address), kResolveMilliseconds),
+          fmt::format("look for PE {} from {}", connection.pe, device_.name()));
+  return id;
+}
+
 void Connector::call(Connection& connection) {
-  rdma_cm_id* id = nullptr;
-  checked(rdma_create_id(device_.events(), &id, &connection, RDMA_PS_TCP), "create an RDMA id");
-  connection.id.reset(id);
+  connection.id = look_for(connection, listening_of(connection.pe).address);
   connection.state = Connection::State::kCalling;
   ++connection.attempts;
-
-  sockaddr_in6 from = device_.listening().address;
-  from.sin6_port = 0;  // A sockaddr_in has its port in the same place.
-  Listening peer = listening_of(connection.pe);
-  checked(rdma_resolve_addr(id, reinterpret_cast<sockaddr*>(&from),
-                            reinterpret_cast<sockaddr*>(&peer.address), kResolveMilliseconds),
-          fmt::format("look for PE {} from {}", connection.pe, device_.name()));
 }
 
 void Connector::handle_events() {
@@ -100,11 +136,13 @@ void Connector::handle(const Event& event) {
   if (event.id->context == nullptr) return;  // The listener's.
 
   Connection& connection = *static_cast<Connection*>(event.id->context);
+  if (event.type == RDMA_CM_EVENT_ADDR_RESOLVED) {
+    checked(rdma_resolve_route(event.id, kResolveMilliseconds),
+            fmt::format("find a route to PE {}", connection.pe));
+    return;
+  }
+  if (event.id == connection.knock.get()) return on_knock_event(connection, event.type);
   switch (event.type) {
-    case RDMA_CM_EVENT_ADDR_RESOLVED:
-      checked(rdma_resolve_route(event.id, kResolveMilliseconds),
-              fmt::format("find a route to PE {}", connection.pe));
-      break;
     case RDMA_CM_EVENT_ROUTE_RESOLVED:
       return greet(connection);
     case RDMA_CM_EVENT_ESTABLISHED:
@@ -152,11 +190,15 @@ void Connector::answer(ConnectionId id, const Greeting& greeting) {
   connection.id->context = &connection;
   create_queue_pair(connection);
   rdma_conn_param parameters = parameters_for(listening_of(pe));
-  checked(rdma_accept(connection.id.get(), &parameters), fmt::format("accept PE {}", pe));
+  if (rdma_accept(connection.id.get(), &parameters) != 0) {
+    callbacks_.lost(
+        fmt::format("cannot accept PE {}: {}; it may have died", pe, describe_errno(errno)));
+  }
 }
 
 void Connector::establish(Connection& connection) {
   connection.state = Connection::State::kUp;
+  connection.knock.reset();
   // librdmacm chooses the longest delay there is.
   ibv_qp_attr attributes{};
   attributes.min_rnr_timer = kNotReadyDelay;
@@ -165,7 +207,6 @@ void Connector::establish(Connection& connection) {
   if (connection.pe != host_.pe) host_.counters.connections.add();
   if (&connection == &loopback_) return;
   ++established_;
-  last_headway_ = std::chrono::steady_clock::now();
   callbacks_.connected(connection.pe, connection.pair);
 }
 

@@ -9,7 +9,6 @@ namespace pgas::verbs {
 namespace {
 
 constexpr int kTickMilliseconds = 2;
-constexpr int kWhileConnectingMilliseconds = 500;
 constexpr int kRoundsAtATime = 16;
 
 }  // namespace
@@ -54,10 +53,10 @@ int VerbsNetwork::serve_once() {
 
   if (moved) host_.waiter.wake_word().wake();
   for (const int pe : pes) connector_.connect(pe);
-  const bool connecting = connector_.watch_deadline();
+  const bool connecting = connector_.watch_for_silence();
   if (moved || ticking) return moved ? 0 : kTickMilliseconds;
-  return connecting ? kWhileConnectingMilliseconds
-                    : static_cast<int>(net::Heartbeat::kPeriod.count());
+  return static_cast<int>(
+      (connecting ? Connector::Look::kPeriod : net::Heartbeat::kPeriod).count());
 }
 
 void VerbsNetwork::handle_device_events() {

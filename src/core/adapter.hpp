@@ -36,7 +36,7 @@ struct NetworkHost {
   // It may have to wait for another host.
   std::function<NetworkAddress(int pe)> address_of;
   std::function<std::string(int pe)> host_of;
-  // Ends the job, from any thread.
+  // Ends the job, from any thread. It returns if the job is ending anyway.
   std::function<void(std::string_view cause)> fail;
 };
 

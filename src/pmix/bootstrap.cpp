@@ -2,6 +2,7 @@
 #include "core/bootstrap.hpp"
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <thread>
 
@@ -86,7 +87,7 @@ class PmixBootstrap final : public Bootstrap {
   // all. If some do not come, the launcher must do the killing after all.
   void leave_together(Ending ending) const noexcept {
     if (client_.fence_within(kTimeToExit)) return client_.finalize();
-    client_.abort_job(ending.status,
+    client_.abort_job(ending.status != 0 ? ending.status : 128 + SIGKILL,
                       fmt::format("pgas: PE {} called shmem_global_exit", ending.pe));
   }
 

@@ -57,7 +57,10 @@ auto within(std::chrono::milliseconds limit, Call call) -> std::optional<decltyp
   std::packaged_task<decltype(call())()> task(std::move(call));
   auto result = task.get_future();
   std::jthread thread = start_thread("pgas/pmix", std::move(task));
-  if (result.wait_for(limit) == std::future_status::ready) return result.get();
+  // Counted in slices, as the clock also runs while this PE is stopped.
+  for (constexpr auto kSlice = 100ms; limit > 0ms; limit -= kSlice) {
+    if (result.wait_for(kSlice) == std::future_status::ready) return result.get();
+  }
   thread.detach();
   return std::nullopt;
 }

@@ -41,7 +41,7 @@ void depart() noexcept {
 // This runs after the program's exit handlers, and the destructors of libraries that use ours.
 [[gnu::destructor]] void depart_at_exit() noexcept {
   // From then on the launcher may kill us, before stdio has had its turn.
-  if (exit_status != kNoStatus) flush_streams();
+  if (in_global_exit()) flush_streams();
   depart();
 }
 
@@ -80,6 +80,8 @@ void leave_if_job_is_over() {
     leave_normally(status);
   }
 }
+
+bool in_global_exit() noexcept { return exit_status != kNoStatus; }
 
 bool leaving() noexcept { return leaving_thread != 0 && leaving_thread == gettid(); }
 

@@ -20,6 +20,8 @@ void on_job_ended(Ending ending);
 // For a thread that waits in the library, and so is in a fit state to call exit().
 void leave_if_job_is_over();
 
+bool in_global_exit() noexcept;
+
 // Whether this thread is running the program's exit handlers after a global exit.
 bool leaving() noexcept;
 

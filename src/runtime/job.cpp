@@ -1,10 +1,19 @@
 #include "runtime/job.hpp"
 
 #include "core/error.hpp"
+#include "runtime/ending.hpp"
 #include "runtime/process.hpp"
 #include "runtime/tasks.hpp"
 
 namespace pgas {
+namespace {
+
+// In a global exit peers are meant to go, while our exit handlers may still be running.
+void fail_for_the_network(std::string_view cause) {
+  if (!in_global_exit()) process::fail("the network", cause);
+}
+
+}  // namespace
 
 Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
          AddressMap& addresses)
@@ -71,7 +80,7 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
       .adapter_atomics = adapter_atomics,
       .address_of = [this](int pe) { return bootstrap_.look_up(pe, Topic::kAddress); },
       .host_of = [this](int pe) { return bootstrap_.host_of(pe); },
-      .fail = [](std::string_view cause) { process::fail("the network", cause); },
+      .fail = fail_for_the_network,
   });
   waiter_.install(&router_);
   waiter_.before_sleeping([this] { network_->expect_sleep(); });

@@ -33,6 +33,18 @@ TEST_F(Ending, GlobalExitFlushesEveryPeAndSetsTheStatus) {
   }
 }
 
+TEST_F(Ending, GlobalExitWaitsForASlowHandlerButNotForAStuckOne) {
+  auto slow = start_both_ways(kOneEach, "scenario global_exit 0 barrier slow_at_exit");
+  for (Command& job : slow) {
+    const Result result = job.finish();
+    EXPECT_TRUE(ended(result, 0, "*"));
+    EXPECT_TRUE(matches(result.out, "*goodbye\n*"));
+  }
+  for (Command& job : start_both_ways(kOneEach, "scenario global_exit 0 barrier hang_at_exit")) {
+    EXPECT_TRUE(ended(job.finish(), 128 + SIGKILL, "*"));
+  }
+}
+
 TEST_F(Ending, ACrashEndsTheJob) {
   auto jobs = start_both_ways(kOneEach, "scenario one_leaves crash wait");
   EXPECT_TRUE(ended(jobs.front().finish(), 128 + SIGSEGV,

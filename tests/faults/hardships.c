@@ -161,6 +161,43 @@ SCENARIO(spinning_target) {
   shmem_finalize();
 }
 
+static void say_goodbye_slowly(void) {
+  pause_milliseconds(3000);
+  puts("goodbye");
+}
+
+// The handler outlasts the time after which a network reports the peers that have gone.
+SCENARIO(slow_exit_handler) {
+  shmem_init();
+  shmem_barrier_all();
+  if (shmem_my_pe() == 0) {
+    atexit(say_goodbye_slowly);
+    shmem_global_exit(0);
+  }
+  shmem_finalize();
+}
+
+// With two PEs to a node, PE 1 has had no cause to connect to PE 2 when that is stopped.
+SCENARIO(first_call_to_stopped_pe) {
+  static int process, stopped;
+  process = getpid();
+  shmem_init();
+  shmem_barrier_all();
+  if (shmem_my_pe() == 0) {
+    const int target = shmem_int_g(&process, 2);
+    REQUIRE(kill(target, SIGSTOP) == 0);
+    shmem_int_p(&stopped, 1, 1);
+    shmem_quiet();
+    pause_milliseconds(1000 * atoi(argument(0)));
+    REQUIRE(kill(target, SIGCONT) == 0);
+  } else if (shmem_my_pe() == 1) {
+    shmem_int_wait_until(&stopped, SHMEM_CMP_EQ, 1);
+    shmem_long_atomic_inc(&count, 2);
+  }
+  shmem_finalize();
+  REQUIRE(count == (launched_pe() == 2));
+}
+
 // PE 0 runs the command, with PE 1's process in $PE, while the others send to PE 1 and each other.
 SCENARIO(during_traffic) {
   static int process, over;

@@ -1,5 +1,6 @@
 // How a job ends, and with what status and message.
 #include <csignal>
+#include <thread>
 
 #include "announced.h"
 #include "command.h"
@@ -131,6 +132,18 @@ TEST(GlobalExit, WaitsForASlowReaderButNotForAStuckHandler) {
   EXPECT_TRUE(ended(run_global_exit("0 barrier hang_at_exit"), 128 + SIGKILL,
                     "oshrun: PE 1 was killed, as it had not exited 5 s after shmem_global_exit\n"));
   EXPECT_TRUE(printed(slow.finish(), "1000000"));
+}
+
+TEST(GlobalExit, DoesNotCountTheTimeInWhichTheJobIsStopped) {
+  Command job("exec oshrun -n 2 scenario global_exit 0 barrier slow_at_exit");
+  job.await_err("leaving\n");
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));  // For oshrun to start counting.
+  ASSERT_EQ(kill(-job.pid(), SIGSTOP), 0);
+  std::this_thread::sleep_for(std::chrono::seconds(5));
+  ASSERT_EQ(kill(-job.pid(), SIGCONT), 0);
+  const Result result = job.finish();
+  EXPECT_TRUE(ended(result, 0, "leaving\n"));
+  EXPECT_TRUE(matches(result.out, "*goodbye\n*"));
 }
 
 }  // namespace

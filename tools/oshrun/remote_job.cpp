@@ -96,7 +96,7 @@ class LauncherWatch {
       }
       deliver_signals();
       if (output_is_lost()) dismiss();
-      if (timeout && Clock::now() - start >= *timeout) {
+      if (timeout && Clock::now() - start >= *timeout && !reaped()) {
         record(kTimeoutStatus, describe_timeout(*timeout));
         dismiss();
       }

@@ -34,7 +34,10 @@ Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, in
     std::array<pollfd, 3> events{{{signals_.descriptor(), POLLIN, 0},
                                   {owner, 0, 0},
                                   {ending_ ? -1 : control_.ending_event(), POLLIN, 0}}};
-    poll(events.data(), events.size(), milliseconds_to_wait());
+    const std::chrono::milliseconds wait = time_to_wait();
+    const Clock::time_point due = Clock::now() + wait;
+    poll(events.data(), events.size(), static_cast<int>(wait.count()));
+    if (const Clock::time_point now = Clock::now(); now > due) allow_for_stop(now - due);
     if (events[1].revents != 0) return {};
     if (events[0].revents != 0) {
       if (const auto signal = signals_.next_to_forward()) forward(*signal);
@@ -154,14 +157,20 @@ void Supervisor::end_job() {
   deadline_ = Clock::now() + kTimeToFlush;
 }
 
-int Supervisor::milliseconds_to_wait() const {
+// Ctrl-Z stops the PEs together with us, and takes nothing from their time to leave.
+void Supervisor::allow_for_stop(Clock::duration stop) {
+  if (ending_ && deadline_) *deadline_ += stop;
+  for (Departure& departure : departures_) departure.when += stop;
+}
+
+std::chrono::milliseconds Supervisor::time_to_wait() const {
   std::chrono::milliseconds wait(INT_MAX);
   if (!departures_.empty() || in_global_exit()) wait = kRecheckInterval;
   if (deadline_) {
     wait = std::clamp(std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()), 0ms,
                       wait);
   }
-  return static_cast<int>(wait.count());
+  return wait;
 }
 
 }  // namespace pgas::oshrun

@@ -59,7 +59,8 @@ class Supervisor {
   void record_straggler();
   void record(int status, std::string message);
   void end_job();
-  int milliseconds_to_wait() const;
+  void allow_for_stop(Clock::duration stop);
+  std::chrono::milliseconds time_to_wait() const;
 
   const ControlBlock& control_;
   const Signals& signals_;

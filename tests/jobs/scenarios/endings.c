@@ -79,6 +79,11 @@ SCENARIO(legacy_start_and_global_exit) {
 static void* block;
 static void free_block(void) { shmem_free(block); }
 static void say_goodbye(void) { puts("goodbye"); }
+static void say_goodbye_slowly(void) {
+  fputs("leaving\n", stderr);
+  for (int step = 0; step < 30; ++step) pause_milliseconds(100);
+  say_goodbye();
+}
 static void hang(void) {
   for (;;) pause();
 }
@@ -90,6 +95,7 @@ SCENARIO(global_exit) {
   if (has_argument("finalize_at_exit")) atexit(shmem_finalize);
   if (has_argument("free_at_exit")) atexit(free_block);
   if (has_argument("goodbye_at_exit") && shmem_my_pe() == 1) atexit(say_goodbye);
+  if (has_argument("slow_at_exit") && shmem_my_pe() == 1) atexit(say_goodbye_slowly);
   if (has_argument("hang_at_exit") && shmem_my_pe() == 1) atexit(hang);
   char name[32];
   snprintf(name, sizeof name, "file%d", shmem_my_pe());

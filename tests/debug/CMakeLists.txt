@@ -5,7 +5,7 @@ target_include_directories(debug_program PRIVATE ../jobs/scenarios)
 target_compile_definitions(debug_program PRIVATE _GNU_SOURCE)
 target_compile_options(debug_program PRIVATE -g)
 target_link_libraries(debug_program PRIVATE pgas::pgas Threads::Threads)
-set_target_properties(debug_program PROPERTIES OUTPUT_NAME program)
+set_target_properties(debug_program PROPERTIES OUTPUT_NAME program ENABLE_EXPORTS ON)
 
 add_executable(debug_inlined inlined.cpp)
 target_compile_options(debug_inlined PRIVATE -g)

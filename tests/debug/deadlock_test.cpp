@@ -49,6 +49,10 @@ TEST(Deadlock, IsNotAPeThatIsOnlySlow) {
   for (Command& job : jobs) EXPECT_TRUE(printed(job.finish(), ""));
 }
 
+TEST(BetweenNodes, SlowGetIsNoDeadlock) {
+  EXPECT_TRUE(printed(run(kApart + "oshrun -n 3 --check program slow_get"), ""));
+}
+
 TEST(Deadlock, IsNotAPeThatIsStoppedInAWait) {
   using namespace std::chrono_literals;
   Command job("oshrun -n 2 --check program released_by_input");

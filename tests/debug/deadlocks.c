@@ -1,5 +1,8 @@
 // Jobs that hang, and jobs that only seem to.
 #include <pthread.h>
+#include <shmemx.h>
+#include <stdatomic.h>
+#include <sys/socket.h>
 
 #include "here.h"
 
@@ -92,6 +95,32 @@ SCENARIO(slow) {
       pgas_progress(channel, kLongWhile * UINT64_C(1000000));
       raise_flags();
     }
+  }
+  wait_for_flag(NULL);
+  shmem_finalize();
+}
+
+static atomic_int network_is_slow;
+
+// Takes the place of the C library's, through which UCX reads TCP.
+ssize_t recv(int fd, void* buf, size_t n, int flags) {
+  enum { kSlowPiece = 1000 };
+  if (network_is_slow && n > kSlowPiece) n = kSlowPiece;
+  const ssize_t got = recvfrom(fd, buf, n, flags, NULL, NULL);
+  if (network_is_slow && got == kSlowPiece) pause_milliseconds(1);
+  return got;
+}
+
+// All wait while a get is on its way between two PEs other than the one that watches.
+SCENARIO(slow_get) {
+  static char source[kLongWhile * 1000], dest[sizeof source];
+  shmem_init();
+  if (shmem_my_pe() == 1) {
+    pgas_request request = NULL;
+    network_is_slow = 1;
+    shmemx_get_nb(dest, source, sizeof source, 2, &request);
+    REQUIRE(pgas_wait(&request, NULL) == PGAS_OK);
+    raise_flags();
   }
   wait_for_flag(NULL);
   shmem_finalize();

@@ -1,4 +1,5 @@
 // Jobs that hang, and jobs that only seem to.
+#include <errno.h>
 #include <pthread.h>
 #include <shmemx.h>
 #include <stdatomic.h>
@@ -105,10 +106,17 @@ static atomic_int network_is_slow;
 // Takes the place of the C library's, through which UCX reads TCP.
 ssize_t recv(int fd, void* buf, size_t n, int flags) {
   enum { kSlowPiece = 1000 };
-  if (network_is_slow && n > kSlowPiece) n = kSlowPiece;
-  const ssize_t got = recvfrom(fd, buf, n, flags, NULL, NULL);
-  if (network_is_slow && got == kSlowPiece) pause_milliseconds(1);
-  return got;
+  static atomic_uint calls;
+  if (network_is_slow && n > kSlowPiece) {
+    n = kSlowPiece;
+    // A slow network also has nothing to give at times, which ends a poll.
+    if (++calls % 2 == 0) {
+      pause_milliseconds(1);
+      errno = EAGAIN;
+      return -1;
+    }
+  }
+  return recvfrom(fd, buf, n, flags, NULL, NULL);
 }
 
 // All wait while a get is on its way between two PEs other than the one that watches.

@@ -16,7 +16,17 @@ constexpr mode_t kAnyone = 0666;
 
 std::string writing(const std::string& path) { return fmt::format("write {:?}", path); }
 
+// Some file systems mark every file as executable, and so the extension counts too.
+bool is_program(const fs::path& path) {
+  return access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path) &&
+         path.extension() != ".html" && path.extension() != ".json";
+}
+
 void require_writable(const std::string& path) {
+  // One who takes --profile for a flag without a value gives it the command's first word.
+  if (is_program(path)) {
+    throw Error("cannot {}: it is a program; give the report a file of its own", writing(path));
+  }
   constexpr int kFlags = O_WRONLY | O_CLOEXEC | O_NONBLOCK;
   if (const File made(open(path.c_str(), kFlags | O_CREAT | O_EXCL, kAnyone)); made) {
     unlink(path.c_str());

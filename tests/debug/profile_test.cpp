@@ -68,6 +68,22 @@ TEST(Profile, RefusesAPathThatCannotBeWrittenBeforeTheJobStarts) {
   EXPECT_TRUE(ended(run("oshrun --profile a --trace ./a true"), 2, "*cannot both be*"));
 }
 
+TEST(Profile, NeverOverwritesAProgram) {
+  for (const std::string option : {"--profile", "--trace"}) {
+    const Result result = run("echo old >wrapper; chmod +x wrapper; oshrun -n 1 " + option +
+                              " ./wrapper program ring; status=$?; cat wrapper; exit $status");
+    EXPECT_TRUE(ended(result, 2, "oshrun: cannot write \"./wrapper\": it is a program*"));
+    EXPECT_EQ(result.out, "old\n");
+  }
+}
+
+TEST(Profile, ReplacesAnOldReportThatIsMarkedExecutable) {
+  EXPECT_TRUE(printed(run("touch a.html a.json; chmod +x a.html a.json; "
+                          "oshrun -n 1 --profile a.html --trace a.json program ring && "
+                          "grep -l shmem_putmem a.html a.json"),
+                      "a.html\na.json\n"));
+}
+
 TEST(Profile, OfAJobThatFailsLeavesFilesAsTheyWere) {
   const Result result =
       run("echo old >a; oshrun -n 3 --profile a --trace b program mistake lock >/dev/null; cat a");

@@ -8,6 +8,12 @@ add_errors_test()
 add_faults_test(15 100 15)
 add_network_test(network ENVIRONMENT ${mixed} COMMAND ${run_network_test})
 
+add_executable(test_ucx_quiet quiet_test.cpp)
+target_link_libraries(test_ucx_quiet PRIVATE pgas_test_support)
+add_network_test(quiet ENVIRONMENT ${apart}
+                 COMMAND $<TARGET_FILE:oshrun> -n 2 --timeout ${PGAS_TEST_TIMEOUT}
+                         $<TARGET_FILE:test_ucx_quiet>)
+
 add_suite(shmem.apart shmem "^shmem[.][a-z_]+[.]np[23]$" ${apart})
 add_suite(shmem.mixed shmem "^shmem[.][a-z_]+[.](np5|unmapped[.]np3)$" ${mixed})
 add_suite(messages.apart messages "^messages[.](default|tiny)([.]single)?[.]np[23]$" ${apart})

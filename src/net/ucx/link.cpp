@@ -83,8 +83,7 @@ void Link::put(Location dest, Bytes source, Completion* completion) {
                           ? by_rdma(Direction::kPut, dest, source, completion)
                           : 0;
   if (done == source.size()) return;
-  ++orders_.begun;
-  send({.kind = Order::Kind::kPut, .where = dest + done}, source.subspan(done), completion);
+  update({.kind = Order::Kind::kPut, .where = dest + done}, source.subspan(done), completion);
 }
 
 void Link::get(std::span<std::byte> dest, Location source, Completion* completion) {
@@ -101,10 +100,11 @@ void Link::get_exposed(std::span<std::byte> dest, uint64_t address, Completion& 
 
 // The target's CPU performs them all, so they are atomic with those of its neighbours.
 void Link::atomic(Location target, const Atomic& operation, void* fetched, Completion* completion) {
-  if (!operation.awaited) ++orders_.begun;
   if (fetched == nullptr) {
-    return send({.kind = Order::Kind::kAtomic, .where = target, .operation = operation});
+    const Order order{.kind = Order::Kind::kAtomic, .where = target, .operation = operation};
+    return operation.awaited ? send(order) : update(order);
   }
+  if (!operation.awaited) ++orders_.begun;
   ask({.kind = Order::Kind::kFetchAtomic, .where = target, .operation = operation},
       {static_cast<std::byte*>(fetched), operation.bytes}, completion);
 }
@@ -141,8 +141,20 @@ void Link::send_bundle() {
 }
 
 void Link::flush(Completion& completion) {
-  if (orders_.unsettled()) ask({.kind = Order::Kind::kFlush}, {}, &completion);
+  if (orders_.unsettled()) flush_orders(completion);
   if (rdma_.unsettled()) flush_rdma(&completion);
+}
+
+// An answer that is on its way says as much as a new one would.
+void Link::flush_orders(Completion& completion) {
+  last_flush_was_for_one_ = orders_.begun == orders_at_last_flush_ + 1;
+  orders_at_last_flush_ = orders_.begun;
+  if (awaited_.empty() || awaited_.back().settles < orders_.begun ||
+      awaited_.back().completion != nullptr) {
+    return ask({.kind = Order::Kind::kFlush}, {}, &completion);
+  }
+  completion.expect();
+  awaited_.back().completion = &completion;
 }
 
 void Link::beat() {
@@ -154,6 +166,16 @@ void Link::send(const Order& order, Bytes payload, Completion* completion) {
   if (completion != nullptr) completion->expect();
   waiting_.push_back({order, payload, completion});
   advance();
+}
+
+// A program that has just followed one update with a quiet tends to do so again. Its next then asks
+// for the answer itself, which saves a message if the guess is right and costs one if it is not.
+void Link::update(Order order, Bytes payload, Completion* completion) {
+  order.also_flushes = last_flush_was_for_one_ && orders_.begun == orders_at_last_flush_ &&
+                       payload.size() <= kLongestPiece;
+  ++orders_.begun;
+  if (order.also_flushes) awaited_.push_back({{}, nullptr, orders_.begun});
+  send(order, payload, completion);
 }
 
 void Link::ask(const Order& order, std::span<std::byte> dest, Completion* completion) {

@@ -142,7 +142,9 @@ class Link {
 
   ucp_ep_h open_endpoint(const NetworkAddress& address);
   void send(const Order& order, Bytes payload = {}, Completion* completion = nullptr);
+  void update(Order order, Bytes payload = {}, Completion* completion = nullptr);
   void ask(const Order& order, std::span<std::byte> dest, Completion* completion);
+  void flush_orders(Completion& completion);
   Request& begin(Request::Kind kind, Completion* completion);
   static ucp_request_param_t parameters_for(Request& request) noexcept;
   void track(Request& request, ucs_status_ptr_t started);
@@ -180,6 +182,8 @@ class Link {
   size_t messages_in_flight_ = 0;
   uint32_t sent_ = 0;
   Ledger orders_;
+  uint64_t orders_at_last_flush_ = 0;
+  bool last_flush_was_for_one_ = false;
 
   uint32_t received_ = 0;
   std::map<uint32_t, Early> early_;

@@ -92,7 +92,8 @@ void Link::carry_out(const Order& order, Bytes payload) {
   };
   switch (order.kind) {
     case kPut:
-      return land(place(payload.size()), payload);
+      land(place(payload.size()), payload);
+      break;
     case kPost:
       return Network::land_post(station_.host.addresses, station_.listener, pe_, order.where,
                                 order.word, payload);
@@ -101,7 +102,8 @@ void Link::carry_out(const Order& order, Bytes payload) {
     case kGetExposed:
       return answer({.kind = kAnswer}, {reinterpret_cast<std::byte*>(order.word), order.count});
     case kAtomic:
-      return order.operation.apply_to(place(order.operation.bytes), nullptr);
+      order.operation.apply_to(place(order.operation.bytes), nullptr);
+      break;
     case kFetchAtomic: {
       Order fetched{.kind = kAnswer};
       order.operation.apply_to(place(order.operation.bytes), &fetched.word);
@@ -125,6 +127,7 @@ void Link::carry_out(const Order& order, Bytes payload) {
     case kNothing:
       return;
   }
+  if (order.also_flushes) answer({.kind = kAnswer});
 }
 
 void Link::answer(const Order& order, Bytes payload) {

@@ -32,6 +32,7 @@ struct Order {
   };
 
   Kind kind;
+  bool also_flushes = false;  // For a put in one piece, or an atomic.
   Location where{};
   size_t count = 0;
   uint64_t word = 0;

@@ -14,3 +14,23 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # A project that embeds this one and names no build type still wants it fast.
 add_compile_options($<$<CONFIG:>:-O3>)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wundef $<$<BOOL:${PGAS_WERROR}>:-Werror>)
+
+# With no word of the checkout's place in what is hashed, all checkouts share one cache.
+option(PGAS_CCACHE "Compile through ccache, if it is installed" OFF)
+find_program(PGAS_CCACHE_PROGRAM ccache)
+if(PGAS_CCACHE AND PGAS_CCACHE_PROGRAM)
+  set(CMAKE_C_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${CMAKE_SOURCE_DIR}" CCACHE_NOHASHDIR=1
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+      CCACHE_DEPEND=1 "${PGAS_CCACHE_PROGRAM}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
+endif()
+
+# Parsing the standard library takes a third of a file's time. Targets that are compiled alike share
+# one precompiled header: the first makes it, and the others name that target in REUSE_FROM.
+function(pgas_precompile target)
+  set(headers algorithm array atomic chrono condition_variable deque filesystem fstream functional
+              list map memory memory_resource mutex optional set span string thread unordered_map
+              vector ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()

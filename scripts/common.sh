@@ -2,6 +2,8 @@
 # Sourced by the other scripts.
 
 project_dir=$(realpath -- "$(dirname -- "${BASH_SOURCE[0]}")/..")
+# What is worth keeping between checkouts: compiled objects, lint results, and whole systems.
+cache_dir=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/pgas
 
 # Installs those of the named Debian packages that are missing.
 require_packages() {
@@ -31,7 +33,7 @@ require_packages() {
   "${apt_get[@]}" install --yes --no-install-recommends "${missing[@]}" >&2
 }
 
-build_packages=(g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibverbs-dev librdmacm-dev
+build_packages=(g++ ccache cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibverbs-dev librdmacm-dev
   libpmix-dev libucx-dev libdw-dev)
 # The packaging tests clone with git, and CPack finds dependencies with dpkg-dev and file.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
@@ -41,7 +43,7 @@ test_packages+=(iproute2 openmpi-bin libopenmpi-dev)
 python_packages=(python3 python3-numpy)
 test_packages+=("${python_packages[@]}")
 # Programs must work under these.
-test_packages+=(gdb valgrind)
+test_packages+=(gdb valgrind libjemalloc-dev)
 # A browser opens the profile.
 test_packages+=(chromium fonts-dejavu-core)
 # With no RDMA device, scripts/rdma-vm emulates one.

@@ -2,6 +2,7 @@ find_package(fmt 9 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.5)
+pkg_check_modules(ucx IMPORTED_TARGET ucx>=1.13)
 
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
@@ -14,29 +15,43 @@ endif()
 add_library(pgas_core STATIC
   core/address_map.cpp
   core/allocator.cpp
+  core/ancestors.cpp
   core/control_block.cpp
   core/error.cpp
   core/file.cpp
+  core/finalize_watch.cpp
+  core/intervals.cpp
+  core/ip.cpp
   core/limits.cpp
   core/local_bootstrap.cpp
   core/mapping.cpp
   core/module.cpp
+  core/mpi.cpp
   core/placement.cpp
+  core/program_threads.cpp
   core/registry.cpp
   core/report_files.cpp
   core/router.cpp
   core/section.cpp
   core/settings.cpp
   core/strided.cpp
+  core/thread.cpp
+  core/ucx_defaults.cpp
   core/values.cpp
+  core/variable.cpp
   core/version.cpp
   core/waiter.cpp
   core/wake_word.cpp
   core/whereabouts.cpp)
 target_include_directories(pgas_core PUBLIC .)
+# For the reduction kernels. Fusing would make their bits depend on the CPU.
+target_compile_options(pgas_core PUBLIC -fopenmp-simd -ffp-contract=off)
 target_link_libraries(pgas_core PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(core/version.cpp core/module.cpp PROPERTIES
   COMPILE_DEFINITIONS PGAS_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(core/ucx_defaults.cpp PROPERTIES
+  COMPILE_DEFINITIONS PGAS_UCX_PREFIX="${ucx_PREFIX}")
+pgas_precompile(pgas_core)
 
 # Apart, so that programs do not load hwloc: only the tools place PEs.
 add_library(pgas_topology STATIC core/topology.cpp)
@@ -64,8 +79,6 @@ add_library(pgas_coll STATIC
   coll/team.cpp
   coll/teams.cpp)
 target_link_libraries(pgas_coll PUBLIC pgas_core)
-# For the reduction kernels. Fusing would make their bits depend on the CPU.
-target_compile_options(pgas_coll PUBLIC -fopenmp-simd -ffp-contract=off)
 
 add_library(pgas_am STATIC
   am/channels.cpp
@@ -75,9 +88,12 @@ add_library(pgas_am STATIC
   am/doorbells.cpp
   am/engine.cpp
   am/fetcher.cpp
+  am/flusher.cpp
+  am/gate.cpp
   am/handler_thread.cpp
   am/lender.cpp
   am/mailroom.cpp
+  am/match_queues.cpp
   am/matcher.cpp
   am/neighbour_memory.cpp
   am/outbox.cpp
@@ -90,11 +106,10 @@ target_link_libraries(pgas_am PUBLIC pgas_coll)
 add_library(pgas_debug STATIC
   debug/check/bounds.cpp
   debug/check/collectives.cpp
-  debug/check/deadlock.cpp
   debug/check/messages.cpp
   debug/check/sources.cpp
   debug/check/thread_level.cpp
-  debug/check/threads.cpp
+  debug/deadlock.cpp
   debug/modes.cpp
   debug/profile/charts.cpp
   debug/profile/findings.cpp
@@ -104,10 +119,12 @@ add_library(pgas_debug STATIC
   debug/profile/tracer.cpp
   debug/program.cpp
   debug/shuffle/hold.cpp
-  debug/shuffle/shuffler.cpp)
+  debug/shuffle/shuffler.cpp
+  debug/waves.cpp)
 target_link_libraries(pgas_debug PUBLIC pgas_am)
 
 add_library(pgas_runtime STATIC
+  runtime/arena.cpp
   runtime/backend.cpp
   runtime/ending.cpp
   runtime/globals.cpp
@@ -115,15 +132,20 @@ add_library(pgas_runtime STATIC
   runtime/herald.cpp
   runtime/inline_map.cpp
   runtime/job.cpp
+  runtime/last_thread.cpp
   runtime/launcher.cpp
   runtime/local_heap.cpp
+  runtime/memory_budget.cpp
   runtime/messaging.cpp
+  runtime/other_launchers.cpp
+  runtime/page_cache.cpp
   runtime/plain_collectives.cpp
   runtime/process.cpp
   runtime/registration.cpp
   runtime/requests.cpp
   runtime/roster.cpp
-  runtime/tasks.cpp)
+  runtime/tasks.cpp
+  runtime/teardown_guard.cpp)
 target_link_libraries(pgas_runtime PUBLIC pgas_debug pgas_shm)
 
 add_library(pgas SHARED
@@ -162,7 +184,13 @@ set_target_properties(pgas PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}
   LINK_DEPENDS ${exports}
+  DEFINE_SYMBOL ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+foreach(layer topology shm coll am debug runtime)
+  target_precompile_headers(pgas_${layer} REUSE_FROM pgas_core)
+endforeach()
+target_precompile_headers(pgas REUSE_FROM pgas_core)
 
 # A part that is loaded only by the jobs that need it, so that others load none of its libraries.
 function(pgas_add_module name)
@@ -171,9 +199,11 @@ function(pgas_add_module name)
   target_link_options(pgas_${name} PRIVATE LINKER:--exclude-libs,ALL)
   set_target_properties(pgas_${name} PROPERTIES
     PREFIX ""
+    DEFINE_SYMBOL ""
     OUTPUT_NAME ${name}-${PROJECT_VERSION}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/pgas
     INSTALL_RPATH_USE_LINK_PATH ON)  # Clusters keep these libraries in prefixes of their own.
+  target_precompile_headers(pgas_${name} REUSE_FROM pgas_core)
   add_dependencies(pgas pgas_${name})
 endfunction()
 

@@ -1,12 +1,15 @@
 add_executable(oshrun
   oshrun/daemon_watch.cpp
   oshrun/descendants.cpp
+  oshrun/exit_notice.cpp
   oshrun/handover.cpp
   oshrun/hosts.cpp
   oshrun/inquiry.cpp
   oshrun/keeper.cpp
   oshrun/launch.cpp
   oshrun/layout.cpp
+  oshrun/lifeline.cpp
+  oshrun/linked_libraries.cpp
   oshrun/main.cpp
   oshrun/options.cpp
   oshrun/placement.cpp
@@ -18,6 +21,7 @@ add_executable(oshrun
   oshrun/spawn.cpp
   oshrun/supervisor.cpp)
 add_executable(oshinfo oshinfo/main.cpp)
+pgas_precompile(oshrun)
 target_link_libraries(oshrun PRIVATE pgas_topology)
 target_link_libraries(oshinfo PRIVATE pgas_topology)
 target_compile_definitions(oshinfo PRIVATE PGAS_HAS_VERBS=$<TARGET_EXISTS:pgas_verbs>

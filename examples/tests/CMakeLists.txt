@@ -1,4 +1,5 @@
 # The examples check their own answers.
+set_directory_properties(PROPERTIES LABELS examples)
 set(pes 1 2 3 8)
 pgas_add_job_test(NAME examples.hello PES ${pes} COMMAND hello)
 pgas_add_job_test(NAME examples.heat PES ${pes} COMMAND heat 101 301)
@@ -14,5 +15,5 @@ foreach(count IN LISTS pes)
   add_test(NAME examples.input.np${count}
            COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/input.sh"
                    $<TARGET_FILE:oshrun> ${count} $<TARGET_FILE_DIR:sort>)
-  set_tests_properties(examples.input.np${count} PROPERTIES TIMEOUT 120 PROCESSORS ${count})
+  set_tests_properties(examples.input.np${count} PROPERTIES TIMEOUT 120 PROCESSORS 2)
 endforeach()

@@ -39,6 +39,7 @@ struct Channel {
   Dispatcher dispatcher;
   Matcher matcher;
 
+  bool listed_with_work = false;
   uint64_t active_sent = 0;
   uint64_t tagged_sent = 0;
   Counter tagged_arrived;

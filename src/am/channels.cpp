@@ -69,15 +69,20 @@ void Engine::barrier(Channel& channel) {
 }
 
 // Messages of both kinds, on one channel or on all.
-Votes Engine::traffic(const Channel* only) {
+Votes Engine::traffic(const Channel* const only) {
   const std::lock_guard lock(gate_);
   Votes counts{};
-  for (const Channel* channel : open_) {
-    if (only != nullptr && channel != only) continue;
+  for (const Channel* channel :
+       only != nullptr ? std::span(&only, 1) : std::span<const Channel* const>(open_)) {
     counts[0] += static_cast<int64_t>(channel->active_sent + channel->tagged_sent);
     counts[1] += static_cast<int64_t>(channel->arrivals());
   }
   return counts;
+}
+
+bool Engine::has_open_channels() {
+  const std::lock_guard lock(gate_);
+  return !open_.empty();
 }
 
 void Engine::close(Channel& channel) {
@@ -104,6 +109,7 @@ void Engine::close(Channel& channel) {
     const std::lock_guard lock(gate_);
     channel.matcher.abandon();  // A callback may have posted another receive.
     std::erase(open_, &channel);
+    std::erase(with_work_, &channel);
     channels_[channel.number].reset();
   }
   site_.router.quiet();

@@ -63,7 +63,10 @@ bool Collective::advance() {
       begin(step);
       moved = true;
     }
-    if (!has_ended(step)) return moved;
+    if (!has_received(step) || !has_sent()) {
+      if (lookout_.is_due()) require_partners(step);
+      return moved;
+    }
     conclude(step);
     begun_ = false;
   }
@@ -93,9 +96,20 @@ void Collective::begin(const Step& step) {
   }
 }
 
-bool Collective::has_ended(const Step& step) const noexcept {
-  return (step.received.rank == Step::kNobody || receive_.done()) &&
-         (send_ == nullptr || send_->done());
+bool Collective::has_received(const Step& step) const noexcept {
+  return step.received.rank == Step::kNobody || receive_.done();
+}
+
+void Collective::require_partners(const Step& step) {
+  const auto require = [&](int rank, auto has_acted) {
+    if (has_acted()) return;
+    lookout_.require(team_->pe(rank), [&] {
+      engine_.catch_up_with(team_->pe(rank));
+      return has_acted();
+    });
+  };
+  require(step.received.rank, [&] { return has_received(step); });
+  require(step.sent.rank, [&] { return has_sent(); });
 }
 
 void Collective::conclude(const Step& step) {

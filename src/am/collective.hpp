@@ -28,7 +28,8 @@ struct Errand {
 // waits. Once over it can be started again, and then seldom allocates.
 class Collective {
  public:
-  explicit Collective(Engine& engine) noexcept : engine_(engine) {}
+  Collective(Engine& engine, const Router& router) noexcept
+      : engine_(engine), lookout_(router, FinalizeWatch::Need::kNonblockingCollective) {}
 
   // `turn` counts the team's collectives so far. `request` is finished with the last step.
   void start(const coll::Team& team, uint32_t turn, const Errand& errand, Request& request);
@@ -39,12 +40,15 @@ class Collective {
 
  private:
   void begin(const coll::Step& step);
-  bool has_ended(const coll::Step& step) const noexcept;
+  bool has_received(const coll::Step& step) const noexcept;
+  bool has_sent() const noexcept { return send_ == nullptr || send_->done(); }
+  void require_partners(const coll::Step& step);
   void conclude(const coll::Step& step);
   void check_agreement(const coll::Step::Part& received) const;
   std::span<std::byte> scratch(size_t bytes);
 
   Engine& engine_;
+  FinalizeLookout lookout_;
   const coll::Team* team_ = nullptr;
   Errand errand_{};
   uint64_t tag_ = 0;

@@ -5,7 +5,7 @@ namespace pgas::am {
 void Collectives::start(Engine& engine, const coll::Team& team, const Errand& errand,
                         Request& request) {
   const std::lock_guard lock(mutex_);
-  if (spare_.empty()) spare_.emplace_back(engine);
+  if (spare_.empty()) spare_.emplace_back(engine, team.router());
   Queue& queue = queues_[team.slot()];
   spare_.front().start(team, queue.turns++, errand, request);
   queue.waiting.splice(queue.waiting.end(), spare_, spare_.begin());
@@ -41,6 +41,11 @@ bool Collectives::advance(Queue& queue) {
     }
   }
   return moved;
+}
+
+bool Collectives::any_under_way() {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(busy_, [](const Queue* queue) { return !queue->waiting.empty(); });
 }
 
 bool Collectives::try_retire(const coll::Team& team) {

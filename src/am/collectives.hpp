@@ -19,6 +19,8 @@ class Collectives {
   // Returns whether anything happened.
   bool advance();
 
+  bool any_under_way();
+
   // Returns false while the team has some under way. Otherwise its slot is ready for another.
   bool try_retire(const coll::Team& team);
 

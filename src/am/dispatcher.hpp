@@ -39,7 +39,7 @@ class Dispatcher {
   void set_aside(Peer& from, int rank, Bytes records);
 
   bool has_work() const noexcept { return !waiting_.empty() && !running_ && !paused_; }
-  bool is_running() const noexcept { return running_; }
+  bool is_idle() const noexcept { return waiting_.empty() && !running_; }
   void pause(bool paused) noexcept { paused_ = paused; }
   uint64_t handled() const noexcept { return handled_.get(); }
 

@@ -28,10 +28,19 @@ void Engine::take(Peer& sender, Record record, Bytes run) {
   const int rank = channel.members.rank_of(sender.pe);
   if (record.kind() == Kind::kActive || record.kind() == Kind::kActiveLoan) {
     channel.dispatcher.set_aside(sender, rank, run);
+    if (!std::exchange(channel.listed_with_work, true)) with_work_.push_back(&channel);
   } else {
     channel.matcher.arrive(sender, rank, record);
     channel.tagged_arrived.add();
   }
+}
+
+bool Engine::move_messages() {
+  bool moved = mailroom_.poll(*this);
+  moved |= fetcher_.poll();
+  moved |= lender_.poll();
+  if (moved) ++moves_;
+  return moved;
 }
 
 template <class Wanted>
@@ -39,18 +48,22 @@ bool Engine::poll_and_run(Wanted wanted) {
   bool moved = beneath_ != nullptr && beneath_->poll();
   if (!gate_.enter_to_poll()) return moved;
   std::unique_lock lock(gate_, std::adopt_lock);
-  moved |= mailroom_.poll(*this);
-  moved |= fetcher_.poll();
-  moved |= lender_.poll();
-  // By index, as other threads may open and close channels while a handler runs.
-  for (size_t i = 0; i < open_.size(); ++i) {  // NOLINT(modernize-loop-convert)
-    Channel& channel = *open_[i];
+  moved |= move_messages();
+  // By index, as the list may change while a handler runs.
+  for (size_t i = 0; i < with_work_.size(); ++i) {  // NOLINT(modernize-loop-convert)
+    Channel& channel = *with_work_[i];
     if (!channel.dispatcher.has_work() || !wanted(channel)) continue;
     const uint64_t before = channel.dispatcher.handled();
+    ++dispatching_;
     moved |= channel.dispatcher.run();
+    --dispatching_;
     if (Invitation* invitation = Invitation::to(channel)) {
       invitation->handled += channel.dispatcher.handled() - before;
     }
+  }
+  if (dispatching_ == 0) {
+    std::erase_if(with_work_,
+                  [](Channel* it) { return !(it->listed_with_work = !it->dispatcher.is_idle()); });
   }
   lock.unlock();
   // We may have done what a sleeping thread is waiting for.
@@ -73,9 +86,32 @@ bool Engine::dispatch_in_background() {
   return poll_and_run([](const Channel& channel) { return channel.has(PGAS_CHANNEL_THREAD); });
 }
 
-bool Engine::runs_a_handler() {
+bool Engine::flush_unattended() {
+  bool moved = beneath_ != nullptr && beneath_->poll();
+  bool all_sent = false;
+  gate_.try_borrow([&] {
+    if (mailroom_.serve_tended()) {
+      moved = true;
+      ++moves_;
+    }
+    all_sent = !mailroom_.has_unsent();
+  });
+  if (moved) waiter().wake_word().wake();
+  return all_sent;
+}
+
+void Engine::catch_up_with(int pe) {
   const std::lock_guard lock(gate_);
-  return std::ranges::any_of(open_, [](Channel* it) { return it->dispatcher.is_running(); });
+  mailroom_.look_at(pe);
+  move_messages();
+}
+
+std::optional<uint64_t> Engine::moves_if_idle() {
+  const std::lock_guard lock(gate_);
+  mailroom_.look_at_all();
+  move_messages();
+  if (dispatching_ != 0 || fetcher_.is_reading()) return std::nullopt;
+  return moves_;
 }
 
 uint64_t Engine::progress(Channel& channel, std::chrono::nanoseconds timeout) {

@@ -39,13 +39,21 @@ class Engine final : public Progress, Mailroom::Addressee {
   // For a thread of the library: runs only the handlers that may run there.
   bool dispatch_in_background();
 
-  // Whether any thread is running one.
-  bool runs_a_handler();
+  // For the flusher, which may be beside any thread. Returns whether nothing is left to send.
+  bool flush_unattended();
+  Mailroom& mailroom() noexcept { return mailroom_; }
+
+  // Takes in all that `pe` has sent so far, even if another thread is polling.
+  void catch_up_with(int pe);
+
+  // Looks at every mailbox. The result is empty if a handler is running or a payload is being read,
+  // and otherwise stays the same for as long as nothing moves.
+  std::optional<uint64_t> moves_if_idle();
 
   // Returns how many of the channel's handlers this call ran.
   uint64_t progress(Channel& channel, std::chrono::nanoseconds timeout);
 
-  // ---- Channels, in channels.cpp. All but the first two are collective. ----
+  // ---- Channels, in channels.cpp. All but the first three are collective. ----
 
   Channel* find(pgas_channel handle) const noexcept {
     const auto number = reinterpret_cast<uintptr_t>(handle);
@@ -54,6 +62,8 @@ class Engine final : public Progress, Mailroom::Addressee {
 
   // The library's, for tagged messages among all PEs. It is always open, and has no handle.
   Channel& own_channel() const noexcept { return *channels_[coll::Teams::kWorldSlot]; }
+
+  bool has_open_channels();
 
   pgas_status open(coll::Team& team, unsigned flags, pgas_channel& handle);
   pgas_status add_handler(Channel& channel, const Handler& handler, int& id);
@@ -86,10 +96,13 @@ class Engine final : public Progress, Mailroom::Addressee {
                                              const Draft& draft) noexcept {
     if (threaded() || draft.body.size() > site_.plan.eager_limit) [[unlikely]]
       return false;
-    if (!mailroom_.try_send(channel.members.pe(rank), draft, channel.haste)) [[unlikely]]
+    if (!gate_.try_lock_biased()) [[unlikely]]
       return false;
-    count_sent(channel, draft.kind);
-    return true;
+    const bool sent = mailroom_.try_send(channel.members.pe(rank), draft, channel.haste);
+    if (sent) [[likely]]
+      count_sent(channel, draft.kind);
+    gate_.unlock_biased();
+    return sent;
   }
 
   pgas_status start_send(Channel& channel, int rank, const Draft& draft, Request*& request);
@@ -113,6 +126,7 @@ class Engine final : public Progress, Mailroom::Addressee {
   void take(Peer& sender, Record record, Bytes run) override;
   template <class Wanted>
   bool poll_and_run(Wanted wanted);
+  bool move_messages();
   Waiter& waiter() const noexcept { return site_.router.waiter(); }
 
   coll::Team::Votes traffic(const Channel* only);
@@ -142,6 +156,9 @@ class Engine final : public Progress, Mailroom::Addressee {
   Fetcher fetcher_;
   RequestPool requests_;
   std::vector<Channel*> open_;
+  std::vector<Channel*> with_work_;  // Those that have active messages to handle.
+  int dispatching_ = 0;              // How many threads are running handlers.
+  uint64_t moves_ = 0;
   std::array<std::unique_ptr<Channel>, layout::kMaxTeams> channels_;
 };
 

@@ -69,7 +69,7 @@ void Fetcher::ask_for_pieces(Transfer transfer) {
   transfer.started = 0;
   awaiting_pieces_.emplace(std::pair(transfer.from->pe, transfer.loan.fin_slot), transfer);
   site_.counters.pipelined_copies.add();
-  write_note(transfer, transfer.dest.size());
+  write_note(transfer, NoteKind::kPiecesWanted, transfer.dest.size());
 }
 
 void Fetcher::take_piece(Peer& from, Record piece) {
@@ -85,14 +85,17 @@ void Fetcher::take_piece(Peer& from, Record piece) {
 
 void Fetcher::finish(const Transfer& transfer) {
   site_.counters.fins_sent.add();
-  write_note(transfer, kFin);
+  write_note(transfer, NoteKind::kFin);
   transfer.request->finish();
 }
 
-void Fetcher::write_note(const Transfer& transfer, uint64_t note) {
+void Fetcher::write_note(const Transfer& transfer, NoteKind kind, size_t bytes) {
+  static_assert(2 * Plan::kFinSlots <= 1 << NoteLink::kNoteBits);
   Peer& to = *transfer.from;
-  mailroom_.answer(to, site_.plan.fin_slot(transfer.loan.fin_slot), note);
-  mailroom_.answer(to, site_.plan.notes(site_.router.pe()), ++to.notes_written);
+  const uint32_t note = note_number(transfer.loan.fin_slot, kind);
+  mailroom_.answer(to, site_.plan.note(note), NoteLink{to.newest_note.note, bytes}.word());
+  to.newest_note = {note, to.newest_note.count + 1};
+  mailroom_.answer(to, site_.plan.notes(site_.router.pe()), to.newest_note.word());
 }
 
 }  // namespace pgas::am

@@ -24,6 +24,8 @@ class Fetcher {
 
   void take_piece(Peer& from, Record piece);
 
+  bool is_reading() const noexcept { return !reads_.empty(); }
+
   // Returns whether anything moved.
   bool poll() { return !reads_.empty() && advance_reads(); }
 
@@ -48,7 +50,7 @@ class Fetcher {
   Step read_fragment(Read& read);
   void ask_for_pieces(Transfer transfer);
   void finish(const Transfer& transfer);
-  void write_note(const Transfer& transfer, uint64_t note);
+  void write_note(const Transfer& transfer, NoteKind kind, size_t bytes = 0);
 
   Site& site_;
   Mailroom& mailroom_;

@@ -4,9 +4,9 @@
 
 #include <functional>
 #include <string_view>
-#include <thread>
 
 #include "am/engine.hpp"
+#include "core/thread.hpp"
 
 namespace pgas::am {
 
@@ -18,7 +18,7 @@ class HandlerThread {
                 std::function<void(std::string_view cause)> fail);
 
  private:
-  std::jthread thread_;
+  Thread thread_;
 };
 
 }  // namespace pgas::am

@@ -17,20 +17,14 @@ std::optional<Loan> Lender::lend_copy(Peer& to, const Draft& draft, size_t& back
       {.channel = draft.channel, .payload = copied, .copy = std::move(copy), .backlog = &backlog});
 }
 
-bool Lender::has_loans_on(int channel) const noexcept {
-  return std::ranges::any_of(borrowers_, [&](const auto& entry) {
-    return std::ranges::find(entry.second.loans, channel, &Lent::channel) !=
-           entry.second.loans.end();
-  });
-}
-
 std::optional<Loan> Lender::record(Peer& to, Lent lent) {
   if (free_slots_.empty()) {
-    if (slots_used_ == Plan::kFinSlots) return std::nullopt;
-    free_slots_.push_back(slots_used_++);
+    if (by_slot_.size() == Plan::kFinSlots) return std::nullopt;
+    free_slots_.push_back(static_cast<uint32_t>(by_slot_.size()));
+    by_slot_.emplace_back();
   }
   if (lent.backlog != nullptr) *lent.backlog += lent.payload.size();
-  lent.fin_slot = free_slots_.back();
+  const uint32_t fin_slot = free_slots_.back();
   free_slots_.pop_back();
 
   // Constants do not count: those that hold addresses differ between PEs.
@@ -45,10 +39,12 @@ std::optional<Loan> Lender::record(Peer& to, Lent lent) {
                   .symmetric = where.has_value(),
                   .exposed = lent.exposure != nullptr,
                   .key = lent.exposure ? lent.exposure->key : 0,
-                  .fin_slot = lent.fin_slot};
+                  .fin_slot = fin_slot};
   Borrower& borrower = borrowers_[to.pe];
   borrower.peer = &to;
-  borrower.loans.push_back(std::move(lent));
+  ++borrower.loans;
+  ++loans_on_channel_[lent.channel];
+  by_slot_[fin_slot] = std::move(lent);
   return loan;
 }
 
@@ -58,31 +54,32 @@ bool Lender::serve_borrowers() {
     Borrower& borrower = entry->second;
     moved |= read_notes(borrower);
     moved |= send_pieces(borrower);
-    entry = borrower.loans.empty() ? borrowers_.erase(entry) : std::next(entry);
+    entry = borrower.loans == 0 ? borrowers_.erase(entry) : std::next(entry);
   }
   return moved;
 }
 
-// The count of notes is what keeps a poll from reading thousands of slots that have not changed.
 bool Lender::read_notes(Borrower& borrower) {
-  const uint64_t written = load_acquire(site_.own<uint64_t>(site_.plan.notes(borrower.peer->pe)));
+  const auto link_at = [&](Location where) {
+    return NoteLink::of(load_acquire(site_.own<uint64_t>(where)));
+  };
+  const NoteLink newest = link_at(site_.plan.notes(borrower.peer->pe));
   uint64_t& read = borrower.peer->notes_read;
-  const uint64_t read_before = read;
-  for (auto lent = borrower.loans.begin(); read < written && lent != borrower.loans.end();) {
-    const uint64_t note = load_acquire(site_.own<uint64_t>(site_.plan.fin_slot(lent->fin_slot)));
-    if (note == kFin) {
-      ++read;
-      close(*lent);
-      lent = borrower.loans.erase(lent);
-      continue;
+  if (read == newest.count) return false;
+  std::list<Stream> wanted;
+  for (uint32_t note = newest.note; read != newest.count; ++read) {
+    const NoteLink link = link_at(site_.plan.note(note));
+    const uint32_t fin_slot = note / 2;
+    if (note == note_number(fin_slot, NoteKind::kFin)) {
+      close(fin_slot);
+      --borrower.loans;
+    } else {
+      wanted.push_front({fin_slot, by_slot_[fin_slot].payload.first(link.count)});
     }
-    if (note != 0 && !std::exchange(lent->asked_for, true)) {
-      ++read;
-      borrower.streams.push_back({lent->fin_slot, lent->payload.first(note)});
-    }
-    ++lent;
+    note = link.note;
   }
-  return read != read_before;
+  borrower.streams.splice(borrower.streams.end(), wanted);
+  return true;
 }
 
 // Pieces never queue, as that would be to copy the whole payload.
@@ -103,10 +100,11 @@ bool Lender::send_pieces(Borrower& borrower) {
   return moved;
 }
 
-void Lender::close(Lent& lent) {
+void Lender::close(uint32_t fin_slot) {
+  Lent lent = std::move(by_slot_[fin_slot]);
   lent.exposure.reset();
-  *site_.own<uint64_t>(site_.plan.fin_slot(lent.fin_slot)) = 0;
-  free_slots_.push_back(lent.fin_slot);
+  free_slots_.push_back(fin_slot);
+  --loans_on_channel_[lent.channel];
   if (lent.backlog != nullptr) *lent.backlog -= lent.payload.size();
   if (lent.request != nullptr) lent.request->finish();
 }

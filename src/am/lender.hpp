@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <deque>
 #include <list>
 #include <memory>
 #include <optional>
@@ -25,7 +27,7 @@ class Lender {
   // Returns whether anything moved.
   bool poll() { return !borrowers_.empty() && serve_borrowers(); }
 
-  bool has_loans_on(int channel) const noexcept;
+  bool has_loans_on(int channel) const noexcept { return loans_on_channel_[channel] != 0; }
 
  private:
   struct Lent {
@@ -35,8 +37,6 @@ class Lender {
     std::unique_ptr<std::byte[]> copy{};
     size_t* backlog = nullptr;
     std::unique_ptr<Exposure> exposure{};
-    uint32_t fin_slot = 0;
-    bool asked_for = false;
   };
 
   struct Stream {
@@ -47,7 +47,7 @@ class Lender {
   // A peer with loans outstanding.
   struct Borrower {
     Peer* peer;
-    std::list<Lent> loans;
+    size_t loans = 0;
     std::list<Stream> streams;
   };
 
@@ -55,13 +55,14 @@ class Lender {
   bool serve_borrowers();
   bool read_notes(Borrower& borrower);
   bool send_pieces(Borrower& borrower);
-  void close(Lent& lent);
+  void close(uint32_t fin_slot);
 
   Site& site_;
   Mailroom& mailroom_;
   std::unordered_map<int, Borrower> borrowers_;
   std::vector<uint32_t> free_slots_;
-  uint32_t slots_used_ = 0;
+  std::deque<Lent> by_slot_;
+  std::array<uint32_t, layout::kMaxTeams> loans_on_channel_{};
 };
 
 }  // namespace pgas::am

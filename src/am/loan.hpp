@@ -18,8 +18,26 @@ struct Loan {
   uint32_t fin_slot;
 };
 
-// What a receiver writes into the sender's FIN slot, which is zero until then. One that cannot read
-// the payload first writes how many bytes it wants sent in pieces.
-inline constexpr uint64_t kFin = UINT64_MAX;
+// A FIN slot has two words that the receiver may write: its FIN, and before that, if it cannot read
+// the payload, a request for pieces.
+enum class NoteKind : uint32_t { kFin, kPiecesWanted };
+
+constexpr uint32_t note_number(uint32_t fin_slot, NoteKind kind) noexcept {
+  return 2 * fin_slot + static_cast<uint32_t>(kind);
+}
+
+// A receiver's notes form a chain from its newest back, so the sender finds them with no search.
+struct NoteLink {
+  static constexpr int kNoteBits = 20;
+
+  static NoteLink of(uint64_t word) noexcept {
+    return {static_cast<uint32_t>(word % (1 << kNoteBits)), word >> kNoteBits};
+  }
+  uint64_t word() const noexcept { return count << kNoteBits | note; }
+
+  uint32_t note;
+  // In a mailbox, how many notes have been written. In a request for pieces, the bytes wanted.
+  uint64_t count;
+};
 
 }  // namespace pgas::am

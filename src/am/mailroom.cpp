@@ -1,6 +1,17 @@
 #include "am/mailroom.hpp"
 
+#include <algorithm>
+
 namespace pgas::am {
+namespace {
+
+// A receiver that keeps polling looks at every mailbox within this time, however many there are.
+constexpr std::chrono::milliseconds kSweepPeriod{100};
+
+// Up to here one mailbox for each turn does that, which spares a poll the clock.
+constexpr int kFewPes = 16;
+
+}  // namespace
 
 Mailroom::Mailroom(Site& site)
     : site_(site),
@@ -8,7 +19,7 @@ Mailroom::Mailroom(Site& site)
       peers_(static_cast<size_t>(site.plan.n_pes)) {
   site.router.listen([doorbells = doorbells_](int sender) { doorbells.ring(sender); });
   // Others may have started a collective before we listened.
-  for (int pe = 0; pe < site.plan.n_pes; ++pe) look_at(pe);
+  look_at_all();
 }
 
 Peer& Mailroom::meet(int pe) {
@@ -22,13 +33,28 @@ void Mailroom::find_busy_mailboxes() {
   while (const auto sender = doorbells_.next()) watch(peer(*sender));
   while (doorbells_.lower_overflow_flag()) {
     site_.counters.overflow_scans.add();
-    for (int pe = 0; pe < site_.plan.n_pes; ++pe) look_at(pe);
+    look_at_all();
   }
-  // This is why a lost hint costs time, and never a message.
-  if (polls_ % kPollsPerLookInTurn == 0) {
+  if (polls_.get() % kPollsPerLookInTurn == 0) look_in_turn();
+}
+
+// This is why a lost hint costs time, and never a message.
+void Mailroom::look_in_turn() {
+  const int n_pes = site_.plan.n_pes;
+  int64_t looks = 1;
+  if (n_pes > kFewPes) {
+    const auto now = std::chrono::steady_clock::now();
+    const std::chrono::nanoseconds passed = now - std::exchange(last_turn_, now);
+    looks += passed < kSweepPeriod ? passed * n_pes / kSweepPeriod : n_pes;
+  }
+  for (; looks > 0; --looks) {
     look_at(next_in_turn_);
-    if (++next_in_turn_ == site_.plan.n_pes) next_in_turn_ = 0;
+    if (++next_in_turn_ == n_pes) next_in_turn_ = 0;
   }
+}
+
+void Mailroom::look_at_all() {
+  for (int pe = 0; pe < site_.plan.n_pes; ++pe) look_at(pe);
 }
 
 void Mailroom::look_at(int pe) {
@@ -54,6 +80,10 @@ void Mailroom::drain(Peer& peer, Addressee& addressee) {
   peer.outbox.note_reply();
   if (!peer.outbox.idle() || peer.inbox.pressure() != 0) tend(peer);
   peer.polls_left = kPollsToWatch;
+}
+
+bool Mailroom::has_unsent() const noexcept {
+  return std::ranges::any_of(tended_, [](const Peer* peer) { return !peer->outbox.idle(); });
 }
 
 bool Mailroom::serve_tended() {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <vector>
 
 #include "am/doorbells.hpp"
 #include "am/inbox.hpp"
+#include "am/loan.hpp"
 #include "am/outbox.hpp"
 #include "am/site.hpp"
 
@@ -19,8 +21,8 @@ struct Peer {
   Inbox inbox;
   int polls_left = 0;  // Until its mailbox is no longer watched, unless a record comes.
   bool tended = false;
-  uint64_t notes_written = 0;  // In its FIN slots.
-  uint64_t notes_read = 0;     // In ours, from it.
+  NoteLink newest_note{};   // In its FIN slots.
+  uint64_t notes_read = 0;  // In ours, from it.
 };
 
 // Finds the mailboxes that need attention, at a cost that does not depend on how many do not.
@@ -49,7 +51,11 @@ class Mailroom {
   // As in Outbox, and polls see to whatever cannot leave at once.
   Outbox::Ticket send(Peer& to, const Draft& draft, Outbox::Haste haste) {
     const Outbox::Ticket ticket = to.outbox.send(draft, haste);
-    if (ticket != 0 || haste == Outbox::Haste::kBatch) tend(to);
+    if (ticket != 0 || haste == Outbox::Haste::kBatch) {
+      tend(to);
+      sends_held_.add();
+      flusher_bell_.wake();
+    }
     return ticket;
   }
 
@@ -65,7 +71,8 @@ class Mailroom {
 
   // Returns whether anything moved.
   bool poll(Addressee& addressee) {
-    if (++polls_ % kPollsPerLookInTurn == 0 || doorbells_.ringing()) find_busy_mailboxes();
+    polls_.add();
+    if (polls_.get() % kPollsPerLookInTurn == 0 || doorbells_.ringing()) find_busy_mailboxes();
     bool moved = false;
     visit_and_prune(watched_, [&](Peer& peer) {
       if (!peer.inbox.has_record()) return --peer.polls_left > kPollsAfterClearing || linger(peer);
@@ -74,6 +81,21 @@ class Mailroom {
     });
     return (!tended_.empty() && serve_tended()) || moved;
   }
+
+  // Has the next poll look at that mailbox, or at all, whatever the hints say.
+  void look_at(int pe);
+  void look_at_all();
+
+  // ---- For the flusher ----
+
+  // Sends what can leave, and returns whether anything did.
+  bool serve_tended();
+  bool has_unsent() const noexcept;
+
+  // Any thread may use these. The bell is rung whenever a record stays behind.
+  uint64_t polls() const noexcept { return polls_.get(); }
+  uint64_t sends_held() const noexcept { return sends_held_.get(); }
+  WakeWord& flusher_bell() noexcept { return flusher_bell_; }
 
  private:
   static constexpr int kPollsToWatch = 256;
@@ -106,19 +128,21 @@ class Mailroom {
 
   Peer& meet(int pe);
   void find_busy_mailboxes();
-  void look_at(int pe);
+  void look_in_turn();
   void watch(Peer& peer);
   bool linger(const Peer& peer);
   void drain(Peer& peer, Addressee& addressee);
-  bool serve_tended();
 
   Site& site_;
   Doorbells doorbells_;
   std::vector<std::unique_ptr<Peer>> peers_;  // Null until there is traffic either way.
   std::vector<Peer*> watched_;
   std::vector<Peer*> tended_;  // With something to send, or under pressure.
-  unsigned polls_ = 0;
+  Counter polls_;
+  Counter sends_held_;
+  WakeWord flusher_bell_{};
   int next_in_turn_ = 0;
+  std::chrono::steady_clock::time_point last_turn_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace pgas::am

@@ -8,52 +8,41 @@ void Matcher::arrive(Peer& from, int rank, Record record) {
   const size_t bytes =
       record.kind() == Kind::kTaggedLoan ? record.body_as<Loan>().bytes : record.body().size();
   const pgas_receipt receipt{rank, record.head().key, bytes, {}};
-  const auto receive = std::ranges::find_if(
-      posted_, [&](const Receive& posted) { return posted.pattern.matches(receipt); });
-  if (receive != posted_.end()) {
-    deliver(from, receipt, record, *receive);
-    posted_.erase(receive);
-    return;
+  if (const auto receive = posted_.take_match(receipt)) {
+    return deliver(from, receipt, record, *receive);
   }
-  unmatched_.push_back({&from, receipt, {record.whole().begin(), record.whole().end()}});
-  site_.backlog.unmatched += unmatched_.back().cost();
+  site_.backlog.unmatched +=
+      unexpected_.add({&from, receipt, {record.whole().begin(), record.whole().end()}}).cost();
 }
 
 void Matcher::receive(const Pattern& pattern, std::span<std::byte> room, Request& request) {
-  const Receive receive{pattern, room, &request};
-  if (const auto message = find(pattern); message != unmatched_.end()) {
-    return deliver_unmatched(message, receive);
-  }
-  posted_.push_back(receive);
-  request.posted_on_channel = channel_;
+  const Receive receive{room, &request};
+  if (const auto message = unexpected_.find(pattern)) return deliver_unexpected(*message, receive);
+  request.posting = {channel_, pattern, ++receives_};
+  posted_.add(receive);
 }
 
-std::optional<pgas_receipt> Matcher::probe(const Pattern& pattern) const {
-  const auto message = find(pattern);
-  return message != unmatched_.end() ? std::optional(message->receipt) : std::nullopt;
-}
-
-void Matcher::withdraw(const Request& request) {
-  posted_.erase(std::ranges::find(posted_, &request, &Receive::request));
+std::optional<pgas_receipt> Matcher::probe(const Pattern& pattern) {
+  const auto message = unexpected_.find(pattern);
+  return message ? std::optional((*message)->receipt) : std::nullopt;
 }
 
 void Matcher::abandon() {
-  for (const Receive& receive : posted_) {
-    receive.request->posted_on_channel.reset();
+  for (const Receive& receive : posted_.take_all()) {
+    receive.request->posting.reset();
     receive.request->status = PGAS_ERR_STATE;
     receive.request->finish();
   }
-  posted_.clear();
-  while (!unmatched_.empty()) {
+  while (const auto message = unexpected_.find({PGAS_ANY_PE, 0, UINT64_MAX})) {
     Request no_room;  // Finished at once, as there is nothing to read.
-    deliver_unmatched(unmatched_.begin(), {{}, {}, &no_room});
+    deliver_unexpected(*message, {{}, &no_room});
   }
 }
 
 void Matcher::deliver(Peer& from, const pgas_receipt& receipt, Record record,
                       const Receive& receive) {
   Request& request = *receive.request;
-  request.posted_on_channel.reset();
+  request.posting.reset();
   request.receipt = receipt;
   request.status = receipt.bytes > receive.room.size() ? PGAS_ERR_TRUNCATED : PGAS_OK;
   const std::span dest = receive.room.first(std::min(receipt.bytes, receive.room.size()));
@@ -64,16 +53,10 @@ void Matcher::deliver(Peer& from, const pgas_receipt& receipt, Record record,
   request.finish();
 }
 
-void Matcher::deliver_unmatched(std::list<Unmatched>::const_iterator message,
-                                const Receive& receive) {
+void Matcher::deliver_unexpected(UnexpectedQueue::Position message, const Receive& receive) {
   deliver(*message->from, message->receipt, Record(message->record.data()), receive);
   site_.backlog.unmatched -= message->cost();
-  unmatched_.erase(message);
-}
-
-std::list<Matcher::Unmatched>::const_iterator Matcher::find(const Pattern& pattern) const {
-  return std::ranges::find_if(
-      unmatched_, [&](const Unmatched& message) { return pattern.matches(message.receipt); });
+  unexpected_.remove(message);
 }
 
 }  // namespace pgas::am

@@ -1,6 +1,5 @@
 #include "am/neighbour_memory.hpp"
 
-#include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -16,8 +15,6 @@ NeighbourMemory::NeighbourMemory(const Site& site) : site_(site) {
   own.pid = getpid();
   own.secret_address = &own.secret;
   checked(getentropy(&own.secret, sizeof own.secret), "draw a secret");
-  // Under Yama only a process's ancestors may read it. This admits our launcher's other children.
-  if (site.plan.n_pes > 1) prctl(PR_SET_PTRACER, getppid());
 }
 
 bool NeighbourMemory::read(int pe, std::span<std::byte> dest, uintptr_t source) const {

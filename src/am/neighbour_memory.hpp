@@ -12,7 +12,7 @@ namespace pgas::am {
 // Reads the private memory of PEs on this node, where the kernel allows that.
 class NeighbourMemory {
  public:
-  // Also lets the neighbours read ours.
+  // Also tells the neighbours how to read ours.
   explicit NeighbourMemory(const Site& site);
 
   // Returns false if it is forbidden, or if `pe` is on another node.

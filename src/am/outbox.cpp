@@ -75,7 +75,10 @@ bool Outbox::flush() {
     return false;
   }
   staged_.reset();
-  posted_.store(last_staged_, std::memory_order_release);
+  posted_ = last_staged_;
+  for (; !senders_.empty() && senders_.front().first <= posted_; senders_.pop_front()) {
+    senders_.front().second->finish();
+  }
   if (end_ >= site_.plan.ring_bytes) {
     earlier_laps_ += site_.plan.ring_bytes;
     end_ = 0;
@@ -97,7 +100,7 @@ Outbox::Ticket Outbox::enqueue(const Draft& draft) {
   site_.backlog.queued += draft.size();
   const Ticket ticket = last_staged_ + ++queued_records_;
   pump();
-  if (has_posted(ticket)) return 0;
+  if (posted_ >= ticket) return 0;
   if (last_staged_ < ticket) site_.counters.credit_waits.add();
   return ticket;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <atomic>
+#include <list>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -9,6 +9,7 @@
 
 #include "am/doorbells.hpp"
 #include "am/record_queue.hpp"
+#include "am/request.hpp"
 #include "am/site.hpp"
 
 namespace pgas::am {
@@ -57,9 +58,9 @@ class Outbox {
     prefetch_distance_ = 0;
   }
 
-  // Any thread may ask.
-  bool has_posted(Ticket ticket) const noexcept {
-    return posted_.load(std::memory_order_acquire) >= ticket;
+  // For the ticket that send() has just returned: finishes `request` when that record has left.
+  void finish_when_posted(Ticket ticket, Request& request) {
+    senders_.emplace_back(ticket, &request);
   }
 
   // Writes a word at the receiver, in order with other such words. It needs no credit.
@@ -110,7 +111,8 @@ class Outbox {
 
   std::optional<Staged> staged_;
   Ticket last_staged_ = 0;
-  std::atomic<Ticket> posted_ = 0;
+  Ticket posted_ = 0;
+  std::list<std::pair<Ticket, Request*>> senders_;  // Oldest first.
   RecordQueue queue_;
   size_t queued_records_ = 0;
   std::vector<std::pair<Location, uint64_t>> answers_;  // Refused by the network.

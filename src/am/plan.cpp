@@ -29,6 +29,6 @@ Plan::Plan(const Settings& settings, int pes)
       backlog_bytes(settings.backlog_bytes),
       marks_(page_after(kDoorbellQueue, doorbells * sizeof(uint32_t))),
       fin_slots_(page_after(marks_, word(pes))),
-      mailboxes_(page_after(fin_slots_, word(kFinSlots))) {}
+      mailboxes_(page_after(fin_slots_, word(2 * kFinSlots))) {}
 
 }  // namespace pgas::am

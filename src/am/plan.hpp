@@ -19,7 +19,7 @@ struct Plan {
   // The words at the start of a mailbox, in which its sender answers what was sent the other way.
   struct alignas(2 * kCacheLine) Answers {
     uint64_t credit;  // Ring bytes consumed, with Pressure in the low bits.
-    uint64_t notes;   // How many times a FIN slot has been written.
+    uint64_t notes;   // A NoteLink to the newest note in a FIN slot.
   };
 
   Plan(const Settings& settings, int pes);
@@ -35,7 +35,7 @@ struct Plan {
   static constexpr Location kDoorbellQueue = kDoorbellState + 4 * kCacheLine;
 
   Location mark(int sender) const noexcept { return marks_ + word(sender); }
-  Location fin_slot(uint32_t slot) const noexcept { return fin_slots_ + word(slot); }
+  Location note(uint32_t number) const noexcept { return fin_slots_ + word(number); }
   Location credit(int sender) const noexcept { return mailbox(sender) + offsetof(Answers, credit); }
   Location notes(int sender) const noexcept { return mailbox(sender) + offsetof(Answers, notes); }
   Location ring(int sender) const noexcept { return mailbox(sender) + sizeof(Answers); }

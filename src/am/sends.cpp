@@ -33,7 +33,9 @@ pgas_status Engine::accept(Channel& channel, Peer& to, const Draft& draft, Reque
     mailroom_.send(to, with_loan(draft, *loan), Outbox::Haste::kNow);
   } else {
     const Outbox::Ticket ticket = mailroom_.send(to, draft, channel.haste);
-    if (request != nullptr) request->await_post(to.outbox, ticket);
+    if (request != nullptr) {
+      ticket == 0 ? request->finish_unshared() : to.outbox.finish_when_posted(ticket, *request);
+    }
     if (channel.haste == Outbox::Haste::kBatch) gate_.owe_poll();
   }
   count_sent(channel, draft.kind);
@@ -121,8 +123,8 @@ void Engine::release(Request& request) {
 
 bool Engine::cancel(Request& request) {
   const std::lock_guard lock(gate_);
-  if (!request.posted_on_channel) return false;
-  channels_[static_cast<size_t>(*request.posted_on_channel)]->matcher.withdraw(request);
+  if (!request.posting) return false;
+  channels_[static_cast<size_t>(request.posting->channel)]->matcher.withdraw(request);
   requests_.give_back(request);
   return true;
 }

@@ -8,9 +8,12 @@ namespace pgas::api {
 std::optional<Location> find_remote(const void* address, size_t bytes, Access access, int pe) {
   const AddressMap& addresses = process::addresses;
   if (const auto where = portable::location_of(address)) {
-    return addresses.may_hold(*where, bytes, access) ? where : std::nullopt;
+    const bool known = addresses.is_shared_with(pe, *where);
+    return known && addresses.may_hold(*where, bytes, access) ? where : std::nullopt;
   }
-  if (const auto where = addresses.find(address, bytes, access)) return where;
+  if (const auto where = addresses.find(address, bytes, access)) {
+    return addresses.is_shared_with(pe, *where) ? where : std::nullopt;
+  }
   return pe == process::job().router().pe() ? addresses.find_own(address, bytes) : std::nullopt;
 }
 
@@ -20,6 +23,10 @@ Location locate_remote(const char* argument, const void* address, size_t bytes, 
   if (find_remote(address, bytes, Access::kRead, pe)) {
     throw Error("{} {} is read-only", argument, address);
   }
+  auto named = portable::location_of(address);
+  if (!named) named = process::addresses.find(address, 1, Access::kRead);
+  if (named && !process::addresses.is_shared_with(pe, *named))
+    refuse_variable(argument, address, pe);
   const bool own = pe == process::job().router().pe() && process::addresses.find_own(address, 1);
   if (own || portable::location_of(address)) {
     throw Error("{} {} with {} bytes runs past the end of its memory", argument, address, bytes);

@@ -18,7 +18,9 @@ Location locate_remote(const char* argument, const void* address, size_t bytes, 
 inline Location remote(const char* argument, const void* address, size_t bytes, Access access,
                        int pe) {
   const auto found = process::addresses.find(address, bytes, access);
-  const Location where = found ? *found : locate_remote(argument, address, bytes, access, pe);
+  const Location where = found && process::addresses.is_shared_with(pe, *found)
+                             ? *found
+                             : locate_remote(argument, address, bytes, access, pe);
   debug::tell(&debug::Mode::touch, argument, where, bytes);
   return where;
 }

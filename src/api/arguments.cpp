@@ -20,6 +20,30 @@ void refuse_context(shmem_ctx_t ctx) {
   throw Error("context {} does not exist; it may have been destroyed", static_cast<void*>(ctx));
 }
 
+void refuse_variable(const char* argument, const void* address, int pe) {
+  throw Error(
+      "{} {} is not in the symmetric heap, and the PEs run different executables: PE {} shares no "
+      "global variable with this one",
+      argument, address, pe);
+}
+
+namespace {
+
+void require_shared(const coll::Members& members, const char* argument, Location where) {
+  for (int rank = 0; rank < members.size(); ++rank) {
+    if (process::addresses.is_shared_with(members.pe(rank), where)) continue;
+    refuse_variable(argument, process::addresses.local(where), members.pe(rank));
+  }
+}
+
+}  // namespace
+
+void require_shared(coll::Group& group, const char* argument, Location where) {
+  if (!is_in_the_executable(where.segment) || group.known_to_share_globals) return;
+  require_shared(group.members(), argument, where);
+  group.known_to_share_globals = true;
+}
+
 coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set) {
   Router& router = job.router();
   const bool stride_fits = set.log_stride >= 0 && set.log_stride < 31;
@@ -31,8 +55,11 @@ coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set) {
                 members ? "does not include this PE"
                         : fmt::format("does not fit a job of {} PEs", router.n_pes()));
   }
-  return {router, *members,
-          symmetric("pSync", set.sync, coll::ActiveSet::kSyncBytes, Access::kWrite)};
+  const Location sync = symmetric("pSync", set.sync, coll::ActiveSet::kSyncBytes, Access::kWrite);
+  if (process::addresses.has_several_executables() && is_in_the_executable(sync.segment)) {
+    require_shared(*members, "pSync", sync);
+  }
+  return {router, *members, sync};
 }
 
 int world_pe(Job& job, shmem_ctx_t ctx, int pe) {

@@ -131,6 +131,18 @@ inline Location symmetric(const char* argument, const void* address, size_t byte
   return where;
 }
 
+[[noreturn]] void refuse_variable(const char* argument, const void* address, int pe);
+void require_shared(coll::Group& group, const char* argument, Location where);
+
+// As symmetric(), for an object that every member of `group` must have.
+inline Location symmetric_in(coll::Group& group, const char* argument, const void* address,
+                             size_t bytes, Access access) {
+  const Location where = symmetric(argument, address, bytes, access);
+  if (process::addresses.has_several_executables()) [[unlikely]]
+    require_shared(group, argument, where);
+  return where;
+}
+
 // Starts a collective whose members must all name the same objects.
 [[gnu::always_inline]] inline void meet_to_move(coll::Group& group, size_t count, Location dest,
                                                 Location source, auto... more) {

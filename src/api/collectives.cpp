@@ -10,12 +10,12 @@ namespace {
 using coll::Group;
 using debug::argument;
 
-Location writable(void* dest, size_t bytes) {
-  return symmetric("dest", dest, bytes, Access::kWrite);
+Location writable(Group& group, void* dest, size_t bytes) {
+  return symmetric_in(group, "dest", dest, bytes, Access::kWrite);
 }
 
-Location readable(const void* source, size_t bytes) {
-  return symmetric("source", source, bytes, Access::kRead);
+Location readable(Group& group, const void* source, size_t bytes) {
+  return symmetric_in(group, "source", source, bytes, Access::kRead);
 }
 
 size_t for_all(const Group& group, size_t each) {
@@ -33,8 +33,8 @@ void broadcast(Group& group, size_t element_bytes, void* dest, const void* sourc
   }
   const size_t bytes = times(count, element_bytes);
   const bool wanted = Root == RootDest::kFilled || group.rank() != root;
-  const auto to = wanted ? std::optional(writable(dest, bytes)) : std::nullopt;
-  const Location from = readable(source, bytes);
+  const auto to = wanted ? std::optional(writable(group, dest, bytes)) : std::nullopt;
+  const Location from = readable(group, source, bytes);
   debug::meet(group, argument("nelems", count), argument("PE_root", root),
               argument("source at offset", from.offset));
   coll::broadcast(group, to, from, bytes, root);
@@ -44,14 +44,14 @@ void collect(Group& group, size_t element_bytes, void* dest, const void* source,
   const size_t bytes = times(count, element_bytes);
   debug::meet(group);
   coll::gather_unequal(
-      group, [dest](size_t total) { return writable(dest, total); }, readable(source, bytes),
-      bytes);
+      group, [&](size_t total) { return writable(group, dest, total); },
+      readable(group, source, bytes), bytes);
 }
 
 void fcollect(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
   const size_t bytes = times(count, element_bytes);
-  const Location to = writable(dest, for_all(group, bytes));
-  const Location from = readable(source, bytes);
+  const Location to = writable(group, dest, for_all(group, bytes));
+  const Location from = readable(group, source, bytes);
   meet_to_move(group, count, to, from);
   coll::gather_equal(group, to, from, bytes);
 }
@@ -59,8 +59,8 @@ void fcollect(Group& group, size_t element_bytes, void* dest, const void* source
 void alltoall(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
   const size_t bytes = times(count, element_bytes);
   const size_t total = for_all(group, bytes);
-  const Location to = writable(dest, total);
-  const Location from = readable(source, total);
+  const Location to = writable(group, dest, total);
+  const Location from = readable(group, source, total);
   meet_to_move(group, count, to, from);
   coll::all_to_all(group, to, from, bytes);
 }
@@ -74,8 +74,8 @@ void alltoalls(Group& group, size_t element_bytes, void* dest, const void* sourc
   const auto extent = [&](size_t step) {
     return extent_of(for_all(group, count), step, element_bytes);
   };
-  const Location to = writable(dest, extent(shape.dest_step));
-  const Location from = readable(source, extent(shape.source_step));
+  const Location to = writable(group, dest, extent(shape.dest_step));
+  const Location from = readable(group, source, extent(shape.source_step));
   meet_to_move(group, count, to, from, argument("dst", dst), argument("sst", sst));
   coll::all_to_all_strided(group, to, from, shape);
 }

@@ -36,7 +36,7 @@ PGAS_ENTRY(int, shmem_init_thread, (int requested, int* provided)) {
 }
 
 PGAS_ENTRY(void, start_pes, (int /*npes*/)) {
-  guarded(PGAS_CALL, [] { process::init_until_exit(kPlainInitLevel); });
+  guarded(PGAS_CALL, [] { process::init_once(kPlainInitLevel); });
 }
 
 PGAS_ENTRY(void, shmem_finalize, ()) { visited(PGAS_CALL, process::finalize); }
@@ -49,11 +49,8 @@ PGAS_ENTRY(void, shmem_query_initialized, (int* initialized)) {
 }
 
 PGAS_ENTRY(void, shmem_query_thread, (int* provided)) {
-  // Any thread may ask, whatever the level.
-  guarded(PGAS_CALL, [&] {
-    process::job();
-    *non_null("provided", provided) = process::thread_level();
-  });
+  // Any thread may ask, whatever the level, and at any time.
+  guarded(PGAS_CALL, [&] { *non_null("provided", provided) = process::thread_level(); });
 }
 
 PGAS_ENTRY(int, shmem_my_pe, ()) { return my_pe(PGAS_CALL); }
@@ -61,7 +58,10 @@ PGAS_ENTRY(int, _my_pe, ()) { return my_pe(PGAS_CALL); }
 PGAS_ENTRY(int, shmem_n_pes, ()) { return n_pes(PGAS_CALL); }
 PGAS_ENTRY(int, _num_pes, ()) { return n_pes(PGAS_CALL); }
 
-PGAS_ENTRY(int, shmem_pe_accessible, (int pe)) { return pe >= 0 && pe < n_pes(PGAS_CALL) ? 1 : 0; }
+PGAS_ENTRY(int, shmem_pe_accessible, (int pe)) {
+  if (pe < 0 || pe >= n_pes(PGAS_CALL)) return 0;
+  return guarded(PGAS_CALL, [&] { return process::addresses.runs_our_executable(pe) ? 1 : 0; });
+}
 
 PGAS_ENTRY(void, shmem_info_get_version, (int* major, int* minor)) {
   guarded(PGAS_CALL, [&] {

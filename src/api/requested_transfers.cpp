@@ -51,9 +51,7 @@ Location remote_side(const char* argument, const void* first, const Section::Rea
 template <class Start>
 void track(Job& job, int pe, pgas_request* request, Start start) {
   if (request != nullptr && !job.router().on_this_node(pe)) {
-    am::Request& started = job.requests().take();
-    start(started.await_transfers());
-    *request = handle_of(&started);
+    *request = handle_of(&job.requests().start_transfer(start));
     return;
   }
   Completion completion;

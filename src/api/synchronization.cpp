@@ -31,7 +31,7 @@ void require_live_if_checking(shmem_ctx_t ctx) {
   with_job(call, [&](Job& job) {
     require_live_if_checking(ctx);
     debug::quiet({ctx});
-    job.quiet();
+    job.router().quiet();
   });
 }
 
@@ -51,7 +51,7 @@ void quiet_pes(Call call, shmem_ctx_t ctx, const int* pes, size_t count) {
     for (const int pe : std::span(non_null("target_pes", pes), count)) {
       debug::quiet({ctx, world_pe(job, ctx, pe)});
     }
-    job.quiet();
+    job.router().quiet();
   });
 }
 
@@ -69,7 +69,8 @@ void sync(Group&& group) {
 
 coll::Lock lock_at(Job& job, long* lock) {
   static_assert(sizeof *lock == sizeof(uint64_t));
-  return {job.router(), symmetric("lock", lock, sizeof *lock, Access::kWrite)};
+  return {job.router(),
+          symmetric_in(job.teams().world(), "lock", lock, sizeof *lock, Access::kWrite)};
 }
 
 }  // namespace

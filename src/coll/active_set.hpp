@@ -15,8 +15,8 @@ class ActiveSet final : public Group {
         sync_words_(sync_words) {}
 
   void sync() override {
-    disseminate(sync_words_, sizeof(uint64_t), [this](Location counter) {
-      await_count(counter, 1);
+    disseminate(sync_words_, sizeof(uint64_t), [this](Location counter, int from) {
+      await_count(counter, 1, from);
       // Subtracting keeps the mark of a PE that is already in the next call.
       router().fetching(router().pe(), counter, AtomicOp::kAdd, ~uint64_t{0});
     });

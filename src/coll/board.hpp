@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "coll/members.hpp"
+#include "core/finalize_watch.hpp"
 #include "core/router.hpp"
 
 namespace pgas::coll {
@@ -44,11 +45,13 @@ class Board {
     const uint64_t turn = ++turn_;
     (*own_)[turn % 2].turn.store(turn, std::memory_order_release);
     const auto end = others_.end();
+    FinalizeLookout lookout(router_, FinalizeWatch::Need::kBlockingCollective);
     waiter_.until([&, next = others_.begin()]() mutable {
-      while (next != end && (*next->notes)[turn % 2].turn.load(std::memory_order_acquire) >= turn) {
-        ++next;
-      }
-      return next == end;
+      while (next != end && next->has_reached(turn)) ++next;
+      if (next == end) return true;
+      if (lookout.is_due()) [[unlikely]]
+        require_arrivals(lookout);
+      return false;
     });
     // Whoever gets here first knows that no sleeper has anything left to wait for.
     for (const Other& other : others_) other.wake_word->wake();
@@ -64,8 +67,16 @@ class Board {
   struct Other {
     const Notes* notes;
     WakeWord* wake_word;
+    int pe;
+
+    bool has_reached(uint64_t turn) const noexcept {
+      return (*notes)[turn % 2].turn.load(std::memory_order_acquire) >= turn;
+    }
   };
 
+  void require_arrivals(const FinalizeLookout& lookout) const;
+
+  const Router& router_;
   Waiter& waiter_;
   Notes* own_;
   uint64_t turn_;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 
 #include "coll/members.hpp"
+#include "core/finalize_watch.hpp"
 #include "core/router.hpp"
 
 namespace pgas::coll {
@@ -45,6 +47,9 @@ class Group {
   static constexpr size_t kSpareBytes = 32;
   Location spare() const noexcept { return spare_; }
 
+  // Remembers that all members run this PE's executable, in a job of several.
+  std::atomic<bool> known_to_share_globals = false;
+
  protected:
   // The rounds of disseminate() for 2^24 PEs.
   static constexpr size_t kMaxRounds = 24;
@@ -56,20 +61,22 @@ class Group {
         spare_(spare) {}
 
   // A barrier over any path in log2(size) rounds. In each, a member adds one to that round's
-  // counter at another member, and calls `await` with its own. Additions commute, so it does not
-  // matter if a fast PE's next one overtakes this one.
+  // counter at another member, and calls `await` with its own, and the rank that adds to that.
+  // Additions commute, so it does not matter if a fast PE's next one overtakes this one.
   template <class Await>
   void disseminate(Location counter, size_t spacing, Await await) {
     for (int64_t distance = 1; distance < size(); distance *= 2, counter = counter + spacing) {
       const int partner = pe(static_cast<int>((rank_ + distance) % size()));
       router_.nudge<uint64_t>(partner, counter, 1);
-      await(counter);
+      await(counter, static_cast<int>((rank_ - distance + size()) % size()));
     }
   }
 
-  void await_count(Location counter, uint64_t count) const {
+  void await_count(Location counter, uint64_t count, int from_rank) const {
     const auto* word = reinterpret_cast<const uint64_t*>(router_.addresses().local(counter));
-    router_.waiter().until([&] { return load_acquire(word) >= count; });
+    FinalizeLookout(router_, FinalizeWatch::Need::kBlockingCollective).await(pe(from_rank), [&] {
+      return load_acquire(word) >= count;
+    });
   }
 
  private:

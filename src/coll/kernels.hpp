@@ -22,12 +22,20 @@ constexpr auto wrapping(T value) noexcept {
   }
 }
 
+// A comparison with a NaN is false, so Max and Min keep one on the left, and test for one on the
+// right.
+template <class T>
+constexpr bool is_nan(T value) noexcept {
+  if constexpr (std::is_floating_point_v<T>) return __builtin_isnan(value);
+  return false;
+}
+
 // clang-format off
 struct And { static auto of(auto a, auto b) noexcept { return a & b; } };
 struct Or { static auto of(auto a, auto b) noexcept { return a | b; } };
 struct Xor { static auto of(auto a, auto b) noexcept { return a ^ b; } };
-struct Max { static auto of(auto a, auto b) noexcept { return a < b ? b : a; } };
-struct Min { static auto of(auto a, auto b) noexcept { return b < a ? b : a; } };
+struct Max { static auto of(auto a, auto b) noexcept { return a < b || is_nan(b) ? b : a; } };
+struct Min { static auto of(auto a, auto b) noexcept { return b < a || is_nan(b) ? b : a; } };
 struct Sum { static auto of(auto a, auto b) noexcept { return wrapping(a) + wrapping(b); } };
 struct Product { static auto of(auto a, auto b) noexcept { return wrapping(a) * wrapping(b); } };
 // clang-format on

@@ -33,7 +33,7 @@ void Leaders::sync() {
   ++turn_;
   for (size_t step = 0; int64_t{1} << step < size(); ++step) {
     send(rank_at(int64_t{1} << step), step);
-    receive(step);
+    receive(rank_at(-(int64_t{1} << step)), step);
   }
 }
 
@@ -44,13 +44,13 @@ void Leaders::reduce_small(Small& values, size_t count, const Kernel& kernel) {
   ++turn_;
   if (players.sits_out()) {
     send(players.mate(), 0, own);
-    std::memcpy(own.data(), receive(0), own.size());
+    std::memcpy(own.data(), receive(players.mate(), 0), own.size());
     return;
   }
-  if (players.paired()) kernel.combine(own.data(), own.data(), receive(0), count);
+  if (players.paired()) kernel.combine(own.data(), own.data(), receive(players.mate(), 0), count);
   for (int bit = 1; bit < players.count; bit *= 2) {
     send(players.partner(bit), step_of(bit), own);
-    const std::byte* theirs = receive(step_of(bit));
+    const std::byte* theirs = receive(players.partner(bit), step_of(bit));
     const bool lower = !players.is_upper(bit);
     kernel.combine(own.data(), lower ? own.data() : theirs, lower ? theirs : own.data(), count);
   }
@@ -64,7 +64,7 @@ void Leaders::scan_small(Small& values, size_t count, const Kernel& kernel) {
   for (size_t step = 0; int64_t{1} << step < size(); ++step) {
     const int64_t distance = int64_t{1} << step;
     send(rank_at(distance), step, {through.data(), count * kernel.element_bytes});
-    const std::byte* theirs = receive(step);
+    const std::byte* theirs = receive(rank_at(-distance), step);
     if (rank() < distance) continue;
     kernel.combine(through.data(), theirs, through.data(), count);
     if (step == 0) {
@@ -83,11 +83,11 @@ void Leaders::reduce_large(Location values, size_t count, const Kernel& kernel) 
   if (players.sits_out()) {
     send(players.mate(), 0);
     ++turn_;
-    receive(0);
+    receive(players.mate(), 0);
     return fetch(players.mate(), values, 0, bytes);
   }
   if (players.paired()) {
-    receive(0);
+    receive(players.mate(), 0);
     absorb(players.mate(), values, 0, bytes, kernel);
   }
 
@@ -100,7 +100,7 @@ void Leaders::reduce_large(Location values, size_t count, const Kernel& kernel) 
   const auto meet = [&](int bit) {
     const int other = players.partner(bit);
     send(other, step_of(bit));
-    receive(step_of(bit));
+    receive(other, step_of(bit));
     return other;
   };
   for (int bit = players.count / 2; bit > 0; bit /= 2) {
@@ -121,7 +121,7 @@ void Leaders::gather(Location buffer, const Offsets& offsets) {
   for (size_t step = 0; int64_t{1} << step < size(); ++step) {
     const int distance = 1 << step;
     send(rank_at(distance), step);
-    receive(step);
+    receive(rank_at(-distance), step);
     const int count = std::min(distance, size() - distance);
     fetch_parts(rank_at(-distance), buffer, rank_at(1 - distance - count), count, offsets);
   }
@@ -141,7 +141,7 @@ void Leaders::pass_down(int root, std::span<std::byte> values, Arrived arrived) 
   if (place == 0) {
     std::ranges::copy(values, own.values.begin());
   } else {
-    await_count(where + offsetof(Note, turn), broadcasts_);
+    await_count(where + offsetof(Note, turn), broadcasts_, rank_at(-reach));
     std::copy_n(own.values.begin(), values.size(), values.begin());
     arrived(rank_at(-reach), std::min(reach, size() - place));
   }
@@ -183,8 +183,8 @@ void Leaders::send(int rank, size_t step, std::span<const std::byte> values) {
   router().post(pe(rank), note(step) + offsetof(Note, turn), turn_, {copy.data(), values.size()});
 }
 
-const std::byte* Leaders::receive(size_t step) const {
-  await_count(note(step) + offsetof(Note, turn), turn_);
+const std::byte* Leaders::receive(int rank, size_t step) const {
+  await_count(note(step) + offsetof(Note, turn), turn_, rank);
   return router().addresses().local(note(step) + offsetof(Note, values));
 }
 

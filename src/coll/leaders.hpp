@@ -70,7 +70,7 @@ class Leaders final : public Group {
   }
   Location note(size_t step) const noexcept;
   void send(int rank, size_t step, std::span<const std::byte> values = {});
-  const std::byte* receive(size_t step) const;
+  const std::byte* receive(int rank, size_t step) const;
   template <class Arrived>
   void pass_down(int root, std::span<std::byte> values, Arrived arrived);
   void fetch(int from, Location buffer, size_t start, size_t end);

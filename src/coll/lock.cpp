@@ -1,6 +1,7 @@
 #include "coll/lock.hpp"
 
 #include "core/error.hpp"
+#include "core/finalize_watch.hpp"
 
 namespace pgas::coll {
 namespace {
@@ -51,8 +52,10 @@ std::optional<int> Lock::join_queue() {
 }
 
 void Lock::await_turn(std::optional<int> ahead) {
-  router_.waiter().until(
-      [&, place = own_place()] { return !ahead || (place.load() & kGranted) != 0; });
+  const auto is_ours = [&, place = own_place()] {
+    return !ahead || (place.load() & kGranted) != 0;
+  };
+  FinalizeLookout(router_, FinalizeWatch::Need::kLock).await(ahead.value_or(home_), is_ours);
 }
 
 bool Lock::try_acquire() {

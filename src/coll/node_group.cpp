@@ -19,7 +19,7 @@ NodeGroup::NodeGroup(Router& router, const Members& members, Location area, Loca
 void NodeGroup::sync_in_rounds() {
   const uint64_t arrivals = ++syncs_in_rounds_;
   disseminate(area_ + offsetof(Area, rounds), sizeof(Area::Counter),
-              [&](Location counter) { await_count(counter, arrivals); });
+              [&](Location counter, int from) { await_count(counter, arrivals, from); });
 }
 
 uint64_t NodeGroup::retire() noexcept {

@@ -25,6 +25,10 @@ Teams::Teams(Router& router) : router_(router) {
   create(router.placement().neighbours_of(router.pe()), kNodeSlot, 0);
 }
 
+Team& Teams::start_finalize_team() {
+  return finalize_team_.emplace(router_, world().members(), kMaxTeams, 0);
+}
+
 // Each member claims its first free slot, and they go on from the furthest of those until all have
 // the same. Claiming first is what keeps two threads' splits from agreeing on one slot.
 std::optional<Team*> Teams::split(Team& parent, const Members& members) {

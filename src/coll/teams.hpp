@@ -22,6 +22,10 @@ class Teams {
 
   Team& world() const noexcept { return *teams_[kWorldSlot]; }
 
+  // The world over again, so that no step of finalize can pair with a step of one
+  // of the program's collectives.
+  Team& start_finalize_team();
+
   // Null unless a team lives in `slot`.
   Team* find(size_t slot) const noexcept {
     return slot < teams_.size() ? teams_[slot].get() : nullptr;
@@ -49,6 +53,7 @@ class Teams {
 
   Router& router_;
   std::array<std::unique_ptr<Team>, layout::kMaxTeams> teams_;
+  std::optional<Team> finalize_team_;
   std::atomic<uint64_t> splits_ = 0;
 
   std::mutex mutex_;  // Guards the rest, and is never held while waiting.

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/address_map.hpp"
+#include "core/bootstrap.hpp"
 #include "core/counters.hpp"
 #include "core/settings.hpp"
 #include "core/transport.hpp"
@@ -47,6 +48,9 @@ class Adapter {
   Adapter(const Adapter&) = delete;
   Adapter& operator=(const Adapter&) = delete;
   virtual ~Adapter() = default;
+
+  // Collective, once all PEs have settled on this kind, and before address().
+  virtual void listen(Bootstrap& /*bootstrap*/) {}
 
   virtual NetworkAddress address() const = 0;
   virtual AtomicReach atomic_reach() const = 0;

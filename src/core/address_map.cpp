@@ -6,6 +6,26 @@
 
 namespace pgas {
 
+std::optional<Location> AddressMap::find_in_image_parts(const void* address, size_t bytes,
+                                                        Access access) const noexcept {
+  for (const auto& [segment, pages] : image_parts_) {
+    const size_t offset =
+        reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(pages.data());
+    if (!lies_within(offset, bytes, pages.size())) continue;
+    if (segment == Segment::kConstants && access == Access::kWrite) break;
+    return Location{segment, region(segment).offset_of(address)};
+  }
+  return std::nullopt;
+}
+
+std::span<std::byte> AddressMap::mapped_around(Location where) const noexcept {
+  const std::byte* address = local(where);
+  for (const auto& [segment, pages] : image_parts_) {
+    if (address >= pages.data() && address < pages.data() + pages.size()) return pages;
+  }
+  return own(where.segment);
+}
+
 std::optional<Location> AddressMap::find_own(const void* address, size_t bytes) const {
   if (const Region& in = region(Segment::kLocal); in.holds(address, bytes)) {
     return Location{Segment::kLocal, in.offset_of(address)};
@@ -16,7 +36,10 @@ std::optional<Location> AddressMap::find_own(const void* address, size_t bytes) 
 }
 
 bool AddressMap::may_hold(Location where, size_t bytes, Access access) const noexcept {
-  if (where.segment == Segment::kConstants && access == Access::kWrite) return false;
+  if (is_in_the_executable(where.segment)) {
+    const auto found = find(local(where), bytes, access);
+    return found && found->segment == where.segment;
+  }
   size_t limit = own(where.segment).size();
   if (where.segment == Segment::kLocal) limit = local_capacity_;
   if (where.segment == Segment::kRegistered) limit = Registry::kOffsets;
@@ -49,12 +72,6 @@ void AddressMap::refuse(const char* argument, const void* address, size_t bytes)
   if (find_own(address, 1)) {
     throw Error("{} {} is not symmetric: other PEs reach it through shmemx_portable_address",
                 argument, address);
-  }
-  if (own(Segment::kGlobals).empty()) {
-    throw Error(
-        "{} {} is not in the symmetric heap, and global variables are not symmetric, as the PEs "
-        "run different executables",
-        argument, address);
   }
   throw Error("{} {} is not symmetric: it is neither in the symmetric heap nor a global variable",
               argument, address);

@@ -17,6 +17,22 @@ class Registry;
 
 enum class Access { kRead, kWrite };
 
+// A run of the executable's pages that are all variables, or all constants.
+struct ImagePart {
+  Segment segment;
+  std::span<std::byte> pages;
+};
+
+// For a job whose PEs do not all run one executable.
+class Executables {
+ public:
+  // Whether `pe` runs this PE's. It may have to ask another host.
+  virtual bool is_ours(int pe) const = 0;
+
+ protected:
+  ~Executables() = default;
+};
+
 // Where each segment lies in this process: its own, and those of the peers that it has mapped.
 //
 // It owns nothing and starts out empty, so it can be a constant-initialized global. An empty map
@@ -39,10 +55,18 @@ class AddressMap {
     region(segment).size.store(bytes, std::memory_order_relaxed);
   }
 
-  // For PEs whose executables differ. They can still share the heap.
-  void withdraw_globals() noexcept {
-    resize(Segment::kGlobals, 0);
-    resize(Segment::kConstants, 0);
+  // Large code models put variables and constants past the ends of their segments as bound.
+  void set_image_parts(std::span<const ImagePart> parts) noexcept { image_parts_ = parts; }
+
+  void set_executables(const Executables* executables) noexcept { executables_ = executables; }
+  bool has_several_executables() const noexcept { return executables_ != nullptr; }
+  bool runs_our_executable(int pe) const {
+    return executables_ == nullptr || executables_->is_ours(pe);
+  }
+
+  // Whether that place means the same to `pe`. Other executables share the heaps and no variable.
+  bool is_shared_with(int pe, Location where) const {
+    return !is_in_the_executable(where.segment) || runs_our_executable(pe);
   }
 
   // Makes the fast path find nothing, until the segments are bound again.
@@ -59,6 +83,8 @@ class AddressMap {
   void clear() noexcept {
     admit(0, nullptr);
     adapter_only_ = false;
+    image_parts_ = {};
+    executables_ = nullptr;
     for (size_t each = 0; each < kSegmentCount; ++each) bind(static_cast<Segment>(each), {}, {});
   }
 
@@ -104,6 +130,9 @@ class AddressMap {
     return {region(segment).base, region(segment).size.load(std::memory_order_relaxed)};
   }
 
+  // All of the mapped memory around a location that is not in a registered buffer.
+  std::span<std::byte> mapped_around(Location where) const noexcept;
+
   // An adapter's atomics need not be atomic with a CPU's. If other nodes use it for the program's
   // 64-bit words, then so must everyone.
   void leave_long_atomics_to_the_adapter(bool leave) noexcept { adapter_only_ = leave; }
@@ -124,7 +153,7 @@ class AddressMap {
         return Location{segment, in.offset_of(address)};
       }
     }
-    return std::nullopt;
+    return find_in_image_parts(address, bytes, access);
   }
 
   // Likewise for what this PE has allocated alone or registered, and for all that is writable.
@@ -173,6 +202,8 @@ class AddressMap {
   const Region& region(Segment segment) const noexcept {
     return regions_[static_cast<size_t>(segment)];
   }
+  std::optional<Location> find_in_image_parts(const void* address, size_t bytes,
+                                              Access access) const noexcept;
   std::byte* try_serve_own(Location where, size_t bytes) const;
   [[noreturn]] static void refuse_peer(int peer, Location where);
   [[noreturn]] void refuse(const char* argument, const void* address, size_t bytes) const;
@@ -182,6 +213,8 @@ class AddressMap {
   std::array<Region, kSegmentCount> regions_{};
   size_t local_capacity_ = 0;
   const Registry* registry_ = nullptr;
+  std::span<const ImagePart> image_parts_;
+  const Executables* executables_ = nullptr;
 };
 
 }  // namespace pgas

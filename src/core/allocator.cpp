@@ -13,7 +13,8 @@ constexpr int kMisfitsToTry = 8;
 
 }  // namespace
 
-Allocator::Allocator(size_t capacity) : capacity_(round_down(capacity, kGrain)) {
+Allocator::Allocator(size_t capacity, Observer* observer)
+    : capacity_(round_down(capacity, kGrain)), observer_(observer) {
   add_gap(0, capacity_);
 }
 
@@ -64,20 +65,25 @@ void Allocator::carve(Ranges::iterator gap, size_t offset, size_t bytes) {
   const auto [start, size] = *gap;
   change_gap(gap, offset + bytes, start + size - (offset + bytes));
   add_gap(start, offset - start);
+  if (observer_ != nullptr) observer_->taken({offset, offset + bytes}, {start, start + size});
 }
 
 void Allocator::give_back(size_t offset, size_t bytes) {
+  if (bytes == 0) return;
+  const Interval freed{offset, offset + bytes};
   const auto after = gaps_.lower_bound(offset);
   const auto before = after == gaps_.begin() ? gaps_.end() : std::prev(after);
   const bool joins_after = after != gaps_.end() && after->first == offset + bytes;
   const bool joins_before = before != gaps_.end() && before->first + before->second == offset;
   if (joins_after) bytes += after->second;
+  const Interval gap{joins_before ? before->first : offset, offset + bytes};
   if (joins_before) {
     if (joins_after) change_gap(after, 0, 0);
     change_gap(before, before->first, before->second + bytes);
   } else {
     joins_after ? change_gap(after, offset, bytes) : add_gap(offset, bytes);
   }
+  if (observer_ != nullptr) observer_->given_back(freed, gap);
 }
 
 void Allocator::add_gap(size_t offset, size_t bytes) {

@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "core/intervals.hpp"
+
 namespace pgas {
 
 // Hands out offsets in [0, capacity), by best fit.
@@ -14,7 +16,17 @@ namespace pgas {
 // Its state is not in the memory that it manages, where a stray put could reach it.
 class Allocator {
  public:
-  explicit Allocator(size_t capacity);
+  // Is told of each change, with the whole gap that the bytes were taken from, or are now part of.
+  class Observer {
+   public:
+    virtual void taken(Interval bytes, Interval gap) = 0;
+    virtual void given_back(Interval bytes, Interval gap) = 0;
+
+   protected:
+    ~Observer() = default;
+  };
+
+  explicit Allocator(size_t capacity, Observer* observer = nullptr);
 
   // `bytes` is not zero, and `alignment` is a power of two.
   std::optional<size_t> allocate(size_t bytes, size_t alignment);
@@ -35,6 +47,7 @@ class Allocator {
   void change_gap(Ranges::iterator gap, size_t offset, size_t bytes);
 
   size_t capacity_;
+  Observer* observer_;
   Ranges blocks_;
   Ranges gaps_;
   std::set<std::pair<size_t, size_t>> gaps_by_size_;

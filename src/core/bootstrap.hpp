@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -24,9 +25,14 @@ struct Ending {
   int32_t pe = 0;
 };
 
+// How long exit handlers and destructors may take after a global exit.
+inline constexpr std::chrono::seconds kTimeToExit{5};
+// A PE keeps to that by itself, so whoever waits for one allows a little more.
+inline constexpr std::chrono::seconds kTimeToExitAtMost = kTimeToExit + std::chrono::seconds(1);
+
 // What a PE may publish, each once between begin() and finish().
-enum class Topic : uint8_t { kCard, kTally, kAddress };
-inline constexpr size_t kTopicCount = 3;
+enum class Topic : uint8_t { kCard, kTally, kNetworkTally, kAddress };
+inline constexpr size_t kTopicCount = 4;
 
 // A PE's line to its launcher and, through that, to the other PEs. It outlives each finalize.
 class Bootstrap {

@@ -51,6 +51,11 @@ Pipe Pipe::open() {
   return {File::adopt(ends[0], "create a pipe"), File::adopt(ends[1], "create a pipe")};
 }
 
+bool reader_is_behind() noexcept {
+  std::array<pollfd, 2> sinks{{{STDOUT_FILENO, POLLOUT, 0}, {STDERR_FILENO, POLLOUT, 0}}};
+  return poll(sinks.data(), sinks.size(), 0) < std::ssize(sinks);
+}
+
 bool write_all(int descriptor, std::string_view text) noexcept {
   while (!text.empty()) {
     const ssize_t written = write(descriptor, text.data(), text.size());

@@ -41,6 +41,9 @@ struct Pipe {
   File write_end;
 };
 
+// Whether our standard output or standard error is full, and so holds up whoever writes to it.
+bool reader_is_behind() noexcept;
+
 // Returns false, with errno set, if the descriptor will not take all of `text`.
 bool write_all(int descriptor, std::string_view text) noexcept;
 

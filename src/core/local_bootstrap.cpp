@@ -1,6 +1,7 @@
 #include "core/local_bootstrap.hpp"
 
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,26 +19,23 @@ namespace {
 
 class LocalBootstrap final : public Bootstrap {
  public:
-  LocalBootstrap(ControlBlock control, int pe) : control_(std::move(control)), pe_(pe) {
-    if (pe < 0 || pe >= n_pes()) {
-      throw Error("{} is {}, but the job has {} PEs", kPeVariable, pe, n_pes());
-    }
+  LocalBootstrap(const ControlBlock& control, int pe) : control_(control), pe_(pe) {
     // Our standard output is oshrun's pipe, so stdio would hold lines back.
     if (control_.terminal()) setlinebuf(stdout);
   }
 
-  // The thread is never joined: this object lives as long as the process.
   void watch(EndingHandler on_ending) {
-    start_thread("pgas/watch", [this, on_ending = std::move(on_ending)] {
-      std::array<pollfd, 2> events{
-          {{control_.ending_event(), POLLIN, 0}, {control_.lifeline(), 0, 0}}};
+    stop_watching_ = File::adopt(eventfd(0, EFD_CLOEXEC), "create an event");
+    watch_ = start_thread("pgas/watch", [this, on_ending = std::move(on_ending)] {
+      std::array<pollfd, 3> events{{{control_.ending_event(), POLLIN, 0},
+                                    {control_.lifeline(), 0, 0},
+                                    {stop_watching_.get(), POLLIN, 0}}};
       while (poll(events.data(), events.size(), -1) < 0 && errno == EINTR) {
       }
       if ((events[1].revents & POLLHUP) != 0) kill(getpid(), SIGKILL);
-      if (const Ending ending = control_.ending(); ending.kind != Ending::Kind::kNone) {
-        on_ending(ending);
-      }
-    }).detach();
+      const Ending ending = control_.ending();
+      if (ending.kind != Ending::Kind::kNone && events[2].revents == 0) on_ending(ending);
+    });
   }
 
   int pe() const noexcept override { return pe_; }
@@ -99,13 +97,23 @@ class LocalBootstrap final : public Bootstrap {
     }
   }
 
+  // Tools such as Valgrind take a thread that is still there for a leak. After an ending the thread
+  // may be the one that exits.
+  void depart() noexcept override {
+    if (!stop_watching_ || control_.ending().kind != Ending::Kind::kNone) return;
+    eventfd_write(stop_watching_.get(), 1);
+    watch_ = {};
+  }
+
  private:
   ControlBlock::Sheet& sheet_of(int pe, Topic topic) const noexcept {
     return control_.seat(pe).sheets[static_cast<size_t>(topic)];
   }
 
-  ControlBlock control_;
+  const ControlBlock& control_;
   int pe_;
+  File stop_watching_;
+  Thread watch_;
 };
 
 }  // namespace
@@ -114,15 +122,16 @@ int Bootstrap::presumed_pe() noexcept {
   return number_in(kPeVariable).value_or(number_in("PMIX_RANK").value_or(0));
 }
 
-std::unique_ptr<Bootstrap> join_oshrun(int control_descriptor, Bootstrap::EndingHandler on_ending) {
-  auto bootstrap = std::make_unique<LocalBootstrap>(ControlBlock::attach(control_descriptor),
-                                                    Bootstrap::presumed_pe());
+std::unique_ptr<Bootstrap> join_oshrun(const ControlBlock& control, int pe,
+                                       Bootstrap::EndingHandler on_ending) {
+  auto bootstrap = std::make_unique<LocalBootstrap>(control, pe);
   bootstrap->watch(std::move(on_ending));
   return bootstrap;
 }
 
 std::unique_ptr<Bootstrap> run_alone() {
-  return std::make_unique<LocalBootstrap>(ControlBlock::create(1, /*terminal=*/false), 0);
+  static const auto& control = *new ControlBlock(ControlBlock::create({}));
+  return std::make_unique<LocalBootstrap>(control, 0);
 }
 
 }  // namespace pgas

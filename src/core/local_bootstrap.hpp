@@ -4,10 +4,13 @@
 #include <memory>
 
 #include "core/bootstrap.hpp"
+#include "core/control_block.hpp"
 
 namespace pgas {
 
-std::unique_ptr<Bootstrap> join_oshrun(int control_descriptor, Bootstrap::EndingHandler on_ending);
+// `control` must last as long as the process.
+std::unique_ptr<Bootstrap> join_oshrun(const ControlBlock& control, int pe,
+                                       Bootstrap::EndingHandler on_ending);
 
 // This process is the whole job.
 std::unique_ptr<Bootstrap> run_alone();

@@ -3,11 +3,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdint>
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/limits.hpp"
 
 namespace pgas {
 namespace {
@@ -19,8 +22,9 @@ std::span<std::byte> map(void* at, size_t bytes, int protection, int flags, int 
   void* start =
       mmap(at, bytes, protection, flags | MAP_NORESERVE, descriptor, static_cast<off_t>(offset));
   if (start == MAP_FAILED) {
-    throw Error("cannot map {} bytes: {}; check `ulimit -v` and SHMEM_SYMMETRIC_SIZE", bytes,
-                describe_errno(errno));
+    if (errno != ENOMEM) throw_errno(fmt::format("map {} bytes", bytes));
+    throw Error("cannot map {} bytes: {}{}", bytes, explain_mapping_limit(),
+                descriptor < 0 && protection != PROT_NONE ? "" : "; or lower SHMEM_SYMMETRIC_SIZE");
   }
   return {static_cast<std::byte*>(start), bytes};
 }
@@ -61,13 +65,6 @@ Mapping Mapping::shared(const File& file, size_t alignment, size_t anchor) {
   return mapping;
 }
 
-void Mapping::move_over(void* address) && {
-  if (mremap(data(), size(), size(), MREMAP_MAYMOVE | MREMAP_FIXED, address) == MAP_FAILED) {
-    throw_errno("move pages");
-  }
-  range_ = {};
-}
-
 void map_over(std::span<std::byte> range, const File& file, size_t offset, Sharing sharing) {
   const int flags = MAP_FIXED | (sharing == Sharing::kShared ? MAP_SHARED : MAP_PRIVATE);
   map(range.data(), range.size(), kReadWrite, flags, file.get(), offset);
@@ -78,6 +75,33 @@ bool try_populate(std::span<std::byte> range) noexcept {
   if (madvise(nullptr, 0, kPopulateWrite) != 0) return true;
   const size_t lead = reinterpret_cast<uintptr_t>(range.data()) % page_size();
   return madvise(range.data() - lead, lead + range.size(), kPopulateWrite) == 0;
+}
+
+// Not fallocate: an MPI that caches registrations of this memory intercepts only madvise.
+bool discard_pages(std::span<std::byte> pages) noexcept {
+  return madvise(pages.data(), pages.size(), MADV_REMOVE) == 0;
+}
+
+void zero_without_faults(std::span<std::byte> range) noexcept {
+  const size_t page = page_size();
+  const auto start = reinterpret_cast<uintptr_t>(range.data());
+  const size_t head = std::min(range.size(), round_up(start, page) - start);
+  std::span pages = range.subspan(head, round_down(range.size() - head, page));
+  std::ranges::fill(range.first(head), std::byte{});
+  std::ranges::fill(range.subspan(head + pages.size()), std::byte{});
+
+  for (std::array<unsigned char, 4096> states{}; !pages.empty();) {
+    const size_t count = std::min(states.size(), pages.size() / page);
+    if (mincore(pages.data(), count * page, states.data()) != 0) states.fill(1);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+      const int resident = states[first] & 1;
+      while (end < count && (states[end] & 1) == resident) ++end;
+      const std::span run = pages.subspan(first * page, (end - first) * page);
+      // A page that is not resident may be a hole, or may be in swap.
+      if (resident != 0 || !discard_pages(run)) std::ranges::fill(run, std::byte{});
+    }
+    pages = pages.subspan(count * page);
+  }
 }
 
 void include_in_core_dumps(std::span<std::byte> range, bool include) noexcept {

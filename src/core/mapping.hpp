@@ -31,8 +31,8 @@ class Mapping {
   size_t size() const noexcept { return range_.size(); }
   std::span<std::byte> bytes() const noexcept { return range_; }
 
-  // Puts these pages in place of those at `address`, and gives them up.
-  void move_over(void* address) &&;
+  // Gives up the range, which stays mapped.
+  void release() noexcept { range_ = {}; }
 
  private:
   explicit Mapping(std::span<std::byte> range) noexcept : range_(range) {}
@@ -47,6 +47,12 @@ void map_over(std::span<std::byte> range, const File& file, size_t offset, Shari
 
 // Makes the pages present. Returns false if the kernel can tell that they are not all writable.
 bool try_populate(std::span<std::byte> range) noexcept;
+
+// These two take shared mappings. The first gives whole pages back to the system, after which they
+// read as zeros. The second makes no page resident, but for those that the range has only a part
+// of.
+bool discard_pages(std::span<std::byte> pages) noexcept;
+void zero_without_faults(std::span<std::byte> range) noexcept;
 
 void include_in_core_dumps(std::span<std::byte> range, bool include) noexcept;
 

@@ -7,6 +7,7 @@ namespace pgas {
 void Router::attach(Transports transports) {
   transports_ = transports;
   networked_pes_ = transports.network != nullptr ? static_cast<unsigned>(n_pes_) : 0;
+  posted_to_ = std::vector<std::atomic<bool>>(networked_pes_);
   batches_ = transports.network != nullptr && transports.network->batches();
 }
 
@@ -121,12 +122,26 @@ void Router::fence_transports() {
   transports_.network->fence();
 }
 
-// A read follows them down the same connection.
-void Router::complete_posts() {
-  for (int pe = 0; auto& posted : posted_to_) {
-    if (std::byte unused{}; posted.exchange(false)) get(pe, &unused, layout::kNotices, 1);
-    ++pe;
+void Router::quiet_network() {
+  transports_.network->quiet();
+  if (complete_requested_) complete_requested_();
+}
+
+// A get could overtake them. An atomic on a 4-byte word is for the target's CPU, as posts are.
+void Router::flush_posts() {
+  if (!has_network()) return;
+  std::vector<int> targets;
+  for (int pe = 0; pe < n_pes_; ++pe) {
+    if (posted_to_[static_cast<size_t>(pe)].exchange(false)) targets.push_back(pe);
   }
+  fence_transports();
+  std::vector<uint32_t> unused(targets.size());
+  submit(*transports_.network, targets.size(), Settle::kOnReturn,
+         [&](Transport& network, size_t index, Completion* completion) {
+           return network.atomic(targets[index], layout::kFinalizeStage + sizeof(uint64_t),
+                                 Atomic::of<uint32_t>(AtomicOp::kFetch, 0), &unused[index],
+                                 completion);
+         });
 }
 
 bool Router::register_memory(Location start, std::span<std::byte> memory) {

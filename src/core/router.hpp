@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,8 @@
 #include "core/waiter.hpp"
 
 namespace pgas {
+
+class FinalizeWatch;
 
 // When an operation is finished with its local buffer.
 enum class Settle { kOnReturn, kByQuiet };
@@ -36,11 +39,19 @@ class Router final : public Progress {
 
   void attach(Transports transports);
 
+  // These two only while no thread is in the library.
+  void set_finalize_watch(FinalizeWatch* watch) noexcept { finalize_watch_ = watch; }
+  // A network's quiet leaves out the gets that have a completion. `complete` waits for those.
+  void extend_quiet(std::function<void()> complete) noexcept {
+    complete_requested_ = std::move(complete);
+  }
+
   int pe() const noexcept { return pe_; }
   int n_pes() const noexcept { return n_pes_; }
   const AddressMap& addresses() const noexcept { return addresses_; }
   Waiter& waiter() const noexcept { return waiter_; }
   const Placement& placement() const noexcept { return placement_; }
+  FinalizeWatch* finalize_watch() const noexcept { return finalize_watch_; }
   bool has_network() const noexcept { return transports_.network != nullptr; }
   bool on_this_node(int pe) const noexcept { return addresses_.wake_word(pe) != nullptr; }
 
@@ -101,8 +112,8 @@ class Router final : public Progress {
   void nudge(int pe, Location target, Word amount) {
     Atomic addition = Atomic::of(AtomicOp::kAdd, amount);
     addition.awaited = true;
-    remember_post(pe);
     signal(pe, target, addition);
+    if (!on_this_node(pe)) remember_post(pe);
   }
 
   // As try_post(), but waits out refusals.
@@ -120,8 +131,9 @@ class Router final : public Progress {
   bool try_post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest = {}) {
     std::byte* mapped = addresses_.direct(dest, pe);
     if (mapped == nullptr) {
+      const bool accepted = transports_.network->post(pe, dest, word, rest);
       remember_post(pe);
-      return transports_.network->post(pe, dest, word, rest);
+      return accepted;
     }
     std::ranges::copy(rest, mapped + sizeof word);
     apply(AtomicOp::kSet, mapped, word);
@@ -129,11 +141,8 @@ class Router final : public Progress {
     return true;
   }
 
-  // From the first call on, the second waits for what no quiet does: posts and nudges.
-  void remember_posts() {
-    posted_to_ = std::vector<std::atomic<bool>>(static_cast<size_t>(n_pes_));
-  }
-  void complete_posts();
+  // Waits until the posts and nudges so far have landed, which no quiet does.
+  void flush_posts();
 
   // For PEs on other nodes, and as in Network.
   std::unique_ptr<Exposure> expose(std::span<const std::byte> memory) const {
@@ -166,11 +175,12 @@ class Router final : public Progress {
 
   // All the quiet that a sync needs before it: its own release publishes plain stores.
   void quiet_transports() {
-    if (transports_.network != nullptr) transports_.network->quiet();
+    if (transports_.network != nullptr) quiet_network();
   }
 
   bool register_memory(Location start, std::span<std::byte> memory);
   void unregister_memory(Location start);
+  bool pins_memory() const noexcept { return has_network() && transports_.network->pins_memory(); }
   bool poll() override;
 
  private:
@@ -186,10 +196,10 @@ class Router final : public Progress {
     return on_this_node(pe) ? *transports_.node : *transports_.network;
   }
   void remember_post(int pe) noexcept {
-    if (!posted_to_.empty()) [[unlikely]]
-      posted_to_[static_cast<size_t>(pe)] = true;
+    posted_to_[static_cast<size_t>(pe)].store(true, std::memory_order_release);
   }
   void fence_transports();
+  void quiet_network();
   template <class Attempt>
   void submit(Transport& transport, size_t count, Settle settle, Attempt attempt);
 
@@ -200,8 +210,10 @@ class Router final : public Progress {
   Waiter& waiter_;
   Transports transports_;
   bool batches_ = false;
-  unsigned networked_pes_ = 0;  // All, if there is a network.
-  std::vector<std::atomic<bool>> posted_to_;
+  unsigned networked_pes_ = 0;                // All, if there is a network.
+  std::vector<std::atomic<bool>> posted_to_;  // Since the last flush_posts().
+  std::function<void()> complete_requested_;
+  FinalizeWatch* finalize_watch_ = nullptr;
 
   // How many atomics have gone to neighbours through the adapter, and how many are known complete.
   std::atomic<uint64_t> looped_back_ = 0;

@@ -19,6 +19,10 @@ enum class Segment : uint8_t {
 };
 inline constexpr size_t kSegmentCount = 6;
 
+constexpr bool is_in_the_executable(Segment segment) noexcept {
+  return segment == Segment::kGlobals || segment == Segment::kConstants;
+}
+
 // An address in the form that means the same on every PE.
 struct Location {
   Segment segment;
@@ -32,6 +36,9 @@ namespace layout {
 
 inline constexpr Location kWakeWord{Segment::kLibrary, 0};
 inline constexpr Location kEnding = kWakeWord + 2 * kCacheLine;
+inline constexpr Location kFinalizeStage = kWakeWord + 4 * kCacheLine;
+inline constexpr Location kHeapBytesInUse = kWakeWord + 6 * kCacheLine;  // On a node's first PE.
+inline constexpr Location kDeadlockWaves = kWakeWord + 8 * kCacheLine;
 inline constexpr Location kNotices = kWakeWord + kKiB;
 
 inline constexpr Location kServiceDesk = kWakeWord + 4 * kKiB;
@@ -39,10 +46,10 @@ inline constexpr size_t kServiceDeskBytes = 124 * kKiB;
 
 inline constexpr Location kTeamAreas = kServiceDesk + kServiceDeskBytes;
 inline constexpr size_t kTeamAreaBytes = 11 * kKiB;
-inline constexpr int kMaxTeams = 2048;
+inline constexpr int kMaxTeams = 2048;  // One more area is for shmem_finalize.
 
 // The last part. Its size depends on the job's, and on settings.
-inline constexpr Location kMessages = kTeamAreas + kMaxTeams * kTeamAreaBytes;
+inline constexpr Location kMessages = kTeamAreas + (kMaxTeams + 1) * kTeamAreaBytes;
 
 constexpr size_t library_bytes(size_t message_bytes) noexcept {
   return round_up(kMessages.offset + message_bytes, kHugePage);

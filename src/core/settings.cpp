@@ -82,9 +82,9 @@ constexpr std::array kSettings = {
         .old_name = "SMA_SYMMETRIC_SIZE",
         .parse = into<&Settings::symmetric_size, parse_size>,
         .accepted = kSize,
-        .help =
-            "The most that each PE's symmetric heap may grow to; equal on all PEs. Unset, it is "
-            "the memory of the host or cgroup, divided by its PEs.",
+        .help = "The most that each PE's symmetric heap may grow to; equal on all PEs. Unset, both "
+                "heaps of all PEs on a host share one budget: the memory that is available, less a "
+                "reserve.",
     },
     Setting{
         .name = "SHMEM_VERSION",

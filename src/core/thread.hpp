@@ -1,10 +1,16 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
+#include <functional>
 #include <mutex>
+#include <optional>
+#include <stop_token>
 #include <thread>
+#include <type_traits>
 #include <utility>
 
 namespace pgas {
@@ -25,23 +31,66 @@ class SignalBlock {
   sigset_t previous_{};
 };
 
+// As std::jthread, which cannot be given a stack size. The default size may be too large to map, or
+// be taken up by the program's thread-local variables.
+class Thread {
+ public:
+  using Body = std::function<void(const std::stop_token&)>;
+
+  Thread() = default;
+  // If a limit of the host forbids another thread, the error names it.
+  Thread(const char* name, Body body);
+  Thread(Thread&& other) noexcept
+      : handle_(std::exchange(other.handle_, {})), stop_(std::move(other.stop_)) {}
+  Thread& operator=(Thread other) noexcept {
+    std::swap(handle_, other.handle_);
+    std::swap(stop_, other.stop_);
+    return *this;
+  }
+  // Asks it to stop, and waits for it.
+  ~Thread();
+
+  void detach() noexcept;
+  void allow_on(const cpu_set_t& cpus) const noexcept;
+
+ private:
+  std::optional<pthread_t> handle_;
+  std::stop_source stop_{std::nostopstate};
+};
+
 // A thread of the library's own, which takes none of the program's signals. Its name starts with
-// "pgas/", which a thread that is named after its program cannot.
+// "pgas/", which a thread that is named after its program cannot. `body` may take a stop token.
 template <class Body>
-std::jthread start_thread(const char* name, Body body) {
-  const SignalBlock block;
-  std::jthread thread(std::move(body));
-  pthread_setname_np(thread.native_handle(), name);
-  return thread;
+Thread start_thread(const char* name, Body body) {
+  if constexpr (std::is_invocable_v<Body>) {
+    return {name, [body = std::move(body)](const std::stop_token&) { body(); }};
+  } else {
+    return {name, std::move(body)};
+  }
 }
 
 // One that may run on any of `cpus`, as its own PE's cores may be busy.
 template <class Body>
-std::jthread start_thread(const char* name, const cpu_set_t& cpus, Body body) {
-  std::jthread thread = start_thread(name, std::move(body));
-  pthread_setaffinity_np(thread.native_handle(), sizeof cpus, &cpus);
+Thread start_thread(const char* name, const cpu_set_t& cpus, Body body) {
+  Thread thread = start_thread(name, std::move(body));
+  thread.allow_on(cpus);
   return thread;
 }
+
+// Surrounds a call in which another library, such as PMIx or UCX, starts threads. They take no
+// signals, and get a stack like ours if the default one would not do. Those libraries give no cause
+// when a thread fails to start, so the constructor tries one first.
+class ForeignThreadScope {
+ public:
+  ForeignThreadScope();
+  ForeignThreadScope(const ForeignThreadScope&) = delete;
+  ForeignThreadScope& operator=(const ForeignThreadScope&) = delete;
+  ~ForeignThreadScope();
+
+ private:
+  SignalBlock no_signals_;
+  std::optional<size_t> replaced_default_;
+};
 
 // Returns false, at once, if the thread is asked to stop.
 inline bool sleep_unless_stopped(std::chrono::nanoseconds time, const std::stop_token& stop) {

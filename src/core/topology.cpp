@@ -3,17 +3,12 @@
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
 
-#include <climits>
+#include <algorithm>
 
 #include "core/error.hpp"
 #include "core/variable.hpp"
 
 namespace pgas {
-namespace {
-
-using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
-
-}  // namespace
 
 void Topology::Destroy::operator()(hwloc_topology* topology) const noexcept {
   hwloc_topology_destroy(topology);
@@ -21,7 +16,7 @@ void Topology::Destroy::operator()(hwloc_topology* topology) const noexcept {
 
 Topology::Topology() {
   // hwloc's plugins find devices that we do not use, load slowly, and try to open X displays.
-  const ScopedVariable no_plugins("HWLOC_PLUGINS_PATH", "");
+  const ScopedVariables no_plugins({"HWLOC_PLUGINS_PATH="});
   hwloc_topology_t topology = nullptr;
   checked(hwloc_topology_init(&topology), "start hwloc");
   topology_.reset(topology);
@@ -33,37 +28,48 @@ Topology::Topology() {
 }
 
 int Topology::cores() const noexcept {
-  const int depth = hwloc_get_type_or_below_depth(topology_.get(), HWLOC_OBJ_CORE);
-  return static_cast<int>(hwloc_get_nbobjs_by_depth(topology_.get(), depth));
+  return static_cast<int>(hwloc_get_nbobjs_by_depth(topology_.get(), core_depth()));
 }
 
 int Topology::hardware_threads() const noexcept {
   return hwloc_get_nbobjs_by_type(topology_.get(), HWLOC_OBJ_PU);
 }
 
-std::vector<cpu_set_t> Topology::shares(int count) const { return distribute(count, false); }
-
-std::vector<cpu_set_t> Topology::single_cores(int count) const { return distribute(count, true); }
-
-std::vector<cpu_set_t> Topology::distribute(int count, bool single_core) const {
-  hwloc_topology_t topology = topology_.get();
-  const int core_depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
-  hwloc_obj_t root = hwloc_get_root_obj(topology);
-  std::vector<hwloc_cpuset_t> parts(static_cast<size_t>(count));
-  checked(hwloc_distrib(topology, &root, 1, parts.data(), static_cast<unsigned>(count),
-                        count <= cores() ? core_depth : INT_MAX, 0),
-          "share out the cores");
-
-  std::vector<cpu_set_t> sets(parts.size());
-  for (size_t i = 0; i < parts.size(); ++i) {
-    const Bitmap part(parts[i], hwloc_bitmap_free);
-    const hwloc_const_cpuset_t cpus = single_core ? hwloc_get_next_obj_covering_cpuset_by_depth(
-                                                        topology, part.get(), core_depth, nullptr)
-                                                        ->cpuset
-                                                  : part.get();
-    hwloc_cpuset_to_glibc_sched_affinity(topology, cpus, &sets[i], sizeof(cpu_set_t));
+std::vector<cpu_set_t> Topology::shares(int count) const {
+  const bool whole_cores = count <= cores();
+  const int depth = whole_cores ? core_depth() : hwloc_get_type_depth(get(), HWLOC_OBJ_PU);
+  const int64_t units = whole_cores ? cores() : hardware_threads();
+  std::vector<cpu_set_t> sets;
+  for (int64_t index = 0; index < count; ++index) {
+    const int64_t first = index * units / count;
+    sets.push_back(cpus_of(depth, first, std::max(first + 1, (index + 1) * units / count)));
   }
   return sets;
+}
+
+std::vector<cpu_set_t> Topology::single_cores(int count) const {
+  std::vector<cpu_set_t> sets;
+  for (int64_t index = 0; index < count; ++index) {
+    const int64_t core = index * cores() / count;
+    sets.push_back(cpus_of(core_depth(), core, core + 1));
+  }
+  return sets;
+}
+
+int Topology::core_depth() const noexcept {
+  return hwloc_get_type_or_below_depth(get(), HWLOC_OBJ_CORE);
+}
+
+// hwloc numbers the objects of a depth so that those which are close together are in a row.
+cpu_set_t Topology::cpus_of(int depth, int64_t first, int64_t end) const {
+  cpu_set_t all{};
+  for (int64_t index = first; index < end; ++index) {
+    const hwloc_obj* object = hwloc_get_obj_by_depth(get(), depth, static_cast<unsigned>(index));
+    cpu_set_t own;
+    hwloc_cpuset_to_glibc_sched_affinity(get(), object->cpuset, &own, sizeof own);
+    CPU_OR(&all, &all, &own);
+  }
+  return all;
 }
 
 std::string Topology::describe() const {

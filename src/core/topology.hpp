@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -19,11 +20,11 @@ class Topology {
   int cores() const noexcept;
   int hardware_threads() const noexcept;
 
-  // Splits the CPUs into `count` shares, keeping those that are close together. Shares overlap
-  // only if there are more of them than hardware threads.
+  // Splits the CPUs into `count` shares, keeping those that are close together. They are whole
+  // cores if there are enough, and overlap only if there are more of them than hardware threads.
   std::vector<cpu_set_t> shares(int count) const;
 
-  // As shares(), but each cut down to one core.
+  // One core for each. Cores count alike, however many hardware threads each has.
   std::vector<cpu_set_t> single_cores(int count) const;
 
   std::string describe() const;
@@ -33,7 +34,8 @@ class Topology {
     void operator()(hwloc_topology* topology) const noexcept;
   };
 
-  std::vector<cpu_set_t> distribute(int count, bool single_core) const;
+  int core_depth() const noexcept;
+  cpu_set_t cpus_of(int depth, int64_t first, int64_t end) const;
 
   std::unique_ptr<hwloc_topology, Destroy> topology_;
 };

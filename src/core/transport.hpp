@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -17,14 +18,34 @@ namespace pgas {
 // Counts operations that a transport has accepted and not yet completed locally.
 class Completion {
  public:
+  using Hook = void (*)(Completion&) noexcept;
+
+  explicit Completion(size_t pending = 0) noexcept : pending_(pending) {}
+
   void expect() noexcept { pending_.fetch_add(1, std::memory_order_relaxed); }
   // The owner may destroy this at once, so touch it no more.
-  void complete() noexcept { pending_.fetch_sub(1, std::memory_order_release); }
-  size_t pending() const noexcept { return pending_.load(std::memory_order_acquire); }
+  void complete() noexcept {
+    if (pending_.fetch_sub(1, std::memory_order_acq_rel) == kHooked + 1) hook_(*this);
+  }
+  size_t pending() const noexcept { return pending_.load(std::memory_order_acquire) & ~kHooked; }
   bool done() const noexcept { return pending() == 0; }
 
+ protected:
+  // Has `hook` called by whichever thread completes the last operation, or now if there is none.
+  // The owner must keep this until then.
+  void when_done(Hook hook) noexcept {
+    hook_ = hook;
+    if (pending_.fetch_or(kHooked, std::memory_order_acq_rel) == 0) hook(*this);
+  }
+
+  // Cheaper than complete(), for as long as no other thread can see this.
+  void complete_unshared() noexcept { pending_.store(pending() - 1, std::memory_order_relaxed); }
+
  private:
-  std::atomic<size_t> pending_ = 0;
+  static constexpr size_t kHooked = ~(SIZE_MAX >> 1);
+
+  std::atomic<size_t> pending_;
+  Hook hook_ = nullptr;
 };
 
 // A path to peers that loads and stores cannot reach. Any thread may call anything.
@@ -83,6 +104,9 @@ class Network : public Transport {
   // Opens more of this PE's memory to peers. Returns false if it cannot.
   virtual bool register_memory(Location start, std::span<std::byte> memory) = 0;
   virtual void unregister_memory(Location /*start*/) {}
+
+  // If so, an adapter holds on to the pages of registered memory, and would not see new ones.
+  virtual bool pins_memory() const noexcept { return true; }
 
   // Returns whether anything happened.
   virtual bool poll() = 0;

@@ -1,31 +1,39 @@
+// Changes to the environment that are safe while other threads read it. setenv is not, as it may
+// free the list that they are walking.
 #pragma once
 
-#include <cstdlib>
-#include <optional>
+#include <initializer_list>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace pgas {
 
-// Sets an environment variable for as long as it lives, for a library that is tuned no other way.
-class ScopedVariable {
+inline std::string_view name_in(std::string_view assignment) noexcept {
+  return assignment.substr(0, assignment.find('='));
+}
+
+// Takes entries of the form "NAME=value". A bare name is one to unset.
+void export_variables(const std::vector<std::string>& assignments);
+
+// This process's entries "NAME=value" that start with one of the prefixes.
+std::vector<std::string> variables_starting_with(std::initializer_list<std::string_view> prefixes);
+
+// Those that a job passes to all of its PEs.
+inline std::vector<std::string> setting_variables() {
+  return variables_starting_with({"SHMEM_", "SMA_", "PGAS_", "UCX_"});
+}
+
+// Sets variables for as long as it lives, for a library that is tuned no other way.
+class ScopedVariables {
  public:
-  ScopedVariable(const char* name, const char* value) : name_(name) {
-    if (const char* previous = std::getenv(name)) previous_ = previous;
-    setenv(name, value, 1);
-  }
-  ScopedVariable(const ScopedVariable&) = delete;
-  ScopedVariable& operator=(const ScopedVariable&) = delete;
-  ~ScopedVariable() { previous_ ? setenv(name_, previous_->c_str(), 1) : unsetenv(name_); }
+  explicit ScopedVariables(const std::vector<std::string>& assignments);
+  ScopedVariables(const ScopedVariables&) = delete;
+  ScopedVariables& operator=(const ScopedVariables&) = delete;
+  ~ScopedVariables();
 
  private:
-  const char* name_;
-  std::optional<std::string> previous_;
+  std::vector<std::string> undoing_;
 };
-
-// One that gives way to a value of the user's.
-inline ScopedVariable by_default(const char* name, const char* value) {
-  const char* users = std::getenv(name);
-  return {name, users != nullptr ? std::string(users).c_str() : value};
-}
 
 }  // namespace pgas

@@ -26,16 +26,15 @@ void Waiter::Backoff::stay_awake() {
 
 void Waiter::Backoff::yield_or_sleep() {
   if (waiter_.check_job_ != nullptr) waiter_.check_job_();
-  if (waiter_.observer_ != nullptr && aim_ == Aim::kProgram) {
-    shown_waiting_ = true;
-    waiter_.observer_->keep_waiting();
-  }
   const auto now = Clock::now();
   if (!idle_since_) idle_since_ = now;
   const std::chrono::nanoseconds waited = now - *idle_since_;
-  if (waited < kYieldFor) {
-    yield();
-  } else if (!ticket_) {
+  if (waited < kYieldFor) return yield();
+  if (!ticket_) {
+    if (waiter_.stall_observer_ != nullptr && aim_ == Aim::kProgram) {
+      shown_waiting_ = true;
+      waiter_.stall_observer_->keep_waiting();
+    }
     ticket_ = waiter_.arm();  // The caller looks once more before we sleep.
   } else {
     waiter_.wake_word_.sleep(

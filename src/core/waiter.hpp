@@ -34,20 +34,28 @@ class Waiter {
     virtual void begin_idling() noexcept = 0;
     virtual void end_idling() noexcept = 0;
 
-    // In until() alone: after each fruitless round once the spinning is over, and at its end.
+   protected:
+    ~Observer() = default;
+  };
+
+  // Likewise, and for until() alone, once it has had nothing to do for long enough to sleep.
+  class StallObserver {
+   public:
+    // After each fruitless round, and at the end of the wait.
     virtual void keep_waiting() = 0;
     virtual void stop_waiting() noexcept = 0;
 
    protected:
-    ~Observer() = default;
+    ~StallObserver() = default;
   };
 
   // A plain store wakes nobody, so no sleep is longer than this.
   static constexpr std::chrono::milliseconds kLongestSleep{10};
 
-  // A crowded PE shares its cores with other PEs, so spinning would only keep them out.
-  // `check_job` runs on every round after the spinning, and does not return if the job is over.
-  // `run_other_tasks` runs on every idle round, and returns true to keep the thread from sleeping.
+  // A crowded PE shares its cores or its CPU quota with other PEs, so spinning would only keep them
+  // out. `check_job` runs on every round after the spinning, and does not return if the job is
+  // over. `run_other_tasks` runs on every idle round, and returns true to keep the thread from
+  // sleeping.
   Waiter(WakeWord& wake_word, bool crowded, void (*check_job)() = nullptr,
          bool (*run_other_tasks)() = nullptr) noexcept
       : wake_word_(wake_word),
@@ -66,7 +74,8 @@ class Waiter {
     also_.store(progress, std::memory_order_release);
   }
 
-  // These two only while no thread waits.
+  // These three only while no thread waits.
+  void show_stalls_to(StallObserver* observer) noexcept { stall_observer_ = observer; }
   void show_to(Observer* observer) noexcept { observer_ = observer; }
   void before_sleeping(std::function<void()> prepare) noexcept { prepare_ = std::move(prepare); }
 
@@ -142,7 +151,7 @@ class Waiter {
     ~Backoff() {
       end_idling();
       if (shown_waiting_) [[unlikely]]
-        waiter_.observer_->stop_waiting();
+        waiter_.stall_observer_->stop_waiting();
     }
 
     void reset() noexcept {
@@ -208,6 +217,7 @@ class Waiter {
   bool (*run_other_tasks_)();
   std::function<void()> prepare_;
   Observer* observer_ = nullptr;
+  StallObserver* stall_observer_ = nullptr;
   std::atomic<Progress*> progress_ = nullptr;
   std::atomic<Progress*> also_ = nullptr;
 };

@@ -24,8 +24,6 @@ struct Site {
   const Counters& counters;
   const cpu_set_t& cpus;  // For threads of its own.
   std::function<am::Engine&()> engine;
-  std::function<void()> quiet;
-  std::function<bool()> runs_a_handler;
   int (*thread_level)();
   void (*fail)(std::string_view call, std::string_view cause);
 };
@@ -113,8 +111,6 @@ class Mode {
   // As in Waiter::Observer, but only for waits within a visit.
   virtual void begin_idling(Visit& /*visit*/) noexcept {}
   virtual void end_idling(Visit& /*visit*/) noexcept {}
-  virtual void keep_waiting(Visit& /*visit*/) {}
-  virtual void stop_waiting() noexcept {}
 
   // Collective, and the last call. The program's traffic is complete, and the site still works.
   virtual void finish() {}

@@ -34,8 +34,6 @@ class Modes final : Waiter::Observer {
  private:
   void begin_idling() noexcept override { tell_of_wait(&Mode::begin_idling); }
   void end_idling() noexcept override { tell_of_wait(&Mode::end_idling); }
-  void keep_waiting() override { tell_of_wait(&Mode::keep_waiting); }
-  void stop_waiting() noexcept override { tell(&Mode::stop_waiting); }
 
   void tell_of_wait(void (Mode::*hook)(Visit&)) const;
   void withdraw() noexcept;

@@ -66,9 +66,11 @@ class WindowTable {
     if (const Window* known = find(where)) return *known;
     if (where.segment >= Segment::kLocal) throw Error("a buffer was unregistered while in use");
     const size_t bytes = where.segment == Segment::kLibrary ? 256 * kKiB : 4 * kMiB;
-    const Location start{where.segment, round_down(where.offset, bytes)};
-    const std::span rest = addresses.own(where.segment).subspan(start.offset);
-    return add(open(start, rest.first(std::min(bytes, rest.size()))));
+    const std::span mapped = addresses.mapped_around(where);
+    const auto offset = static_cast<size_t>(addresses.local(where) - mapped.data());
+    const std::span rest = mapped.subspan(round_down(offset, bytes));
+    return add(open(Location{where.segment, where.offset - offset % bytes},
+                    rest.first(std::min(bytes, rest.size()))));
   }
 
  private:

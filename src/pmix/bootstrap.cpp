@@ -14,9 +14,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// After a failure PEs only flush their output. After a global exit their handlers run too.
+// After a failure PEs only flush their output.
 constexpr auto kTimeToFlush = 700ms;
-constexpr auto kTimeToExit = 5s;
 
 class PmixBootstrap final : public Bootstrap {
  public:
@@ -86,7 +85,7 @@ class PmixBootstrap final : public Bootstrap {
   // The first to exit with a status other than 0 has the launcher kill the rest, so all wait for
   // all. If some do not come, the launcher must do the killing after all.
   void leave_together(Ending ending) const noexcept {
-    if (client_.fence_within(kTimeToExit)) return client_.finalize();
+    if (client_.fence_within(kTimeToExitAtMost)) return client_.finalize();
     client_.abort_job(ending.status != 0 ? ending.status : 128 + SIGKILL,
                       fmt::format("pgas: PE {} called shmem_global_exit", ending.pe));
   }

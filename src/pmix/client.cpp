@@ -20,6 +20,12 @@ using namespace std::chrono_literals;
 constexpr auto kPatienceWithAnotherHost = 60s;
 constexpr auto kPatienceWhenLeaving = 2s;
 
+#if PMIX_VERSION_MAJOR >= 4
+constexpr pmix_status_t kLostConnection = PMIX_ERR_LOST_CONNECTION;
+#else
+constexpr pmix_status_t kLostConnection = PMIX_ERR_LOST_CONNECTION_TO_SERVER;
+#endif
+
 // An event handler gets no pointer of ours. Never freed, as events may come during exit.
 const std::function<void()>* on_launcher_lost = nullptr;
 
@@ -54,15 +60,23 @@ Value value_of(const pmix_proc_t& owner, const std::string& key, pmix_data_type_
 // be left behind. `call` must own all that it uses.
 template <class Call>
 auto within(std::chrono::milliseconds limit, Call call) -> std::optional<decltype(call())> {
-  std::packaged_task<decltype(call())()> task(std::move(call));
-  auto result = task.get_future();
-  std::jthread thread = start_thread("pgas/pmix", std::move(task));
+  const auto task = std::make_shared<std::packaged_task<decltype(call())()>>(std::move(call));
+  auto result = task->get_future();
+  Thread thread = start_thread("pgas/pmix", [task] { (*task)(); });
   // Counted in slices, as the clock also runs while this PE is stopped.
   for (constexpr auto kSlice = 100ms; limit > 0ms; limit -= kSlice) {
     if (result.wait_for(kSlice) == std::future_status::ready) return result.get();
   }
   thread.detach();
   return std::nullopt;
+}
+
+// As within(), for a PE that is leaving. With no thread to be had, the call is left out.
+template <class Call>
+bool succeeds_within(std::chrono::milliseconds limit, Call call) noexcept try {
+  return within(limit, std::move(call)) == PMIX_SUCCESS;
+} catch (const std::exception&) {
+  return false;
 }
 
 // Under Slurm 22.05 a fence that collects no data does not wait for other hosts.
@@ -86,14 +100,14 @@ void on_event(size_t /*handler*/, pmix_status_t /*event*/, const pmix_proc_t* /*
 }  // namespace
 
 Client::Client(std::function<void()> launcher_lost) {
-  const SignalBlock for_its_threads;
+  const ForeignThreadScope for_its_threads;
   pmix_proc_t self{};
   succeed(PMIx_Init(&self, nullptr, 0), "reach the PMIx launcher that started this program");
   job_ = self.nspace;
   rank_ = static_cast<int>(self.rank);
 
   on_launcher_lost = new std::function(std::move(launcher_lost));
-  pmix_status_t event = PMIX_ERR_LOST_CONNECTION;
+  pmix_status_t event = kLostConnection;
   const pmix_status_t handler =
       PMIx_Register_event_handler(&event, 1, nullptr, 0, on_event, nullptr, nullptr);
   succeed(std::min(handler, PMIX_SUCCESS), "listen to the launcher");
@@ -143,15 +157,16 @@ std::vector<std::byte> Client::get(int rank, const std::string& key) const {
 void Client::fence() const { succeed(fence_in(job_), "meet the other PEs through the launcher"); }
 
 bool Client::fence_within(std::chrono::milliseconds limit) const noexcept {
-  return within(limit, [job = job_] { return fence_in(job); }) == PMIX_SUCCESS;
+  return succeeds_within(limit, [job = job_] { return fence_in(job); });
 }
 
 void Client::abort_job(int status, const std::string& reason) const noexcept {
-  within(kPatienceWhenLeaving, [=] { return PMIx_Abort(status, reason.c_str(), nullptr, 0); });
+  succeeds_within(kPatienceWhenLeaving,
+                  [=] { return PMIx_Abort(status, reason.c_str(), nullptr, 0); });
 }
 
 void Client::finalize() const noexcept {
-  within(kPatienceWhenLeaving, [] { return PMIx_Finalize(nullptr, 0); });
+  succeeds_within(kPatienceWhenLeaving, [] { return PMIx_Finalize(nullptr, 0); });
 }
 
 }  // namespace pgas::pmix

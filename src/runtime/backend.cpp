@@ -7,6 +7,8 @@
 #include "core/error.hpp"
 #include "core/file.hpp"
 #include "core/module.hpp"
+#include "core/mpi.hpp"
+#include "core/ucx_defaults.hpp"
 #include "core/variable.hpp"
 
 namespace pgas {
@@ -30,13 +32,12 @@ std::unique_ptr<Adapter> open_verbs(const Settings& settings, int pe) {
 }
 
 std::unique_ptr<Adapter> open_ucx(const Settings& settings, int pe) {
-  // UCX reads these as it loads. Otherwise it would take signals, hook the program's memory calls
-  // and write among its output.
-  const std::array restraint{by_default("UCX_ERROR_SIGNALS", ""),
-                             by_default("UCX_DEBUG_SIGNO", "0"), by_default("UCX_MEM_EVENTS", "no"),
-                             by_default("UCX_LOG_FILE", "stderr"),
-                             // Ours for TCP go unused on other fabrics.
-                             by_default("UCX_WARN_UNUSED_ENV_VARS", "n")};
+  // UCX reads these as it loads. Otherwise it would take signals, write among the program's output,
+  // and hook its memory calls. An MPI needs those hooks for its registration cache.
+  std::vector<std::string> defaults{"UCX_ERROR_SIGNALS=", "UCX_DEBUG_SIGNO=0",
+                                    "UCX_LOG_FILE=stderr"};
+  if (!mpi::is_loaded()) defaults.emplace_back("UCX_MEM_EVENTS=no");
+  const ScopedVariables restraint(UcxChoices().unless_chosen(defaults));
   return open("ucx", "UCX (libucx-dev)", settings, pe);
 }
 
@@ -59,13 +60,15 @@ Backend::Backend(const Settings& settings, int pe, bool several_nodes) : pe_(pe)
   }
 }
 
-void Backend::settle(const Settings& settings, std::optional<int> pe_that_lacks_verbs) {
-  if (!pe_that_lacks_verbs) return;
+void Backend::settle(const Settings& settings, Bootstrap& bootstrap,
+                     std::optional<int> pe_that_lacks_verbs) {
+  if (!pe_that_lacks_verbs) return adapter_->listen(bootstrap);
   reason_ = lacks_verbs() ? verbs_fault_
                           : fmt::format("PE {} has no usable RDMA port", *pe_that_lacks_verbs);
   adapter_.reset();
   try {
     adapter_ = open_ucx(settings, pe_);
+    adapter_->listen(bootstrap);
   } catch (const std::exception& fault) {
     throw Error("a job of several nodes needs verbs or UCX. As for verbs, {}. As for UCX, {}",
                 reason_, fault.what());

@@ -18,8 +18,9 @@ class Backend {
   // Whether the choice is left to us, and verbs will not do for this PE.
   bool lacks_verbs() const noexcept { return !verbs_fault_.empty(); }
 
-  // Turns to UCX if some PE lacks verbs.
-  void settle(const Settings& settings, std::optional<int> pe_that_lacks_verbs);
+  // Collective. Turns to UCX if some PE lacks verbs, and has the adapter listen.
+  void settle(const Settings& settings, Bootstrap& bootstrap,
+              std::optional<int> pe_that_lacks_verbs);
 
   // Null if there is none.
   Adapter* adapter() const noexcept { return adapter_.get(); }

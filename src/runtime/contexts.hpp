@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "coll/team.hpp"
@@ -44,6 +45,7 @@ class Contexts {
     vacant_.pop_back();
     context->members = team.members().strided().value_or(PeSet{});
     context->team = &team;
+    live_[&team].insert(context);
     return context;
   }
 
@@ -52,15 +54,15 @@ class Contexts {
     const std::lock_guard lock(mutex_);
     const auto entry = all_.find(context);
     if (entry == all_.end() || context->team == nullptr) return false;
+    live_[context->team].erase(entry->second.get());
     vacate(*entry->second);
     return true;
   }
 
   void destroy_all_of(const coll::Team& team) {
     const std::lock_guard lock(mutex_);
-    for (const auto& [handle, context] : all_) {
-      if (context->team == &team) vacate(*context);
-    }
+    for (Context* context : live_[&team]) vacate(*context);
+    live_.erase(&team);
   }
 
   const Session& default_session() const noexcept { return default_session_; }
@@ -76,6 +78,7 @@ class Contexts {
   Session default_session_;
   std::mutex mutex_;
   std::unordered_map<const Context*, std::unique_ptr<Context>> all_;
+  std::unordered_map<const coll::Team*, std::unordered_set<Context*>> live_;
   std::vector<Context*> vacant_;
 };
 

@@ -1,5 +1,6 @@
 #include "runtime/ending.hpp"
 
+#include <stdio_ext.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -8,7 +9,9 @@
 #include <iostream>
 #include <thread>
 
+#include "am/gate.hpp"
 #include "runtime/running_job.hpp"
+#include "runtime/teardown_guard.hpp"
 
 namespace pgas {
 namespace {
@@ -18,71 +21,173 @@ constexpr int kNoStatus = -1;
 // How long a thread of the program gets to notice a global exit, before it is taken to be busy.
 constexpr std::chrono::milliseconds kNoticePeriod{50};
 
-std::atomic<int> exit_status = kNoStatus;
-std::atomic<pid_t> leaving_thread = 0;
-std::atomic<Bootstrap*> launcher_to_tell = nullptr;
+constinit std::atomic<int> global_status = kNoStatus;
+constinit std::atomic<Bootstrap*> launcher_to_tell = nullptr;
 
-bool claim_exit() noexcept {
-  pid_t nobody = 0;
-  return leaving_thread.compare_exchange_strong(nobody, gettid());
+// Only one thread may be in exit(), as two would each run some of the handlers.
+constinit std::atomic<pid_t> exiting_thread = 0;
+
+// The rest is for that thread.
+constinit int own_status = kNoStatus;
+void (*finalize_at_exit)() = nullptr;
+constinit bool in_finalize_at_exit = false;
+constinit bool crashed = false;
+
+// Ends a finalize at exit. Calling exit() again there would skip other libraries' destructors, and
+// those flush Fortran's units.
+struct GlobalExit {};
+
+[[noreturn]] void stop_for_good() noexcept {
+  while (true) pause();
 }
 
-void flush_streams() noexcept {
+bool claim_exit() noexcept {
+  pid_t found = 0;
+  return exiting_thread.compare_exchange_strong(found, gettid()) || found == gettid();
+}
+
+// Neither this nor exit() may wait for a thread that is reading a stream.
+void flush_stdio() noexcept {
+  __fsetlocking(stdin, FSETLOCKING_BYCALLER);
+  fcloseall();  // The GNU C library only flushes them, and they stay open.
+}
+
+void flush_standard_streams() noexcept {
   std::cout.flush();
   std::clog.flush();
   std::fflush(stdout);
-  fcloseall();  // Unlike fflush(nullptr), it does not wait for a thread that is reading stdin.
 }
 
-void depart() noexcept {
+[[noreturn]] void depart_with(int status) noexcept {
+  if (Bootstrap* launcher = launcher_to_tell) launcher->depart();
+  _exit(status);
+}
+
+// After this the launcher may kill us, so it follows all handlers and destructors.
+void leave_last_of_all(int /*status*/, void* /*unused*/) {
+  if (const int status = global_status; status != kNoStatus) leave_at_once(status);
   if (Bootstrap* launcher = launcher_to_tell) launcher->depart();
 }
 
+void note_exit(int status, void* /*unused*/) {
+  if (launcher_to_tell == nullptr) return;
+  if (!claim_exit()) stop_for_good();
+  own_status = status & 0xff;
+}
+
+// The main thread's is destroyed first of all in exit(), before any handler has run.
+struct StartOfExit {
+  ~StartOfExit() {
+    if (launcher_to_tell == nullptr) return;
+    if (!claim_exit()) stop_for_good();
+    on_exit(note_exit, nullptr);
+  }
+};
+
+void guard_teardown() {
+  static constinit std::atomic_flag guarded;
+  if (guarded.test_and_set()) return;
+  limit_time_to_exit([] {
+    report(Bootstrap::presumed_pe(),
+           fmt::format("exit handlers and destructors were cut short {} s after shmem_global_exit",
+                       kTimeToExit.count()));
+    if (ftrylockfile(stdout) == 0) fflush_unlocked(stdout);
+    depart_with(global_status);
+  });
+}
+
+// A handler that is registered this early runs after the destructors of all libraries.
+[[gnu::constructor]] void prepare_for_a_crash_among_destructors() {
+  on_exit([](int status, void*) { crashed ? leave_last_of_all(status, nullptr) : void(); },
+          nullptr);
+}
+
 // This runs after the program's exit handlers, and the destructors of libraries that use ours.
-[[gnu::destructor]] void depart_at_exit() noexcept {
-  // From then on the launcher may kill us, before stdio has had its turn.
-  if (in_global_exit()) flush_streams();
-  depart();
+[[gnu::destructor]] void on_library_exit() noexcept {
+  if (launcher_to_tell == nullptr) return;
+  on_exit(leave_last_of_all, nullptr);
+  if (own_status != 0 || in_global_exit()) return;
+  flush_standard_streams();
+  in_finalize_at_exit = true;
+  try {
+    finalize_at_exit();
+  } catch (const GlobalExit&) {
+    // The exit goes on, and leave_last_of_all() gives it the job's status.
+  }
+  in_finalize_at_exit = false;
+}
+
+// For the thread that has the claim.
+void begin_teardown() {
+  // A collective in an exit handler would pair with whichever one the other PEs are waiting in.
+  process::running_job = nullptr;
+  guard_teardown();
+  survive_crashes([] {
+    crashed = true;
+    std::exit(global_status);
+  });
+  // The lock stays ours, so that a running thread adds no half of a line.
+  flockfile(stdout);
+  flush_standard_streams();
+  flush_stdio();
 }
 
 }  // namespace
 
-void take_leave_of(Bootstrap* launcher) noexcept { launcher_to_tell = launcher; }
+void watch_for_exit(Bootstrap& launcher, void (*finalize)()) {
+  finalize_at_exit = finalize;
+  launcher_to_tell = &launcher;
+  on_exit(note_exit, nullptr);
+  if (gettid() == getpid()) {
+    static thread_local const StartOfExit watch;
+  }
+}
 
+void ignore_exit() noexcept {
+  launcher_to_tell = nullptr;
+  exiting_thread = 0;
+}
+
+// A call from within an exit handler goes on with the handlers that are left.
 void leave_normally(int status) {
-  exit_status = status;
-  // A collective in an exit handler would pair with whichever one the other PEs are waiting in.
-  process::running_job = nullptr;
-  if (claim_exit()) std::exit(status);
-  // One of the program's exit handlers needs PEs that have gone.
-  if (leaving()) leave_at_once(status);
-  while (true) pause();
+  global_status = status;
+  if (!claim_exit()) {
+    guard_teardown();
+    stop_for_good();
+  }
+  begin_teardown();
+  std::exit(status);
 }
 
 void leave_at_once(int status) noexcept {
-  // The lock stays ours, so that a running thread adds no half of a line.
   flockfile(stdout);
-  flush_streams();
-  depart();
-  _exit(status);
+  flush_standard_streams();
+  flush_stdio();
+  depart_with(status);
 }
 
 void on_job_ended(Ending ending) {
-  if (ending.kind == Ending::Kind::kGlobalExit) {
-    exit_status = ending.status;
-    std::this_thread::sleep_for(kNoticePeriod);
-  }
-  if (claim_exit()) leave_at_once(ending.status);
+  if (ending.kind == Ending::Kind::kFailure) leave_at_once(ending.status);
+  global_status = ending.status;
+  guard_teardown();
+  std::this_thread::sleep_for(kNoticePeriod);
+  if (claim_exit()) leave_normally(ending.status);
 }
 
 void leave_if_job_is_over() {
-  if (const int status = exit_status.load(std::memory_order_relaxed); status != kNoStatus) {
-    leave_normally(status);
-  }
+  const int status = global_status.load(std::memory_order_relaxed);
+  if (status == kNoStatus) return;
+  if (!leaving() || !in_finalize_at_exit || am::Callback::running()) leave_normally(status);
+  begin_teardown();
+  throw GlobalExit{};
 }
 
-bool in_global_exit() noexcept { return exit_status != kNoStatus; }
+bool in_global_exit() noexcept { return global_status != kNoStatus; }
 
-bool leaving() noexcept { return leaving_thread != 0 && leaving_thread == gettid(); }
+bool leaving() noexcept { return in_global_exit() && exiting_thread == gettid(); }
+
+void yield_to_an_exiting_thread() noexcept {
+  if (const pid_t exiting = exiting_thread; exiting != 0 && exiting != gettid()) stop_for_good();
+}
 
 }  // namespace pgas

@@ -1,20 +1,25 @@
-// How this process leaves a job that ends early.
+// How this process exits: by its program's own choice, or as its job ends early.
 #pragma once
 
 #include "core/bootstrap.hpp"
 
 namespace pgas {
 
-// However the process exits, it tells this launcher last of all.
-void take_leave_of(Bootstrap* launcher) noexcept;
+// For the first init. However the process exits, it tells `launcher` last of all. If the status is
+// 0, it calls `finalize` after the program's exit handlers and destructors.
+void watch_for_exit(Bootstrap& launcher, void (*finalize)());
 
-// Leaves as after a call to exit(): handlers run, and files are flushed.
+// In a forked child, whose exit is nobody's concern.
+void ignore_exit() noexcept;
+
+// For a global exit. Leaves as after a call to exit(): handlers run, and files are flushed. The
+// status holds even if a handler crashes, or takes too long.
 [[noreturn]] void leave_normally(int status);
 
 // Flushes the standard streams and stdio's files, and leaves without running the program's code.
 [[noreturn]] void leave_at_once(int status) noexcept;
 
-// For the bootstrap's thread, when it learns that the job is over.
+// For a thread of the library, when it learns that the job is over.
 void on_job_ended(Ending ending);
 
 // For a thread that waits in the library, and so is in a fit state to call exit().
@@ -24,5 +29,8 @@ bool in_global_exit() noexcept;
 
 // Whether this thread is running the program's exit handlers after a global exit.
 bool leaving() noexcept;
+
+// For a thread that finds no job: it never returns if another thread is exiting the process.
+void yield_to_an_exiting_thread() noexcept;
 
 }  // namespace pgas

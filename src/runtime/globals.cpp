@@ -1,34 +1,87 @@
 #include "runtime/globals.hpp"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <cstdlib>
-#include <memory>
-#include <new>
 
-#include "core/bootstrap.hpp"
 #include "core/error.hpp"
 #include "core/settings.hpp"
 
 namespace pgas {
 namespace {
 
-// From just before a fork to just after. Threads may fork at the same time. A plain pointer, as a
-// fork can come after the thread's destructors have run.
-struct ForkCopy {
-  shm::SharedGlobals::Snapshot snapshot;
-  std::string error;
-};
-thread_local ForkCopy* fork_copy = nullptr;
+// What pthread_atfork calls.
+constexpr const char* kRegisterAtFork = "__register_atfork";
+using ForkHandler = void (*)();
+using RegisterAtFork = int(ForkHandler, ForkHandler, ForkHandler, void* library);
 
-std::unique_ptr<ForkCopy> take_fork_copy() noexcept {
-  return std::unique_ptr<ForkCopy>(std::exchange(fork_copy, nullptr));
+// Null unless this process's variables are in shared memory.
+constinit const shm::SharedGlobals* moved = nullptr;
+
+// From just before a fork to just after. Threads may fork at the same time. The general model of
+// thread-local storage could allocate.
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::byte* snapshot = nullptr;
+
+void before_fork() noexcept { snapshot = moved != nullptr ? moved->take_snapshot() : nullptr; }
+
+void after_fork_in_parent() noexcept {
+  if (snapshot != nullptr) moved->drop_snapshot(snapshot);
+}
+
+void after_fork_in_child() noexcept {
+  if (moved == nullptr) return;
+  // To go on would be to write into the parent's variables.
+  if (snapshot == nullptr || !moved->replace_with(snapshot)) {
+    write_all(STDERR_FILENO,
+              "pgas: fork: there is no room for the child's copy of the global variables; raise "
+              "`ulimit -v`, or vm.max_map_count with sysctl\n");
+    _exit(EXIT_FAILURE);
+  }
+  moved = nullptr;
+}
+
+// Other fork handlers lock and unlock global variables, as those of a static jemalloc do. So ours
+// must be the last before a fork and the first after it, which means the first to be registered.
+// An allocator registers its own before any constructor of ours runs, so we stand in between.
+int register_after_ours(ForkHandler before, ForkHandler parent, ForkHandler child, void* library) {
+  static RegisterAtFork* const next = [] {
+    auto* found = reinterpret_cast<RegisterAtFork*>(dlsym(RTLD_NEXT, kRegisterAtFork));
+    found(before_fork, after_fork_in_parent, after_fork_in_child, nullptr);
+    return found;
+  }();
+  return next(before, parent, child, library);
+}
+
+bool stands_before_the_c_library() {
+  Dl_info first{};
+  Dl_info ours{};
+  dladdr(dlsym(RTLD_DEFAULT, kRegisterAtFork), &first);
+  dladdr(reinterpret_cast<void*>(&before_fork), &ours);
+  return first.dli_fbase == ours.dli_fbase;
+}
+
+void register_fork_handlers() {
+  if (stands_before_the_c_library()) {
+    register_after_ours(nullptr, nullptr, nullptr, nullptr);
+  } else if (shm::ProgramImage::names_symbol(kRegisterAtFork)) {
+    throw Error("the executable has fork handlers, and is not itself linked with the library");
+  } else {
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+  }
 }
 
 [[gnu::constructor]] void move_globals_on_load() { Globals::of_this_process(); }
 
 }  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming): it is the C library's name.
+extern "C" [[gnu::visibility("default")]] int __register_atfork(ForkHandler before,
+                                                                ForkHandler parent,
+                                                                ForkHandler child, void* library) {
+  return register_after_ours(before, parent, child, library);
+}
 
 Globals& Globals::of_this_process() {
   static Globals& globals = *new Globals;
@@ -38,43 +91,13 @@ Globals& Globals::of_this_process() {
 Globals::Globals() {
   try {
     if (!read_settings().map_globals) throw Error("PGAS_MAP_GLOBALS is off");
-    shared_.emplace(image_);
-    // Registered this early, ours is the last handler before a fork and the first after it.
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    register_fork_handlers();
+    moved = &shared_.emplace(image_);
   } catch (const std::exception& error) {
     why_not_moved_ = error.what();  // A bad setting is reported by shmem_init.
   }
 }
 
-void Globals::before_fork() noexcept {
-  const auto& shared = of_this_process().shared_;
-  if (!shared) return;
-  fork_copy = new (std::nothrow) ForkCopy;
-  if (fork_copy == nullptr) return;
-  try {
-    fork_copy->snapshot = shared->snapshot();
-  } catch (const std::exception& error) {
-    fork_copy->error = error.what();
-  }
-}
-
-void Globals::after_fork_in_parent() noexcept { take_fork_copy(); }
-
-void Globals::after_fork_in_child() noexcept {
-  Globals& globals = of_this_process();
-  const std::unique_ptr<ForkCopy> copy = take_fork_copy();
-  if (!globals.shared_) return;
-  try {
-    if (!copy) throw std::bad_alloc();
-    if (!copy->error.empty()) throw Error("{}", copy->error);
-    globals.shared_->replace_with(std::move(copy->snapshot));
-  } catch (const std::exception& error) {
-    // To go on would be to write into the parent's variables.
-    report(Bootstrap::presumed_pe(), fmt::format("fork: {}", error.what()));
-    _exit(EXIT_FAILURE);
-  }
-  globals.shared_.reset();
-  globals.why_not_moved_ = "this process was forked";
-}
+const File* Globals::file() const noexcept { return moved != nullptr ? &shared_->file() : nullptr; }
 
 }  // namespace pgas

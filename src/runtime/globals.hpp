@@ -19,19 +19,15 @@ class Globals {
   const shm::ProgramImage& image() const noexcept { return image_; }
 
   // Null if they could not be moved.
-  const File* file() const noexcept { return shared_ ? &shared_->file() : nullptr; }
+  const File* file() const noexcept;
   const std::string& why_not_moved() const noexcept { return why_not_moved_; }
 
  private:
   Globals();
 
-  static void before_fork() noexcept;
-  static void after_fork_in_parent() noexcept;
-  static void after_fork_in_child() noexcept;
-
   shm::ProgramImage image_ = shm::ProgramImage::find();
   std::optional<shm::SharedGlobals> shared_;
-  std::string why_not_moved_;
+  std::string why_not_moved_ = "this process was forked";
 };
 
 }  // namespace pgas

@@ -2,11 +2,9 @@
 
 #include <functional>
 #include <optional>
-#include <span>
 
 #include "coll/team.hpp"
-#include "core/address_map.hpp"
-#include "core/allocator.hpp"
+#include "runtime/arena.hpp"
 
 namespace pgas {
 
@@ -14,11 +12,11 @@ namespace pgas {
 // Allocation fails, with null, on all PEs or on none.
 class Heap {
  public:
-  using OnGrowth = std::function<void(size_t bytes)>;
+  // Is called when the heap has taken more memory, with how many bytes are open to other PEs.
+  using OnGrowth = std::function<void(size_t extent)>;
 
-  // `memory` is all that the heap may grow to, and starts on a multiple of `max_alignment`.
-  Heap(std::span<std::byte> memory, size_t max_alignment, AddressMap& addresses, coll::Team& world,
-       OnGrowth on_growth);
+  // The plan's memory starts on a multiple of `max_alignment`.
+  Heap(const Arena::Plan& plan, size_t max_alignment, coll::Team& world, OnGrowth on_growth);
 
   enum class Contents { kAny, kZero };
 
@@ -27,25 +25,21 @@ class Heap {
   void* reallocate(void* block, size_t bytes);
   void release(void* block);
 
-  // The least that a block gets.
-  static size_t alignment_for(size_t bytes) noexcept;
-
-  // Chunks double, so a transport has few to register and a small job pins little.
-  static std::span<std::byte> next_chunk(std::span<std::byte> memory, size_t extent) noexcept;
+  PageCache& pages() noexcept { return arena_.pages(); }
 
  private:
-  std::optional<size_t> reserve(size_t bytes, size_t alignment);
-  bool extend_to(size_t end);
-  std::pair<size_t, size_t> offset_and_size(const void* block) const;
+  std::optional<size_t> place(size_t bytes, size_t alignment);
+  template <class Prepare, class Undo>
+  bool complete(size_t end, Prepare prepare, Undo undo);
+  void settle_together();
+  void hand_out(size_t offset, size_t bytes, Contents contents = Contents::kAny);
+  void take_back(size_t offset);
+  size_t offset_of(const void* block);
 
-  std::span<std::byte> memory_;
+  Arena arena_;
   size_t max_alignment_;
-  AddressMap& addresses_;
   coll::Team& world_;
   OnGrowth on_growth_;
-  Allocator allocator_;
-  size_t extent_ = 0;     // Open to other PEs.
-  size_t ever_used_ = 0;  // Beyond this the memory is still zero.
 };
 
 }  // namespace pgas

@@ -3,10 +3,10 @@
 #include <sched.h>
 
 #include <atomic>
-#include <thread>
 
 #include "core/bootstrap.hpp"
 #include "core/router.hpp"
+#include "core/thread.hpp"
 
 namespace pgas {
 
@@ -29,7 +29,7 @@ class Herald {
   Router& router_;
   Bootstrap::EndingHandler on_ending_;
   std::atomic_flag passed_down_;
-  std::jthread thread_;
+  Thread thread_;
 };
 
 }  // namespace pgas

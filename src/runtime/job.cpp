@@ -25,8 +25,7 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       message_plan_(settings, bootstrap.n_pes()),
       backend_(settings, bootstrap.pe(),
                Roster::own_node(bootstrap, settings).size < bootstrap.n_pes()),
-      roster_(Roster::gather(
-          bootstrap, {settings, message_plan_, globals.image(), exchange.address(), backend_})),
+      roster_(Roster::gather(bootstrap, {settings, message_plan_, exchange.address(), backend_})),
       memory_({bootstrap.pe(), roster_.node, layout::library_bytes(message_plan_.total_bytes()),
                roster_.local_capacity, roster_.heap_capacity, globals.image(), globals.file()},
               exchange, addresses),
@@ -34,17 +33,25 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
               tasks::run_others),
       service_transport_(bootstrap.pe(), addresses, waiter_),
       router_(bootstrap.pe(), bootstrap.n_pes(), roster_.placement, addresses, waiter_),
+      finalize_watch_(router_),
       teams_(router_),
-      heap_(memory_.heap(), shm::NodeMemory::heap_alignment(roster_.heap_capacity), addresses,
-            teams_.world(),
-            [this, wanted = settings.huge_pages](size_t bytes) { on_heap_grown(bytes, wanted); }),
-      local_heap_(memory_.local_heap(), addresses, router_),
+      budget_(roster_.node_budget, *reinterpret_cast<size_t*>(addresses.direct(
+                                       layout::kHeapBytesInUse, roster_.node.front().pe))),
       messaging_(router_, teams_, message_plan_, counters_, roster_.cpus),
-      requests_(waiter_, messaging_, counters_) {
+      requests_(router_, messaging_, counters_),
+      deadlock_detector_({.router = router_,
+                          .always = settings.check,
+                          .moves_if_idle = [this] { return moves_if_idle(); },
+                          .fail = process::fail}) {
   addresses.admit(roster_.local_capacity, &registry_);
-  if (!roster_.globals_alike) addresses.withdraw_globals();
   if (std::ssize(roster_.node) < bootstrap.n_pes()) start_network(settings, addresses);
   router_.attach({&service_transport_, network_.get()});
+  router_.set_finalize_watch(&finalize_watch_);
+  if (!roster_.one_executable) {
+    addresses.set_executables(&executables_.emplace(bootstrap));
+    router_.close_fast_path();  // It would not ask whether its target has our variables.
+  }
+  start_heaps(settings, addresses);
   if (globals.file() == nullptr) serve_neighbours();
   if (!bootstrap.tells_pes_of_endings()) herald_.emplace(router_, roster_.cpus, process::heed);
   if (debug::Modes::wanted(settings)) {
@@ -56,7 +63,7 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
 }
 
 void Job::start_network(const Settings& settings, AddressMap& addresses) {
-  backend_.settle(settings, roster_.pe_that_lacks_verbs);
+  backend_.settle(settings, bootstrap_, roster_.pe_that_lacks_verbs);
   Adapter& adapter = *backend_.adapter();
   bootstrap_.publish(Topic::kAddress, adapter.address());
   bootstrap_.meet();
@@ -98,12 +105,6 @@ void Job::start_modes(const Settings& settings, AddressMap& addresses) {
                      .counters = counters_,
                      .cpus = roster_.cpus,
                      .engine = [this]() -> am::Engine& { return messaging_.started_engine(); },
-                     .quiet = [this] { quiet(); },
-                     .runs_a_handler =
-                         [this] {
-                           return messaging_.engine() != nullptr &&
-                                  messaging_.engine()->runs_a_handler();
-                         },
                      .thread_level = process::thread_level,
                      .fail = process::fail,
                  });
@@ -116,19 +117,68 @@ void Job::serve_neighbours() {
   });
 }
 
+void Job::start_heaps(const Settings& settings, AddressMap& addresses) {
+  const auto forget_huge_pages = [this](Interval pages) {
+    if (shm::HugePages* started = started_huge_pages_) started->forget(pages.start, pages.end);
+  };
+  heap_.emplace(
+      Arena::Plan{Segment::kHeap, memory_.heap(), addresses, router_,
+                  settings.symmetric_size ? nullptr : &budget_, roster_.cpus, forget_huge_pages},
+      shm::NodeMemory::heap_alignment(roster_.heap_capacity), teams_.world(),
+      [this, wanted = settings.huge_pages](size_t bytes) { on_heap_grown(bytes, wanted); });
+  local_heap_.emplace(Arena::Plan{Segment::kLocal, memory_.local_heap(), addresses, router_,
+                                  &budget_, roster_.cpus, nullptr},
+                      [this] { make_room_in_the_budget(); });
+}
+
+// Free pages that are kept for reuse are not charged, so they must fit in what is left.
+void Job::make_room_in_the_budget() {
+  const size_t share = budget_.left() / (2 * roster_.node.size());
+  heap_->pages().keep_at_most(share);
+  local_heap_->pages().keep_at_most(share);
+}
+
 void Job::on_heap_grown(size_t bytes, bool huge_pages) {
   constexpr size_t kLargeHeap = 8 * kMiB;
   if (inline_map_) InlineMap::resize_heap(bytes);
+  make_room_in_the_budget();
   // Crowded PEs wait for each other's turns on a core, which the copying would only delay.
   if (huge_pages && !roster_.crowded && bytes >= kLargeHeap && !huge_pages_) {
-    huge_pages_.emplace(memory_.file(), memory_.heap_offset(), memory_.heap(), roster_.cpus);
+    started_huge_pages_ =
+        &huge_pages_.emplace(memory_.file(), memory_.heap_offset(), memory_.heap(), roster_.cpus);
   }
 }
 
-void Job::finish() {
-  messaging_.finish([this] { return requests_.busy(); });
+std::optional<uint64_t> Job::moves_if_idle() {
+  am::Engine* engine = messaging_.engine();
+  const auto of_messages = engine != nullptr ? engine->moves_if_idle() : uint64_t{0};
+  const auto of_requests = requests_.moves_if_idle();
+  if (!of_messages || !of_requests) return std::nullopt;
+  return *of_messages + *of_requests + counters_.handled.get();
+}
+
+void Job::finish(FinalizeWatch::Cause cause) {
+  using enum FinalizeWatch::Stage;
+  messaging_.stop_handler_thread();
+  deadlock_detector_.enter_finalize();
+  {
+    const am::Engine::Invitation to_all(nullptr);
+    debug::quiet({});
+    debug::meet_as("finalize", teams_.world());
+  }
+  am::Engine* engine = messaging_.engine();
+  const bool may_act = requests_.busy() || requests_.owes_callbacks() ||
+                       (engine != nullptr && engine->has_open_channels());
+  finalize_watch_.announce(may_act ? kServing : kIdle, cause);
+
+  coll::Team& all = teams_.start_finalize_team();
+  debug::Visit::current()->awaits(all);
+  am::Engine::close_all(engine, all, [this] { return requests_.busy(); });
   requests_.finish();
-  teams_.world().barrier();
+  all.barrier();
+  deadlock_detector_.stop();
+  messaging_.stop_flusher();
+  finalize_watch_.finish();
   if (modes_) modes_->finish();
   // The barrier's own posts may still be on their way, but nobody leaves before all have come.
   if (network_) network_->expect_departures();
@@ -138,11 +188,12 @@ void Job::finish() {
 std::string Job::describe(const Globals& globals) const {
   const int others = router_.n_pes() - static_cast<int>(roster_.node.size());
   return fmt::format(
-      "{} PEs over shared memory{}, on {} CPUs; the heap may grow to {} bytes; global variables "
+      "{} PEs over shared memory{}, on {} CPUs{}; the heap may grow to {} bytes; global variables "
       "are {}",
       roster_.node.size(),
       network_ ? fmt::format(" and {} over {}", others, backend_.describe()) : "",
-      CPU_COUNT(&roster_.cpus), roster_.heap_capacity,
+      CPU_COUNT(&roster_.cpus), roster_.crowded ? ", where they wait without spinning" : "",
+      roster_.heap_capacity,
       globals.file() != nullptr ? "mapped"
                                 : "served by a thread, because " + globals.why_not_moved());
 }

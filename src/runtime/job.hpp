@@ -9,13 +9,16 @@
 #include "core/adapter.hpp"
 #include "core/address_map.hpp"
 #include "core/bootstrap.hpp"
+#include "core/finalize_watch.hpp"
 #include "core/registry.hpp"
 #include "core/router.hpp"
 #include "core/settings.hpp"
 #include "core/waiter.hpp"
+#include "debug/deadlock.hpp"
 #include "debug/modes.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/contexts.hpp"
+#include "runtime/executables.hpp"
 #include "runtime/globals.hpp"
 #include "runtime/heap.hpp"
 #include "runtime/herald.hpp"
@@ -38,7 +41,8 @@ class Job {
       AddressMap& addresses);
 
   // Collective. Completes all traffic; after it the job may be destroyed.
-  void finish();
+  void finish(FinalizeWatch::Cause cause);
+  void leave_memory_mapped() noexcept { memory_.leave_mapped(); }
 
   // Tells the other PEs that the job is over, unless the launcher does.
   void announce(Ending ending) {
@@ -58,12 +62,6 @@ class Job {
     requests_.admit_threads();
   }
 
-  // What the program's quiet does.
-  void quiet() {
-    router_.quiet();
-    requests_.complete_transfers();
-  }
-
   // Starts the thread through which neighbours reach what they cannot map, unless it is running.
   void serve_neighbours();
 
@@ -72,8 +70,8 @@ class Job {
   Contexts& contexts() noexcept { return contexts_; }
   Messaging& messaging() noexcept { return messaging_; }
   const Counters& counters() const noexcept { return counters_; }
-  Heap& heap() noexcept { return heap_; }
-  LocalHeap& local_heap() noexcept { return local_heap_; }
+  Heap& heap() noexcept { return *heap_; }
+  LocalHeap& local_heap() noexcept { return *local_heap_; }
   Registry& registry() noexcept { return registry_; }
   Requests& requests() noexcept { return requests_; }
 
@@ -83,7 +81,10 @@ class Job {
 
   void start_network(const Settings& settings, AddressMap& addresses);
   void start_modes(const Settings& settings, AddressMap& addresses);
+  void start_heaps(const Settings& settings, AddressMap& addresses);
   void on_heap_grown(size_t bytes, bool huge_pages);
+  void make_room_in_the_budget();
+  std::optional<uint64_t> moves_if_idle();
   std::string describe(const Globals& globals) const;
 
   Bootstrap& bootstrap_;
@@ -91,6 +92,7 @@ class Job {
   Backend backend_;
   Roster roster_;
   Registry registry_;
+  std::optional<KnownExecutables> executables_;
   shm::NodeMemory memory_;
   Waiter waiter_;
   shm::ServiceTransport service_transport_;
@@ -99,13 +101,17 @@ class Job {
   Counters counters_;
   std::unique_ptr<Network> network_;
   Router router_;
+  FinalizeWatch finalize_watch_;
   coll::Teams teams_;
   Contexts contexts_;
+  MemoryBudget budget_;
   std::optional<shm::HugePages> huge_pages_;
-  Heap heap_;
-  LocalHeap local_heap_;
+  std::atomic<shm::HugePages*> started_huge_pages_ = nullptr;
+  std::optional<Heap> heap_;  // These two wait for the network, which may pin their memory.
+  std::optional<LocalHeap> local_heap_;
   Messaging messaging_;
   Requests requests_;
+  debug::DeadlockDetector deadlock_detector_;
   std::optional<InlineMap> inline_map_;
   std::optional<Herald> herald_;
   std::optional<debug::Modes> modes_;

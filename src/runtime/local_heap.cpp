@@ -1,38 +1,38 @@
 #include "runtime/local_heap.hpp"
 
 #include "core/error.hpp"
-#include "core/mapping.hpp"
-#include "runtime/heap.hpp"
 
 namespace pgas {
 
 void* LocalHeap::allocate(size_t bytes, size_t alignment) {
   const std::lock_guard lock(mutex_);
-  const auto offset = allocator_.allocate(bytes, std::max(alignment, Heap::alignment_for(bytes)));
+  const auto offset =
+      arena_.blocks().allocate(bytes, std::max(alignment, Arena::alignment_for(bytes)));
   if (!offset) return nullptr;
-  if (extend_to(*offset + bytes)) return &memory_[*offset];
-  allocator_.release(*offset);
-  return nullptr;
+  if (arena_.lacks_memory(*offset + bytes)) {
+    if (!arena_.provide(*offset + bytes)) {
+      take_back(*offset);
+      return nullptr;
+    }
+    arena_.settle(/*wanted=*/true);
+    on_growth_();
+  }
+  return arena_.at(*offset);
 }
 
 void LocalHeap::release(void* block) {
   const std::lock_guard lock(mutex_);
   const auto where = addresses_.find_own(block, 1);
-  if (!where || where->segment != Segment::kLocal || !allocator_.size_of(where->offset)) {
+  if (!where || where->segment != Segment::kLocal || !arena_.blocks().size_of(where->offset)) {
     throw Error("{} is not a live block from this PE's shmemx_local_alloc", block);
   }
-  allocator_.release(where->offset);
+  take_back(where->offset);
 }
 
-bool LocalHeap::extend_to(size_t end) {
-  while (extent_ < end) {
-    const std::span chunk = Heap::next_chunk(memory_, extent_);
-    if (!router_.register_memory({Segment::kLocal, extent_}, chunk)) return false;
-    include_in_core_dumps(chunk, true);
-    extent_ += chunk.size();
-    addresses_.resize(Segment::kLocal, extent_);
-  }
-  return true;
+void LocalHeap::take_back(size_t offset) {
+  arena_.blocks().release(offset);
+  arena_.return_pages();
+  arena_.settle();
 }
 
 }  // namespace pgas

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
-#include <span>
 
-#include "core/allocator.hpp"
-#include "core/router.hpp"
+#include "runtime/arena.hpp"
 
 namespace pgas {
 
@@ -13,24 +12,23 @@ class LocalHeap {
  public:
   static constexpr size_t kMostAlignment = kHugePage;
 
-  // `memory` is all that it may grow to.
-  LocalHeap(std::span<std::byte> memory, AddressMap& addresses, Router& router)
-      : memory_(memory), addresses_(addresses), router_(router), allocator_(memory.size()) {}
+  // `on_growth` is called when the heap has taken more memory.
+  LocalHeap(const Arena::Plan& plan, std::function<void()> on_growth)
+      : addresses_(plan.addresses), on_growth_(std::move(on_growth)), arena_(plan) {}
 
   // `bytes` is not zero, and `alignment` is a power of two. Returns null if there is no room.
   void* allocate(size_t bytes, size_t alignment);
   void release(void* block);
 
+  PageCache& pages() noexcept { return arena_.pages(); }
+
  private:
-  bool extend_to(size_t end);
+  void take_back(size_t offset);
 
-  std::span<std::byte> memory_;
-  AddressMap& addresses_;
-  Router& router_;
-
+  const AddressMap& addresses_;
+  std::function<void()> on_growth_;
   std::mutex mutex_;
-  Allocator allocator_;
-  size_t extent_ = 0;  // Open to other PEs.
+  Arena arena_;
 };
 
 }  // namespace pgas

@@ -1,6 +1,7 @@
 #include "runtime/messaging.hpp"
 
 #include "debug/modes.hpp"
+#include "runtime/launcher.hpp"
 #include "runtime/process.hpp"
 
 namespace pgas {
@@ -13,32 +14,32 @@ void Messaging::admit_threads() {
 pgas_status Messaging::open(coll::Team& team, unsigned flags, pgas_channel& handle) {
   const bool with_thread = (flags & PGAS_CHANNEL_THREAD) != 0;
   if (with_thread && !threaded_) return PGAS_ERR_STATE;
-  return start(with_thread).open(team, flags, handle);
-}
-
-void Messaging::finish(const std::function<bool()>& may_yet_send) {
-  handler_thread_.reset();
+  am::Engine& engine = start();
   {
-    const am::Engine::Invitation to_all(nullptr);
-    debug::quiet({});
-    debug::meet_as("finalize", teams_.world());
+    const std::lock_guard lock(starting_);
+    if (!flusher_) {
+      flusher_.emplace(engine, cpus_,
+                       [](std::string_view cause) { process::fail("sending a batch", cause); });
+    }
+    if (with_thread && !handler_thread_) {
+      handler_thread_.emplace(engine, router_.waiter(), cpus_,
+                              [](std::string_view cause) { process::fail("a handler", cause); });
+    }
   }
-  am::Engine::close_all(engine(), teams_.world(), may_yet_send);
+  return engine.open(team, flags, handle);
 }
 
-am::Engine& Messaging::start(bool with_thread) {
+am::Engine& Messaging::start() {
   const std::lock_guard lock(starting_);
   if (!engine_) {
-    engine_ = std::make_unique<am::Engine>(router_, teams_, plan_, counters_,
-                                           threaded_ || slow_path_only_);
+    engine_ =
+        std::make_unique<am::Engine>(router_, teams_, plan_, counters_,
+                                     threaded_ || slow_path_only_ || !am::Gate::can_be_biased());
+    if (router_.n_pes() > 1) let_neighbours_read_this_process();
     engine_->report_unreceived_to([](size_t messages, const pgas_receipt& first) {
       debug::tell(&debug::Mode::never_received, messages, first);
     });
     started_.store(engine_.get(), std::memory_order_release);
-  }
-  if (with_thread && !handler_thread_) {
-    handler_thread_.emplace(*engine_, router_.waiter(), cpus_,
-                            [](std::string_view cause) { process::fail("a handler", cause); });
   }
   return *engine_;
 }

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "am/engine.hpp"
+#include "am/flusher.hpp"
 #include "am/handler_thread.hpp"
 
 namespace pgas {
@@ -24,7 +25,7 @@ class Messaging {
 
   am::Engine& started_engine() {
     am::Engine* running = engine();
-    return running != nullptr ? *running : start(false);
+    return running != nullptr ? *running : start();
   }
 
   // For SHMEM_THREAD_MULTIPLE, while no other thread is in the library.
@@ -33,12 +34,15 @@ class Messaging {
   // For the debugging modes, before any message. Their threads poll, and they see every send.
   void keep_to_the_slow_path() noexcept { slow_path_only_ = true; }
 
-  // These two are collective.
+  // Collective.
   pgas_status open(coll::Team& team, unsigned flags, pgas_channel& handle);
-  void finish(const std::function<bool()>& may_yet_send);
+
+  // For finalize, which runs all handlers itself. The flusher stops after all channels have closed.
+  void stop_handler_thread() noexcept { handler_thread_.reset(); }
+  void stop_flusher() noexcept { flusher_.reset(); }
 
  private:
-  am::Engine& start(bool with_thread);
+  am::Engine& start();
 
   Router& router_;
   coll::Teams& teams_;
@@ -51,6 +55,7 @@ class Messaging {
   std::mutex starting_;
   std::atomic<am::Engine*> started_ = nullptr;
   std::unique_ptr<am::Engine> engine_;
+  std::optional<am::Flusher> flusher_;
   std::optional<am::HandlerThread> handler_thread_;
 };
 

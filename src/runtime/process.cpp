@@ -9,11 +9,13 @@
 #include <mutex>
 
 #include "core/error.hpp"
+#include "core/mpi.hpp"
 #include "core/no_yield.hpp"
+#include "core/program_threads.hpp"
 #include "core/version.hpp"
-#include "debug/check/threads.hpp"
 #include "debug/program.hpp"
 #include "runtime/ending.hpp"
+#include "runtime/last_thread.hpp"
 #include "runtime/launcher.hpp"
 
 namespace pgas::process {
@@ -26,6 +28,7 @@ namespace {
 constinit std::atomic<Bootstrap*> launcher = nullptr;
 constinit std::atomic<int> granted_level = 0;
 constinit std::atomic<bool> called_global_exit = false;
+constinit std::atomic<bool> called_start_pes = false;
 constinit bool forked = false;
 constinit std::mutex nesting_mutex;
 constinit int nesting = 0;
@@ -51,7 +54,7 @@ Ending end_job(Ending::Kind kind, int status) noexcept {
 
 void after_fork_in_child() noexcept {
   forked = true;
-  take_leave_of(nullptr);
+  ignore_exit();
   addresses.clear();
   try {
     if (const Job* parents = running_job.exchange(nullptr)) parents->disown();
@@ -66,18 +69,58 @@ void introduce(const Settings& settings) {
   if (settings.print_info) fmt::print("{}", describe_settings());
 }
 
+// Otherwise MPI's collectives would quietly work on a world of one.
+void require_mpi_of_the_same_size() {
+  const int n_pes = launcher.load()->n_pes();
+  std::optional<int> ranks = mpi::world_size();
+  if (!ranks && launcher_is_ours_alone() && mpi::has_started()) ranks = 1;
+  if (ranks.value_or(n_pes) == n_pes) return;
+  throw Error(
+      "MPI_COMM_WORLD has {} {}, but the job has {} {}; start a program that uses both with a "
+      "launcher that both can join, such as Open MPI's mpirun or `srun --mpi=pmix`",
+      *ranks, ranks == 1 ? "rank" : "ranks", n_pes, n_pes == 1 ? "PE" : "PEs");
+}
+
+void finish_job(FinalizeWatch::Cause cause) {
+  const NoYield holding_the_lock;
+  require_mpi_of_the_same_size();
+  job().finish(cause);
+  nesting = 0;
+}
+
+// However deeply its inits nest, a PE that exits with 0 enters the outermost finalize.
+void finalize_at_exit() {
+  // An exit from a handler or a signal handler has left the library in the middle of a call.
+  if (running_job == nullptr || debug::Visit::current() != nullptr) return;
+  try {
+    const debug::Visit visit("exit");
+    const std::lock_guard lock(nesting_mutex);
+    if (nesting == 0) return;
+    tell_oshrun(called_start_pes ? ControlBlock::Exit::kExitedAfterStartPes
+                                 : ControlBlock::Exit::kExited);
+    finish_job(FinalizeWatch::Cause::kExit);
+    tell_oshrun(ControlBlock::Exit::kNone);
+    // The program has not said that its other threads are finished with the library.
+    if (granted_level == SHMEM_THREAD_MULTIPLE && !sleep_of_threads_not({gettid()})) return;
+    const std::unique_ptr<Job> finished(running_job.exchange(nullptr));
+    finished->leave_memory_mapped();
+  } catch (const std::exception& error) {
+    fail("exit", error.what());
+  }
+}
+
 void start_job() {
-  // Joining the launcher starts threads too, and comes before the settings are read.
-  std::optional<debug::StartingLibraries> starting;
-  if (std::getenv("PGAS_CHECK") != nullptr) starting.emplace();
+  const StartingLibraries starting;
   const bool first = launcher.load() == nullptr;
   if (first) {
     launcher = join_launcher(heed).release();
-    take_leave_of(launcher);
+    watch_for_exit(*launcher, finalize_at_exit);
+    exit_after_the_programs_last_thread();
     pthread_atfork(nullptr, nullptr, after_fork_in_child);
   }
   const Settings settings = read_settings();
   if (first && launcher.load()->pe() == 0) introduce(settings);
+  require_mpi_of_the_same_size();
   running_job = new Job(*launcher, settings, Globals::of_this_process(), addresses);
 }
 
@@ -86,6 +129,7 @@ void start_job() {
 void throw_no_job() {
   if (forked) throw Error("called in a forked child, which is not a PE");
   leave_if_job_is_over();
+  yield_to_an_exiting_thread();
   if (launcher.load() == nullptr) throw Error("called before shmem_init");
   throw Error("called after shmem_finalize");
 }
@@ -106,31 +150,19 @@ void finalize() {
   if (launcher.load() == nullptr) throw_no_job();
   const std::lock_guard lock(nesting_mutex);
   if (nesting == 0) return;
-  const NoYield holding_the_lock;
-  if (--nesting > 0) {
-    debug::meet_quietly_as("finalize", job().teams().world());
-    return job().teams().world().barrier();
+  if (nesting == 1) {
+    finish_job(FinalizeWatch::Cause::kCall);
+    const std::unique_ptr<Job> finished(running_job.exchange(nullptr));
+    return;
   }
-  job().finish();
-  const std::unique_ptr<Job> finished(running_job.exchange(nullptr));
+  const NoYield holding_the_lock;
+  --nesting;
+  debug::meet_quietly_as("finalize", job().teams().world());
+  job().teams().world().barrier();
 }
 
-void init_until_exit(int thread_level) {
-  static constinit std::atomic_flag called;
-  if (called.test_and_set()) return;
-  init(thread_level);
-  on_exit(
-      [](int status, void*) {
-        // A PE that has failed must not wait for the others.
-        if (status != 0) return;
-        try {
-          const debug::Visit visit("exit");
-          finalize();
-        } catch (const std::exception& error) {
-          fail("exit", error.what());
-        }
-      },
-      nullptr);
+void init_once(int thread_level) {
+  if (!called_start_pes.exchange(true)) init(thread_level);
 }
 
 int thread_level() noexcept { return granted_level; }
@@ -163,8 +195,8 @@ void heed(Ending ending) {
 
 void fail(std::string_view call, std::string_view cause) noexcept {
   report(pe_for_messages(), fmt::format("{}: {}", call, cause));
-  end_job(Ending::Kind::kFailure, EXIT_FAILURE);
-  leave_at_once(EXIT_FAILURE);
+  const Ending first = end_job(Ending::Kind::kFailure, EXIT_FAILURE);
+  leave_at_once(first.kind == Ending::Kind::kGlobalExit ? first.status : EXIT_FAILURE);
 }
 
 }  // namespace pgas::process

@@ -26,12 +26,12 @@ inline Job& job() {
 // global exit. Calls that only release something then do nothing, so that destructors can finish.
 bool cut_off() noexcept;
 
-// These nest: only the outermost pair starts and ends the job.
+// These nest: only the outermost pair starts and ends the job. An exit with 0 finalizes too.
 void init(int thread_level);
 void finalize();
 
-// An init that finalizes by itself when the program ends well, and does nothing if repeated.
-void init_until_exit(int thread_level);
+// For start_pes, which does nothing if repeated, and leaves the finalize to the exit.
+void init_once(int thread_level);
 
 // The highest that any init has asked for.
 int thread_level() noexcept;

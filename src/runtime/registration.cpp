@@ -34,7 +34,7 @@ void unregister_buffer(Job& job, void* start) {
   debug::tell(&debug::Mode::flush);
   const auto offset = job.registry().remove(start);
   if (!offset) throw Error("no registered buffer starts at {}", start);
-  job.quiet();  // Our own transfers may be using its registration.
+  router.quiet();  // Our own transfers may be using its registration.
   router.unregister_memory({Segment::kRegistered, *offset});
 }
 

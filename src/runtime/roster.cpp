@@ -2,33 +2,37 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <optional>
 #include <string>
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
 #include "core/mapping.hpp"
-#include "runtime/tally.hpp"
+#include "core/tally.hpp"
+#include "runtime/memory_budget.hpp"
 
 namespace pgas {
 namespace {
 
 // What all PEs must come to agree on.
 struct Tally {
-  size_t share_of_memory;
+  size_t host_budget;
+  size_t share_of_budget;
   size_t mappable;
   AtomicReach atomic_reach;
   std::optional<int> pe_that_lacks_verbs;
   bool nodes_repeat = true;
-  bool globals_alike = true;
+  bool one_executable = true;
 
   void add(const Tally& other) noexcept {
-    share_of_memory = std::min(share_of_memory, other.share_of_memory);
+    host_budget = std::min(host_budget, other.host_budget);
+    share_of_budget = std::min(share_of_budget, other.share_of_budget);
     mappable = std::min(mappable, other.mappable);
     atomic_reach = std::min(atomic_reach, other.atomic_reach);
     if (!pe_that_lacks_verbs) pe_that_lacks_verbs = other.pe_that_lacks_verbs;
     nodes_repeat &= other.nodes_repeat;
-    globals_alike &= other.globals_alike;
+    one_executable &= other.one_executable;
   }
 };
 
@@ -38,10 +42,9 @@ struct Card {
   PeSet node;
   cpu_set_t cpus;
   Tally tally;
-  size_t globals_shape;
+  uint64_t executable;
 
   // These must be equal on all PEs.
-  size_t globals_bytes;
   std::optional<size_t> symmetric_size;
   size_t mailbox_bytes;
   size_t doorbells;
@@ -53,21 +56,24 @@ struct Card {
 
 // The room for both heaps that this PE can map for every neighbour, and still leave the program
 // half of its address space.
-size_t mappable_for_heaps(size_t host_pes, size_t library_bytes) {
-  const size_t mappable =
-      std::min(free_address_space() / 2 / host_pes, resource_limit(RLIMIT_FSIZE));
+size_t mappable_for_heaps(size_t wanted, size_t host_pes, size_t library_bytes) {
+  constexpr size_t kMostAddressSpace = size_t{1} << 46;
+  const size_t each = std::min(library_bytes + wanted, kMostAddressSpace / 2 / host_pes);
+  const size_t mappable = std::min(free_address_space(2 * host_pes * each) / 2 / host_pes,
+                                   resource_limit(RLIMIT_FSIZE));
   return mappable - std::min(mappable, library_bytes);
 }
 
-// Each heap may grow to the PE's share of memory. Where room is short, the symmetric one gets most.
+// The symmetric heap may grow to the PE's share of the budget, and the local one to all of it.
+// Where address space is short, the symmetric one gets most.
 size_t heap_capacity_for(const Tally& tally, std::optional<size_t> symmetric_size) {
   if (symmetric_size) return round_up(*symmetric_size, page_size());
-  return round_down(std::min(tally.share_of_memory, tally.mappable / 4 * 3), page_size());
+  return round_down(std::min(tally.share_of_budget, tally.mappable / 4 * 3), page_size());
 }
 
 size_t local_capacity_for(const Tally& tally, size_t heap_capacity) {
   const size_t left = tally.mappable - std::min(tally.mappable, heap_capacity);
-  return round_down(std::min(tally.share_of_memory, left), kHugePage);
+  return round_down(std::min(tally.host_budget, left), kHugePage);
 }
 
 void require_equal(const char* setting, std::optional<size_t> own, std::optional<size_t> other,
@@ -95,26 +101,27 @@ void require_alike(const Card& own, const Card& other, int other_pe) {
         "must be on for all PEs or for none",
         other_pe);
   }
-  if (own.globals_bytes != other.globals_bytes) {
-    throw Error(
-        "global variables take {} bytes here and {} on PE {}; all PEs must run the same "
-        "executable",
-        own.globals_bytes, other.globals_bytes, other_pe);
-  }
+}
+
+uint64_t our_executable() {
+  static const uint64_t identity = shm::ProgramImage::identity();
+  return identity;
 }
 
 Card card_for(const Bootstrap& bootstrap, const Roster::Own& own, size_t host_pes) {
   const Adapter* adapter = own.backend.adapter();
+  const size_t budget = MemoryBudget::of_host(available_memory(), host_pes);
+  const size_t wanted = own.settings.symmetric_size.value_or(budget) + budget;
   Card card{
       .node_address = own.node_address,
       .node = Roster::own_node(bootstrap, own.settings),
       .cpus = {},
-      .tally = {usable_memory() / host_pes,
-                mappable_for_heaps(host_pes, layout::library_bytes(own.messages.total_bytes())),
+      .tally = {budget, budget / host_pes,
+                mappable_for_heaps(wanted, host_pes,
+                                   layout::library_bytes(own.messages.total_bytes())),
                 adapter != nullptr ? adapter->atomic_reach() : AtomicReach::kNothing,
                 own.backend.lacks_verbs() ? std::optional(bootstrap.pe()) : std::nullopt},
-      .globals_shape = own.image.shape,
-      .globals_bytes = own.image.globals.size(),
+      .executable = our_executable(),
       .symmetric_size = own.settings.symmetric_size,
       .mailbox_bytes = own.messages.ring_bytes,
       .doorbells = own.messages.doorbells,
@@ -124,7 +131,10 @@ Card card_for(const Bootstrap& bootstrap, const Roster::Own& own, size_t host_pe
       .modes = {own.settings.check, own.settings.shuffle.wanted, own.settings.profile.has_value(),
                 own.settings.trace.has_value()},
   };
-  sched_getaffinity(0, sizeof card.cpus, &card.cpus);
+  // It fails on a host with more CPUs than the set has room for.
+  if (sched_getaffinity(0, sizeof card.cpus, &card.cpus) != 0) {
+    std::memset(&card.cpus, 0xff, sizeof card.cpus);
+  }
   return card;
 }
 
@@ -161,11 +171,14 @@ Roster Roster::gather(Bootstrap& bootstrap, const Own& own) {
   cpu_set_t cpus = ours.cpus;
   for (const int pe : host_pes) {
     const Card card = card_like(ours, bootstrap, pe);
-    if (card.node == ours.node) node.push_back({pe, card.node_address});
+    if (card.node == ours.node) {
+      node.push_back({pe, card.node_address, card.executable == ours.executable});
+    }
     CPU_OR(&cpus, &cpus, &card.cpus);
     tally.add(card.tally);
-    tally.globals_alike &= card.globals_shape == first.globals_shape;
+    tally.one_executable &= card.executable == first.executable;
   }
+  const size_t node_budget = tally.host_budget / host_pes.size() * node.size();
   if (std::ssize(host_pes) < n_pes) tally = tally_over_job(bootstrap, tally);
   if (!tally.nodes_repeat) {
     placement = Placement::irregular(n_pes, ours.pes_per_node.value_or(n_pes),
@@ -179,10 +192,16 @@ Roster Roster::gather(Bootstrap& bootstrap, const Own& own) {
       .atomic_reach = tally.atomic_reach,
       .heap_capacity = heap_capacity,
       .local_capacity = local_capacity_for(tally, heap_capacity),
+      .node_budget = node_budget,
       .cpus = cpus,
-      .globals_alike = tally.globals_alike,
-      .crowded = std::ssize(host_pes) > CPU_COUNT(&cpus),
+      .crowded = static_cast<double>(host_pes.size()) >
+                 std::min<double>(CPU_COUNT(&cpus), cpu_quota().value_or(CPU_SETSIZE)),
+      .one_executable = tally.one_executable,
   };
+}
+
+bool Roster::runs_our_executable(const Bootstrap& bootstrap, int pe) {
+  return published_as<Card>(bootstrap.look_up(pe, Topic::kCard), pe).executable == our_executable();
 }
 
 std::vector<int> Roster::node_pes() const {

@@ -22,7 +22,6 @@ struct Roster {
   struct Own {
     const Settings& settings;
     const am::Plan& messages;
-    const shm::ProgramImage& image;
     shm::FileExchange::Address node_address;
     const Backend& backend;
   };
@@ -33,6 +32,9 @@ struct Roster {
   // Known before anything is exchanged.
   static PeSet own_node(const Bootstrap& bootstrap, const Settings& settings);
 
+  // Whether `pe` runs this PE's executable. It may have to ask another host.
+  static bool runs_our_executable(const Bootstrap& bootstrap, int pe);
+
   std::vector<int> node_pes() const;
 
   std::vector<shm::NodeMemory::Member> node;
@@ -41,9 +43,10 @@ struct Roster {
   AtomicReach atomic_reach;  // The least of all adapters'.
   size_t heap_capacity;
   size_t local_capacity;
-  cpu_set_t cpus;  // All that the PEs of this host may run on.
-  bool globals_alike;
-  bool crowded;  // The host has more PEs than that.
+  size_t node_budget;  // For the heaps of this node's PEs together.
+  cpu_set_t cpus;      // All that the PEs of this host may run on.
+  bool crowded;        // The host has more PEs than that, or than its CPU quota can keep running.
+  bool one_executable;
 };
 
 }  // namespace pgas

@@ -33,12 +33,19 @@ HugePages::HugePages(const File& file, size_t offset, std::span<std::byte> memor
       thread_(
           start_thread("pgas/pages", cpus, [this](const std::stop_token& stop) { watch(stop); })) {}
 
+void HugePages::forget(size_t start, size_t end) noexcept {
+  for (size_t page = start / kHugePage; page < std::min(end / kHugePage, tried_.size()); ++page) {
+    tried_[page] = false;
+  }
+  forgotten_ = true;
+}
+
 void HugePages::watch(const std::stop_token& stop) {
   struct stat last {};
   for (auto pause = kFirstPause; sleep_unless_stopped(pause, stop);) {
     const blkcnt_t before = last.st_blocks;
     fstat(file_.get(), &last);
-    if (last.st_blocks == before) {
+    if (!forgotten_.exchange(false) && last.st_blocks == before) {
       pause = std::min(2 * pause, kLongestPause);
       continue;
     }
@@ -64,8 +71,7 @@ void HugePages::collapse_what_is_resident(const std::stop_token& stop) {
         static_cast<size_t>(lseek(file_.get(), start, SEEK_HOLE) - start) / kHugePage;
     for (size_t at = page; at < std::min(page + whole, tried_.size()) && !stop.stop_requested();
          ++at) {
-      if (!tried_[at]) madvise(&memory_[at * kHugePage], kHugePage, kCollapse);
-      tried_[at] = true;
+      if (!tried_[at].exchange(true)) madvise(&memory_[at * kHugePage], kHugePage, kCollapse);
     }
   }
 }

@@ -2,11 +2,12 @@
 
 #include <sched.h>
 
+#include <atomic>
 #include <span>
-#include <thread>
 #include <vector>
 
 #include "core/file.hpp"
+#include "core/thread.hpp"
 
 namespace pgas::shm {
 
@@ -17,6 +18,9 @@ class HugePages {
   // `memory` maps `file` from `offset` on. Both are multiples of the huge page size.
   HugePages(const File& file, size_t offset, std::span<std::byte> memory, const cpu_set_t& cpus);
 
+  // For any thread: these pages have gone back to the system, and may be filled again.
+  void forget(size_t start, size_t end) noexcept;
+
  private:
   void watch(const std::stop_token& stop);
   void collapse_what_is_resident(const std::stop_token& stop);
@@ -24,8 +28,9 @@ class HugePages {
   const File& file_;
   size_t offset_;
   std::span<std::byte> memory_;
-  std::vector<bool> tried_;  // For each huge page.
-  std::jthread thread_;
+  std::vector<std::atomic<bool>> tried_;  // For each huge page.
+  std::atomic<bool> forgotten_ = false;
+  Thread thread_;
 };
 
 }  // namespace pgas::shm

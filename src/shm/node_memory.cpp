@@ -37,8 +37,10 @@ NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMa
 
   std::vector<int> files{file_.get()};
   if (plan.globals != nullptr) files.push_back(plan.globals->get());
-  exchange.swap(plan.pe, files, neighbours_in_turn(plan),
-                [this](int pe, const std::vector<File>& theirs) { map_neighbour(pe, theirs); });
+  exchange.swap(
+      plan.pe, files, neighbours_in_turn(plan), [&](int pe, const std::vector<File>& theirs) {
+        map_neighbour(*std::ranges::lower_bound(plan.members, pe, {}, &Member::pe), theirs);
+      });
 
   const auto bind = [&](Segment segment, std::span<std::byte> own) {
     addresses.bind(segment, own, table(segment));
@@ -48,6 +50,7 @@ NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMa
   bind(Segment::kLocal, local_heap().first(0));
   bind(Segment::kGlobals, plan.image.globals);
   bind(Segment::kConstants, plan.image.constants);
+  addresses.set_image_parts(plan.image.parts);
   addresses.start_at(first_pe_);
 }
 
@@ -59,12 +62,19 @@ void NodeMemory::enter(int pe, std::byte* library, std::byte* globals) {
   table(Segment::kGlobals)[slot] = globals;
 }
 
-void NodeMemory::map_neighbour(int pe, const std::vector<File>& files) {
+void NodeMemory::map_neighbour(const Member& member, const std::vector<File>& files) {
   // Aligned, so that their huge pages are ours too.
   std::byte* library = neighbours_.emplace_back(Mapping::shared(files.at(0), kHugePage, 0)).data();
   std::byte* globals = nullptr;
-  if (files.size() > 1) globals = neighbours_.emplace_back(Mapping::shared(files[1])).data();
-  enter(pe, library, globals);
+  if (files.size() > 1 && member.runs_our_executable) {
+    globals = neighbours_.emplace_back(Mapping::shared(files[1])).data();
+  }
+  enter(member.pe, library, globals);
+}
+
+void NodeMemory::leave_mapped() noexcept {
+  own_.release();
+  for (Mapping& neighbour : neighbours_) neighbour.release();
 }
 
 void NodeMemory::make_private() const {

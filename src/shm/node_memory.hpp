@@ -19,6 +19,7 @@ class NodeMemory {
   struct Member {
     int pe;
     FileExchange::Address address;
+    bool runs_our_executable;
   };
 
   struct Plan {
@@ -47,13 +48,16 @@ class NodeMemory {
   const File& file() const noexcept { return file_; }
   size_t heap_offset() const noexcept { return heap_offset_; }
 
+  // For a process that is exiting, in which other threads may still touch this memory.
+  void leave_mapped() noexcept;
+
   // In a forked child: from now on its writes to the heap are its own.
   void make_private() const;
 
  private:
   std::vector<std::byte*>& table(Segment segment) { return tables_[static_cast<size_t>(segment)]; }
   void enter(int pe, std::byte* library, std::byte* globals);
-  void map_neighbour(int pe, const std::vector<File>& files);
+  void map_neighbour(const Member& member, const std::vector<File>& files);
 
   AddressMap& addresses_;
   int first_pe_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
 #include "core/bytes.hpp"
 #include "core/mapping.hpp"
@@ -30,6 +31,25 @@ std::span<std::byte> between(uintptr_t start, uintptr_t end) {
   return {reinterpret_cast<std::byte*>(start), end - start};
 }
 
+using Header = ElfW(Phdr);
+
+std::string_view contents_of(const dl_phdr_info& program, const Header& header) {
+  return {reinterpret_cast<const char*>(program.dlpi_addr + header.p_vaddr), header.p_filesz};
+}
+
+// Empty if the notes hold none.
+std::string_view build_id_in(std::string_view notes, size_t alignment) {
+  for (ElfW(Nhdr) note{}; notes.size() >= sizeof note;) {
+    std::memcpy(&note, notes.data(), sizeof note);
+    const size_t start = round_up(sizeof note + note.n_namesz, alignment);
+    if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU")) {
+      return notes.substr(start, note.n_descsz);
+    }
+    notes.remove_prefix(std::min(notes.size(), round_up(start + note.n_descsz, alignment)));
+  }
+  return {};
+}
+
 }  // namespace
 
 ProgramImage ProgramImage::find() {
@@ -46,21 +66,62 @@ ProgramImage ProgramImage::find() {
   }
 
   ProgramImage image;
+  bool past_constants = false;
   for (const auto& header : headers) {
-    if (header.p_type != PT_LOAD || (header.p_flags & PF_W) == 0) continue;
+    if (header.p_type != PT_LOAD) continue;
     const uintptr_t address = program.dlpi_addr + header.p_vaddr;
-    image.shape = std::rotl(image.shape, 21) + header.p_memsz * page + header.p_vaddr % page;
-    const uintptr_t start = round_down(std::max(address, writable_from), page);
     const uintptr_t end = round_up(address + header.p_memsz, page);
+    if ((header.p_flags & PF_W) == 0) {
+      if (image.writable.empty()) continue;
+      image.parts.push_back({Segment::kConstants, between(address, address + header.p_memsz)});
+      past_constants = true;
+      continue;
+    }
+    const uintptr_t start = round_down(std::max(address, writable_from), page);
+    if (start >= end) continue;
     const uintptr_t loaded_end = std::max(start, round_up(address + header.p_filesz, page));
-    if (start < end) image.writable.push_back({between(start, end), loaded_end - start});
+    image.writable.push_back({between(start, end), loaded_end - start});
+    image.parts.push_back({Segment::kGlobals, between(start, end)});
+    if (!past_constants) image.globals = image.all_writable();
   }
   if (!image.writable.empty()) {
-    const std::span last = image.writable.back().pages;
-    image.globals = {image.writable.front().pages.data(), last.data() + last.size()};
     image.constants = between(lowest, reinterpret_cast<uintptr_t>(image.globals.data()));
   }
   return image;
+}
+
+std::span<std::byte> ProgramImage::all_writable() const noexcept {
+  if (writable.empty()) return {};
+  const std::span last = writable.back().pages;
+  return {writable.front().pages.data(), last.data() + last.size()};
+}
+
+uint64_t ProgramImage::identity() {
+  const dl_phdr_info program = executable();
+  const std::span headers(program.dlpi_phdr, program.dlpi_phnum);
+  const std::hash<std::string_view> hash;
+  for (const Header& header : headers) {
+    if (header.p_type != PT_NOTE) continue;
+    const auto id = build_id_in(contents_of(program, header), std::max<size_t>(header.p_align, 4));
+    if (!id.empty()) return hash(id);
+  }
+  uint64_t sum = 0;
+  for (const Header& header : headers) {
+    if (header.p_type != PT_LOAD || (header.p_flags & (PF_R | PF_W)) != PF_R) continue;
+    sum = std::rotl(sum, 21) + hash(contents_of(program, header));
+  }
+  return sum;
+}
+
+bool ProgramImage::names_symbol(std::string_view name) {
+  const char* names = nullptr;
+  size_t bytes = 0;
+  // The loader has relocated the addresses in this table.
+  for (const ElfW(Dyn)* entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) names = reinterpret_cast<const char*>(entry->d_un.d_ptr);
+    if (entry->d_tag == DT_STRSZ) bytes = entry->d_un.d_val;
+  }
+  return std::string_view(names, bytes).find(name) != std::string_view::npos;
 }
 
 }  // namespace pgas::shm

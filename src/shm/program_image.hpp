@@ -1,8 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
+
+#include "core/address_map.hpp"
 
 namespace pgas::shm {
 
@@ -16,14 +20,23 @@ struct ProgramImage {
 
   static ProgramImage find();
 
-  // Usually one. Large code models add more, with gaps between them.
+  // Tells executables apart: a hash of the linker's build ID, or else of the code and constants.
+  static uint64_t identity();
+
+  // Whether the executable itself uses or defines that dynamic symbol.
+  static bool names_symbol(std::string_view name);
+
+  // From the first writable piece to the end of the last, with whatever lies between.
+  std::span<std::byte> all_writable() const noexcept;
+
+  // Usually one. Large code models add more, with gaps or constants between them.
   std::vector<Piece> writable;
-  // From the first writable piece to the end of the last.
+  // From the first writable piece on, up to any constants.
   std::span<std::byte> globals;
   // All that comes before: code, constants, and what is read-only after relocation.
   std::span<std::byte> constants;
-  // If this differs between two executables, so do the places of their variables.
-  size_t shape = 0;
+  // Each writable piece, and each run of constants after the first of them.
+  std::vector<ImagePart> parts;
 };
 
 }  // namespace pgas::shm

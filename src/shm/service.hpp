@@ -5,10 +5,10 @@
 #include <sched.h>
 
 #include <atomic>
-#include <thread>
 #include <vector>
 
 #include "core/address_map.hpp"
+#include "core/thread.hpp"
 #include "core/transport.hpp"
 #include "core/waiter.hpp"
 
@@ -50,7 +50,7 @@ class ServiceThread {
   int pe_;
   std::vector<int> callers_;
   const AddressMap& addresses_;
-  std::jthread thread_;
+  Thread thread_;
 };
 
 }  // namespace pgas::shm

@@ -1,6 +1,7 @@
 #include "shm/shared_globals.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <filesystem>
 
 #include "core/error.hpp"
+#include "core/mapping.hpp"
 #include "core/thread.hpp"
 
 namespace pgas::shm {
@@ -21,16 +23,21 @@ constexpr size_t kEntriesPerRead = 8192;
 
 // pread or pwrite in full. It goes round the C library, where a sanitizer would object to the
 // padding that it keeps between variables.
-void transfer(long call, const File& file, void* memory, size_t bytes, size_t offset) {
+bool try_transfer(long call, const File& file, void* memory, size_t bytes, size_t offset) noexcept {
   for (size_t done = 0; done < bytes;) {
     const long moved = syscall(call, file.get(), static_cast<std::byte*>(memory) + done,
                                bytes - done, offset + done);
     if (moved > 0) {
       done += static_cast<size_t>(moved);
     } else if (moved == 0 || errno != EINTR) {
-      throw_errno("copy the global variables");
+      return false;
     }
   }
+  return true;
+}
+
+void transfer(long call, const File& file, void* memory, size_t bytes, size_t offset) {
+  if (!try_transfer(call, file, memory, bytes, offset)) throw_errno("copy the global variables");
 }
 
 bool only_thread() {
@@ -45,7 +52,7 @@ SharedGlobals::SharedGlobals(ProgramImage image) : image_(std::move(image)) {
   if (!only_thread()) throw Error("the library was loaded after the program had started threads");
   const SignalBlock no_handlers;
 
-  file_ = File::in_memory("pgas-globals", image_.globals.size());
+  file_ = File::in_memory("pgas-globals", image_.all_writable().size());
   const File page_map(checked(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC), "open pagemap"));
   for (const auto& piece : image_.writable) store(piece, page_map);
   for (const auto& piece : image_.writable) {
@@ -77,33 +84,34 @@ void SharedGlobals::store(const ProgramImage::Piece& piece, const File& page_map
   }
 }
 
-Mapping SharedGlobals::private_copy(std::span<std::byte> pages) const {
-  Mapping copy = Mapping::anonymous(pages.size());
-  const size_t start = offset_of(pages.data());
-  const size_t end = start + pages.size();
-  const auto seek = [&](size_t from, int what) {
-    const off_t found = lseek(file_.get(), static_cast<off_t>(from), what);
-    if (found < 0 && errno == ENXIO) return end;
-    return std::min(end, static_cast<size_t>(checked(found, "find the global variables")));
-  };
-  for (size_t data = seek(start, SEEK_DATA); data < end;) {
-    const size_t hole = seek(data, SEEK_HOLE);
-    transfer(SYS_pread64, file_, copy.data() + (data - start), hole - data, data);
-    data = seek(hole, SEEK_DATA);
+std::byte* SharedGlobals::take_snapshot() const noexcept {
+  void* memory = mmap(nullptr, image_.all_writable().size(), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;
+  auto* snapshot = static_cast<std::byte*>(memory);
+  for (off_t data = 0, hole = 0; (data = lseek(file_.get(), hole, SEEK_DATA)) >= 0;) {
+    hole = lseek(file_.get(), data, SEEK_HOLE);
+    if (hole < 0 || !try_transfer(SYS_pread64, file_, snapshot + data,
+                                  static_cast<size_t>(hole - data), static_cast<size_t>(data))) {
+      drop_snapshot(snapshot);
+      return nullptr;
+    }
   }
-  return copy;
+  return snapshot;
 }
 
-SharedGlobals::Snapshot SharedGlobals::snapshot() const {
-  Snapshot copies;
-  for (const auto& piece : image_.writable) copies.push_back(private_copy(piece.pages));
-  return copies;
+void SharedGlobals::drop_snapshot(std::byte* snapshot) const noexcept {
+  munmap(snapshot, image_.all_writable().size());
 }
 
-void SharedGlobals::replace_with(Snapshot snapshot) const {
-  for (size_t i = 0; i < snapshot.size(); ++i) {
-    std::move(snapshot[i]).move_over(image_.writable[i].pages.data());
-  }
+bool SharedGlobals::replace_with(std::byte* snapshot) const noexcept {
+  const bool replaced = std::ranges::all_of(image_.writable, [&](const ProgramImage::Piece& piece) {
+    const std::span pages = piece.pages;
+    return mremap(snapshot + offset_of(pages.data()), pages.size(), pages.size(),
+                  MREMAP_MAYMOVE | MREMAP_FIXED, pages.data()) != MAP_FAILED;
+  });
+  drop_snapshot(snapshot);
+  return replaced;
 }
 
 }  // namespace pgas::shm

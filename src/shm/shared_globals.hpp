@@ -1,9 +1,6 @@
 #pragma once
 
-#include <vector>
-
 #include "core/file.hpp"
-#include "core/mapping.hpp"
 #include "shm/program_image.hpp"
 
 namespace pgas::shm {
@@ -18,15 +15,15 @@ class SharedGlobals {
   const File& file() const noexcept { return file_; }
 
   // A forked child must not share its parent's variables. So the parent takes a copy just before
-  // the fork, and the child puts that in their place.
-  using Snapshot = std::vector<Mapping>;
-  Snapshot snapshot() const;
-  void replace_with(Snapshot snapshot) const;
+  // the fork, and the child puts that in their place. The program's allocator is locked meanwhile,
+  // so these neither allocate nor throw. They give null or false on a failure.
+  std::byte* take_snapshot() const noexcept;
+  void drop_snapshot(std::byte* snapshot) const noexcept;
+  bool replace_with(std::byte* snapshot) const noexcept;
 
  private:
   size_t offset_of(const std::byte* address) const noexcept;
   void store(const ProgramImage::Piece& piece, const File& page_map) const;
-  Mapping private_copy(std::span<std::byte> pages) const;
 
   ProgramImage image_;
   File file_;

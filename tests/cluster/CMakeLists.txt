@@ -22,6 +22,7 @@ add_executable(test_cluster cluster.cpp ending_test.cpp oshrun_test.cpp slurm_te
                traffic_test.cpp ${jobs}/command.cpp)
 target_include_directories(test_cluster PRIVATE ${jobs})
 target_link_libraries(test_cluster PRIVATE GTest::gtest_main)
+target_precompile_headers(test_cluster REUSE_FROM gtest_header_unoptimized)
 target_compile_options(test_cluster PRIVATE -O0)
 target_compile_definitions(test_cluster PRIVATE
   PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:jobs_scenario>:$<TARGET_FILE_DIR:cluster_traffic>"
@@ -43,7 +44,7 @@ foreach(suite CutLink Ending Mpi Oshrun Traffic)
   string(TOLOWER ${suite} name)
   add_test(NAME cluster.${name} COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-cluster"
                                         $<TARGET_FILE:test_cluster> --gtest_filter=${suite}.*)
-  set_tests_properties(cluster.${name} PROPERTIES TIMEOUT ${ctest_timeout} PROCESSORS 2
+  set_tests_properties(cluster.${name} PROPERTIES TIMEOUT ${ctest_timeout}
                        FAIL_REGULAR_EXPRESSION "Running 0 tests")
   if(NOT PGAS_REQUIRE_CLUSTER)
     set_tests_properties(cluster.${name} PROPERTIES SKIP_RETURN_CODE 77)

@@ -17,6 +17,7 @@ add_calling_library(cxx_second_plugin MODULE)
 
 add_executable(test_cxx calls_test.cpp memory_test.cpp)
 target_link_libraries(test_cxx PRIVATE pgas_test_support cxx_library ${CMAKE_DL_LIBS})
+target_precompile_headers(test_cxx REUSE_FROM gtest_header_unoptimized)
 target_compile_definitions(test_cxx PRIVATE FIRST_PLUGIN="$<TARGET_FILE:cxx_first_plugin>"
                                             SECOND_PLUGIN="$<TARGET_FILE:cxx_second_plugin>")
 set_target_properties(test_cxx PROPERTIES ENABLE_EXPORTS ON)
@@ -46,8 +47,7 @@ endforeach()
 set_target_properties(cxx_endings PROPERTIES ENABLE_EXPORTS ON)
 
 function(add_script_test name script)
-  add_test(NAME cxx.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}" ${ARGN})
-  set_tests_properties(cxx.${name} PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
+  pgas_add_test(NAME cxx.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}" ${ARGN})
 endfunction()
 
 add_script_test(endings endings.sh $<TARGET_FILE:oshrun> $<TARGET_FILE:cxx_endings>

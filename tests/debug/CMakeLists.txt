@@ -16,6 +16,7 @@ add_executable(test_debug ../jobs/command.cpp check_test.cpp deadlock_test.cpp p
                shuffle_test.cpp)
 target_include_directories(test_debug PRIVATE ../jobs)
 target_link_libraries(test_debug PRIVATE GTest::gtest_main)
+target_precompile_headers(test_debug REUSE_FROM gtest_header_unoptimized)
 target_compile_options(test_debug PRIVATE -O0)
 target_compile_definitions(test_debug PRIVATE
   PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:debug_program>:${CMAKE_CURRENT_SOURCE_DIR}"
@@ -34,18 +35,12 @@ foreach(suite IN LISTS suites)
                        TIMEOUT ${ctest_timeout} FAIL_REGULAR_EXPRESSION "Running 0 tests")
 endforeach()
 
-# Runs the tests in DIRECTORY of the build whose names match PATTERN, with the settings that follow.
-function(add_suite_under name directory pattern)
-  add_test(NAME debug.${name}
-           COMMAND "${CMAKE_CTEST_COMMAND}" --test-dir "${PROJECT_BINARY_DIR}/${directory}"
-                   --output-on-failure --no-tests=error -R "${pattern}")
-  set_tests_properties(debug.${name} PROPERTIES
-                       TIMEOUT ${ctest_timeout} RUN_SERIAL TRUE ENVIRONMENT "${ARGN}")
+function(add_variant pattern)
+  pgas_add_variant(NAME debug OF "${pattern}" ENVIRONMENT PGAS_CHECK=yes PGAS_SHUFFLE=1)
 endfunction()
 
-set(both PGAS_CHECK=yes PGAS_SHUFFLE=1)
-add_suite_under(shmem tests/shmem "[.]np3$" ${both})
-add_suite_under(messages tests/messages "^messages[.](default|tiny[.]single)[.]np3$" ${both})
-add_suite_under(extensions tests/extensions "[.]np3$" ${both})
-add_suite_under(cxx tests/cxx "[.]np3$" ${both})
-add_suite_under(examples examples "^examples[.](hello|heat|gups|sort|wordcount|primes|kmers|bfs)[.]np3$" ${both})
+add_variant("^(shmem|extensions|cxx)[.].*[.]np3$")
+add_variant("^messages[.](default|tiny[.]single)[.]np3$")
+if(PGAS_BUILD_EXAMPLES)
+  add_variant("^examples[.](hello|heat|gups|sort|wordcount|primes|kmers|bfs)[.]np3$")
+endif()

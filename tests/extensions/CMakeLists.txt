@@ -3,6 +3,7 @@
 add_executable(test_extensions collectives_test.cpp memory_test.cpp requests_test.cpp
                strided_test.cpp tasks_test.cpp)
 target_link_libraries(test_extensions PRIVATE pgas_test_messaging)
+target_precompile_headers(test_extensions REUSE_FROM gtest_header_unoptimized)
 
 pgas_add_job_test(NAME extensions.default PES 1 2 3 5 8 COMMAND test_extensions)
 pgas_add_job_test(NAME extensions.tiny.single PES 3 COMMAND test_extensions --gtest_filter=-Threads.*

@@ -10,6 +10,7 @@ target_compile_options(pgas_test_messaging PUBLIC -O0)
 add_executable(test_messages active_test.cpp channel_test.cpp misuse_test.cpp payload_test.cpp
                progress_test.cpp tagged_test.cpp thread_test.cpp)
 target_link_libraries(test_messages PRIVATE pgas_test_messaging)
+target_precompile_headers(test_messages REUSE_FROM gtest_header_unoptimized)
 
 # Below SHMEM_THREAD_MULTIPLE, sends take a path of their own.
 function(add_jobs_at_both_levels name program suite)
@@ -37,6 +38,7 @@ add_jobs_at_both_levels(unreadable test_messages * PES 3 ENVIRONMENT TEST_FORBID
 
 add_executable(test_messages_scenarios flow_control_test.cpp limits_test.cpp)
 target_link_libraries(test_messages_scenarios PRIVATE pgas_test_messaging)
+target_precompile_headers(test_messages_scenarios REUSE_FROM gtest_header_unoptimized)
 
 function(add_scenario name suite)
   add_jobs_at_both_levels(${name} test_messages_scenarios ${suite} ${ARGN})

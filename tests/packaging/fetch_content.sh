@@ -12,7 +12,7 @@ git -C origin -c user.name=test -c user.email=test@example.invalid commit --quie
 
 # A build type with no flags of its own compiles fastest. The parent's tests are not ours.
 build_and_test_consumer -DPGAS_GIT_URL="file://$scratch/origin" -DCMAKE_BUILD_TYPE=None \
-  -DBUILD_TESTING=ON
+  -DBUILD_TESTING=ON -DPGAS_CCACHE=ON
 
 embedded=$scratch/consumer/_deps/pgas-build
 expect_library_from "$embedded/lib" consumer/sum

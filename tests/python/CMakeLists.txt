@@ -16,5 +16,5 @@ pgas_add_job_test(NAME python.ring PES 1 3
 
 pgas_extract_samples(python.md python "${CMAKE_CURRENT_BINARY_DIR}/sample.py")
 pgas_add_job_test(NAME python.page PES 4 COMMAND ${python} "${CMAKE_CURRENT_BINARY_DIR}/sample.py"
-                  ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:pgas>)
-set_tests_properties(python.page.np4 PROPERTIES PASS_REGULAR_EXPRESSION "^\\[0 1 2 3\\]\n$")
+                  ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:pgas>
+                  PROPERTIES PASS_REGULAR_EXPRESSION "^\\[0 1 2 3\\]\n$")

@@ -11,6 +11,9 @@ foreach(family atomic context generic inline lifecycle lock memory movement orde
                rma signal team thread wait)
   add_executable(test_shmem_${family} ${family}_test.cpp)
   target_link_libraries(test_shmem_${family} PRIVATE pgas_test_support)
+  if(NOT family STREQUAL generic)
+    target_precompile_headers(test_shmem_${family} REUSE_FROM gtest_header)
+  endif()
   add_conformance_jobs(${family})
 endforeach()
 

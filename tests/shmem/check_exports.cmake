@@ -1,6 +1,6 @@
 # Checks that LIBRARY exports the names in the file SYMBOLS, their profiling twins, what the
-# extensions' headers in INCLUDE_DIRECTORY declare, the map for inline calls and nothing else, and
-# that it never calls one through a name that a profiling tool may replace.
+# extensions' headers in INCLUDE_DIRECTORY declare, the map for inline calls, the stand-in that
+# orders fork handlers and nothing else, and that it never calls one through a name that a profiling tool may replace.
 cmake_minimum_required(VERSION 3.21)
 
 file(STRINGS "${SYMBOLS}" names REGEX "^[a-z_]")
@@ -23,7 +23,7 @@ foreach(type uint ulong ulonglong int32 int64 uint32 uint64 size ptrdiff)
 endforeach()
 
 list(TRANSFORM names PREPEND p OUTPUT_VARIABLE twins)
-set(expected ${names} ${twins} pgas_inline_map_v1)
+set(expected ${names} ${twins} pgas_inline_map_v1 __register_atfork)
 foreach(header pgas/am.h shmemx.h)
   file(STRINGS "${INCLUDE_DIRECTORY}/${header}" declared REGEX "^PGAS_(API|DATA) ")
   list(TRANSFORM declared REPLACE "^[^(]* ([a-z_]+)[(;].*" "\\1")

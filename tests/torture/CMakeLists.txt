@@ -12,6 +12,5 @@ pgas_add_job_test(NAME torture.shuffled PES 4 COMMAND torture 2000 30
                   ENVIRONMENT PGAS_SHUFFLE=1 PGAS_CHECK=yes)
 pgas_add_job_test(NAME torture.interrupted PES 3 COMMAND torture 3000 30 interrupted)
 
-add_test(NAME torture.kill COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kill-one" $<TARGET_FILE:oshrun>
-                                   $<TARGET_FILE:torture> 5)
-set_tests_properties(torture.kill PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
+pgas_add_test(NAME torture.kill COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kill-one" $<TARGET_FILE:oshrun>
+                                        $<TARGET_FILE:torture> 5)

@@ -22,6 +22,7 @@ add_executable(unit_tests
   tally_test.cpp
   teams_test.cpp)
 target_link_libraries(unit_tests PRIVATE pgas_fake_job GTest::gmock_main rapidcheck)
+target_precompile_headers(unit_tests REUSE_FROM gtest_header)
 
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES

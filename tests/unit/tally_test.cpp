@@ -1,4 +1,4 @@
-#include "runtime/tally.hpp"
+#include "core/tally.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,4 @@
 # The verbs transport, on a real device if there is one, and else on Soft-RoCE in an emulated guest.
-# Booting that takes a while, so each test here is a whole suite.
 
 add_library(strict_adapter MODULE strict_adapter.cpp)
 target_link_libraries(strict_adapter PRIVATE pgas_core ibverbs rdmacm ${CMAKE_DL_LIBS})
@@ -12,19 +11,34 @@ add_executable(stranger stranger.c)
 target_link_libraries(stranger PRIVATE ibverbs rdmacm)
 
 set(backend verbs)
-set(wrapper "${PROJECT_SOURCE_DIR}/scripts/with-rdma" 1200 env TEST_SLOW_NETWORK=1)
-set(time_limit 1600)  # The guest's first boot fetches a kernel.
-include(../network/suites.cmake)
+include(../network/backend.cmake)
 
 set(strict LD_PRELOAD=$<TARGET_FILE:strict_adapter> PGAS_VERBS_RECEIVES=16)
 
+# This one takes the device away, and so boots a guest of its own.
+set(wrapper "${PROJECT_SOURCE_DIR}/scripts/with-rdma" 1200 env TEST_SLOW_NETWORK=1)
+set(properties TIMEOUT 1600 DEPENDS verbs.start_guest)
 add_errors_test($<TARGET_FILE:stranger> $<TARGET_FILE:firewall> $<TARGET_EXISTS:pgas_ucx>)
-add_faults_test(4 5 1)
+
+# The guest's tests take longest, so their cost has CTest start them first. The first boot on a
+# machine fetches a kernel.
+set(guest "${CMAKE_CURRENT_SOURCE_DIR}/guest")
+set(requests "${CMAKE_CURRENT_BINARY_DIR}/requests")
+pgas_add_test(NAME verbs.start_guest COMMAND "${guest}" start "${requests}"
+              PROPERTIES FIXTURES_SETUP guest TIMEOUT 600 COST 2000)
+pgas_add_test(NAME verbs.stop_guest COMMAND "${guest}" stop "${requests}"
+              PROPERTIES FIXTURES_CLEANUP guest)
+set(wrapper "${guest}" run "${requests}")
+set(properties FIXTURES_REQUIRED guest TIMEOUT 660 COST 1000 PROCESSORS 1)
+
 # For longer than a silent host is waited for.
 add_network_test(stopped ENVIRONMENT ${mixed}
                  COMMAND $<TARGET_FILE:oshrun> -n 3 --timeout ${PGAS_TEST_TIMEOUT}
                          $<TARGET_FILE:hardship> first_call_to_stopped_pe 30)
 
+# The others keep the guest's CPUs busy.
+list(APPEND properties RESOURCE_LOCK guest)
+add_faults_test(4 5 1)
 add_network_test(network.strict ENVIRONMENT ${mixed} ${strict} COMMAND ${run_network_test})
 add_network_test(fetch.strict ENVIRONMENT ${mixed} ${strict} TEST_ONLY_FETCHES_ZEROS=1
                  COMMAND ${run_network_test} --gtest_filter=Fetch.*)
@@ -33,14 +47,14 @@ foreach(mode nic cpu)
                    COMMAND ${run_network_test} --gtest_filter=Atomics.*)
 endforeach()
 
-add_suite(shmem.apart.strict shmem "^shmem[.][a-z_]+[.]np2$" ${apart} ${strict})
-add_suite(shmem.mixed shmem "^shmem[.][a-z_]+[.]np5$" ${mixed})
-add_suite(messages.apart.strict messages "^messages[.](default|tiny[.]single)[.]np2$" ${apart} ${strict})
-add_suite(messages.mixed messages "^messages[.]default[.]np5$" ${mixed})
-add_suite(messages.scenarios messages "^messages[.](${scenarios})[.]np" ${apart})
-add_suite(extensions.mixed.strict extensions "^extensions[.]default[.]np3$" ${mixed} ${strict})
-add_suite(torture.strict torture "^torture[.](tiny|interrupted)" ${mixed} ${strict})
-add_suite(cxx.mixed cxx "^cxx[.]default[.]np3$" ${mixed})
+add_variant(apart.strict "^shmem[.][a-z_]+[.]np2$" ${apart} ${strict})
+add_variant(mixed "^shmem[.][a-z_]+[.]np5$" ${mixed})
+add_variant(apart.strict "^messages[.](default|tiny[.]single)[.]np2$" ${apart} ${strict})
+add_variant(mixed "^messages[.]default[.]np5$" ${mixed})
+add_variant(apart "^messages[.](${scenarios})[.]np" ${apart})
+add_variant(mixed.strict "^extensions[.]default[.]np3$" ${mixed} ${strict})
+add_variant(mixed.strict "^torture[.](tiny|interrupted)" ${mixed} ${strict})
+add_variant(mixed "^cxx[.]default[.]np3$" ${mixed})
 
 # UCX's own RDMA. Without the last setting it drops Soft-RoCE's datagrams.
 if(TARGET pgas_ucx)

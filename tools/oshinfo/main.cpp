@@ -32,7 +32,9 @@ void print_all() {
   fmt::print("  ucx: {}\n\n", if_built(PGAS_HAS_UCX, "TCP and large fabrics, between nodes"));
   fmt::print("Launchers:\n  oshrun: on one host\n");
   fmt::print("  pmix: {}\n\n", if_built(PGAS_HAS_PMIX, "srun --mpi=pmix, prterun and mpirun"));
-  fmt::print("Topology:\n  {}\n  memory {} MiB\n\n", Topology().describe(), usable_memory() / kMiB);
+  fmt::print("Topology:\n  {}\n", Topology().describe());
+  if (const auto quota = cpu_quota()) fmt::print("  CPU quota {:g}\n", *quota);
+  fmt::print("  memory {} MiB available\n\n", available_memory() / kMiB);
   fmt::print("Settings:\n{}", describe_settings());
   fmt::print("\nCounters, for pgas_counter:\n");
   for (const CounterName& counter : kCounterNames) {

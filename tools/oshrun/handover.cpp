@@ -10,6 +10,7 @@
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/values.hpp"
+#include "core/variable.hpp"
 #include "keeper.hpp"
 #include "signals.hpp"
 
@@ -26,26 +27,28 @@ void append(Command& command, const Command& more) {
 // By its path, as Open MPI has an oshrun too.
 std::string own_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
-bool is_setting(std::string_view assignment) {
-  return std::ranges::any_of(std::array{"SHMEM_", "SMA_", "PGAS_", "UCX_"},
-                             [&](const char* prefix) { return assignment.starts_with(prefix); });
-}
-
 // What follows the placement on the command line of an oshrun that starts PEs.
 Command program_and_its_options(const Options& options) {
   Command words;
-  for (char** assignment = environ; *assignment != nullptr; ++assignment) {
-    if (is_setting(*assignment)) append(words, {"-x", *assignment});
-  }
-  for (const auto& [name, value] : options.variables) {
-    append(words, {"-x", fmt::format("{}={}", name, value)});
-  }
+  const auto add_variables = [&](const auto& variables) {
+    for (const auto& [name, value] : variables)
+      append(words, {"-x", fmt::format("{}={}", name, value)});
+  };
+  for (const std::string& setting : setting_variables()) append(words, {"-x", setting});
+  add_variables(options.variables);
   if (options.binding != Binding::kShare) {
     append(words, {"--bind-to", options.binding == Binding::kCore ? "core" : "none"});
   }
   if (options.tag_output) words.emplace_back("--tag-output");
-  if (options.command[0].starts_with('-')) words.emplace_back("--");
-  append(words, options.command);
+  for (const Program& program : options.programs) {
+    if (&program != &options.programs.front()) words.emplace_back(":");
+    if (options.programs.size() > 1) append(words, {"-n", std::to_string(*program.n_pes)});
+    add_variables(program.variables);
+    if (program.command[0].starts_with('-') || std::ranges::count(program.command, ":") != 0) {
+      words.emplace_back("--");
+    }
+    append(words, program.command);
+  }
   return words;
 }
 
@@ -71,15 +74,25 @@ Handover to_srun(const Options& options, const Placement& placement) {
       "srun",         "--mpi=pmix",   "--quiet",         "--kill-on-bad-exit=1",
       "--export=ALL", "--input=0",    "--unbuffered",    "--overlap",
       "--whole",      "--overcommit", "--cpu-bind=none", "--distribution=arbitrary"};
-  append(handover.command,
-         {"--job-name=" + std::filesystem::path(options.command[0]).filename().string(),
-          fmt::format("--nodes={}", placement.hosts.size()),
-          fmt::format("--ntasks={}", placement.n_pes())});
+  // No --nodes, which srun refuses beside this distribution from 23.11 on. It counts the hosts
+  // itself. Without --wait, a site's WaitTime would end the PEs that go on after the first has
+  // ended.
+  const std::filesystem::path program = options.programs.front().command[0];
+  append(handover.command, {"--wait=0", "--job-name=" + program.filename().string(),
+                            fmt::format("--ntasks={}", placement.n_pes())});
+  // These stand for --exact and --verbose, which srun refuses beside --whole and --quiet.
+  for (const char* variable : {"SLURM_EXACT", "SLURM_DEBUG"}) {
+    if (std::getenv(variable) != nullptr) handover.unset_variables.emplace_back(variable);
+  }
   name_each_pes_host(handover, placement, "--nodelist", "--nodelist");
   return handover;
 }
 
-// Open MPI 4 takes user names only from an ordinary hostfile, and then numbers its own host first.
+bool has_logins(const Placement& placement) {
+  return !std::ranges::all_of(placement.hosts, &std::string::empty, &Host::user);
+}
+
+// User names are understood only in an ordinary hostfile, and then this host is numbered first.
 void list_logins(Handover& handover, Placement& placement) {
   if (const auto here = std::ranges::find(placement.hosts, this_host(), &Host::name);
       here != placement.hosts.end()) {
@@ -90,41 +103,42 @@ void list_logins(Handover& handover, Placement& placement) {
   for (size_t i = 0; i < placement.hosts.size(); ++i) {
     const Host& host = placement.hosts[i];
     if (host.user.find('.') != std::string::npos) {
-      throw Error("Open MPI 4 cannot log in as {}, because of the dot; set User in ~/.ssh/config",
+      throw Error("Open MPI cannot log in as {}, because of the dot; set User in ~/.ssh/config",
                   host.login());
     }
     handover.host_file.push_back(
         fmt::format("{} slots={}", host.login(), placement.layout.counts[i]));
   }
-  append(handover.command, {"--map-by", "slot", "--hostfile", Handover::kHostFilePath});
+  append(handover.command, {"--hostfile", Handover::kHostFilePath});
 }
 
 Handover to_open_mpi_4(const char* program, Placement& placement) {
   Handover handover;
   handover.command = {program, "--mca", "ess_base_forward_signals", carrier_names(),
                       "--oversubscribe"};
-  if (std::ranges::all_of(placement.hosts, &std::string::empty, &Host::user)) {
+  if (!has_logins(placement)) {
     append(handover.command, {"--mca", "rmaps", "seq"});
     name_each_pes_host(handover, placement, "--host", "--hostfile");
   } else {
+    append(handover.command, {"--map-by", "slot"});
     list_logins(handover, placement);
   }
   return handover;
 }
 
-Handover to_prrte(const char* program, const Placement& placement) {
+Handover to_prrte(const char* program, Placement& placement) {
+  Handover handover;
+  handover.command = {program, "--forward-signals", carrier_names(), "--map-by",
+                      "slot:OVERSUBSCRIBE"};
+  if (has_logins(placement)) {
+    list_logins(handover, placement);
+    return handover;
+  }
   std::vector<std::string> hosts;
   for (size_t i = 0; i < placement.hosts.size(); ++i) {
-    hosts.push_back(fmt::format("{}:{}", placement.hosts[i].login(), placement.layout.counts[i]));
+    hosts.push_back(fmt::format("{}:{}", placement.hosts[i].name, placement.layout.counts[i]));
   }
-  Handover handover;
-  handover.command = {program,
-                      "--forward-signals",
-                      carrier_names(),
-                      "--map-by",
-                      "slot:OVERSUBSCRIBE",
-                      "--host",
-                      fmt::to_string(fmt::join(hosts, ","))};
+  append(handover.command, {"--host", fmt::to_string(fmt::join(hosts, ","))});
   return handover;
 }
 
@@ -145,7 +159,7 @@ Handover to_installed_mpirun(Placement& placement) {
     }
     passed_over = fmt::format(" (the {} on PATH is none: {:?})", program, split(*version, '\n')[0]);
   }
-  throw Error(
+  throw NoLauncher(
       "a job on other hosts needs a PMIx launcher{}; install Open MPI 4 or later (on Debian, "
       "openmpi-bin) or PRRTE{}",
       passed_over, placement.in_allocation ? ", or Slurm's pmix plugin" : "");
@@ -154,6 +168,8 @@ Handover to_installed_mpirun(Placement& placement) {
 Handover to_mpirun(const Options& options, Placement& placement) {
   Handover handover = to_installed_mpirun(placement);
   append(handover.command, {"-n", std::to_string(placement.n_pes()), "--bind-to", "none"});
+  // A job on this host runs as root without it, and should whether or not it uses MPI.
+  if (placement.local && geteuid() == 0) handover.command.emplace_back("--allow-run-as-root");
   // These go by name, to keep their values out of the list of processes.
   Command inherited = {"PATH", "LD_LIBRARY_PATH"};
   append(inherited, options.inherited_variables);
@@ -192,7 +208,10 @@ Handover Handover::plan(const Options& options, Placement placement) {
 }
 
 std::string Handover::for_shell(const Options& options) const {
-  std::string line = shell_line(command);
+  Command whole;
+  for (const std::string& variable : unset_variables) append(whole, {"env", "-u", variable});
+  append(whole, command);
+  std::string line = shell_line(whole);
   if (options.timeout) {
     line = fmt::format("timeout --foreground {} {}", options.timeout->count(), line);
   }
@@ -203,7 +222,8 @@ std::string Handover::for_shell(const Options& options) const {
 }
 
 std::string local_job_for_shell(const Options& options, int n_pes) {
-  Command command = {own_path(), "--host", "localhost", "-n", std::to_string(n_pes)};
+  Command command = {own_path(), "--host", "localhost"};
+  if (options.programs.size() == 1) append(command, {"-n", std::to_string(n_pes)});
   if (options.timeout) append(command, {"--timeout", fmt::to_string(options.timeout->count())});
   append(command, program_and_its_options(options));
   return shell_line(command);

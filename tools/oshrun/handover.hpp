@@ -2,18 +2,23 @@
 
 #include <string>
 
+#include "core/error.hpp"
 #include "options.hpp"
 #include "placement.hpp"
 #include "spawn.hpp"
 
 namespace pgas::oshrun {
 
+struct NoLauncher : Error {
+  using Error::Error;
+};
+
 // The command with which an installed PMIx launcher starts a keeper for each PE.
 struct Handover {
   // Stands in `command` for a file that has the lines of `host_file`.
   static constexpr const char* kHostFilePath = "/dev/fd/3";
 
-  // Throws if no launcher is installed.
+  // Throws NoLauncher if none is installed.
   static Handover plan(const Options& options, Placement placement);
 
   // A line that a POSIX shell runs to the same effect.
@@ -21,6 +26,7 @@ struct Handover {
 
   Command command;
   std::vector<std::string> host_file;  // Empty if the hosts are all in the command.
+  std::vector<std::string> unset_variables;
   bool is_srun = false;
 };
 

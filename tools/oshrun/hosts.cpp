@@ -2,19 +2,18 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
-#include <ifaddrs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <memory>
 #include <sstream>
 
 #include "core/bytes.hpp"
 #include "core/control_block.hpp"
 #include "core/error.hpp"
+#include "core/ip.hpp"
 #include "core/values.hpp"
 #include "spawn.hpp"
 
@@ -122,20 +121,6 @@ std::string read_hostfile(const std::string& path) {
   return text;
 }
 
-bool is_own_address(in_addr address) {
-  if (ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET) return true;
-  ifaddrs* first = nullptr;
-  checked(getifaddrs(&first), "list this host's addresses");
-  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(first, freeifaddrs);
-  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
-    const auto* own = reinterpret_cast<const sockaddr_in*>(entry->ifa_addr);
-    if (own != nullptr && own->sin_family == AF_INET && own->sin_addr.s_addr == address.s_addr) {
-      return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 void HostList::add_list(std::string_view list) {
@@ -190,8 +175,9 @@ std::string this_host() {
 
 bool is_this_host(std::string_view name) {
   const std::string lower = lowercase(name);
-  if (in_addr address{}; inet_pton(AF_INET, lower.c_str(), &address) == 1) {
-    return is_own_address(address);
+  if (sockaddr_in address{AF_INET, 0, {}, {}};
+      inet_pton(AF_INET, lower.c_str(), &address.sin_addr) == 1) {
+    return is_own_address(*IpAddress::of(reinterpret_cast<const sockaddr*>(&address)));
   }
   // A longer name than ours may be that of a namesake in another domain.
   const std::string own = this_host();

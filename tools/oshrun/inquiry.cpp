@@ -16,6 +16,9 @@ constexpr auto kTimeToAnswer = 3s;
 
 Whereabouts whereabouts_in(const ControlBlock::Seat& seat, pid_t process) {
   if (process == 0) return Whereabouts::elsewhere("no longer running");
+  if (seat.exit != ControlBlock::Exit::kNone) {
+    return Whereabouts::elsewhere("past exit(0), and waiting for the others");
+  }
   if (seat.inquiry == kAnswered) return seat.whereabouts;
   if (seat.inquiry == kAnswering) return Whereabouts::elsewhere("waiting in a call");
   if (seat.meeting) return Whereabouts::elsewhere("waiting in shmem_init or shmem_finalize");

@@ -12,7 +12,9 @@
 #include "core/values.hpp"
 #include "daemon_watch.hpp"
 #include "descendants.hpp"
+#include "exit_notice.hpp"
 #include "launch.hpp"
+#include "lifeline.hpp"
 #include "relay.hpp"
 #include "reports.hpp"
 #include "supervisor.hpp"
@@ -39,6 +41,11 @@ std::string slurm_step() {
   return job != nullptr && step != nullptr ? fmt::format("{}.{}", job, step) : "";
 }
 
+std::string contact_for_lifeline() {
+  const char* contact = std::getenv(kReportsVariable);
+  return contact != nullptr ? contact : "";
+}
+
 class Keeper {
  public:
   Keeper(const KeeperOrders& orders, const Signals& signals) : orders_(orders), signals_(signals) {
@@ -58,6 +65,9 @@ class Keeper {
     }
   }
 
+  // After run(): whether this host can no longer reach oshrun's.
+  bool is_cut_off() { return cut_off_ || !lifeline_.confirm(); }
+
  private:
   pid_t start() {
     const Options& options = orders_.options;
@@ -65,13 +75,14 @@ class Keeper {
     const std::vector<cpu_set_t> cpus = cpus_of_pes(options.binding, seat.host_pes);
     set_job_variables(options, orders_.layout.n_pes());
     set_variable(kPeVariable, std::to_string(pe_));
-    unsetenv(kControlVariable);  // That of a local job within which this one was started.
+    control_ = ControlBlock::create({.of_a_keeper = true, .variables = variables_to_keep()});
 
     // Without tags the PE keeps the launcher's streams, which may be terminals.
     std::array<File, 2> output;
     if (options.tag_output) output = relay_.connect(pe_);
-    Spawner spawner(options.command);
+    Spawner spawner(options.program_of(pe_).command);
     const pid_t pid = spawner.start([&] {
+      take_seat(control_->seat(0), options.program_of(pe_));
       if (options.tag_output) redirect_output(output);
       bind_to(cpus, seat.index);
       signals_.restore_mask();
@@ -82,10 +93,13 @@ class Keeper {
   }
 
   std::optional<int> await(pid_t pid, const File& owner) {
-    for (;;) {
-      std::array<pollfd, 2> events{{{signals_.descriptor(), POLLIN, 0}, {owner.get(), 0, 0}}};
-      poll(events.data(), events.size(), -1);
-      if (events[1].revents != 0) return std::nullopt;
+    for (ExitNotice exit_notice(*control_);;) {
+      std::array<pollfd, 3> events{
+          {{signals_.descriptor(), POLLIN, 0}, {owner.get(), 0, 0}, lifeline_.event()}};
+      poll(events.data(), events.size(), static_cast<int>(ExitNotice::kTimeBetweenLooks.count()));
+      cut_off_ = events[2].revents != 0 && lifeline_.is_lost();
+      if (events[1].revents != 0 || cut_off_) return std::nullopt;
+      if (exit_notice.look()) tell_of_early_exit();
       if (events[0].revents == 0) continue;
       if (const auto signal = signals_.next()) on_signal(*signal, pid);
       int wait_status = 0;
@@ -93,6 +107,11 @@ class Keeper {
         if (ended == pid) return wait_status;
       }
     }
+  }
+
+  void tell_of_early_exit() const {
+    report(Report::Kind::kExitedEarly, 0, "");
+    if (!reporting_) write_all(STDERR_FILENO, ExitNotice::text_for(pe_));
   }
 
   void on_signal(int signal, pid_t pid) {
@@ -127,6 +146,9 @@ class Keeper {
   const int pe_ = launched_pe();
   const bool reporting_ = std::getenv(kReportsVariable) != nullptr;
   bool dismissed_ = false;  // The launcher is ending the job, so the PE's end is no news.
+  Lifeline lifeline_{contact_for_lifeline(), pe_};
+  bool cut_off_ = false;
+  std::optional<ControlBlock> control_;
   Relay relay_{/*tag_lines=*/true};
 };
 
@@ -149,9 +171,10 @@ std::optional<KeeperOrders> KeeperOrders::parse(std::span<char* const> words) {
 
 int keep_pe(const KeeperOrders& orders, const Signals& signals, const File& owner, pid_t starter) {
   const DaemonWatch daemon(starter);
-  const int status = Keeper(orders, signals).run(owner);
+  Keeper keeper(orders, signals);
+  const int status = keeper.run(owner);
   Descendants::kill_all();
-  if (status != 0) daemon.end_if_it_lingers();
+  if (status != 0 || keeper.is_cut_off()) daemon.end_if_it_lingers();
   return status;
 }
 

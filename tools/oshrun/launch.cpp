@@ -3,14 +3,17 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "core/error.hpp"
 #include "core/topology.hpp"
+#include "core/variable.hpp"
 
 namespace pgas::oshrun {
 namespace {
 
 constexpr rlim_t kDescriptorsPerPe = 2;
-constexpr rlim_t kOtherDescriptors = 20;
+constexpr rlim_t kOtherDescriptors = 24;
 
 }  // namespace
 
@@ -25,6 +28,19 @@ std::vector<cpu_set_t> cpus_of_pes(Binding binding, int host_pes) {
 void set_job_variables(const Options& options, int n_pes) {
   for (const auto& [name, value] : options.variables) set_variable(name, value);
   set_variable(kPeCountVariable, std::to_string(n_pes));
+  // Those of a job within which this one was started.
+  for (const char* variable : {kPeVariable, kControlVariable, kJoinedVariable}) unsetenv(variable);
+}
+
+std::vector<std::string> variables_to_keep() {
+  std::vector<std::string> variables = variables_starting_with({"OSHRUN_", "PMIX_"});
+  std::ranges::copy(setting_variables(), std::back_inserter(variables));
+  return variables;
+}
+
+void take_seat(ControlBlock::Seat& seat, const Program& program) {
+  seat.spawned = getpid();
+  for (const auto& [name, value] : program.variables) set_variable(name, value);
 }
 
 void bind_to(const std::vector<cpu_set_t>& cpus, int index) noexcept {
@@ -36,37 +52,43 @@ void redirect_output(const std::array<File, 2>& output) noexcept {
   dup2(output[1].get(), STDERR_FILENO);
 }
 
+rlimit raise_descriptor_limit() {
+  rlimit original{};
+  checked(getrlimit(RLIMIT_NOFILE, &original), "read `ulimit -n`");
+  const rlimit raised{original.rlim_max, original.rlim_max};
+  checked(setrlimit(RLIMIT_NOFILE, &raised), "raise `ulimit -n`");
+  return original;
+}
+
 Launcher::Launcher(const Options& options, int n_pes, const Signals& signals)
     : options_(options),
       signals_(signals),
       n_pes_(n_pes),
       cpus_(cpus_of_pes(options.binding, n_pes)) {
-  allow_descriptors();
-}
-
-void Launcher::allow_descriptors() {
-  checked(getrlimit(RLIMIT_NOFILE, &original_descriptors_), "read `ulimit -n`");
   const rlim_t most = original_descriptors_.rlim_max;
   const rlim_t needed = kDescriptorsPerPe * static_cast<rlim_t>(n_pes_) + kOtherDescriptors;
   if (needed > most) {
     throw Error("{} PEs need {} open files, but the limit is {}; raise `ulimit -n`", n_pes_, needed,
                 most);
   }
-  const rlimit raised{most, most};
-  checked(setrlimit(RLIMIT_NOFILE, &raised), "raise `ulimit -n`");
 }
 
 std::vector<pid_t> Launcher::start(const ControlBlock& control, Relay& relay) const {
-  set_job_variables(options_, n_pes_);
   set_variable(kControlVariable, std::to_string(control.bequeath()));
   const File no_input(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
-  Spawner spawner(options_.command);
+  std::optional<Spawner> spawner;
 
   std::vector<pid_t> pids;
   for (int pe = 0; pe < n_pes_; ++pe) {
     set_variable(kPeVariable, std::to_string(pe));
     const std::array<File, 2> output = relay.connect(pe);
-    pids.push_back(spawner.start([&] {
+    const Program& program = options_.program_of(pe);
+    if (pe == 0 || &program != &options_.program_of(pe - 1)) {
+      if (spawner) spawner->confirm();
+      spawner.emplace(program.command);
+    }
+    pids.push_back(spawner->start([&] {
+      take_seat(control.seat(pe), program);
       if (pe != 0) dup2(no_input.get(), STDIN_FILENO);
       redirect_output(output);
       bind_to(cpus_, pe);
@@ -74,7 +96,7 @@ std::vector<pid_t> Launcher::start(const ControlBlock& control, Relay& relay) co
       signals_.restore_mask();
     }));
   }
-  spawner.confirm();
+  spawner->confirm();
   return pids;
 }
 

@@ -21,9 +21,16 @@ std::vector<cpu_set_t> cpus_of_pes(Binding binding, int host_pes);
 
 void set_job_variables(const Options& options, int n_pes);
 
+// After set_job_variables(): those that a PE must get even if its wrapper clears the environment.
+std::vector<std::string> variables_to_keep();
+
 // For a process that is about to become a PE.
+void take_seat(ControlBlock::Seat& seat, const Program& program);
 void bind_to(const std::vector<cpu_set_t>& cpus, int index) noexcept;
 void redirect_output(const std::array<File, 2>& output) noexcept;
+
+// Raises `ulimit -n` to its hard limit, and returns what it was.
+rlimit raise_descriptor_limit();
 
 // Starts the PEs of a job on this host.
 class Launcher {
@@ -34,13 +41,11 @@ class Launcher {
   std::vector<pid_t> start(const ControlBlock& control, Relay& relay) const;
 
  private:
-  void allow_descriptors();
-
   const Options& options_;
   const Signals& signals_;
   int n_pes_;
   std::vector<cpu_set_t> cpus_;
-  rlimit original_descriptors_{};
+  rlimit original_descriptors_ = raise_descriptor_limit();
 };
 
 }  // namespace pgas::oshrun

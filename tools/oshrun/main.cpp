@@ -7,15 +7,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <functional>
 
 #include "core/error.hpp"
+#include "core/mpi.hpp"
 #include "core/version.hpp"
 #include "descendants.hpp"
 #include "handover.hpp"
 #include "keeper.hpp"
 #include "launch.hpp"
+#include "linked_libraries.hpp"
 #include "options.hpp"
 #include "placement.hpp"
 #include "relay.hpp"
@@ -31,11 +34,14 @@ constexpr int kUsageStatus = 2;
 int run_local_job(const Options& options, int n_pes, const Signals& signals, const File& owner) {
   const Descendants descendants;
   const Launcher launcher(options, n_pes, signals);
-  const ControlBlock control = ControlBlock::create(n_pes, isatty(STDOUT_FILENO) != 0);
+  set_job_variables(options, n_pes);
+  const ControlBlock control = ControlBlock::create(
+      {.n_pes = n_pes, .terminal = isatty(STDOUT_FILENO) != 0, .variables = variables_to_keep()});
   Relay relay(options.tag_output);
   Outcome outcome;
   try {
-    Supervisor supervisor(control, launcher.start(control, relay), signals);
+    std::vector<pid_t> pids = launcher.start(control, relay);
+    Supervisor supervisor(control, std::move(pids), signals, relay.connect_oshrun());
     relay.start();
     outcome = supervisor.run(options.timeout, owner.get());
   } catch (const CannotRun& failure) {
@@ -79,10 +85,10 @@ int in_two_processes(const Signals& signals, IfKilled if_killed,
                      const std::function<int(const File&)>& job) {
   Pipe owner = Pipe::open();
   Descendants::adopt_orphans();
-  const pid_t child = checked(fork(), "start the job");
+  const pid_t child = checked_fork("start the job");
   if (child != 0) return stand_by(child, signals, if_killed);
   owner.write_end = File();
-  prctl(PR_SET_NAME, "pgas-job");  // So that `pkill -9 oshrun` leaves us to clean up.
+  prctl(PR_SET_NAME, kJobProcessName);  // So that `pkill -9 oshrun` leaves us to clean up.
   Descendants::adopt_orphans();
   return job(owner.read_end);
 }
@@ -101,13 +107,29 @@ int run_here(const Options& options, int n_pes) {
   });
 }
 
-int hand_over(const Options& options, const Placement& placement) {
-  const Handover handover = Handover::plan(options, placement);
+int hand_over(const Options& options, const Placement& placement, const Handover& handover) {
   if (options.dry_run) return print(handover.for_shell(options) + "\n");
   const Signals signals;
   return in_two_processes(signals, IfKilled::kSaySo, [&](const File& owner) {
-    return run_remote_job(options, handover, placement.n_pes(), signals, owner);
+    return run_remote_job(options, handover, placement, signals, owner);
   });
+}
+
+bool uses_mpi(const Program& program) {
+  return std::ranges::any_of(libraries_linked_by(program.command[0]), mpi::is_library);
+}
+
+// MPI can join only a PMIx launcher. If none is installed, the library will say what is wrong.
+int run(const Options& options, const Placement& placement) {
+  if (!placement.local ||
+      (placement.n_pes() > 1 && std::ranges::any_of(options.programs, uses_mpi))) {
+    try {
+      return hand_over(options, placement, Handover::plan(options, placement));
+    } catch (const NoLauncher&) {
+      if (!placement.local) throw;
+    }
+  }
+  return run_here(options, placement.n_pes());
 }
 
 int run_as_keeper(const KeeperOrders& orders) {
@@ -140,7 +162,7 @@ int main(int argc, char** argv) {
     if (options.action == Options::Action::kVersion) {
       return print(fmt::format("oshrun from {}\n", pgas::version_line()));
     }
-    return placement.local ? run_here(options, placement.n_pes()) : hand_over(options, placement);
+    return run(options, placement);
   } catch (const CannotRun& failure) {
     std::fprintf(stderr, "oshrun: %s\n", failure.cause.c_str());
     return failure.status;

@@ -1,7 +1,10 @@
 #include "options.hpp"
 
+#include <algorithm>
 #include <charconv>
+#include <climits>
 #include <cstdlib>
+#include <ranges>
 
 #include "core/control_block.hpp"
 #include "core/error.hpp"
@@ -44,12 +47,14 @@ std::chrono::duration<double> parse_timeout(std::string_view text) {
   throw Error("--timeout {:?} is not valid; it takes a number of seconds above 0", text);
 }
 
+// A value that is given before the first program is for all.
 void add_variable(Options& options, std::string_view text) {
   const size_t equals = text.find('=');
   const std::string name(text.substr(0, equals));
   if (name.empty()) throw Error("-x {:?} is not valid; it takes NAME or NAME=VALUE", text);
   if (equals != std::string_view::npos) {
-    options.variables.emplace_back(name, text.substr(equals + 1));
+    (options.programs.size() == 1 ? options.variables : options.programs.back().variables)
+        .emplace_back(name, text.substr(equals + 1));
   } else if (std::getenv(name.c_str()) == nullptr) {
     fmt::print(stderr, "oshrun: warning: -x {}: no such variable is set\n", name);
   } else {
@@ -90,7 +95,10 @@ class Words {
     if (attached_) throw Error("{} takes no value", option_);
     if (rest_.empty() || rest_.front()[0] != '-') return std::nullopt;
     option_ = take();
-    if (option_ == "--") return std::nullopt;
+    if (option_ == "--") {
+      past_dashes_ = true;
+      return std::nullopt;
+    }
     if (const size_t equals = option_.find('='); equals != std::string_view::npos) {
       attached_ = option_.substr(equals + 1);
       option_ = option_.substr(0, equals);
@@ -107,7 +115,16 @@ class Words {
   // For an option whose value may be left out, and so cannot be the next word.
   std::string_view value_or(std::string_view otherwise) { return attached_ ? value() : otherwise; }
 
-  std::span<char* const> rest() const { return rest_; }
+  // Takes the words up to a colon that starts another part, if there is one.
+  Command command() {
+    Command words;
+    while (!rest_.empty() && (past_dashes_ || rest_.front() != std::string_view(":"))) {
+      past_dashes_ |= words.emplace_back(take()) == "--";
+    }
+    return words;
+  }
+
+  bool next_part() { return !rest_.empty() && !take().empty(); }
 
  private:
   std::string_view take() { return std::exchange(rest_, rest_.subspan(1)).front(); }
@@ -115,25 +132,24 @@ class Words {
   std::span<char* const> rest_;
   std::string_view option_;
   std::optional<std::string_view> attached_;
+  bool past_dashes_ = false;
 };
 
-}  // namespace
-
-Options Options::parse(std::span<char* const> words) {
-  Options options;
-  Words input(words);
+void parse_part(Words& input, Options& options) {
+  using Action = Options::Action;
+  Program& program = options.programs.emplace_back();
   bool has_list = false;
   bool has_file = false;
   while (const auto option = input.next_option()) {
     if (option == "-n" || option == "-np" || option == "--np") {
-      options.n_pes = parse_pes(*option, input.value());
+      program.n_pes = parse_pes(*option, input.value());
     } else if (option == "--host" || option == "--hosts" || option == "-host" ||
                option == "-hosts" || option == "-H") {
-      options.hosts.add_list(input.value());
+      program.hosts.add_list(input.value());
       has_list = true;
     } else if (option == "--hostfile" || option == "-hostfile" || option == "--machinefile" ||
                option == "-machinefile" || option == "-f") {
-      options.hosts.add_file(std::string(input.value()));
+      program.hosts.add_file(std::string(input.value()));
       has_file = true;
     } else if (option == "--ppn" || option == "-ppn") {
       options.pes_per_host = parse_pes_per_host(*option, input.value());
@@ -166,20 +182,58 @@ Options Options::parse(std::span<char* const> words) {
   }
   // To mpirun the list would be a filter for the file, so adding them up would surprise.
   if (has_list && has_file) throw Error("give either --host or --hostfile, not both");
-  if (options.action == Action::kRun && input.rest().empty()) {
-    throw Error("no program to run; see oshrun --help");
+  program.command = input.command();
+}
+
+void require_complete(const std::vector<Program>& programs) {
+  constexpr std::string_view kAdvice = "a colon starts another program, unless -- comes before it";
+  const bool hosts_for_each = std::ranges::any_of(
+      programs | std::views::drop(1), [](const Program& it) { return !it.hosts.hosts().empty(); });
+  int64_t pes = 0;
+  for (const Program& program : programs) {
+    if (programs.size() == 1 && program.command.empty()) {
+      throw Error("no program to run; see oshrun --help");
+    }
+    if (program.command.empty()) throw Error("a part of the line has no program; {}", kAdvice);
+    if (programs.size() > 1 && !program.n_pes) {
+      throw Error("{:?} needs a -n of its own; {}", program.command[0], kAdvice);
+    }
+    if (hosts_for_each && program.hosts.hosts().empty()) {
+      throw Error("{:?} has no hosts; name them for each program, or for the first alone",
+                  program.command[0]);
+    }
+    if ((pes += program.n_pes.value_or(0)) > INT_MAX) throw Error("the programs have too many PEs");
   }
-  if (options.action == Action::kRun && !options.dry_run)
-    require_writable_reports(reports_of(options));
-  options.command.assign(input.rest().begin(), input.rest().end());
+}
+
+}  // namespace
+
+Options Options::parse(std::span<char* const> words) {
+  Options options;
+  Words input(words);
+  do {
+    parse_part(input, options);
+  } while (input.next_part());
+  if (options.action != Action::kRun) return options;
+  require_complete(options.programs);
+  if (!options.dry_run) require_writable_reports(reports_of(options));
   return options;
 }
 
+const Program& Options::program_of(int pe) const {
+  for (const Program& program : programs) {
+    if (pe < program.n_pes.value_or(INT_MAX)) return program;
+    pe -= *program.n_pes;
+  }
+  return programs.back();
+}
+
 std::string_view usage() noexcept {
-  return R"(Usage: oshrun [OPTION]... PROGRAM [ARGUMENT]...
+  return R"(Usage: oshrun [OPTION]... PROGRAM [ARGUMENT]... [: -n N PROGRAM [ARGUMENT]...]...
 Runs an OpenSHMEM program on this host, on the hosts named, or in the present Slurm allocation.
 
-  -n N, -np N          start N PEs (default: one for each core, or for each slot of the hosts)
+  -n N, -np N          start N PEs (default: one for each core, within any CPU quota, or one for
+                       each slot of the hosts)
   --host A,B:4,...     run on these hosts, which have one slot unless a number follows
   --hostfile FILE      run on the hosts in FILE, with lines such as "A", "A:4" or "A slots=4"
   --ppn N              put N PEs on each host
@@ -195,6 +249,9 @@ Runs an OpenSHMEM program on this host, on the hosts named, or in the present Sl
   --dry-run            print the command that would run the job
   --version            print the version
   --help               print this help
+
+Programs that are parted by colons run as one job, and each needs its own -n. After --, a colon is
+the program's.
 
 Standard input goes to PE 0. The exit status is 0 if all PEs end well, and otherwise that of the
 first to fail, or 128 plus the signal that killed it.

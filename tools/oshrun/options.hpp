@@ -15,15 +15,25 @@ namespace pgas::oshrun {
 
 enum class Binding { kShare, kCore, kNone };
 
+// One part of a command line, between colons.
+struct Program {
+  Command command;
+  std::optional<int> n_pes;
+  HostList hosts;
+  std::vector<std::pair<std::string, std::string>> variables;  // Beside those of the whole job.
+};
+
 struct Options {
   enum class Action { kRun, kHelp, kVersion };
 
   // Takes the words after the command's name. Throws on a bad one.
   static Options parse(std::span<char* const> words);
 
+  const Program& program_of(int pe) const;
+
   Action action = Action::kRun;
-  std::optional<int> n_pes;
-  HostList hosts;
+  std::vector<Program>
+      programs;  // In the order of their PEs. If there are several, each has n_pes.
   std::optional<int> pes_per_host;
   std::vector<std::pair<std::string, std::string>> variables;
   std::vector<std::string> inherited_variables;  // Those of -x that keep their value.
@@ -31,7 +41,6 @@ struct Options {
   std::optional<std::chrono::duration<double>> timeout;
   bool tag_output = false;
   bool dry_run = false;
-  Command command;
 };
 
 std::string_view usage() noexcept;

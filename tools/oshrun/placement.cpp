@@ -8,6 +8,7 @@
 
 #include "core/control_block.hpp"
 #include "core/error.hpp"
+#include "core/limits.hpp"
 #include "core/topology.hpp"
 #include "slurm.hpp"
 
@@ -75,10 +76,13 @@ void check_fit(int pes, const std::vector<Host>& hosts, std::optional<int> per_h
   }
 }
 
-}  // namespace
+// A container's quota leaves all cores in view, but not their time.
+int default_local_pes() {
+  const int cores = Topology().cores();
+  return static_cast<int>(std::clamp<double>(cpu_quota().value_or(cores), 1, cores));
+}
 
-Placement Placement::plan(const Options& options) {
-  std::vector<Host> hosts = options.hosts.hosts();
+Placement place(std::vector<Host> hosts, std::optional<int> n_pes, std::optional<int> per_host) {
   const bool named = !hosts.empty();
   const std::vector<Host> allocation =
       named && std::ranges::all_of(hosts, is_here) ? std::vector<Host>() : allocated_hosts();
@@ -87,14 +91,14 @@ Placement Placement::plan(const Options& options) {
   } else if (!named) {
     Host& here = hosts.emplace_back();
     here.name = this_host();
-    if (!options.n_pes) here.slots = Topology().cores();
+    if (!n_pes) here.slots = default_local_pes();
   }
-  for (Host& host : hosts) host.slots = options.pes_per_host.value_or(host.slots);
+  for (Host& host : hosts) host.slots = per_host.value_or(host.slots);
 
-  const int pes = options.n_pes.value_or(total(hosts, slots_of));
-  check_fit(pes, hosts, options.pes_per_host);
+  const int pes = n_pes.value_or(total(hosts, slots_of));
+  check_fit(pes, hosts, per_host);
   // As others do: mpirun fills one host after another, and srun uses all of an allocation's nodes.
-  const int at_once = named || options.pes_per_host ? INT_MAX : 1;
+  const int at_once = named || per_host ? INT_MAX : 1;
   std::vector<int> counts(hosts.size());
   deal(deal(pes, at_once, hosts, slots_of, counts), 1, hosts, capacity_of, counts);
 
@@ -106,6 +110,41 @@ Placement Placement::plan(const Options& options) {
   placement.local = std::ranges::all_of(placement.hosts, is_here);
   placement.in_allocation = !allocation.empty();
   return placement;
+}
+
+// The PEs of a host have consecutive numbers, so only the last host so far can get more.
+void append(Placement& whole, const Placement& part) {
+  for (size_t i = 0; i < part.hosts.size(); ++i) {
+    const Host& host = part.hosts[i];
+    const auto known = std::ranges::find(whole.hosts, host.name, &Host::name);
+    if (known == whole.hosts.end()) {
+      whole.hosts.push_back(host);
+      whole.layout.counts.push_back(0);
+    } else if (known + 1 != whole.hosts.end()) {
+      throw Error("{} is named for two programs, with another host in between", host.name);
+    }
+    if ((whole.layout.counts.back() += part.layout.counts[i]) > kMaxHostPes) {
+      throw Error("{} would have more than the {} PEs that a host can", host.name, kMaxHostPes);
+    }
+  }
+  whole.local &= part.local;
+  whole.in_allocation |= part.in_allocation;
+}
+
+}  // namespace
+
+Placement Placement::plan(const Options& options) {
+  const Program& first = options.programs.front();
+  if (options.programs.size() == 1 || options.programs.back().hosts.hosts().empty()) {
+    std::optional<int> n_pes = first.n_pes;
+    for (size_t i = 1; i < options.programs.size(); ++i) *n_pes += *options.programs[i].n_pes;
+    return place(first.hosts.hosts(), n_pes, options.pes_per_host);
+  }
+  Placement whole{.hosts = {}, .layout = {}, .local = true};
+  for (const Program& program : options.programs) {
+    append(whole, place(program.hosts.hosts(), program.n_pes, options.pes_per_host));
+  }
+  return whole;
 }
 
 }  // namespace pgas::oshrun

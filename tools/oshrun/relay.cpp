@@ -53,11 +53,6 @@ bool same_file(int one, int other) {
 
 }  // namespace
 
-bool reader_is_behind() noexcept {
-  std::array<pollfd, 2> sinks{{{STDOUT_FILENO, POLLOUT, 0}, {STDERR_FILENO, POLLOUT, 0}}};
-  return poll(sinks.data(), sinks.size(), 0) < std::ssize(sinks);
-}
-
 std::string describe_lost_output(int error) {
   return "cannot write the job's output: " + describe_errno(error);
 }
@@ -76,13 +71,14 @@ Relay::Relay(bool tag_lines)
       errors_(same_file(STDOUT_FILENO, STDERR_FILENO) ? &output_ : &own_errors_) {}
 
 std::array<File, 2> Relay::connect(int pe) {
-  const auto open_stream = [&](Sink* sink) {
-    Pipe pipe = Pipe::open();
-    checked(fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK), "set up a pipe");
-    streams_.push_back({pe, sink, std::move(pipe.read_end), {}, {}});
-    return std::move(pipe.write_end);
-  };
-  return {open_stream(&output_), open_stream(errors_)};
+  return {open_stream(pe, &output_), open_stream(pe, errors_)};
+}
+
+File Relay::open_stream(int pe, Sink* sink) {
+  Pipe pipe = Pipe::open();
+  checked(fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK), "set up a pipe");
+  streams_.push_back({pe, sink, std::move(pipe.read_end), {}, {}});
+  return std::move(pipe.write_end);
 }
 
 void Relay::start() {
@@ -91,7 +87,7 @@ void Relay::start() {
 
 void Relay::finish() {
   stop_.write_end = File();
-  if (thread_.joinable()) thread_.join();
+  thread_ = {};
 }
 
 void Relay::say(std::string_view line) {
@@ -162,7 +158,7 @@ void Relay::emit(Stream& stream, Partial partial) {
 
   const std::string_view text(stream.pending.data(), length);
   if (other != nullptr) write_to(sink, "\n");
-  tag_lines_ ? write_to(sink, tagged(stream, text)) : write_to(sink, text);
+  tag_lines_&& stream.pe != kOshrun ? write_to(sink, tagged(stream, text)) : write_to(sink, text);
   sink.unfinished_line = text.back() == '\n' ? nullptr : &stream;
   stream.pending.erase(0, length);
 }

@@ -5,14 +5,11 @@
 #include <deque>
 #include <optional>
 #include <string>
-#include <thread>
 
 #include "core/file.hpp"
+#include "core/thread.hpp"
 
 namespace pgas::oshrun {
-
-// Whether our standard output or standard error is full, and so holds up whoever writes to it.
-bool reader_is_behind() noexcept;
 
 std::string describe_lost_output(int error);
 
@@ -31,6 +28,9 @@ class Relay {
 
   // The descriptors to give `pe` as its standard output and standard error.
   std::array<File, 2> connect(int pe);
+
+  // The descriptor for what oshrun itself has to say while the job runs.
+  File connect_oshrun() { return open_stream(kOshrun, errors_); }
 
   void start();
 
@@ -64,6 +64,9 @@ class Relay {
 
   enum class Partial { kHold, kShow };
 
+  static constexpr int kOshrun = -1;  // In place of a PE.
+
+  File open_stream(int pe, Sink* sink);
   void run();
   bool read_from(Stream& stream);
   void emit(Stream& stream, Partial partial);
@@ -77,7 +80,7 @@ class Relay {
   std::deque<Stream> streams_;
   std::optional<int> write_error_;
   Pipe stop_ = Pipe::open();
-  std::jthread thread_;
+  Thread thread_;
 };
 
 }  // namespace pgas::oshrun

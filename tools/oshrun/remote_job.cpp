@@ -7,12 +7,15 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <memory>
 #include <set>
 #include <thread>
 
 #include "core/error.hpp"
 #include "core/thread.hpp"
 #include "descendants.hpp"
+#include "launch.hpp"
+#include "lifeline.hpp"
 #include "relay.hpp"
 #include "reports.hpp"
 #include "supervisor.hpp"
@@ -25,13 +28,16 @@ using Clock = std::chrono::steady_clock;
 
 constexpr auto kTimeToReachPes = 5s;
 
+// For a launcher that has no PE left, and no output. Thousands of daemons may have to report.
+constexpr auto kTimeToWindUp = 15s;
+
 // The launcher cannot read our terminal, as it is in a session of its own.
-void copy_typed_input(File sink) {
-  start_thread("pgas/input", [sink = std::move(sink)] {
+void copy_typed_input(File pipe) {
+  start_thread("pgas/input", [sink = std::make_shared<File>(std::move(pipe))] {
     for (std::string text;; text.clear()) {
       errno = 0;
       if (read_more(STDIN_FILENO, text)) {
-        if (!write_all(sink.get(), text)) return;
+        if (!write_all(sink->get(), text)) return;
       } else if (errno == EIO) {
         std::this_thread::sleep_for(kRecheckInterval);  // We are in the background.
       } else {
@@ -46,9 +52,11 @@ struct Streams {
   LauncherStream errors{STDERR_FILENO};
 };
 
-pid_t start_launcher(const Handover& handover, const Signals& signals, Streams& streams) {
+pid_t start_launcher(const Handover& handover, const Signals& signals, Streams& streams,
+                     const Lifelines& lifelines) {
   Command command = handover.command;
-  set_variable(kReportsVariable, "1");
+  set_variable(kReportsVariable, lifelines.contact());
+  for (const std::string& variable : handover.unset_variables) unsetenv(variable.c_str());
   if (!handover.is_srun) command.insert(command.begin() + 1, {"-x", kReportsVariable});
   const File hosts = File::in_memory("pgas-hosts", 0);
   if (!handover.host_file.empty()) {
@@ -78,8 +86,13 @@ pid_t start_launcher(const Handover& handover, const Signals& signals, Streams& 
 // Follows the keepers' reports, and decides when the launcher has had its time.
 class LauncherWatch {
  public:
-  LauncherWatch(const Handover& handover, pid_t launcher, int n_pes, Streams& streams)
-      : handover_(handover), launcher_(launcher), unstarted_(n_pes), streams_(streams) {}
+  LauncherWatch(const Handover& handover, pid_t launcher, int n_pes, Streams& streams,
+                Lifelines& lifelines)
+      : handover_(handover),
+        launcher_(launcher),
+        unstarted_(n_pes),
+        streams_(streams),
+        lifelines_(lifelines) {}
 
   // Returns once the launcher has ended, or has to be killed.
   void run(std::optional<std::chrono::duration<double>> timeout, const Signals& signals,
@@ -90,6 +103,7 @@ class LauncherWatch {
           {{signals.descriptor(), POLLIN, 0}, {dismissed() ? -1 : owner, 0, 0}}};
       poll(events.data(), events.size(), static_cast<int>(kRecheckInterval.count()));
       read_reports();
+      watch_hosts();
       if (events[1].revents != 0) dismiss();
       if (events[0].revents != 0) {
         if (const auto signal = signals.next()) on_signal(*signal);
@@ -153,6 +167,27 @@ class LauncherWatch {
     }
   }
 
+  void watch_hosts() {
+    for (const Lifelines::News& news : lifelines_.poll()) {
+      running_.erase(news.pe);
+      if (!news.lost) continue;
+      // The launcher is ending already if a PE has failed.
+      if (dismiss_at_ == kNever) dismiss();
+      record(EXIT_FAILURE,
+             fmt::format("{}, the host of PE {}, no longer answers; it is down or cut off",
+                         news.host, news.pe));
+    }
+    const size_t output = streams_.output.bytes_copied() + streams_.errors.bytes_copied();
+    if (std::exchange(output_seen_, output) != output || reader_is_behind() || unstarted_ != 0 ||
+        !running_.empty()) {
+      idle_looks_ = 0;
+    } else if (++idle_looks_ * kRecheckInterval >= kTimeToWindUp) {
+      record(EXIT_FAILURE, handover_.command[0] +
+                               " did not end after the last PE; a host may be down or cut off");
+      dismiss();
+    }
+  }
+
   // Left to itself, a launcher whose reader has quit crashes, or goes on for ever.
   bool output_is_lost() {
     const int error = std::max(streams_.output.write_error(), streams_.errors.write_error());
@@ -207,6 +242,9 @@ class LauncherWatch {
   pid_t launcher_;
   int unstarted_;
   Streams& streams_;
+  Lifelines& lifelines_;
+  size_t output_seen_ = 0;
+  int idle_looks_ = 0;  // Counted, as the clock also runs while this process is stopped.
   std::string slurm_step_;
   std::set<int> running_;
   std::set<int> unsignalled_;
@@ -221,11 +259,14 @@ class LauncherWatch {
 
 }  // namespace
 
-int run_remote_job(const Options& options, const Handover& handover, int n_pes,
+int run_remote_job(const Options& options, const Handover& handover, const Placement& placement,
                    const Signals& signals, const File& owner) {
   Streams streams;
   const Descendants descendants;
-  LauncherWatch watch(handover, start_launcher(handover, signals, streams), n_pes, streams);
+  Lifelines lifelines(placement.hosts);
+  LauncherWatch watch(handover, start_launcher(handover, signals, streams, lifelines),
+                      placement.n_pes(), streams, lifelines);
+  raise_descriptor_limit();  // For a lifeline from each keeper.
   watch.run(options.timeout, signals, owner.get());
   Descendants::kill_all();
 

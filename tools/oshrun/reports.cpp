@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/thread.hpp"
+#include "exit_notice.hpp"
 #include "spawn.hpp"
 
 namespace pgas::oshrun {
@@ -53,9 +54,7 @@ void LauncherStream::start() {
   });
 }
 
-void LauncherStream::finish() {
-  if (thread_.joinable()) thread_.join();
-}
+void LauncherStream::finish() { thread_ = {}; }
 
 std::vector<Report> LauncherStream::take_reports() {
   const std::lock_guard lock(mutex_);
@@ -71,6 +70,10 @@ void LauncherStream::sift(std::string& pending) {
     const bool unfinished = line.size() == rest.size();
     if (unfinished && kMark.starts_with(line.substr(0, kMark.size()))) break;
     if (const auto report = parse(line)) {
+      if (report->kind == Report::Kind::kExitedEarly && !std::exchange(told_of_an_exit_, true)) {
+        text += (text.empty() ? mid_line_ : text.back() != '\n') ? "\n" : "";
+        text += ExitNotice::text_for(report->pe);
+      }
       const std::lock_guard lock(mutex_);
       reports_.push_back(*report);
       rest.remove_prefix(line.size() + 1);
@@ -88,6 +91,7 @@ void LauncherStream::pass_on(std::string_view text) {
   if (text.empty() || write_error_ != 0) return;
   if (!write_all(sink_, text)) write_error_ = errno;
   mid_line_ = text.back() != '\n';
+  bytes_copied_ += text.size();
 }
 
 }  // namespace pgas::oshrun

@@ -5,18 +5,25 @@
 #include <atomic>
 #include <mutex>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "core/file.hpp"
+#include "core/thread.hpp"
 
 namespace pgas::oshrun {
 
-// Set for the launcher, and through it for the keepers, if anybody reads reports.
+// Set for the launcher, and through it for the keepers, if anybody reads reports. Its value is the
+// contact for their lifelines.
 inline constexpr const char* kReportsVariable = "OSHRUN_REPORTS";
 
 struct Report {
-  enum class Kind : char { kStarted = 's', kSignalled = 'g', kDismissed = 'd', kEnded = 'e' };
+  enum class Kind : char {
+    kStarted = 's',
+    kSignalled = 'g',
+    kDismissed = 'd',
+    kExitedEarly = 'x',
+    kEnded = 'e'
+  };
 
   void send() const;
 
@@ -41,6 +48,9 @@ class LauncherStream {
   void start();
   std::vector<Report> take_reports();
 
+  // Grows with all that is copied.
+  size_t bytes_copied() const noexcept { return bytes_copied_; }
+
   // The errno of a write that failed, or 0. Output is dropped from then on.
   int write_error() const noexcept { return write_error_; }
 
@@ -58,9 +68,11 @@ class LauncherStream {
   Pipe pipe_ = Pipe::open();
   bool mid_line_ = false;
   std::atomic<int> write_error_ = 0;
+  std::atomic<size_t> bytes_copied_ = 0;
+  bool told_of_an_exit_ = false;
   std::mutex mutex_;
   std::vector<Report> reports_;
-  std::jthread thread_;
+  Thread thread_;
 };
 
 }  // namespace pgas::oshrun

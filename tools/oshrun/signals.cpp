@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/limits.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -100,8 +102,14 @@ std::string describe_signal(int number) {
 }
 
 std::string describe_end(int wait_status) {
-  return WIFSIGNALED(wait_status) ? "was killed by " + describe_signal(WTERMSIG(wait_status))
-                                  : fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+  constexpr size_t kUsualStack = 8 * kMiB;
+  if (!WIFSIGNALED(wait_status))
+    return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+  std::string text = "was killed by " + describe_signal(WTERMSIG(wait_status));
+  const size_t stack = resource_limit(RLIMIT_STACK);
+  if (WTERMSIG(wait_status) != SIGSEGV || stack >= kUsualStack) return text;
+  return fmt::format("{} (`ulimit -s` is only {} KiB; raise it if the stack has overflowed)", text,
+                     stack / kKiB);
 }
 
 int exit_status_of(int wait_status) noexcept {

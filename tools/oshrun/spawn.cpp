@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
+#include "core/limits.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -23,7 +24,7 @@ std::vector<char*> pointers_to(const Command& command) {
 
 pid_t fork_dependent(std::string_view action) {
   const pid_t parent = getpid();
-  const pid_t pid = checked(fork(), action);
+  const pid_t pid = checked_fork(action);
   if (pid != 0) return pid;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(EXIT_FAILURE);
@@ -31,6 +32,12 @@ pid_t fork_dependent(std::string_view action) {
 }
 
 }  // namespace
+
+pid_t checked_fork(std::string_view action) {
+  const pid_t pid = fork();
+  if (pid < 0 && errno == EAGAIN) throw Error("cannot {}: {}", action, explain_task_limit());
+  return checked(pid, action);
+}
 
 void set_variable(const std::string& name, const std::string& value) {
   checked(setenv(name.c_str(), value.c_str(), 1), "set a variable");

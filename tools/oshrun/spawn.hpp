@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/file.hpp"
@@ -20,6 +21,9 @@ struct CannotRun {
 };
 
 void set_variable(const std::string& name, const std::string& value);
+
+// As fork(), but throws an error that names any limit in the way.
+pid_t checked_fork(std::string_view action);
 
 // Starts processes that run one command, and that die with this one.
 class Spawner {

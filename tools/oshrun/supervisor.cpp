@@ -25,8 +25,13 @@ std::string describe_timeout(std::chrono::duration<double> timeout) {
   return fmt::format("the job timed out after {} s (--timeout)", timeout.count());
 }
 
-Supervisor::Supervisor(const ControlBlock& control, std::vector<pid_t> pids, const Signals& signals)
-    : control_(control), signals_(signals), pids_(std::move(pids)), running_(pids_.size()) {}
+Supervisor::Supervisor(const ControlBlock& control, std::vector<pid_t> pids, const Signals& signals,
+                       File remarks)
+    : control_(control),
+      signals_(signals),
+      pids_(std::move(pids)),
+      running_(pids_.size()),
+      remarks_(std::move(remarks)) {}
 
 Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, int owner) {
   if (timeout) deadline_ = Clock::now() + std::chrono::ceil<Clock::duration>(*timeout);
@@ -45,10 +50,13 @@ Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, in
     reap();
     on_ending_by_a_pe();
     judge_departures();
+    if (const auto pe = ending_ ? std::nullopt : exit_notice_.look()) {
+      write_all(remarks_.get(), ExitNotice::text_for(*pe));
+    }
     // PEs cannot flush their output faster than it is read.
-    if (in_global_exit() && reader_is_behind()) deadline_ = Clock::now() + kTimeToExit;
+    if (in_global_exit() && reader_is_behind()) deadline_ = Clock::now() + kTimeToExitAtMost;
     if (running_ > 0 && deadline_ && Clock::now() >= *deadline_) {
-      if (in_global_exit()) record_straggler();
+      if (in_global_exit()) note_straggler();
       if (ending_) break;
       record(kTimeoutStatus,
              describe_timeout(timeout.value_or(0s)) + ask_whereabouts(control_, pids_));
@@ -79,8 +87,15 @@ void Supervisor::reap() {
 void Supervisor::on_exit(int pe, int wait_status) {
   const int status = exit_status_of(wait_status);
   const bool killed = WIFSIGNALED(wait_status);
-  // Once the job is ending, only a crash that would otherwise pass for success is news.
-  if (ending_ && (!killed || outcome_.status != 0)) return;
+  // The status of a job that is ending is settled. A crash that would pass for success is still
+  // news.
+  if (ending_) {
+    if (killed && outcome_.messages.empty()) {
+      outcome_.messages.push_back(
+          fmt::format("PE {} {} as the job ended", pe, describe_end(wait_status)));
+    }
+    return;
+  }
   const char* when = has_finalized(pe) ? " after shmem_finalize" : "";
   if (status != 0) record(status, fmt::format("PE {} {}{}", pe, describe_end(wait_status), when));
   if (killed && !has_finalized(pe)) return end_job();
@@ -100,13 +115,18 @@ void Supervisor::on_ending_by_a_pe() {
     record(ending.status,
            fmt::format("PE {} called shmem_global_exit with status {}", ending.pe, ending.status));
   }
-  deadline_ = Clock::now() + kTimeToExit;
+  deadline_ = Clock::now() + kTimeToExitAtMost;
 }
 
 void Supervisor::judge_departures() {
   for (const Departure& departure : departures_) {
     if (ending_ || running_ == 0 || Clock::now() < departure.when + kTimeToFollow) return;
     if (!is_missed(departure)) continue;
+    if (outcome_.status == 0 && all_that_run_have_exited()) {
+      // They only wait for it in finalize, which _exit has left out.
+      control_.end_job({.kind = Ending::Kind::kGlobalExit, .pe = departure.pe});
+      return on_ending_by_a_pe();
+    }
     if (departure.status == 0) {
       const ControlBlock::Seat& seat = control_.seat(departure.pe);
       record(
@@ -127,6 +147,13 @@ bool Supervisor::is_missed(const Departure& departure) const {
   return false;
 }
 
+bool Supervisor::all_that_run_have_exited() const {
+  for (int pe = 0; const pid_t pid : pids_) {
+    if (control_.seat(pe++).exit == ControlBlock::Exit::kNone && pid != 0) return false;
+  }
+  return true;
+}
+
 bool Supervisor::has_finalized(int pe) const {
   const ControlBlock::Seat& seat = control_.seat(pe);
   return seat.finished > 0 && seat.finished == seat.begun;
@@ -136,11 +163,11 @@ bool Supervisor::in_global_exit() const {
   return ending_ && control_.ending().kind == Ending::Kind::kGlobalExit;
 }
 
-void Supervisor::record_straggler() {
+void Supervisor::note_straggler() {
   const auto running = std::ranges::find_if(pids_, [](pid_t pid) { return pid != 0; });
-  record(128 + SIGKILL,
-         fmt::format("PE {} was killed, as it had not exited {} s after shmem_global_exit",
-                     running - pids_.begin(), kTimeToExit.count()));
+  outcome_.messages.push_back(
+      fmt::format("PE {} was killed, as it had not exited {} s after shmem_global_exit",
+                  running - pids_.begin(), kTimeToExit.count()));
 }
 
 void Supervisor::record(int status, std::string message) {
@@ -165,6 +192,7 @@ void Supervisor::allow_for_stop(Clock::duration stop) {
 
 std::chrono::milliseconds Supervisor::time_to_wait() const {
   std::chrono::milliseconds wait(INT_MAX);
+  if (!exit_notice_.was_given()) wait = ExitNotice::kTimeBetweenLooks;
   if (!departures_.empty() || in_global_exit()) wait = kRecheckInterval;
   if (deadline_) {
     wait = std::clamp(std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()), 0ms,

@@ -8,14 +8,13 @@
 #include <vector>
 
 #include "core/control_block.hpp"
+#include "exit_notice.hpp"
 #include "signals.hpp"
 
 namespace pgas::oshrun {
 
 // When one PE exits, the others are often about to, and may have something to say first.
 inline constexpr std::chrono::milliseconds kTimeToFollow{400};
-// After a global exit, the PEs' handlers run.
-inline constexpr std::chrono::seconds kTimeToExit{5};
 // What a launcher has between SIGTERM and SIGKILL.
 inline constexpr std::chrono::seconds kTimeToObey{3};
 inline constexpr std::chrono::milliseconds kRecheckInterval{50};
@@ -31,7 +30,9 @@ struct Outcome {
 // Watches the PEs, and decides when the job is over and what its status is.
 class Supervisor {
  public:
-  Supervisor(const ControlBlock& control, std::vector<pid_t> pids, const Signals& signals);
+  // `remarks` leads to standard error.
+  Supervisor(const ControlBlock& control, std::vector<pid_t> pids, const Signals& signals,
+             File remarks);
 
   // Returns once all PEs have ended, or have had their time to. `owner` hangs up if the process
   // that the user started is killed.
@@ -54,9 +55,10 @@ class Supervisor {
   void on_ending_by_a_pe();
   void judge_departures();
   bool is_missed(const Departure& departure) const;
+  bool all_that_run_have_exited() const;
   bool has_finalized(int pe) const;
   bool in_global_exit() const;
-  void record_straggler();
+  void note_straggler();
   void record(int status, std::string message);
   void end_job();
   void allow_for_stop(Clock::duration stop);
@@ -66,6 +68,8 @@ class Supervisor {
   const Signals& signals_;
   std::vector<pid_t> pids_;  // Zero once reaped.
   size_t running_;
+  File remarks_;
+  ExitNotice exit_notice_{control_};
   std::vector<Departure> departures_;
   Outcome outcome_;
   bool ending_ = false;

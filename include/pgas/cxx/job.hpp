@@ -28,7 +28,6 @@ class job {
   job(const job&) = delete;
   job& operator=(const job&) = delete;
 
-  // Without its finalize, a PE that exits ends the job.
   ~job() {
     if (!lifetime_.ends_in_order()) return;
     detail::Lockstep::meet("pgas::~job", "destroying its pgas::job");

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "error.hpp"
 #include "runtime.hpp"
@@ -38,7 +39,18 @@ constexpr void require_plain_data() noexcept {
                 "copyable. Keep other types in a pgas::per_pe");
 }
 
+template <class T>
+constexpr void refuse_named_element() noexcept {
+  static_assert(kNever<T>,
+                "pgas: *p and p[i] stand for the element, and hold no copy of it, so they may not "
+                "be kept under a name. Give the variable the element's type, in place of auto");
+}
+
 // What *p and p[i] yield. Reading and assigning are complete when they return.
+//
+// Only the temporary works, which is const. A variable of this type would pass for a copy of the
+// value, and yet follow the element's later changes. It is an lvalue or, in a return statement, an
+// rvalue that is not const.
 template <class T>
 class Element {
  public:
@@ -49,27 +61,37 @@ class Element {
   }
   Element(const Element&) = default;
 
-  operator Value() const noexcept {
-    if (std::byte* base = runtime.segment_bases[array_.segment]) [[likely]]
-      return *in(base);
-    return fetch(portable(), array_.pe());
-  }
+  operator Value() const&& noexcept { return load(); }
+  operator Value() const& noexcept { return refuse(); }
+  operator Value() && noexcept { return refuse(); }
 
   // NOLINTBEGIN(bugprone-unhandled-self-assignment): they assign to the element.
-  const Element& operator=(const Value& value) const noexcept requires(!std::is_const_v<T>) {
+  const Element&& operator=(const Value& value) const&& noexcept requires(!std::is_const_v<T>) {
     if (std::byte* base = runtime.segment_bases[array_.segment]) [[likely]] {
       *in(base) = value;
     } else {
       store(portable(), value, array_.pe());
     }
-    return *this;
+    return std::move(*this);
   }
-  const Element& operator=(const Element& other) const noexcept {
-    return *this = static_cast<Value>(other);
+  const Element&& operator=(const Element&& other) const&& noexcept {
+    return std::move(*this) = other.load();
   }
+  void operator=(const Element& other) const&& noexcept { other.refuse(); }
+  void operator=(const Value& /*value*/) const& noexcept { refuse(); }
   // NOLINTEND(bugprone-unhandled-self-assignment)
 
  private:
+  Value load() const noexcept {
+    if (std::byte* base = runtime.segment_bases[array_.segment]) [[likely]]
+      return *in(base);
+    return fetch(portable(), array_.pe());
+  }
+  Value refuse() const noexcept {
+    refuse_named_element<T>();
+    return load();
+  }
+
   T* in(std::byte* base) const noexcept {
     return reinterpret_cast<T*>(base + SHMEMX_OFFSET_OF(array_.portable)) + index_;
   }
@@ -123,8 +145,8 @@ class ptr {
   // A plain pointer, or null if loads and stores do not reach that PE.
   T* local() const noexcept { return static_cast<T*>(shmem_ptr(address(), pe())); }
 
-  detail::Element<T> operator*() const noexcept { return {place_, 0}; }
-  detail::Element<T> operator[](std::integral auto index) const noexcept {
+  const detail::Element<T> operator*() const noexcept { return {place_, 0}; }
+  const detail::Element<T> operator[](std::integral auto index) const noexcept {
     return {place_, static_cast<ptrdiff_t>(index)};
   }
 

@@ -41,12 +41,14 @@ class Bounds final : public Mode {
 
   void released(size_t offset) override {
     const std::lock_guard lock(mutex_);
-    blocks_.at(address_of({Segment::kHeap, offset})).freed = true;
+    // An allocation that has failed on this PE was never shown.
+    const auto block = blocks_.find(address_of({Segment::kHeap, offset}));
+    if (block != blocks_.end()) block->second.freed = true;
   }
 
   void touch(const char* argument, Location where, size_t bytes) override {
     if (where.segment == Segment::kHeap) return touch_heap(argument, address_of(where), bytes);
-    if (where.segment != Segment::kGlobals && where.segment != Segment::kConstants) return;
+    if (!is_in_the_executable(where.segment)) return;
     const uintptr_t address = address_of(where);
     const auto* variable = nearest(variables_, address);
     if (variable == nullptr) return;

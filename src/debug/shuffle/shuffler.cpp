@@ -139,7 +139,7 @@ class Shuffler final : public Mode {
   Hold hold_;
   Patience at_a_quiet_;
   Patience unasked_;
-  std::jthread thread_;
+  Thread thread_;
 };
 
 }  // namespace

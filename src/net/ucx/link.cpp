@@ -55,7 +55,9 @@ void Link::close() {
 }
 
 void Link::connect(const NetworkAddress& address, bool with_sentinel) {
-  peers_secret_ = published_as<Secret>(std::span(address).first(sizeof(Secret)), pe_);
+  shared_ = published_as<Preamble>(std::span(address).first(sizeof(Preamble)), pe_);
+  shared_.has_rdma &= station_.worker.preamble().has_rdma;
+  shared_.has_fabric &= station_.worker.preamble().has_fabric;
   endpoint_ = open_endpoint(address);
   if (with_sentinel) sentinel_ = open_endpoint(address);
   station_.host.counters.connections.add();
@@ -66,7 +68,7 @@ ucp_ep_h Link::open_endpoint(const NetworkAddress& address) {
   ucp_ep_params_t parameters{};
   parameters.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLER |
                           UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE;
-  parameters.address = reinterpret_cast<const ucp_address_t*>(address.data() + sizeof(Secret));
+  parameters.address = reinterpret_cast<const ucp_address_t*>(address.data() + sizeof(Preamble));
   parameters.err_mode = UCP_ERR_HANDLING_MODE_PEER;
   parameters.err_handler = {
       [](void* link, ucp_ep_h, ucs_status_t status) { static_cast<Link*>(link)->lose(status); },
@@ -157,8 +159,9 @@ void Link::flush_orders(Completion& completion) {
   awaited_.back().completion = &completion;
 }
 
+// Over TCP, the kernel's keepalive does this.
 void Link::beat() {
-  if (waiting_.empty()) send({.kind = Order::Kind::kNothing});
+  if (shared_.has_fabric && waiting_.empty()) send({.kind = Order::Kind::kNothing});
 }
 
 void Link::send(const Order& order, Bytes payload, Completion* completion) {
@@ -193,7 +196,7 @@ void Link::advance() {
     const Bytes piece =
         parcel.payload.first(std::min(parcel.payload.size(), whole ? kGiB : kLongestPiece));
     Request& request = begin(Request::Kind::kMessage, parcel.completion);
-    request.header = {peers_secret_, station_.host.pe, sent_++, parcel.order};
+    request.header.fill(shared_.secret, station_.host.pe, sent_++, parcel.order);
     parcel.order.where = parcel.order.where + piece.size();
     parcel.payload = parcel.payload.subspan(piece.size());
     if (parcel.payload.empty()) {

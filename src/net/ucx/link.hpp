@@ -174,7 +174,8 @@ class Link {
   Station& station_;
   ucp_ep_h endpoint_ = nullptr;
   ucp_ep_h sentinel_ = nullptr;
-  Secret peers_secret_ = 0;
+  Preamble
+      shared_{};  // The peer's secret, and what both ends have. Nothing, until it is connected.
 
   std::pmr::deque<Parcel> waiting_{&station_.pool};
   std::pmr::deque<Awaited> awaited_{&station_.pool};

@@ -15,7 +15,7 @@ bool Link::pass_fence(uint64_t fences) {
 }
 
 size_t Link::by_rdma(Direction direction, Location remote, Bytes local, Completion* completion) {
-  if (!station_.worker.has_rdma()) return 0;
+  if (!shared_.has_rdma) return 0;
   size_t done = 0;
   while (done < local.size()) {
     const Location where = remote + done;

@@ -7,16 +7,17 @@ namespace {
 
 class UcxAdapter final : public Adapter {
  public:
-  NetworkAddress address() const override { return worker_.address(); }
+  void listen(Bootstrap& bootstrap) override { worker_.emplace(Reach::agree(bootstrap)); }
+  NetworkAddress address() const override { return worker_->address(); }
   AtomicReach atomic_reach() const override { return AtomicReach::kNothing; }
-  std::string describe() const override { return worker_.description(); }
+  std::string describe() const override { return worker_->describe(); }
 
   std::unique_ptr<Network> start(NetworkHost host) override {
-    return std::make_unique<UcxNetwork>(std::move(host), worker_);
+    return std::make_unique<UcxNetwork>(std::move(host), *worker_);
   }
 
  private:
-  Worker worker_;
+  std::optional<Worker> worker_;
 };
 
 }  // namespace

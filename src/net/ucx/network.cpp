@@ -166,7 +166,7 @@ ucs_status_t UcxNetwork::on_message(std::span<const std::byte> header, std::span
   Header known{};
   if (header.size() != sizeof known) return UCS_OK;
   std::memcpy(&known, header.data(), sizeof known);
-  if (known.secret != station_.worker.secret()) return UCS_OK;
+  if (known.secret != station_.worker.preamble().secret) return UCS_OK;
   try {
     Link& link = links_.to(known.sender, station_);
     only_described ? link.receive_large(known, payload.data(), payload.size())

@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <mutex>
-#include <thread>
 #include <unordered_set>
 
+#include "core/thread.hpp"
 #include "net/links.hpp"
 #include "net/ucx/link.hpp"
 
@@ -33,6 +33,7 @@ class UcxNetwork final : public Network {
   void start_quiet(int pe, Completion& completion) override;
   bool register_memory(Location start, std::span<std::byte> memory) override;
   void unregister_memory(Location start) override;
+  bool pins_memory() const noexcept override { return station_.worker.has_rdma(); }
   bool poll() override;
   void listen(Listener listener) override;
   void expect_sleep() override;
@@ -81,7 +82,7 @@ class UcxNetwork final : public Network {
   net::Heartbeat heartbeat_;
   std::unordered_set<std::string> watched_hosts_;
 
-  std::jthread service_thread_;
+  Thread service_thread_;
 };
 
 }  // namespace pgas::ucx

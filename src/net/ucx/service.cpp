@@ -67,7 +67,7 @@ bool UcxNetwork::is_attended() {
   const bool sleeper = sleeper_.exchange(false);
   if (!heartbeat_.is_due()) return polls >= kPollsInAnAttendedTick && !sleeper;
   const std::lock_guard lock(mutex_);
-  if (station_.worker.has_rdma()) {
+  if (station_.worker.preamble().has_fabric) {
     for (auto& [pe, link] : links_.all()) link.beat();
   }
   return false;

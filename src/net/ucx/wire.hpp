@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "core/atomic.hpp"
 #include "core/segment.hpp"
@@ -9,8 +10,14 @@
 
 namespace pgas::ucx {
 
-// A PE's network address starts with this, and goes on with its worker's.
 using Secret = uint64_t;
+
+// A PE's network address starts with this, and goes on with its worker's.
+struct Preamble {
+  Secret secret;
+  bool has_rdma;
+  bool has_fabric;  // Anything but TCP, with or without RDMA.
+};
 
 inline constexpr unsigned kMessageId = 0;
 
@@ -44,6 +51,24 @@ struct Header {
   int32_t sender;
   uint32_t sequence;  // UCX does not promise to keep messages in order.
   Order order;
+
+  // Field by field into zeros, so that no stale bytes of this process travel in the padding.
+  void fill(Secret receivers, int32_t own_pe, uint32_t number, const Order& given) noexcept {
+    std::memset(static_cast<void*>(this), 0, sizeof *this);
+    secret = receivers;
+    sender = own_pe;
+    sequence = number;
+    order.kind = given.kind;
+    order.also_flushes = given.also_flushes;
+    order.where.segment = given.where.segment;
+    order.where.offset = given.where.offset;
+    order.count = given.count;
+    order.word = given.word;
+    order.operation.op = given.operation.op;
+    order.operation.bytes = given.operation.bytes;
+    order.operation.operand = given.operation.operand;
+    order.operation.expected = given.operation.expected;
+  }
 };
 
 }  // namespace pgas::ucx

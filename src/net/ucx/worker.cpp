@@ -1,15 +1,13 @@
 #include "net/ucx/worker.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
-
-#include <array>
-#include <cstdio>
-#include <sstream>
 
 #include "core/error.hpp"
 #include "core/thread.hpp"
+#include "core/ucx_defaults.hpp"
 #include "core/variable.hpp"
-#include "net/ucx/keepalive.hpp"
+#include "net/ucx/sockets.hpp"
 
 namespace pgas::ucx {
 namespace {
@@ -18,81 +16,63 @@ std::span<const std::byte> as_span(const void* start, size_t bytes) {
   return {static_cast<const std::byte*>(start), bytes};
 }
 
-}  // namespace
-
-void succeed(ucs_status_t status, std::string_view action) {
-  if (status != UCS_OK) throw Error("UCX cannot {}: {}", action, ucs_status_string(status));
+// Only for the transports in use, as UCX warns of each variable that it has not read.
+std::vector<std::string> defaults_for(const Resources& resources) {
+  std::vector<std::string> defaults;
+  if (resources.has_transport("tcp/")) {
+    defaults = {
+        // A host that is silent must not hold up the thread that connects, nor for long anyone
+        // else.
+        "UCX_TCP_CONN_NB=y",          "UCX_TCP_SYN_CNT=3",
+        "UCX_TCP_TX_MAX_BUFS=-1",  // The default, which the last overwrites in 1.13.
+        "UCX_TCP_MAX_CONN_RETRIES=3", fmt::format("UCX_TCP_KEEPIDLE={}s", kIdleSeconds),
+        "UCX_TCP_KEEPINTVL=1s",       fmt::format("UCX_TCP_KEEPCNT={}", kProbes),
+    };
+  }
+  // Datagrams then only set up connections, and a peer that is stopped does not answer them.
+  if (resources.has_transport("ud_") && resources.has_rdma()) {
+    defaults.emplace_back("UCX_UD_TIMEOUT=15m");
+  }
+  return defaults;
 }
 
-Worker::Worker() {
-  const std::array tuning{
-      // Neighbours never come this way.
-      by_default("UCX_TLS", "^sm"),
-      // A host that is silent must not hold up the thread that connects, nor for long anyone else.
-      by_default("UCX_TCP_CONN_NB", "y"),
-      by_default("UCX_TCP_SYN_CNT", "3"),
-      by_default("UCX_TCP_TX_MAX_BUFS", "-1"),  // The default, which the last overwrites in 1.13.
-      by_default("UCX_TCP_MAX_CONN_RETRIES", "3"),
-      by_default("UCX_TCP_KEEPIDLE", fmt::format("{}s", kIdleSeconds).c_str()),
-      by_default("UCX_TCP_KEEPINTVL", fmt::format("{}s", kSecondsBetweenProbes).c_str()),
-      by_default("UCX_TCP_KEEPCNT", std::to_string(kProbes).c_str()),
-      // UCX's own probes are data, and TCP probes no connection that has unacknowledged data.
-      by_default("UCX_KEEPALIVE_INTERVAL", "inf"),
-      // To send a buffer in place UCX registers it for writing, which a constant does not allow.
-      by_default("UCX_ZCOPY_THRESH", access("/dev/infiniband", F_OK) == 0 ? "64k" : "auto"),
-  };
-  const SignalBlock for_its_threads;
+}  // namespace
 
-  ucp_params_t wanted{};
-  wanted.field_mask = UCP_PARAM_FIELD_FEATURES;
-  wanted.features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP;
-  ucp_context_h context = nullptr;
-  succeed(ucp_init(&wanted, nullptr, &context),
-          "start (check UCX_TLS and UCX_NET_DEVICES against `ucx_info -d`)");
-  context_.reset(context);
-  survey_devices();
+Worker::Worker(const Reach& reach) : context_(reach.context) {
+  const Resources& resources = context_.resources();
+  if (resources.names().empty()) {
+    throw Error("UCX found no network; check UCX_TLS and UCX_NET_DEVICES against `ucx_info -d`");
+  }
+  preamble_.has_rdma = reach.context.with_rma && resources.has_rdma();
+  preamble_.has_fabric = !resources.fabric_ports().empty();
+  checked(getentropy(&preamble_.secret, sizeof preamble_.secret), "draw a secret");
 
+  const ScopedVariables tuning(UcxChoices().unless_chosen(defaults_for(resources)));
+  const ForeignThreadScope for_its_threads;
   ucp_worker_params_t parameters{};
   parameters.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
   parameters.thread_mode = UCS_THREAD_MODE_SERIALIZED;
-  const std::set<int> others = tcp_listeners();
+  const std::vector<int> earlier = tcp_sockets();
   ucp_worker_h worker = nullptr;
-  succeed(ucp_worker_create(context, &parameters, &worker), "create a worker");
+  succeed(ucp_worker_create(context_.get(), &parameters, &worker), "create a worker");
   worker_.reset(worker);
-  for (const int listener : tcp_listeners()) {
-    if (!others.contains(listener)) keep_alive(listener);
-  }
 
-  checked(getentropy(&secret_, sizeof secret_), "draw a secret");
-  std::ranges::copy(bytes_of(secret_), std::back_inserter(address_));
+  std::ranges::copy(bytes_of(preamble_), std::back_inserter(address_));
   ucp_address_t* address = nullptr;
   size_t bytes = 0;
   succeed(ucp_worker_get_address(worker, &address, &bytes), "give its address");
   std::ranges::copy(as_span(address, bytes), std::back_inserter(address_));
   ucp_worker_release_address(worker, address);
+
+  for (const int socket : sockets_of_worker(address_, earlier)) {
+    admit_only(socket, reach.hosts);
+    keep_alive(socket, kIdleSeconds, kProbes);
+  }
 }
 
-// UCP tells what it has found only in print, with a line that ends in "transport/device" for each.
-void Worker::survey_devices() {
-  char* text = nullptr;
-  size_t length = 0;
-  FILE* stream = open_memstream(&text, &length);
-  if (stream == nullptr) throw_errno("list UCX's devices");
-  ucp_context_print_info(context_.get(), stream);
-  std::fclose(stream);
-  const std::unique_ptr<char, Destroyer<free>> owner(text);
-
-  std::string devices;
-  std::istringstream words(text);
-  for (std::string word; words >> word;) {
-    if (word.find('/') == std::string::npos || word.starts_with("self/")) continue;
-    devices += ' ' + word;
-    has_rdma_ |= word.starts_with("rc_") || word.starts_with("dc_");
-  }
-  if (devices.empty()) {
-    throw Error("UCX found no network; check UCX_TLS and UCX_NET_DEVICES against `ucx_info -d`");
-  }
-  description_ = fmt::format("UCX {} on{}", ucp_get_version_string(), devices);
+std::string Worker::describe() const {
+  return fmt::format("UCX {} on {}", ucp_get_version_string(),
+                     fmt::join(context_.resources().names(), " "));
 }
 
 OwnWindow Worker::open_window(Location start, std::span<std::byte> memory) const {

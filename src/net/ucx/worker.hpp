@@ -5,16 +5,14 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/adapter.hpp"
 #include "core/destroyer.hpp"
+#include "net/ucx/reach.hpp"
 #include "net/ucx/wire.hpp"
 
 namespace pgas::ucx {
-
-void succeed(ucs_status_t status, std::string_view action);
 
 // UCX copies this much, and so never has to register it. With its headers it also fits TCP's
 // receive segment, so that UCX need not put pieces together.
@@ -34,27 +32,23 @@ struct OwnWindow : net::Extent {
 // This PE's one UCX context and worker. Only one thread at a time may use them.
 class Worker {
  public:
-  Worker();
+  explicit Worker(const Reach& reach);
 
   ucp_worker_h get() const noexcept { return worker_.get(); }
   const NetworkAddress& address() const noexcept { return address_; }
-  Secret secret() const noexcept { return secret_; }
-  const std::string& description() const noexcept { return description_; }
+  const Preamble& preamble() const noexcept { return preamble_; }
+  std::string describe() const;
 
   // Without it UCX would only imitate puts and gets with messages, and ours are cheaper.
-  bool has_rdma() const noexcept { return has_rdma_; }
+  bool has_rdma() const noexcept { return preamble_.has_rdma; }
 
   OwnWindow open_window(Location start, std::span<std::byte> memory) const;
 
  private:
-  void survey_devices();
-
-  std::unique_ptr<ucp_context, Destroyer<ucp_cleanup>> context_;
+  Context context_;
   std::unique_ptr<ucp_worker, Destroyer<ucp_worker_destroy>> worker_;
-  Secret secret_ = 0;
+  Preamble preamble_{};
   NetworkAddress address_;
-  std::string description_;
-  bool has_rdma_ = false;
 };
 
 }  // namespace pgas::ucx

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "core/adapter.hpp"
+#include "core/thread.hpp"
 #include "net/links.hpp"
 #include "net/verbs/connector.hpp"
 #include "net/verbs/link.hpp"
@@ -73,7 +73,7 @@ class VerbsNetwork final : public Network {
   net::Heartbeat heartbeat_;
 
   Connector connector_;
-  std::jthread service_thread_;
+  Thread service_thread_;
 };
 
 }  // namespace pgas::verbs

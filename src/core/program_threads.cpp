@@ -1,23 +1,30 @@
-#include "debug/check/threads.hpp"
+#include "core/program_threads.hpp"
 
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 
-namespace pgas::debug {
+namespace pgas {
 namespace {
 
 const char* const kTasks = "/proc/self/task";
 
-// Never destroyed, and changed only while no job runs.
-std::set<pid_t>& threads_of_libraries() {
-  static auto& only = *new std::set<pid_t>;
-  return only;
-}
+// Never destroyed, as the program's destructors may still call the library.
+struct LibraryThreads {
+  static LibraryThreads& instance() {
+    static auto& only = *new LibraryThreads;
+    return only;
+  }
+
+  std::mutex mutex;
+  std::set<pid_t> ids;
+};
 
 std::set<pid_t> all_threads() {
   std::set<pid_t> threads;
@@ -32,6 +39,15 @@ std::string line_about(pid_t thread, const char* file) {
   std::string line;
   std::getline(std::ifstream(std::filesystem::path(kTasks) / std::to_string(thread) / file), line);
   return line;
+}
+
+// The main thread stays listed after its pthread_exit.
+bool is_live_program_thread(pid_t thread) {
+  const std::string status = line_about(thread, "stat");
+  if (status.empty() || status[status.rfind(')') + 2] == 'Z') return false;
+  LibraryThreads& known = LibraryThreads::instance();
+  const std::lock_guard lock(known.mutex);
+  return !known.ids.contains(thread) && !status.substr(status.find('(')).starts_with("(pgas/");
 }
 
 // Joining a thread, and waiting for a lock, a condition or OpenMP's next region, all come to this.
@@ -53,9 +69,14 @@ StartingLibraries::StartingLibraries()
 
 StartingLibraries::~StartingLibraries() {
   prctl(PR_SET_NAME, own_name_.c_str());
-  for (const pid_t thread : all_threads()) {
-    if (!before_.contains(thread) && line_about(thread, "comm") != own_name_)
-      threads_of_libraries().insert(thread);
+  const std::set<pid_t> threads = all_threads();
+  LibraryThreads& known = LibraryThreads::instance();
+  const std::lock_guard lock(known.mutex);
+  std::erase_if(known.ids, [&](pid_t thread) { return !threads.contains(thread); });
+  for (const pid_t thread : threads) {
+    if (before_.contains(thread)) continue;
+    const std::string name = line_about(thread, "comm");
+    if (name != own_name_ && !name.starts_with("pgas/")) known.ids.insert(thread);
   }
 }
 
@@ -64,14 +85,18 @@ std::optional<std::string> sleep_of_threads_not(const std::set<pid_t>& in_the_li
   if (threads.empty()) return std::nullopt;
   std::string times_run;
   for (const pid_t thread : threads) {
-    if (in_the_library.contains(thread) || threads_of_libraries().contains(thread) ||
-        line_about(thread, "comm").starts_with("pgas/")) {
-      continue;
-    }
+    if (in_the_library.contains(thread) || !is_live_program_thread(thread)) continue;
     if (!sleeps_with_no_time_limit(thread)) return std::nullopt;
     times_run += line_about(thread, "schedstat");
   }
   return times_run;
 }
 
-}  // namespace pgas::debug
+// A thread may start another and end between the listing and the look, so the list must still hold.
+bool program_threads_have_ended() {
+  const std::set<pid_t> threads = all_threads();
+  return !threads.empty() && std::ranges::none_of(threads, is_live_program_thread) &&
+         all_threads() == threads;
+}
+
+}  // namespace pgas

@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-namespace pgas::debug {
+namespace pgas {
 
 // Threads that this one starts during its life belong to the libraries that we load.
 class StartingLibraries {
@@ -26,4 +26,7 @@ class StartingLibraries {
 // it. Otherwise the text stays the same for as long as none of them runs.
 std::optional<std::string> sleep_of_threads_not(const std::set<pid_t>& in_the_library);
 
-}  // namespace pgas::debug
+// Whether the only threads left are ours, and those of the libraries that we have loaded.
+bool program_threads_have_ended();
+
+}  // namespace pgas

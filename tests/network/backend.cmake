@@ -1,5 +1,5 @@
-# Runs the ordinary suites over a backend, through another CTest. Whoever includes this sets
-# `backend`, the `wrapper` command that each test runs under, and its `time_limit`.
+# Registers the tests of a network backend. Whoever includes this sets `backend`, the `wrapper`
+# command that each test runs under, and the tests' `properties`.
 
 set(apart PGAS_PES_PER_NODE=1)
 set(mixed PGAS_PES_PER_NODE=2)
@@ -8,17 +8,15 @@ set(run_network_test
 
 function(add_network_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ENVIRONMENT;COMMAND")
-  add_test(NAME ${backend}.${name}
-           COMMAND ${wrapper} env PGAS_TRANSPORT=${backend} ${arg_ENVIRONMENT} ${arg_COMMAND}
-           WORKING_DIRECTORY "${PROJECT_BINARY_DIR}")
-  set_tests_properties(${backend}.${name} PROPERTIES TIMEOUT ${time_limit} RUN_SERIAL TRUE)
+  pgas_add_test(NAME ${backend}.${name}
+                COMMAND ${wrapper} env PGAS_TRANSPORT=${backend} ${arg_ENVIRONMENT} ${arg_COMMAND}
+                PROPERTIES ${properties})
 endfunction()
 
-# Runs the tests in tests/DIRECTORY whose names match PATTERN.
-function(add_suite name directory pattern)
-  add_network_test(${name} ENVIRONMENT ${ARGN}
-                   COMMAND "${CMAKE_CTEST_COMMAND}" --test-dir tests/${directory}
-                           --output-on-failure --no-tests=error -R "${pattern}")
+# Repeats the tests whose names match PATTERN over the backend, with the settings that follow.
+function(add_variant name pattern)
+  pgas_add_variant(NAME ${backend}.${name} OF "${pattern}" WRAPPER ${wrapper}
+                   ENVIRONMENT PGAS_TRANSPORT=${backend} ${ARGN} PROPERTIES ${properties})
 endfunction()
 
 # The arguments are those of any-transport, after the programs.

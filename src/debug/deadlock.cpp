@@ -1,0 +1,114 @@
+#include "debug/deadlock.hpp"
+
+#include <unistd.h>
+
+#include "core/no_yield.hpp"
+#include "core/program_threads.hpp"
+#include "debug/modes.hpp"
+#include "debug/notices.hpp"
+#include "debug/program.hpp"
+
+namespace pgas::debug {
+namespace {
+
+using Clock = Waiter::Clock;
+
+constexpr std::chrono::milliseconds kBeat{100};
+
+// One would do, but for the credits and FINs that a waiting PE passes on.
+constexpr int kStillWaves = 3;
+
+// Of this thread's present wait.
+struct Stall {
+  std::optional<Clock::time_point> next_beat;
+  bool counted = false;    // Among the waiting threads.
+  uint64_t seen_wave = 0;  // It has known of this one since before its last look.
+};
+constinit thread_local Stall stall;
+
+}  // namespace
+
+DeadlockDetector::DeadlockDetector(Site site) : site_(std::move(site)), waves_(site_.router) {
+  site_.router.waiter().show_stalls_to(this);
+}
+
+void DeadlockDetector::keep_waiting() {
+  const Visit* visit = Visit::current();
+  if (visit == nullptr || !visit->needs_help() || stopped_) return;
+  const auto now = Clock::now();
+  if (!stall.next_beat) stall.next_beat = now + kBeat;
+  const bool beat = now >= *stall.next_beat;
+  if (!beat && !stall.counted) return;
+
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;
+  const NoYield while_locked;
+  if (!std::exchange(stall.counted, true)) {
+    const std::lock_guard threads_lock(threads_mutex_);
+    waiting_.insert(gettid());
+  }
+  if (finalizing_ || (site_.always && site_.router.pe() == 0)) waves_.request();
+  waves_.pass_on();
+  if (beat) {
+    stall.next_beat = now + kBeat;
+    if (site_.router.pe() == 0 && waves_.are_requested() && !waves_.is_asked()) {
+      waves_.start(/*flag=*/still_waves_ == kStillWaves - 1);
+    }
+  }
+  if (!waves_.is_asked()) return;
+  if (std::exchange(wave_in_hand_, waves_.number()) != waves_.number()) {
+    const std::lock_guard threads_lock(threads_mutex_);
+    looked_again_.clear();
+    own_answer_.reset();
+  }
+  if (beat && !own_answer_) do_own_part(*visit);
+  if (!own_answer_) return;
+  const std::optional<bool> all_still = waves_.try_answer(*own_answer_);
+  if (all_still && site_.router.pe() == 0) conclude_wave(*all_still);
+}
+
+void DeadlockDetector::stop_waiting() noexcept {
+  if (!std::exchange(stall, {}).counted) return;
+  const std::lock_guard lock(threads_mutex_);
+  waiting_.erase(gettid());
+  looked_again_.clear();
+  ++waits_ended_;
+}
+
+// The picture is taken before the flush, so that whatever is sent after the flush changes the next.
+void DeadlockDetector::do_own_part(const Visit& visit) {
+  if (std::exchange(stall.seen_wave, waves_.number()) != waves_.number()) return;
+  const std::optional<Picture> picture = take_picture();
+  if (!picture) return;
+  tell(&Mode::flush);
+  site_.router.quiet();
+  site_.router.flush_posts();
+  own_answer_ = std::exchange(last_picture_, picture) == picture;
+  // Only the last wave has the flag, which spares most waits the reading of debug information.
+  if (waves_.flag()) Notices::own(site_.router).whereabouts = whereabouts_of(visit);
+}
+
+// Empty unless this is the last of the waiting threads to look again, and the PE is idle.
+std::optional<DeadlockDetector::Picture> DeadlockDetector::take_picture() {
+  const std::lock_guard lock(threads_mutex_);
+  looked_again_.insert(gettid());
+  if (looked_again_ != waiting_) return std::nullopt;
+  looked_again_.clear();
+  // No other thread may call the library once one has entered finalize.
+  auto other_threads = finalizing_ ? std::optional(std::string()) : sleep_of_threads_not(waiting_);
+  const auto moves = other_threads ? site_.moves_if_idle() : std::nullopt;
+  if (!moves) return std::nullopt;
+  return Picture{std::move(*other_threads), *moves, waits_ended_};
+}
+
+void DeadlockDetector::conclude_wave(bool all_still) {
+  still_waves_ = all_still ? still_waves_ + 1 : 0;
+  if (still_waves_ < kStillWaves) return;
+  std::vector<Whereabouts> job(static_cast<size_t>(site_.router.n_pes()));
+  for (int pe = 0; Whereabouts & where : job) {
+    where = Notices::read(site_.router, pe++, &Notices::whereabouts);
+  }
+  site_.fail("deadlock", "every PE waits, and nothing is in flight" + tabulate(job));
+}
+
+}  // namespace pgas::debug

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "core/ip.hpp"
+
+namespace pgas::ucx {
+
+// The addresses of a job's hosts, in a fixed size. If there are too many, those that are closest
+// together are replaced by the smallest subnet that holds them.
+class AddressSet {
+ public:
+  static constexpr size_t kMostPrefixes = 128;
+
+  std::span<const IpPrefix> prefixes() const noexcept { return {prefixes_.data(), count_}; }
+
+  void add(std::span<const IpPrefix> more);
+
+ private:
+  size_t count_ = 0;
+  std::array<IpPrefix, kMostPrefixes> prefixes_{};  // In order, and none holds another.
+};
+
+}  // namespace pgas::ucx

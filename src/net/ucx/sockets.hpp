@@ -1,0 +1,26 @@
+// UCX's TCP sockets, for what UCX has no setting for. Those that a listener accepts inherit it all.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "net/ucx/address_set.hpp"
+
+namespace pgas::ucx {
+
+// A silent host counts as gone after the idle time and the probes, which are a second apart. UCX
+// sees to that only for the sockets that it connects, but also uses those that it accepts.
+inline constexpr int kIdleSeconds = 3;
+inline constexpr int kProbes = 7;
+
+// The descriptors of this process's TCP sockets.
+std::vector<int> tcp_sockets();
+
+// Those that are not among `earlier`, and are on a port that a worker's address names.
+std::vector<int> sockets_of_worker(std::span<const std::byte> address,
+                                   const std::vector<int>& earlier);
+
+// The kernel then drops every packet from any other address.
+void admit_only(int socket, const AddressSet& hosts);
+
+}  // namespace pgas::ucx

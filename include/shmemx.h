@@ -69,9 +69,9 @@ PGAS_API int shmemx_cpu_atomics(size_t bytes);
 /* ---- Transfers with a request ----
  *
  * When the request completes, a get's data has arrived, and a put's is visible at its target as
- * after shmem_quiet. Until then, or until a shmem_quiet, the local buffer is the library's. A
- * transfer that is over at once, as any within a node is, yields a null request. Handlers may make
- * these calls. */
+ * after shmem_quiet. Until then, or until a shmem_quiet or a call that implies one, the local
+ * buffer is the library's. A transfer that is over at once, as any within a node is, yields a null
+ * request. Handlers may make these calls. */
 
 PGAS_API void shmemx_put_nb(void* dest, const void* source, size_t bytes, int pe,
                             pgas_request* request);

@@ -48,7 +48,8 @@ enum {
   /* Handlers may also run on a library thread while the program computes.
    * Needs SHMEM_THREAD_MULTIPLE, and excludes PGAS_CHANNEL_EXPLICIT. */
   PGAS_CHANNEL_THREAD = 2,
-  /* Small messages are packed, and may stay with the sender until it next waits or tests. */
+  /* Small messages are packed. A batch leaves when its sender next waits or tests, or else after a
+   * few milliseconds, whatever the sender does. */
   PGAS_CHANNEL_BATCH = 4
 };
 
@@ -79,7 +80,8 @@ typedef struct {
 
 /* A handler may put, get, use atomics, fence, quiet, send active messages and start _nb calls, but
  * not make a call that runs handlers, and it may not throw. Its sends never wait: what cannot leave
- * at once is copied, and may need a later waiting or testing call of this PE to leave. */
+ * at once is copied, and leaves when the receiver has room. Only a large payload that the receiver
+ * cannot read needs a later waiting or testing call of this PE. */
 typedef void (*pgas_handler)(const pgas_message* message, void* user);
 
 /* Says where a payload shall land, or returns null to leave that to the library. Runs where a

@@ -4,16 +4,19 @@ function(add_fault_program name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ../jobs/scenarios)
   target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
-  target_link_libraries(${name} PRIVATE pgas::pgas)
+  target_link_libraries(${name} PRIVATE pgas::pgas Threads::Threads)
 endfunction()
 
+# add_fault_test(script [suffix NAME=value...])
 function(add_fault_test script)
-  add_test(NAME faults.${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}"
-                                         $<TARGET_FILE:oshrun> $<TARGET_FILE_DIR:hardship>)
-  set_tests_properties(faults.${script} PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
+  list(POP_FRONT ARGN suffix)
+  set(name faults.${script}${suffix})
+  add_test(NAME ${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}" $<TARGET_FILE:oshrun>
+                                $<TARGET_FILE_DIR:hardship>)
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT} ENVIRONMENT "${ARGN}")
 endfunction()
 
-add_fault_program(hardship ../jobs/scenarios/main.c hardships.c)
+add_fault_program(hardship ../jobs/scenarios/finalize.c ../jobs/scenarios/main.c hardships.c)
 add_fault_test(any-transport)
 
 # These bring tools of their own, which cannot run beside a sanitizer.
@@ -32,4 +35,19 @@ add_ring(plain 0)
 add_ring(padded 16)
 add_ring(asan 0 -fsanitize=address)
 add_ring(openmp 0 -fopenmp)
+
+find_library(PGAS_STATIC_JEMALLOC NAMES libjemalloc_pic.a libjemalloc.a REQUIRED)
+add_fault_program(forks_with_jemalloc forks.c)
+target_link_libraries(forks_with_jemalloc PRIVATE ${PGAS_STATIC_JEMALLOC} m)
 add_fault_test(one-host)
+
+add_fault_program(ring_thread_locals ring.c thread_locals.c)
+target_compile_definitions(ring_thread_locals PRIVATE PADDING=0)
+
+foreach(script host-limits leaks)
+  add_fault_test(${script})
+  if(TARGET pgas_ucx)
+    add_fault_test(${script} .ucx PGAS_TRANSPORT=ucx PGAS_PES_PER_NODE=1 UCX_TLS=tcp
+                   UCX_NET_DEVICES=lo)
+  endif()
+endforeach()

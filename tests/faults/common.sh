@@ -16,13 +16,26 @@ expect() {
   fi
 }
 
-# The command must succeed, or else name the limit on open files.
-expect_ulimit_named() {
-  local output
-  output=$("$@" 2>&1) || [[ $output == *'ulimit -n'* ]] || {
-    printf '%s: failed without naming ulimit -n:\n%s\n' "$*" "$output"
+# succeeds_or_names LIMIT COMMAND...
+succeeds_or_names() {
+  local limit=$1 output
+  shift
+  output=$("$@" 2>&1) || [[ $output == *"$limit"* ]] || {
+    printf '%s: failed without naming %s:\n%s\n' "$*" "$limit" "$output"
     exit 1
   }
+}
+
+# Goes to a copy of the tools and of these programs, and sets `unprivileged` to the words that run a
+# command as a user whom limits bind. The build may be in a directory that only root can enter.
+enter_unprivileged_copy() {
+  local directory=$1
+  shift
+  cp -RP "$oshrun" "${oshrun%/*}"/../lib/{libpgas.so*,pgas} "$@" "$directory"
+  chmod -R a+rX "$directory"
+  cd "$directory" || exit
+  unprivileged=(env LD_LIBRARY_PATH="$directory")
+  ((EUID != 0)) || unprivileged+=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 }
 
 # job PES COMMAND...

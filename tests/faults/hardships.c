@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "scenario.h"
@@ -125,6 +126,19 @@ SCENARIO(huge_heap) {
   struct rusage usage;
   REQUIRE(getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss < kMostResidentKibibytes);
   shmem_finalize();
+}
+
+// few_mappings SPARE MOST: uses up all but SPARE of the MOST mappings that a process may have.
+SCENARIO(few_mappings) {
+  const size_t page = (size_t)getpagesize();
+  const size_t pages = (size_t)atol(argument(1)) + 2;
+  char* region = mmap(NULL, pages * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  REQUIRE(region != MAP_FAILED);
+  size_t split = 0;
+  while (mprotect(region + split * page, page, split % 2 ? PROT_READ : PROT_READ | PROT_WRITE) == 0)
+    REQUIRE(++split < pages);
+  REQUIRE(munmap(region, (size_t)atol(argument(0)) * page) == 0);
+  run_short_job();
 }
 
 static sigjmp_buf recovery;

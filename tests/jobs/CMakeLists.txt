@@ -16,21 +16,40 @@ function(add_globals_program name compile_option link_option)
   target_link_options(jobs_${name} PRIVATE ${link_option})
 endfunction()
 
-add_executable(test_jobs bad_input_test.cpp command.cpp ending_test.cpp extensions_test.cpp
-               handover_test.cpp hosts_test.cpp launch_test.cpp memory_test.cpp settings_test.cpp
-               signals_test.cpp streams_test.cpp)
+function(add_twins suffix build_id)
+  foreach(twin a b)
+    add_program(twin_${twin}${suffix} scenarios/twin.c)
+    target_compile_definitions(jobs_twin_${twin}${suffix} PRIVATE TWIN="${twin}")
+    target_link_libraries(jobs_twin_${twin}${suffix} PRIVATE pgas::pgas)
+    target_link_options(jobs_twin_${twin}${suffix} PRIVATE LINKER:--build-id=${build_id})
+  endforeach()
+endfunction()
+
+add_executable(test_jobs bad_input_test.cpp command.cpp container_test.cpp ending_test.cpp
+               extensions_test.cpp finalize_test.cpp handover_test.cpp hosts_test.cpp
+               launch_test.cpp memory_test.cpp other_launchers_test.cpp pages_test.cpp
+               programs_test.cpp settings_test.cpp signals_test.cpp streams_test.cpp
+               teardown_test.cpp wrappers_test.cpp)
+target_precompile_headers(test_jobs PRIVATE <gtest/gtest.h>)
 target_link_libraries(test_jobs PRIVATE GTest::gtest_main)
 target_compile_options(test_jobs PRIVATE -O0)
 target_compile_definitions(test_jobs PRIVATE
+  FAKE_CONTAINER="${CMAKE_CURRENT_SOURCE_DIR}/fake-container"
   FAKE_LAUNCHER="${CMAKE_CURRENT_SOURCE_DIR}/fake-launcher"
+  HAS_UCX=$<TARGET_EXISTS:pgas_ucx>
+  NAMESPACES_ARE_REQUIRED=$<BOOL:${PGAS_REQUIRE_CLUSTER}>
   PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:jobs_scenario>"
   PROJECT_VERSION="${PROJECT_VERSION}"
   SETTINGS_PAGE="${PROJECT_SOURCE_DIR}/docs/settings.md"
   TIME_LIMIT_SECONDS=${PGAS_TEST_TIMEOUT})
 add_dependencies(test_jobs oshrun oshinfo)
+if(TARGET pgas_ucx)
+  add_dependencies(test_jobs pgas_ucx)
+endif()
 
 add_program(scenario scenarios/children.c scenarios/endings.c scenarios/extensions.c
-            scenarios/heap.c scenarios/main.c scenarios/misuse.c scenarios/streams.c)
+            scenarios/finalize.c scenarios/heap.c scenarios/main.c scenarios/misuse.c
+            scenarios/pages.c scenarios/streams.c)
 target_link_libraries(jobs_scenario PRIVATE pgas::pgas)
 
 add_globals_program(globals_pie -fPIE -pie)
@@ -39,14 +58,27 @@ add_globals_program(globals_no_pie -fno-pie -no-pie)
 add_program(static_owner scenarios/static_owner.cpp)
 target_link_libraries(jobs_static_owner PRIVATE pgas::pgas)
 
+add_program(teardown scenarios/teardown.cpp)
+target_link_libraries(jobs_teardown PRIVATE pgas::pgas)
+
+add_twins("" sha1)
+add_twins(_with_no_id none)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_program(medium_model scenarios/medium_model.c)
+  target_compile_options(jobs_medium_model PRIVATE -mcmodel=medium)
+  target_link_libraries(jobs_medium_model PRIVATE pgas::pgas)
+endif()
+
 add_program(late_load scenarios/late_load.c)
 target_compile_definitions(jobs_late_load PRIVATE LIBRARY="$<TARGET_FILE:pgas>")
 target_link_libraries(jobs_late_load PRIVATE ${CMAKE_DL_LIBS})
 
 # A command that overruns is reported by the driver, so CTest's own limit comes later.
 math(EXPR ctest_timeout "${PGAS_TEST_TIMEOUT} * 3")
-foreach(suite AddressLimit BadInput Children Ending Extensions GlobalExit Handover Hostfile Kill
-              Launch Memory Oshinfo Placement Settings Signals Streams)
+foreach(suite AddressLimit BadInput Children Container Ending Extensions Finalize GlobalExit
+              Handover Hostfile Kill Launch Memory Oshinfo OtherLaunchers Pages Placement Programs
+              Settings Signals Streams Teardown Wrappers)
   string(TOLOWER ${suite} name)
   add_test(NAME jobs.${name} COMMAND test_jobs --gtest_filter=${suite}.*)
   set_tests_properties(jobs.${name} PROPERTIES

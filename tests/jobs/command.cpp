@@ -51,6 +51,7 @@ void reset_environment(const std::string& directory) {
   const char* inherited = std::getenv("PATH");
   const std::string path = std::string(PROGRAM_PATH ":") + (inherited ? inherited : "/usr/bin");
   std::map<std::string, std::string> kept = {{"PATH", path}, {"TMPDIR", directory}};
+  kept["RES_OPTIONS"] = "attempts:0";  // Made-up host names must not reach a name server.
   // All but the first are set by the scripts that make a cluster.
   for (const char* name :
        {"LD_LIBRARY_PATH", "OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",

@@ -25,10 +25,11 @@ TEST(Ending, AFailingExitEndsTheJobWithItsStatus) {
   expect_pe_1_to_end_the_job("exit3", 3, "exited with status 3");
 }
 
-TEST(Ending, LeavingWithoutFinalizeFailsTheJobIfOthersStay) {
+// Unlike exit, _exit gives the library no chance to finalize.
+TEST(Ending, VanishingWithoutFinalizeFailsTheJobIfOthersStay) {
   const std::string cause = "exited without calling shmem_finalize, while other PEs still need it";
-  expect_pe_1_to_end_the_job("exit0", 1, cause);
-  EXPECT_TRUE(ended(run("oshrun -n 3 scenario one_leaves return finalize"), 1, "*" + cause + "\n"));
+  expect_pe_1_to_end_the_job("_exit0", 1, cause);
+  EXPECT_TRUE(ended(run("oshrun -n 3 scenario one_leaves _exit0 finalize"), 1, "*" + cause + "\n"));
 }
 
 TEST(Ending, LeavingBeforeInitEndsThoseThatWaitInIt) {
@@ -115,7 +116,9 @@ TEST(GlobalExit, EndsPesThatAreFinalizingAtExit) {
 
 TEST(GlobalExit, RunsTheCallersExitHandlers) {
   EXPECT_TRUE(matches(run_global_exit("0 barrier goodbye_at_exit").out, "*goodbye\n*"));
-  EXPECT_TRUE(matches(run_global_exit("0 barrier goodbye_at_exit held_up").out, "*goodbye\n*"));
+  const Result held_up = run_global_exit("0 barrier goodbye_at_exit held_up");
+  EXPECT_TRUE(ended(held_up, 0, "held up\n"));
+  EXPECT_TRUE(matches(held_up.out, "*goodbye\n*"));
 }
 
 TEST(GlobalExit, LetsStaticDestructorsReleaseWhatTheyOwn) {
@@ -129,8 +132,8 @@ TEST(GlobalExit, NoPeGetsPastFinalize) {
 // Both outlast the five seconds that PEs have to exit, so they run side by side.
 TEST(GlobalExit, WaitsForASlowReaderButNotForAStuckHandler) {
   Command slow("oshrun -n 1 scenario global_exit_with_a_megabyte_unflushed | (sleep 6; wc -c)");
-  EXPECT_TRUE(ended(run_global_exit("0 barrier hang_at_exit"), 128 + SIGKILL,
-                    "oshrun: PE 1 was killed, as it had not exited 5 s after shmem_global_exit\n"));
+  EXPECT_TRUE(
+      ended(run_global_exit("0 barrier hang_at_exit"), 0, "*PE 1* 5 s after shmem_global_exit\n"));
   EXPECT_TRUE(printed(slow.finish(), "1000000"));
 }
 

@@ -33,6 +33,13 @@ TEST(Handover, SpeaksEachLaunchersDialect) {
   }
 }
 
+// From Slurm 23.11 on, srun refuses it beside an arbitrary distribution.
+TEST(Handover, GivesSrunNoNumberOfNodes) {
+  const std::string line = dry_run_with_only(allocation()).out;
+  EXPECT_TRUE(matches(line, "srun * --distribution=arbitrary *"));
+  EXPECT_FALSE(matches(line, "*--nodes*")) << line;
+}
+
 TEST(Handover, SaysWhatToInstall) {
   EXPECT_TRUE(ended(dry_run_with_only(""), 1,
                     "oshrun: a job on other hosts needs a PMIx launcher; install Open MPI 4 or "
@@ -47,7 +54,7 @@ TEST(Handover, SaysWhatToInstall) {
 
 TEST(Handover, DryRunPrintsALineThatRunsTheSameJob) {
   const std::string job =
-      R"( --tag-output --timeout 100 -x 'B=$b' --dry-run sh -c 'printf "<%s>" "$PGAS_A" "$B" "$@"; echo')"
+      R"( --tag-output --timeout 100 -x 'B=$b' --dry-run -- sh -c 'printf "<%s>" "$PGAS_A" "$B" "$@"; echo')"
       R"( - '' : "it's" '"a  b"' '*' >line; cat line >&2; env -u PGAS_A sh line)";
   for (const std::string hosts : {"", "--host a", "--host me@a"}) {
     const Result result = run(open_mpi_4() + "PGAS_A='x y' oshrun -n 1 " + (hosts + job));

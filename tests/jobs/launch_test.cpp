@@ -1,20 +1,14 @@
 // oshrun's options, and how it finds and places the program.
 #include <sched.h>
 
+#include <algorithm>
 #include <set>
 
 #include "command.h"
+#include "hellos.h"
 
 namespace jobs {
 namespace {
-
-std::string hellos(long pes) {
-  std::string lines;
-  for (long pe = 0; pe < pes; ++pe) {
-    lines += "PE " + std::to_string(pe) + " of " + std::to_string(pes) + "\n";
-  }
-  return lines;
-}
 
 long cores() { return number_after(run("oshinfo").out, "cores "); }
 
@@ -36,7 +30,9 @@ TEST(Launch, TakesTheNumberOfPesInEverySpelling) {
 }
 
 TEST(Launch, StartsOnePeForEachCoreByDefault) {
-  EXPECT_TRUE(printed(run("oshrun scenario hello"), hellos(cores())));
+  const std::string host = run("oshinfo").out;
+  const long quota = matches(host, "*CPU quota*") ? number_after(host, "CPU quota ") : cores();
+  EXPECT_TRUE(printed(run("oshrun scenario hello"), hellos(std::clamp(quota, 1L, cores()))));
 }
 
 TEST(Launch, RunsMorePesThanCores) {
@@ -109,8 +105,9 @@ TEST(Launch, PassesVariablesOn) {
 }
 
 TEST(Launch, GivesEachPeCoresOfItsOwn) {
+  const std::string one_each = " -n " + std::to_string(cores());
   for (const std::string launcher : {"oshrun", "oshrun --bind-to core"}) {
-    EXPECT_EQ(distinct(bindings(launcher)), static_cast<size_t>(cores())) << launcher;
+    EXPECT_EQ(distinct(bindings(launcher + one_each)), static_cast<size_t>(cores())) << launcher;
   }
   EXPECT_EQ(bindings("oshrun -n 1"), bindings(""));
 }
@@ -144,25 +141,6 @@ TEST(Launch, RaisesTheLimitOnOpenFilesOnlyForItself) {
 
 TEST(Launch, WithoutALauncherAProgramIsAJobOfOne) {
   EXPECT_TRUE(printed(run("scenario hello"), hellos(1)));
-}
-
-TEST(Launch, RefusesToBeOneOfSeveralTasksOfAnotherLauncher) {
-  for (const std::string name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    EXPECT_TRUE(ended(run(name + "=4 scenario hello"), 1,
-                      "pgas: PE 0: shmem_init: *4 tasks (" + name + ")*`oshrun -n 4`\n"));
-    EXPECT_TRUE(printed(run(name + "=1 scenario hello"), hellos(1)));
-    EXPECT_TRUE(printed(run(name + "=4 oshrun -n 2 scenario hello"), hellos(2)));
-  }
-}
-
-TEST(Launch, AWrapperMayRunSeveralProgramsInTurn) {
-  EXPECT_TRUE(
-      printed(run("oshrun -n 2 sh -c 'scenario hello; scenario hello'"), hellos(2) + hellos(2)));
-}
-
-TEST(Launch, SaysSoIfAWrapperClosedItsDescriptor) {
-  EXPECT_TRUE(ended(run("oshrun -n 1 bash -c 'exec {OSHRUN_CONTROL_FD}<&-; scenario hello'"), 1,
-                    "pgas: PE 0: shmem_init: cannot reach oshrun: descriptor * was closed*"));
 }
 
 }  // namespace

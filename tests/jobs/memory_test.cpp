@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "command.h"
+#include "transports.h"
 
 namespace jobs {
 namespace {
@@ -19,12 +20,13 @@ TEST(Memory, SymmetricSizeCapsTheHeap) {
   }
 }
 
+// What is available changes from moment to moment. The suite Container has the exact bounds.
 TEST(Memory, TheHeapGrowsToEachPesShareOfTheHost) {
-  const long share = number_after(run("oshinfo").out, "  memory ") / 2;
-  const std::string too_much = std::to_string(share + 1);
-  EXPECT_TRUE(printed(
-      run("oshrun -n 2 scenario allocate " + too_much + " 5120"),
-      twice(too_much + " MiB: null\n5120 MiB: " + (share >= 5120 ? "granted\n" : "null\n"))));
+  const std::string fits = std::to_string(number_after(run("oshinfo").out, "  memory ") / 4);
+  const std::string too_much =
+      std::to_string(number_after(run("cat /proc/meminfo").out, "MemTotal:") / 1024 / 2);
+  EXPECT_TRUE(printed(run("oshrun -n 2 scenario allocate " + too_much + " " + fits),
+                      twice(too_much + " MiB: null\n" + fits + " MiB: granted\n")));
 }
 
 TEST(Memory, OnlyFullyUsedPartsOfTheHeapBecomeHugePages) {
@@ -46,6 +48,18 @@ TEST(Memory, GlobalsAreMappedWithAndWithoutPie) {
   EXPECT_TRUE(printed(run("oshrun -n 2 globals_pie"), kBothWell));
   EXPECT_TRUE(printed(run("oshrun -n 2 globals_no_pie"), kBothWell));
 }
+
+#ifdef __x86_64__
+TEST(Memory, LargeConstantsOfTheMediumCodeModelAreReadOnlyAndRight) {
+  std::vector<std::string> settings = transports();
+  settings.emplace_back("PGAS_MAP_GLOBALS=no ");
+  for (const std::string& setting : settings) {
+    EXPECT_TRUE(printed(run(setting + "oshrun -n 2 medium_model"), kBothWell)) << setting;
+    EXPECT_TRUE(ended(run(setting + "oshrun -n 2 medium_model write"), 1, "* is read-only\n*"))
+        << setting;
+  }
+}
+#endif
 
 TEST(Memory, GlobalsAreServedIfTheLibraryIsLoadedLate) {
   const Result result = run("SHMEM_DEBUG=1 oshrun -n 2 late_load");

@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
+#include <sys/syscall.h>
 
 #include "scenario.h"
 
@@ -15,6 +15,7 @@ static void leave_as_told(void) {
   if (has_argument("abort")) abort();
   if (has_argument("exit3")) exit(3);
   if (has_argument("exit0")) exit(0);
+  if (has_argument("_exit0")) _exit(0);
   REQUIRE(has_argument("return"));
 }
 
@@ -110,10 +111,13 @@ SCENARIO(global_exit) {
 }
 
 // Replaces the C library's, so that a PE can be held up just after it has announced an ending.
-int eventfd_write(int event, eventfd_t value) {
-  const ssize_t written = write(event, &value, sizeof value);
-  if (has_argument("held_up")) pause_milliseconds(300);
-  return written == sizeof value ? 0 : -1;
+ssize_t write(int descriptor, const void* data, size_t bytes) {
+  const ssize_t written = syscall(SYS_write, descriptor, data, bytes);
+  if (written == 1 && *(const char*)data == '!' && has_argument("held_up")) {
+    fputs("held up\n", stderr);
+    pause_milliseconds(300);
+  }
+  return written;
 }
 
 // PE 0 comes to shmem_finalize just after the job has ended.

@@ -7,13 +7,12 @@ namespace {
 using Votes = coll::Team::Votes;
 
 // Returns once no message is in flight or being handled. Each PE counts (sent, finished) at a
-// different moment, so one pair of equal sums proves nothing; the same pair twice does. The third
-// vote is a veto.
+// different moment, so one pair of equal sums proves nothing; the same pair twice does.
 template <class Count>
 void await_quiescence(coll::Team& team, Count count) {
   for (Votes previous{-1, -1, 0};;) {
     const Votes sums = team.total(count());
-    if (sums[0] == sums[1] && sums[2] == 0 && sums == previous) return;
+    if (sums[0] == sums[1] && sums == previous) return;
     previous = sums;
   }
 }
@@ -117,16 +116,15 @@ void Engine::close(Channel& channel) {
 }
 
 void Engine::close_all(Engine* engine, coll::Team& world,
-                       const std::function<bool()>& may_yet_send) {
+                       const std::function<void()>& await_senders) {
   {
     // From the first wait on: a PE that has yet to arrive may be waiting for one of our handlers.
     Invitation invitation(nullptr);
     if (world.greatest({engine != nullptr ? 1 : 0, 0, 0})[0] == 0) return;
     // One channel's handlers may send on another, so none closes until all are quiet.
     await_quiescence(world, [&] {
-      Votes counts = engine != nullptr ? engine->traffic(nullptr) : Votes{};
-      counts[2] = may_yet_send && may_yet_send() ? 1 : 0;
-      return counts;
+      if (await_senders) await_senders();
+      return engine != nullptr ? engine->traffic(nullptr) : Votes{};
     });
   }
   if (engine == nullptr) return;

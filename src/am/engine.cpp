@@ -90,11 +90,12 @@ bool Engine::flush_unattended() {
   bool moved = beneath_ != nullptr && beneath_->poll();
   bool all_sent = false;
   gate_.try_borrow([&] {
-    if (mailroom_.serve_tended()) {
+    const bool served = lender_.poll();
+    if (mailroom_.serve_tended() || served) {
       moved = true;
       ++moves_;
     }
-    all_sent = !mailroom_.has_unsent();
+    all_sent = !mailroom_.has_unsent() && !lender_.has_loans();
   });
   if (moved) waiter().wake_word().wake();
   return all_sent;

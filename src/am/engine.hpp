@@ -74,10 +74,10 @@ class Engine final : public Progress, Mailroom::Addressee {
   using Witness = void (*)(size_t messages, const pgas_receipt& first);
   void report_unreceived_to(Witness witness) noexcept { witness_ = witness; }
 
-  // For finalize, over the world, so also for PEs that have no engine: closes every channel, once
-  // no PE says that something besides a handler may yet send.
+  // For finalize, over the world, so also for PEs that have no engine: closes every channel.
+  // `await_senders` returns once nothing but a handler may send.
   static void close_all(Engine* engine, coll::Team& world,
-                        const std::function<bool()>& may_yet_send = nullptr);
+                        const std::function<void()>& await_senders = nullptr);
 
   // ---- Messages, in sends.cpp ----
 

@@ -45,6 +45,7 @@ std::optional<Loan> Lender::record(Peer& to, Lent lent) {
   ++borrower.loans;
   ++loans_on_channel_[lent.channel];
   by_slot_[fin_slot] = std::move(lent);
+  mailroom_.alert_flusher();  // The borrower may ask for pieces.
   return loan;
 }
 

@@ -27,6 +27,7 @@ class Lender {
   // Returns whether anything moved.
   bool poll() { return !borrowers_.empty() && serve_borrowers(); }
 
+  bool has_loans() const noexcept { return !borrowers_.empty(); }
   bool has_loans_on(int channel) const noexcept { return loans_on_channel_[channel] != 0; }
 
  private:

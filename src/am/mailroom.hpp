@@ -53,8 +53,7 @@ class Mailroom {
     const Outbox::Ticket ticket = to.outbox.send(draft, haste);
     if (ticket != 0 || haste == Outbox::Haste::kBatch) {
       tend(to);
-      sends_held_.add();
-      flusher_bell_.wake();
+      alert_flusher();
     }
     return ticket;
   }
@@ -91,6 +90,12 @@ class Mailroom {
   // Sends what can leave, and returns whether anything did.
   bool serve_tended();
   bool has_unsent() const noexcept;
+
+  // For a send that a later poll must finish.
+  void alert_flusher() noexcept {
+    sends_held_.add();
+    flusher_bell_.wake();
+  }
 
   // Any thread may use these. The bell is rung whenever a record stays behind.
   uint64_t polls() const noexcept { return polls_.get(); }

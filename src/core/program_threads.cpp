@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <fstream>
 #include <mutex>
@@ -26,6 +27,10 @@ struct LibraryThreads {
   std::set<pid_t> ids;
 };
 
+// Other libraries' threads inherit this name from the one that starts them.
+constexpr const char* kStartingName = "pgas/init";
+constinit std::atomic<pid_t> starting_thread = 0;
+
 std::set<pid_t> all_threads() {
   std::set<pid_t> threads;
   std::error_code no_proc;
@@ -45,9 +50,10 @@ std::string line_about(pid_t thread, const char* file) {
 bool is_live_program_thread(pid_t thread) {
   const std::string status = line_about(thread, "stat");
   if (status.empty() || status[status.rfind(')') + 2] == 'Z') return false;
+  if (line_about(thread, "comm") == kStartingName) return thread == starting_thread;
   LibraryThreads& known = LibraryThreads::instance();
   const std::lock_guard lock(known.mutex);
-  return !known.ids.contains(thread) && !status.substr(status.find('(')).starts_with("(pgas/");
+  return !known.ids.contains(thread);
 }
 
 // Joining a thread, and waiting for a lock, a condition or OpenMP's next region, all come to this.
@@ -61,17 +67,30 @@ bool sleeps_with_no_time_limit(pid_t thread) {
 
 }  // namespace
 
+OwnThreadScope::OwnThreadScope() {
+  LibraryThreads& known = LibraryThreads::instance();
+  const std::lock_guard lock(known.mutex);
+  known.ids.insert(gettid());
+}
+
+OwnThreadScope::~OwnThreadScope() {
+  LibraryThreads& known = LibraryThreads::instance();
+  const std::lock_guard lock(known.mutex);
+  known.ids.erase(gettid());
+}
+
 // A thread inherits its name, which is all that tells who has started it.
 StartingLibraries::StartingLibraries()
     : before_(all_threads()), own_name_(line_about(gettid(), "comm")) {
-  prctl(PR_SET_NAME, "pgas/init");
+  starting_thread = gettid();
+  prctl(PR_SET_NAME, kStartingName);
 }
 
 StartingLibraries::~StartingLibraries() {
   prctl(PR_SET_NAME, own_name_.c_str());
-  const std::set<pid_t> threads = all_threads();
   LibraryThreads& known = LibraryThreads::instance();
   const std::lock_guard lock(known.mutex);
+  const std::set<pid_t> threads = all_threads();
   std::erase_if(known.ids, [&](pid_t thread) { return !threads.contains(thread); });
   for (const pid_t thread : threads) {
     if (before_.contains(thread)) continue;

@@ -9,6 +9,16 @@
 
 namespace pgas {
 
+// Marks the calling thread as one of ours. A name cannot, as a thread that a handler starts
+// inherits it.
+class OwnThreadScope {
+ public:
+  OwnThreadScope();
+  OwnThreadScope(const OwnThreadScope&) = delete;
+  OwnThreadScope& operator=(const OwnThreadScope&) = delete;
+  ~OwnThreadScope();
+};
+
 // Threads that this one starts during its life belong to the libraries that we load.
 class StartingLibraries {
  public:

@@ -107,11 +107,11 @@ class Router final : public Progress {
     notify(pe);
   }
 
-  // Adds to a word that `pe` is sure to wait on. No quiet waits for that.
+  // Adds to a word that `pe` is sure to wait on. No quiet waits for another node to get it.
   template <class Word>
   void nudge(int pe, Location target, Word amount) {
     Atomic addition = Atomic::of(AtomicOp::kAdd, amount);
-    addition.awaited = true;
+    addition.awaited = !on_this_node(pe);  // A neighbour's may pass through the adapter.
     signal(pe, target, addition);
     if (!on_this_node(pe)) remember_post(pe);
   }

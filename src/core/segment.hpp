@@ -37,7 +37,7 @@ namespace layout {
 inline constexpr Location kWakeWord{Segment::kLibrary, 0};
 inline constexpr Location kEnding = kWakeWord + 2 * kCacheLine;
 inline constexpr Location kFinalizeStage = kWakeWord + 4 * kCacheLine;
-inline constexpr Location kHeapBytesInUse = kWakeWord + 6 * kCacheLine;  // On a node's first PE.
+inline constexpr Location kMemoryLedger = kWakeWord + 6 * kCacheLine;  // On a node's first PE.
 inline constexpr Location kDeadlockWaves = kWakeWord + 8 * kCacheLine;
 inline constexpr Location kNotices = kWakeWord + kKiB;
 

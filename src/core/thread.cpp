@@ -10,6 +10,7 @@
 #include "core/error.hpp"
 #include "core/limits.hpp"
 #include "core/mapping.hpp"
+#include "core/program_threads.hpp"
 
 namespace pgas {
 namespace {
@@ -67,6 +68,7 @@ Thread::Thread(const char* name, Body body) : stop_(std::stop_source()) {
   using Task = std::pair<Body, std::stop_token>;
   const auto run = [](void* argument) -> void* {
     const std::unique_ptr<Task> task(static_cast<Task*>(argument));
+    const OwnThreadScope ours;
     task->first(task->second);
     return nullptr;
   };

@@ -15,12 +15,14 @@
 
 namespace pgas {
 
-// Keeps all signals from the calling thread for as long as it lives.
+// Keeps signals from the calling thread for as long as it lives, but for those of its own faults:
+// blocked, they would kill the process without running their handlers.
 class SignalBlock {
  public:
   SignalBlock() noexcept {
     sigset_t all;
     sigfillset(&all);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP}) sigdelset(&all, fault);
     pthread_sigmask(SIG_SETMASK, &all, &previous_);
   }
   SignalBlock(const SignalBlock&) = delete;

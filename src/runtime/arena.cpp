@@ -23,7 +23,7 @@ Arena::Arena(const Plan& plan)
       budget_(plan.budget),
       pinned_(plan.router.pins_memory()),
       allocator_(plan.memory.size(), this),
-      pages_(plan.memory, !pinned_, plan.cpus, plan.on_return) {}
+      pages_(plan.memory, !pinned_, plan.budget, plan.cpus, plan.on_return) {}
 
 size_t Arena::alignment_for(size_t bytes) noexcept {
   return bytes < kCacheLine ? alignof(std::max_align_t) : kCacheLine;

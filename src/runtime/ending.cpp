@@ -126,8 +126,6 @@ void begin_teardown() {
     crashed = true;
     std::exit(global_status);
   });
-  // The lock stays ours, so that a running thread adds no half of a line.
-  flockfile(stdout);
   flush_standard_streams();
   flush_stdio();
 }

@@ -35,8 +35,8 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       router_(bootstrap.pe(), bootstrap.n_pes(), roster_.placement, addresses, waiter_),
       finalize_watch_(router_),
       teams_(router_),
-      budget_(roster_.node_budget, *reinterpret_cast<size_t*>(addresses.direct(
-                                       layout::kHeapBytesInUse, roster_.node.front().pe))),
+      budget_(roster_.node_budget, *reinterpret_cast<MemoryBudget::Ledger*>(addresses.direct(
+                                       layout::kMemoryLedger, roster_.node.front().pe))),
       messaging_(router_, teams_, message_plan_, counters_, roster_.cpus),
       requests_(router_, messaging_, counters_),
       deadlock_detector_({.router = router_,
@@ -131,11 +131,16 @@ void Job::start_heaps(const Settings& settings, AddressMap& addresses) {
                       [this] { make_room_in_the_budget(); });
 }
 
-// Free pages that are kept for reuse are not charged, so they must fit in what is left.
+// A new block may need the memory of free pages that are kept for reuse. Other PEs give theirs back
+// in their own time, unless they are stopped.
 void Job::make_room_in_the_budget() {
-  const size_t share = budget_.left() / (2 * roster_.node.size());
-  heap_->pages().keep_at_most(share);
-  local_heap_->pages().keep_at_most(share);
+  if (!budget_.is_overdrawn()) return;
+  heap_->pages().give_back_all();
+  local_heap_->pages().give_back_all();
+  const auto deadline = std::chrono::steady_clock::now() + 2 * PageCache::kLongestStay;
+  while (budget_.is_overdrawn() && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
 }
 
 void Job::on_heap_grown(size_t bytes, bool huge_pages) {
@@ -173,7 +178,8 @@ void Job::finish(FinalizeWatch::Cause cause) {
 
   coll::Team& all = teams_.start_finalize_team();
   debug::Visit::current()->awaits(all);
-  am::Engine::close_all(engine, all, [this] { return requests_.busy(); });
+  am::Engine::close_all(engine, all,
+                        [this] { router_.waiter().until([this] { return !requests_.busy(); }); });
   requests_.finish();
   all.barrier();
   deadlock_detector_.stop();

@@ -12,10 +12,10 @@ size_t MemoryBudget::of_host(size_t available, size_t host_pes) noexcept {
 }
 
 bool MemoryBudget::try_charge(size_t bytes) const noexcept {
-  size_t used = in_use_;
+  size_t used = ledger_.charged;
   do {
     if (bytes > limit_ - used) return false;
-  } while (!in_use_.compare_exchange_weak(used, used + bytes));
+  } while (!ledger_.charged.compare_exchange_weak(used, used + bytes));
   return true;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 
@@ -12,16 +13,26 @@ class MemoryBudget {
   // What the heaps of a host's PEs may use, if that much is available when the job starts.
   static size_t of_host(size_t available, size_t host_pes) noexcept;
 
-  // `in_use` is in memory that the node's PEs share.
-  MemoryBudget(size_t limit, size_t& in_use) noexcept : limit_(limit), in_use_(in_use) {}
+  // It is in memory that the node's PEs share.
+  struct Ledger {
+    std::atomic<size_t> charged;
+    std::atomic<size_t> kept;  // Free pages that stay resident for reuse. They refuse no charge.
+  };
+
+  MemoryBudget(size_t limit, Ledger& ledger) noexcept : limit_(limit), ledger_(ledger) {}
 
   bool try_charge(size_t bytes) const noexcept;
-  void refund(size_t bytes) const noexcept { in_use_ -= bytes; }
-  size_t left() const noexcept { return limit_ - in_use_; }
+  void refund(size_t bytes) const noexcept { ledger_.charged -= bytes; }
+
+  void change_kept(size_t from, size_t to) const noexcept { ledger_.kept += to - from; }
+  size_t room_to_keep() const noexcept { return limit_ - std::min(limit_, resident()); }
+  bool is_overdrawn() const noexcept { return resident() > limit_; }
 
  private:
+  size_t resident() const noexcept { return ledger_.charged + ledger_.kept; }
+
   size_t limit_;
-  std::atomic_ref<size_t> in_use_;
+  Ledger& ledger_;
 };
 
 }  // namespace pgas

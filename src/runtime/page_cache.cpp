@@ -9,7 +9,7 @@
 namespace pgas {
 namespace {
 
-constexpr std::chrono::milliseconds kTurn{500};
+constexpr auto kTurn = PageCache::kLongestStay / 2;
 constexpr Interval kEverything{0, SIZE_MAX};
 
 // Below this, asking the kernel which pages are resident costs more than it can save.
@@ -21,6 +21,7 @@ void PageCache::occupy(Interval pages) {
   const std::lock_guard lock(mutex_);
   young_.remove(pages);
   old_.remove(pages);
+  tell_budget();
   const size_t refaulted = just_returned_.remove(pages);
   if (refaulted != 0 && Clock::now() - returned_at_ < 2 * kTurn) worth_keeping_ += refaulted;
 }
@@ -28,8 +29,8 @@ void PageCache::occupy(Interval pages) {
 void PageCache::vacate(Interval pages) {
   if (!may_return_) return;
   const std::lock_guard lock(mutex_);
-  const size_t kept = young_.size() + old_.size();
-  const size_t room = worth_keeping_ - std::min(worth_keeping_, kept);
+  size_t room = worth_keeping_ - std::min(worth_keeping_, kept_);
+  if (budget_ != nullptr) room = std::min(room, budget_->room_to_keep());
   Interval staying{pages.start, pages.start + std::min(room, pages.size())};
   try {
     if (staying.size() != 0 && !thread_) {
@@ -40,6 +41,7 @@ void PageCache::vacate(Interval pages) {
     staying.end = staying.start;  // A free must not fail for want of a thread.
   }
   young_.add(staying);
+  tell_budget();
   if (staying.end == pages.end) return;
 
   if (Clock::now() - returned_at_ >= 2 * kTurn) just_returned_ = {};
@@ -48,9 +50,8 @@ void PageCache::vacate(Interval pages) {
   returned_at_ = Clock::now();
 }
 
-void PageCache::keep_at_most(size_t bytes) {
+void PageCache::give_back_all() {
   const std::lock_guard lock(mutex_);
-  if (young_.size() + old_.size() <= bytes) return;
   give_back(young_);
   give_back(old_);
 }
@@ -76,6 +77,12 @@ void PageCache::give_back(Interval pages) {
 
 void PageCache::give_back(Intervals& pages) {
   std::exchange(pages, {}).for_each_within(kEverything, [&](Interval part) { give_back(part); });
+  tell_budget();
+}
+
+void PageCache::tell_budget() noexcept {
+  const size_t before = std::exchange(kept_, young_.size() + old_.size());
+  if (budget_ != nullptr && before != kept_) budget_->change_kept(before, kept_);
 }
 
 void PageCache::age(const std::stop_token& stop) {

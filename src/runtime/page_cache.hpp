@@ -10,6 +10,7 @@
 
 #include "core/intervals.hpp"
 #include "core/thread.hpp"
+#include "runtime/memory_budget.hpp"
 
 namespace pgas {
 
@@ -21,16 +22,23 @@ class PageCache {
  public:
   using OnReturn = std::function<void(Interval)>;
 
-  // `cpus` are for its thread. Unless it `may_return` pages, each stays the page that it is.
-  PageCache(std::span<std::byte> memory, bool may_return, const cpu_set_t& cpus, OnReturn on_return)
-      : memory_(memory), may_return_(may_return), cpus_(cpus), on_return_(std::move(on_return)) {}
+  static constexpr std::chrono::milliseconds kLongestStay{1000};
+
+  // `budget` may be null. `cpus` are for its thread. Unless it `may_return` pages, each stays the
+  // page that it is.
+  PageCache(std::span<std::byte> memory, bool may_return, const MemoryBudget* budget,
+            const cpu_set_t& cpus, OnReturn on_return)
+      : memory_(memory),
+        may_return_(may_return),
+        budget_(budget),
+        cpus_(cpus),
+        on_return_(std::move(on_return)) {}
 
   // These take whole huge pages: ones that hold a block again, and ones that no longer hold any.
   void occupy(Interval pages);
   void vacate(Interval pages);
 
-  // Gives back all that it is keeping, if that is more than `bytes`.
-  void keep_at_most(size_t bytes);
+  void give_back_all();
 
   // For the bytes of a new block, which the program may write from now on.
   void hand_out(Interval bytes, bool zeroed);
@@ -40,10 +48,12 @@ class PageCache {
 
   void give_back(Interval pages);
   void give_back(Intervals& pages);
+  void tell_budget() noexcept;
   void age(const std::stop_token& stop);
 
   std::span<std::byte> memory_;
   bool may_return_;
+  const MemoryBudget* budget_;
   cpu_set_t cpus_;
   OnReturn on_return_;
 
@@ -54,6 +64,7 @@ class PageCache {
   Intervals just_returned_;
   Clock::time_point returned_at_{};
   size_t worth_keeping_ = 0;
+  size_t kept_ = 0;  // As the budget has it.
   std::optional<Thread> thread_;
 };
 

@@ -32,6 +32,7 @@ constinit std::atomic<bool> called_start_pes = false;
 constinit bool forked = false;
 constinit std::mutex nesting_mutex;
 constinit int nesting = 0;
+constinit pid_t initializing_thread = 0;
 
 int pe_for_messages() noexcept {
   const Bootstrap* known = launcher.load();
@@ -88,6 +89,13 @@ void finish_job(FinalizeWatch::Cause cause) {
   nesting = 0;
 }
 
+// Whether this thread, a watchdog for example, may be beside one that is in the library without
+// locks.
+bool may_race_with_another_thread() {
+  return granted_level != SHMEM_THREAD_MULTIPLE && gettid() != initializing_thread &&
+         !sleep_of_threads_not({gettid()});
+}
+
 // However deeply its inits nest, a PE that exits with 0 enters the outermost finalize.
 void finalize_at_exit() {
   // An exit from a handler or a signal handler has left the library in the middle of a call.
@@ -95,13 +103,13 @@ void finalize_at_exit() {
   try {
     const debug::Visit visit("exit");
     const std::lock_guard lock(nesting_mutex);
-    if (nesting == 0) return;
+    if (nesting == 0 || may_race_with_another_thread()) return;
     tell_oshrun(called_start_pes ? ControlBlock::Exit::kExitedAfterStartPes
                                  : ControlBlock::Exit::kExited);
     finish_job(FinalizeWatch::Cause::kExit);
     tell_oshrun(ControlBlock::Exit::kNone);
     // The program has not said that its other threads are finished with the library.
-    if (granted_level == SHMEM_THREAD_MULTIPLE && !sleep_of_threads_not({gettid()})) return;
+    if (!sleep_of_threads_not({gettid()})) return;
     const std::unique_ptr<Job> finished(running_job.exchange(nullptr));
     finished->leave_memory_mapped();
   } catch (const std::exception& error) {
@@ -111,6 +119,7 @@ void finalize_at_exit() {
 
 void start_job() {
   const StartingLibraries starting;
+  initializing_thread = gettid();
   const bool first = launcher.load() == nullptr;
   if (first) {
     launcher = join_launcher(heed).release();

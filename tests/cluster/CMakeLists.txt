@@ -18,13 +18,14 @@ set(jobs ${PROJECT_SOURCE_DIR}/tests/jobs)
 # This is the bound within which a failure must end a job.
 set(time_limit 60)
 
-add_executable(test_cluster cluster.cpp ending_test.cpp oshrun_test.cpp slurm_test.cpp
-               traffic_test.cpp ${jobs}/command.cpp)
+add_executable(test_cluster cluster.cpp ending_test.cpp exposure_test.cpp oshrun_test.cpp
+               slurm_test.cpp traffic_test.cpp ${jobs}/command.cpp)
 target_include_directories(test_cluster PRIVATE ${jobs})
 target_link_libraries(test_cluster PRIVATE GTest::gtest_main)
 target_precompile_headers(test_cluster REUSE_FROM gtest_header_unoptimized)
 target_compile_options(test_cluster PRIVATE -O0)
 target_compile_definitions(test_cluster PRIVATE
+  CLUSTERS_PAGE="${PROJECT_SOURCE_DIR}/docs/clusters.md"
   PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:jobs_scenario>:$<TARGET_FILE_DIR:cluster_traffic>"
   TIME_LIMIT_SECONDS=${time_limit})
 add_dependencies(test_cluster oshrun jobs_scenario pgas_pmix pgas_ucx)
@@ -40,7 +41,7 @@ endforeach()
 target_link_libraries(cluster_with_mpi PRIVATE MPI::MPI_C)
 
 math(EXPR ctest_timeout "${time_limit} * 5")
-foreach(suite CutLink Ending Mpi Oshrun Traffic)
+foreach(suite CutLink Ending Exposure Mpi Oshrun Traffic)
   string(TOLOWER ${suite} name)
   add_test(NAME cluster.${name} COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-cluster"
                                         $<TARGET_FILE:test_cluster> --gtest_filter=${suite}.*)

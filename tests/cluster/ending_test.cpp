@@ -41,7 +41,25 @@ TEST_F(Ending, GlobalExitWaitsForASlowHandlerButNotForAStuckOne) {
     EXPECT_TRUE(matches(result.out, "*goodbye\n*"));
   }
   for (Command& job : start_both_ways(kOneEach, "scenario global_exit 0 barrier hang_at_exit")) {
-    EXPECT_TRUE(ended(job.finish(), 128 + SIGKILL, "*"));
+    EXPECT_TRUE(ended(job.finish(), 0, "*cut short 5 s after shmem_global_exit*"));
+  }
+}
+
+TEST_F(Ending, APeThatExitsWithZeroServesItsMemory) {
+  for (Command& job : start_both_ways(kOneEach, "traffic part_early exit read")) {
+    EXPECT_TRUE(succeeded(job.finish(), "41\n41\n"));
+  }
+}
+
+TEST_F(Ending, ABarrierNamesThePeThatHasLeft) {
+  auto finalized = start_both_ways(kOneEach, "traffic part_early finalize barrier");
+  auto exited = start_both_ways(kOneEach, "traffic part_early exit barrier");
+  for (Command& job : finalized) {
+    EXPECT_TRUE(
+        failed(job.finish(), "*shmem_barrier_all: *PE 1, which has called shmem_finalize*"));
+  }
+  for (Command& job : exited) {
+    EXPECT_TRUE(failed(job.finish(), "*shmem_barrier_all: *PE 1, which has exited with status 0*"));
   }
 }
 
@@ -86,13 +104,18 @@ TEST_F(CutLink, EndsTheJobAndNamesThePeer) {
   Command three_hosts(through_oshrun(kOneEach) + "traffic chatter");
   Command two_hosts(through_oshrun("node2:1,node3:1") + "traffic chatter");
   Command direct(impatient + through_launcher(kOneEach) + "traffic chatter");
+  Command starting(through_oshrun(kOneEach) + "traffic linger before_init");
+  Command finished(through_oshrun(kOneEach) + "traffic linger after_finalize");
   for (Command* job : {&three_hosts, &two_hosts, &direct}) job->await_err("ready\n");
+  for (Command* job : {&starting, &finished}) job->await_err("PE 2 lingers\n");
   // TCP probes only a connection whose data has been acknowledged, so let those of mpirun settle.
   ASSERT_TRUE(printed(run("sleep 1; ssh switch ip link set node3 down"), ""));
   EXPECT_TRUE(failed(three_hosts.finish(), "*pgas: PE [01]: * PE 2 has failed*"));
   EXPECT_TRUE(failed(two_hosts.finish(), "*pgas: PE 0: * PE 1 has failed*"));
   EXPECT_TRUE(
       failed(direct.finish(), has_slurm() ? "* PE 2 has failed*" : "*Remote daemon*node3*"));
+  for (Command* job : {&starting, &finished})
+    EXPECT_TRUE(failed(job->finish(), "*oshrun: *node3*"));
 }
 
 }  // namespace

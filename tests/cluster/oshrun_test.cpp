@@ -23,6 +23,13 @@ TEST_F(Oshrun, NumbersPesInTheHostsOrderAndGivesTheFirstTheInput) {
                 "[0] 0/4 node3 typed\n[1] 1/4 node3\n[2] 2/4 node1\n[3] 3/4 node2\n"));
 }
 
+TEST_F(Oshrun, RunsSeveralProgramsAsOneJob) {
+  EXPECT_TRUE(succeeded(
+      run(through_oshrun(kOneEach) + "-n 1 sh -c 'echo a $OSHRUN_PE/$OSHRUN_NPES $(hostname)' : "
+                                     "-n 2 sh -c 'echo b $OSHRUN_PE/$OSHRUN_NPES $(hostname)'"),
+      "a 0/3 node1\nb 1/3 node2\nb 2/3 node3\n"));
+}
+
 TEST_F(Oshrun, BindsAsOnOneHost) {
   for (const std::string job : {"-n 2", "-n 2 --bind-to none", "-n 5 --bind-to core"}) {
     const std::string show = " --tag-output grep Cpus_allowed_list /proc/self/status";

@@ -26,6 +26,20 @@ TEST_F(Slurm, OshrunWorksInABatchScript) {
                         "0 on node2 with 0\n1 on node3 with 1\n"));
 }
 
+// The options of the command line fit the script to this cluster.
+TEST_F(Slurm, TheBatchScriptOfTheManualRuns) {
+  EXPECT_TRUE(succeeded(run("sed -n '/^#!.bin.sh/,/^oshrun/p' " CLUSTERS_PAGE " >job; "
+                            "printf '#!/bin/sh\\nexec traffic throng\\n' >hello; chmod +x hello; "
+                            "sbatch --quiet --wait -N 3 --ntasks-per-node=4 -o log job && cat log"),
+                        "12\n"));
+}
+
+TEST_F(Slurm, SettingsForTheUsersOwnStepsDoNotStopOshrun) {
+  EXPECT_TRUE(succeeded(run("SLURM_EXACT=1 SLURM_WAIT=1 salloc -N 2 oshrun -n 2 "
+                            "sh -c 'sleep $((OSHRUN_PE * 3)); echo done'"),
+                        "done\ndone\n"));
+}
+
 TEST_F(Slurm, SeveralTasksWithoutPmixStopWithTheRemedy) {
   const Result result = run("srun --mpi=none -N 3 scenario hello");
   EXPECT_TRUE(ended(result, 1, "*pgas: *3 tasks*srun --mpi=pmix*"));

@@ -42,6 +42,17 @@ TEST_F(Traffic, FlowsAgainAfterFinalize) {
                    neighbourhoods("1123") + neighbourhoods("1123"));
 }
 
+TEST_F(Traffic, FlowsThroughAWrapperThatClearsTheEnvironment) {
+  expect_both_ways(kOneEach, "env -i \"$(command -v traffic)\" exchange 1", neighbourhoods("123"));
+}
+
+TEST_F(Traffic, FlowsWhenMorePesCallThanAListenerCanQueue) {
+  EXPECT_TRUE(succeeded(run("limit=/proc/sys/net/core/somaxconn; old=$(<$limit); echo 1 >$limit; "
+                            "PGAS_TRANSPORT=ucx PGAS_PES_PER_NODE=1 oshrun -n 16 traffic throng; "
+                            "status=$?; echo $old >$limit; exit $status"),
+                        "16\n"));
+}
+
 void expect_equal_numbers(const std::string& order) {
   SCOPED_TRACE(order);
   expect_both_ways(
@@ -52,6 +63,18 @@ void expect_equal_numbers(const std::string& order) {
 TEST_F(Mpi, MayStartFirst) {
   expect_equal_numbers("mpi mpi");
   expect_equal_numbers("mpi shmem");
+}
+
+TEST_F(Mpi, HasTheWholeJobOnOneHost) {
+  EXPECT_TRUE(succeeded(run(std::string(kOwnDirectory) + "oshrun -n 2 with_mpi both mpi mpi"),
+                        "PE 0 of 2 is rank 0 of 2\nPE 1 of 2 is rank 1 of 2\n"));
+}
+
+TEST_F(Mpi, StopsTheJobIfAScriptHidesItFromOshrun) {
+  for (const std::string order : {"mpi mpi", "shmem shmem"}) {
+    const Result result = run(kOwnDirectory + ("oshrun -n 2 sh -c 'with_mpi both " + order + "'"));
+    EXPECT_TRUE(ended(result, 1, "*pgas: PE *MPI*"));
+  }
 }
 
 TEST_F(Mpi, MayStartSecond) {

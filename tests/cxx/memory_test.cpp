@@ -46,7 +46,7 @@ TEST(Symmetric, IsFilledOnAllPesWhenItsConstructorReturns) {
   const size_t count = sized(500'000);
   for (int round = 1; round <= 5; ++round) {
     const symmetric<int> array(count, round);
-    EXPECT_EQ(array.on(next_pe())[count - 1], round);
+    EXPECT_EQ(int(array.on(next_pe())[count - 1]), round);
   }
 }
 
@@ -98,8 +98,8 @@ TEST(Ptr, ReadsAndWritesElements) {
   for_each_array(4, [](std::span<int> own, ptr<int> next) {
     const std::vector theirs = numbers_of(next_pe(), 4);
     EXPECT_EQ(next.pe(), next_pe());
-    EXPECT_EQ(*ptr<const int>(next), theirs[0]);
-    EXPECT_EQ((next + 3)[-1], theirs[2]);
+    EXPECT_EQ(int(*ptr<const int>(next)), theirs[0]);
+    EXPECT_EQ(int((next + 3)[-1]), theirs[2]);
     next[1] = -5;
     next[3] = next[1];
     EXPECT_EQ(shmem_int_g(next.address() + 3, next.pe()), -5);

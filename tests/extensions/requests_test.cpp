@@ -55,15 +55,25 @@ TEST(Get, HasArrivedOnceItsRequestIsDone) {
   }
 }
 
-TEST(Get, HasArrivedAfterAQuiet) {
+TEST(Get, HasArrivedAfterWhateverImpliesAQuiet) {
+  static long lock = 0;
   const size_t bytes = sized(kLongestPattern);
   const Symmetric<std::byte> source(Memory::kHeap, bytes, kUntouched);
-  std::vector<std::byte> dest(bytes);
-  pgas_request request = nullptr;
-  shmemx_get_nb(dest.data(), source.data(), bytes, next_pe(), &request);
-  shmem_quiet();
-  EXPECT_TRUE(is_untouched(dest.data(), bytes));
-  EXPECT_OK(pgas_test(&request, nullptr));
+  void* block = nullptr;
+  const std::vector<std::function<void()>> calls{
+      [] { shmem_quiet(); },      [] { shmem_barrier_all(); },     [&] { block = shmem_malloc(8); },
+      [&] { shmem_free(block); }, [] { shmem_clear_lock(&lock); },
+  };
+  for (const auto& call : calls) {
+    std::vector<std::byte> dest(bytes);
+    if (&call == &calls.back()) shmem_set_lock(&lock);
+    pgas_request request = nullptr;
+    shmemx_get_nb(dest.data(), source.data(), bytes, next_pe(), &request);
+    call();
+    EXPECT_EQ(dest.back(), kUntouched) << "call " << &call - calls.data();
+    EXPECT_TRUE(is_untouched(dest.data(), bytes));
+    EXPECT_OK(pgas_test(&request, nullptr));
+  }
 }
 
 TEST(Transfer, OfNothingYieldsANullRequest) {

@@ -177,6 +177,18 @@ TEST(BetweenPes, AMessageArrivesWithNoFurtherCallByItsSender) {
   }
 }
 
+TEST(BetweenPes, ABatchLeavesWhileItsSenderComputes) {
+  expect_unaided_arrival(
+      PGAS_CHANNEL_BATCH, [](Stream& stream) { stream.send(0, 8); }, 1);
+}
+
+TEST(BetweenPes, AFloodLeavesWhileItsSenderComputes) {
+  const auto send = [](Stream& stream) {
+    for (int i = 0; i < 100; ++i) stream.send(0, i % 10 == 0 ? kLarge : 800);
+  };
+  expect_unaided_arrival(PGAS_CHANNEL_BATCH, send, 100);
+}
+
 TEST(BetweenPes, ABatchLeavesWhenItsSenderTests) {
   static int unset = 0;
   const auto send = [](Stream& stream) {

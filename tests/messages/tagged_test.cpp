@@ -42,6 +42,36 @@ class Tagged : public testing::Test {
 
 using Requests = Tagged;
 
+// Long queues are indexed by the shape of the pattern, and the oldest match must still win.
+TEST_F(Tagged, MessagesInALongQueueMatchInOrderWhateverThePattern) {
+  constexpr size_t kCount = 120;
+  for (size_t i = 0; i < kCount; ++i) send(i % 6, i);
+  send(100, 0);
+  await_message(channel, previous_pe(), 100);
+  std::vector<bool> taken(kCount);
+  for (size_t turn = 0, left = kCount; left != 0; ++turn) {
+    const uint64_t tag = turn * 5 % 6;
+    const uint64_t ignore = turn / 6 % 4;
+    size_t oldest = 0;
+    while (oldest < kCount && (taken[oldest] || ((oldest % 6 ^ tag) & ~ignore) != 0)) ++oldest;
+    if (oldest == kCount) continue;
+    EXPECT_EQ(receive(tag, ignore, turn % 5 == 0 ? PGAS_ANY_PE : previous_pe()).bytes, oldest);
+    taken[oldest] = true;
+    --left;
+  }
+  receive(100);
+}
+
+TEST_F(Tagged, ReceivesInALongQueueMatchInOrderWhateverThePattern) {
+  std::vector<pgas_request> posted;
+  for (uint64_t i = 0; i < 100; ++i) {
+    posted.push_back(post(7, i % 4, i % 3 == 0 ? PGAS_ANY_PE : previous_pe()));
+  }
+  shmem_barrier_all();
+  for (size_t i = 0; i < posted.size(); ++i) send(7, i);
+  for (size_t i = 0; i < posted.size(); ++i) EXPECT_EQ(wait(posted[i]).bytes, i);
+}
+
 TEST_F(Tagged, EachOfTheSixtyFourBitsOfATagCounts) {
   for (size_t bit = 0; bit < 64; ++bit) send(uint64_t{1} << bit, bit);
   send(0, 64);

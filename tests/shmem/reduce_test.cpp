@@ -213,6 +213,31 @@ TEST(Scan, WorksAtEverySize) {
   });
 }
 
+// Element i is a NaN on PE i alone, and the others are numbers on all PEs.
+template <class T>
+void expect_nans_to_win(size_t count) {
+  const Symmetric<T> source(Memory::kHeap, count, static_cast<T>(shmem_my_pe()));
+  const Symmetric<T> greatest(Memory::kHeap, count);
+  const Symmetric<T> least(Memory::kHeap, count);
+  source[shmem_my_pe()] = std::numeric_limits<T>::quiet_NaN();
+  shmem_barrier_all();
+  shmem_max_reduce(SHMEM_TEAM_WORLD, greatest.data(), source.data(), count);
+  shmem_min_reduce(SHMEM_TEAM_WORLD, least.data(), source.data(), count);
+  for (int pe = 0; pe < shmem_n_pes(); ++pe) {
+    EXPECT_TRUE(std::isnan(greatest[pe]) && std::isnan(least[pe])) << "the NaN of PE " << pe;
+  }
+  EXPECT_EQ(greatest[count - 1], shmem_n_pes() - 1);
+  EXPECT_EQ(least[count - 1], 0);
+}
+
+TEST(Extremes, AreNanIfAnyPeHasANan) {
+  for (const size_t count : {static_cast<size_t>(shmem_n_pes()) + 1, size_t{5000}}) {
+    expect_nans_to_win<float>(count);
+    expect_nans_to_win<double>(count);
+    expect_nans_to_win<long double>(count);
+  }
+}
+
 // Rank 0 has nothing to wait for, so it may get many calls ahead of the others.
 TEST(Scan, NeedsNoSyncBetweenCalls) {
   for_each_team([](const Scene& scene) {

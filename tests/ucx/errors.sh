@@ -11,13 +11,22 @@ expect 1 '*PE 0: the network: *PE 1*died*' die
 UCX_NET_DEVICES=none0 expect 1 '*shmem_init: UCX *check UCX_TLS and UCX_NET_DEVICES*' idle
 PGAS_ATOMICS=nic expect 1 '*shmem_init: PGAS_ATOMICS is nic, which needs verbs*' idle
 SHMEM_DEBUG=1 expect 0 '*1 over UCX 1.* on tcp/lo (as PGAS_TRANSPORT asks for it)*' idle
+UCX_NET_DEVICE=lo expect 0 '*UCX_NET_DEVICE*' idle
+
+# A file of the site or the user outranks our defaults.
+site=$(mktemp -d) bare=$(mktemp -d)
+trap 'rm -rf "$site" "$bare"' EXIT
+printf '\r\nUCX_TLS=none\r\n' >"$site/ucx.conf"
+(
+  unset UCX_TLS
+  expect 0 '' idle
+  UCX_CONFIG_DIR=$site expect 1 '*check UCX_TLS and UCX_NET_DEVICES*' idle
+)
 
 export PGAS_TRANSPORT=auto
 SHMEM_DEBUG=1 expect 0 '*PE 1: * over UCX 1.* on tcp/lo (as *verbs*' blind
 UCX_NET_DEVICES=none0 expect 1 '*needs verbs or UCX. As for verbs, *. As for UCX, *' blind
 
 # A copy of the library with no modules beside it.
-bare=$(mktemp -d)
-trap 'rm -rf "$bare"' EXIT
 cp -P "${oshrun%/*}"/../lib/libpgas.so* "$bare"
 LD_LIBRARY_PATH=$bare expect 1 '*install libibverbs-dev*install UCX (libucx-dev)*' idle

@@ -11,8 +11,11 @@ add_test(NAME simulation COMMAND simulation 2 7 64 300 1024)
 set_tests_properties(simulation PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
 
 add_executable(unit_tests
+  ${PROJECT_SOURCE_DIR}/src/net/ucx/address_set.cpp
+  address_set_test.cpp
   allocator_test.cpp
   collectives_test.cpp
+  intervals_test.cpp
   kernels_test.cpp
   messages_model_test.cpp
   messages_test.cpp

@@ -24,6 +24,13 @@ expect 0 'turned away' during 'rdma resource show cm_id pid "$PE" state LISTEN |
 if [[ -n ${RDMA_VM:-} ]]; then
   if ((has_ucx)); then
     PGAS_TRANSPORT=auto SHMEM_DEBUG=1 expect 0 '*PE 0: * over UCX *PE 1 has no usable RDMA port*' blind
+    # UCX may then choose among all devices. Without the last setting it drops Soft-RoCE's datagrams.
+    (
+      unset UCX_TLS UCX_NET_DEVICES
+      export SHMEM_DEBUG=1 UCX_UD_VERBS_ETH_DGID_CHECK=n
+      PGAS_TRANSPORT=auto expect 0 '*PE 0: * over UCX *tcp/lo*' blind
+      PGAS_TRANSPORT=ucx expect 0 '!(*tcp/*)' idle
+    )
   fi
   # Both PEs are idle when the link goes.
   expect 1 '*PE ?: the network: an RDMA write to PE ? failed*' during 'ip address flush dev dummy0; sleep 40'

@@ -131,8 +131,18 @@ concept Container = !SelfDescribing<T> && std::ranges::forward_range<T> && requi
   typename T::allocator_type;
 };
 
+template <class T>
+concept WithStatefulOrder = requires {
+  typename T::key_compare;
+}
+&&!std::is_empty_v<typename T::key_compare>;
+
 template <Container T>
 struct Codec<T> {
+  static_assert(!WithStatefulOrder<T>,
+                "pgas: a comparator with state cannot be sent, and the copy would have another "
+                "order. Send the elements in a std::vector");
+
   using Element = typename T::value_type;
   static constexpr bool kOneBlock = std::ranges::contiguous_range<T> && Bitwise<Element> &&
                                     std::is_default_constructible_v<Element>;

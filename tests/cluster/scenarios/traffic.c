@@ -135,3 +135,41 @@ SCENARIO(report_signals) {
   }
   shmem_finalize();
 }
+
+// linger before_init|after_finalize: there, the PEs have no connections that could notice a cut.
+SCENARIO(linger) {
+  const int late = has_argument("after_finalize");
+  if (late) {
+    shmem_init();
+    shmem_finalize();
+  }
+  fprintf(stderr, "PE %d lingers\n", launched_pe());
+  // The others wait for the last PE in shmem_init.
+  if (!late && launched_pe() < 2) shmem_init();
+  pause();
+}
+
+// part_early finalize|exit, read|barrier: PE 1 leaves, and the others go on.
+SCENARIO(part_early) {
+  static int word;
+  shmem_init();
+  word = 40 + shmem_my_pe();
+  shmem_barrier_all();
+  if (shmem_my_pe() == 1) {
+    if (has_argument("finalize")) shmem_finalize();
+    return;
+  }
+  if (has_argument("barrier")) shmem_barrier_all();
+  pause_milliseconds(1000);
+  printf("%d\n", shmem_int_g(&word, 1));
+}
+
+// All PEs connect to PE 0 at once.
+SCENARIO(throng) {
+  static int arrived;
+  shmem_init();
+  shmem_int_atomic_inc(&arrived, 0);
+  shmem_barrier_all();
+  if (shmem_my_pe() == 0) printf("%d\n", arrived);
+  shmem_finalize();
+}

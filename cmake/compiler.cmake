@@ -19,7 +19,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wundef $<$<BOOL:${PGAS_WE
 option(PGAS_CCACHE "Compile through ccache, if it is installed" OFF)
 find_program(PGAS_CCACHE_PROGRAM ccache)
 if(PGAS_CCACHE AND PGAS_CCACHE_PROGRAM)
-  set(CMAKE_C_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${CMAKE_SOURCE_DIR}" CCACHE_NOHASHDIR=1
+  # FetchContent puts our sources in the embedding project's build tree.
+  set(base "${CMAKE_BINARY_DIR}")
+  if(PROJECT_IS_TOP_LEVEL)
+    set(base "${PROJECT_SOURCE_DIR}")
+  endif()
+  set(CMAKE_C_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${base}" CCACHE_NOHASHDIR=1
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
       CCACHE_DEPEND=1 "${PGAS_CCACHE_PROGRAM}")
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})

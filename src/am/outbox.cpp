@@ -1,6 +1,7 @@
 #include "am/outbox.hpp"
 
 #include <algorithm>
+#include <new>
 
 namespace pgas::am {
 namespace {
@@ -25,7 +26,9 @@ Outbox::Outbox(Site& site, int pe)
     doorbells_.emplace(site, pe);
   } else {
     // A posted record stays here until its credit returns, so a post needs no completion.
-    twin_ = std::make_unique_for_overwrite<std::byte[]>(site.plan.ring_with_overhang());
+    // Padding travels too, and so must be zero. calloc touches no page that is fresh.
+    twin_.reset(static_cast<std::byte*>(std::calloc(1, site.plan.ring_with_overhang())));
+    if (twin_ == nullptr) throw std::bad_alloc();
     ring_ = twin_.get();
     answer(site.plan.mark(own_pe_), Doorbells::kIntroduced);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdlib>
 #include <list>
 #include <memory>
 #include <optional>
@@ -11,6 +12,7 @@
 #include "am/record_queue.hpp"
 #include "am/request.hpp"
 #include "am/site.hpp"
+#include "core/destroyer.hpp"
 
 namespace pgas::am {
 
@@ -100,8 +102,8 @@ class Outbox {
   std::byte* ring_;
   int own_pe_;
   WakeWord* wake_word_;
-  std::optional<Doorbells> doorbells_;  // Only for a neighbour.
-  std::unique_ptr<std::byte[]> twin_;   // Only for a PE on another node.
+  std::optional<Doorbells> doorbells_;                     // Only for a neighbour.
+  std::unique_ptr<std::byte, Destroyer<std::free>> twin_;  // Only for a PE on another node.
 
   Site& site_;
   int pe_;

@@ -68,7 +68,7 @@ ControlBlock::ControlBlock(const File& file) : memory_(Mapping::shared(file)) {
 }
 
 std::optional<ControlBlock> ControlBlock::inherit(int descriptor) {
-  const fs::path own = "/proc/self/fd";
+  const fs::path own = "/proc/thread-self/fd";
   if (!is_control_block(own / std::to_string(descriptor))) return std::nullopt;
   ControlBlock block{File(descriptor)};
   const auto& inherited = block.header().descriptors;

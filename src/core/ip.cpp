@@ -129,6 +129,13 @@ std::optional<std::pair<IpAddress, uint16_t>> local_end_of(int socket) noexcept 
   return address ? std::optional(std::pair(*address, ntohs(end.sin6_port))) : std::nullopt;
 }
 
+std::optional<IpAddress> remote_end_of(int socket) noexcept {
+  sockaddr_in6 end{};
+  socklen_t length = sizeof end;
+  auto* generic = reinterpret_cast<sockaddr*>(&end);
+  return getpeername(socket, generic, &length) == 0 ? IpAddress::of(generic) : std::nullopt;
+}
+
 void keep_alive(int socket, int idle_seconds, int probes) {
   const auto set = [&](int level, int option, int value) {
     checked(setsockopt(socket, level, option, &value, sizeof value), "turn on TCP's keepalive");

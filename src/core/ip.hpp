@@ -60,6 +60,9 @@ std::optional<IpAddress> source_towards(const IpAddress& destination);
 // The address and the port that a socket is bound to.
 std::optional<std::pair<IpAddress, uint16_t>> local_end_of(int socket) noexcept;
 
+// Empty if the socket is not connected, or no longer is.
+std::optional<IpAddress> remote_end_of(int socket) noexcept;
+
 // A silent peer's connection fails after `idle_seconds`, and then one probe each second.
 void keep_alive(int socket, int idle_seconds, int probes);
 

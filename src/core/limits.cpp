@@ -67,6 +67,10 @@ int64_t memory_held_by(const fs::path& group) {
   return first_number_in(group / "memory.usage_in_bytes").value_or(0) - cached("total_");
 }
 
+int64_t most_mappings() {
+  return first_number_in("/proc/sys/vm/max_map_count").value_or(INT64_MAX);
+}
+
 bool can_map(size_t bytes, int protection, int flags) noexcept {
   void* start = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
   return start != MAP_FAILED && munmap(start, bytes) == 0;
@@ -113,7 +117,7 @@ std::optional<double> cpu_quota(const fs::path& root) {
 
 size_t free_address_space(size_t wanted) {
   if (const size_t limit = resource_limit(RLIMIT_AS); limit != RLIM_INFINITY) {
-    const auto used = static_cast<size_t>(first_number_in("/proc/self/statm").value_or(0));
+    const auto used = static_cast<size_t>(first_number_in("/proc/thread-self/statm").value_or(0));
     wanted = std::min(wanted, limit - std::min(limit, used * page_size() + kMiB));
   }
   while (wanted > 0 && !can_map(wanted, PROT_NONE, MAP_NORESERVE)) wanted /= 2;
@@ -142,16 +146,19 @@ std::string explain_task_limit() {
          "kernel.pid_max with sysctl, or run fewer PEs";
 }
 
-std::string explain_mapping_limit() {
-  constexpr int64_t kMappingsOfOneCall = 4;
-  std::ifstream maps("/proc/self/maps");
+bool is_short_of_mappings() {
+  constexpr int64_t kMappingsOfANetworkLibrary = 256;
+  std::ifstream maps("/proc/thread-self/maps");
   const int64_t mappings = std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
-  const int64_t most = first_number_in("/proc/sys/vm/max_map_count").value_or(INT64_MAX);
-  if (mappings + kMappingsOfOneCall > most) {
+  return mappings + kMappingsOfANetworkLibrary > most_mappings();
+}
+
+std::string explain_mapping_limit() {
+  if (is_short_of_mappings()) {
     return fmt::format(
         "vm.max_map_count allows a process {} mappings; raise it with sysctl, or run fewer PEs on "
         "a host",
-        most);
+        most_mappings());
   }
   for (const auto& [resource, flag] : {std::pair(RLIMIT_AS, 'v'), std::pair(RLIMIT_DATA, 'd')}) {
     if (const size_t limit = resource_limit(resource); limit != RLIM_INFINITY) {

@@ -28,6 +28,9 @@ size_t free_address_space(size_t wanted);
 // Whether that much private, writable memory could be mapped now.
 bool can_map(size_t bytes) noexcept;
 
+// Whether vm.max_map_count leaves too few mappings to load a module, or to run a thread.
+bool is_short_of_mappings();
+
 // Each names the limit that is the likely cause of a refusal, and how to raise it.
 std::string explain_task_limit();
 std::string explain_mapping_limit();

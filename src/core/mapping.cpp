@@ -104,6 +104,10 @@ void zero_without_faults(std::span<std::byte> range) noexcept {
   }
 }
 
+void forbid_access(std::span<std::byte> pages) noexcept {
+  mprotect(pages.data(), pages.size(), PROT_NONE);
+}
+
 void include_in_core_dumps(std::span<std::byte> range, bool include) noexcept {
   madvise(range.data(), range.size(), include ? MADV_DODUMP : MADV_DONTDUMP);
 }

@@ -54,6 +54,8 @@ bool try_populate(std::span<std::byte> range) noexcept;
 bool discard_pages(std::span<std::byte> pages) noexcept;
 void zero_without_faults(std::span<std::byte> range) noexcept;
 
+void forbid_access(std::span<std::byte> pages) noexcept;
+
 void include_in_core_dumps(std::span<std::byte> range, bool include) noexcept;
 
 }  // namespace pgas

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/error.hpp"
+#include "core/limits.hpp"
 
 namespace pgas {
 namespace {
@@ -24,8 +25,9 @@ void* load_module(std::string_view name, const char* entry, std::string_view rem
   // Never closed: its libraries keep state for the life of the process.
   void* module = dlopen(path_of(name).c_str(), RTLD_NOW | RTLD_LOCAL);
   void* found = module != nullptr ? dlsym(module, entry) : nullptr;
-  if (found == nullptr) throw Error("cannot load the {} module: {}; {}", name, dlerror(), remedy);
-  return found;
+  if (found != nullptr) return found;
+  throw Error("cannot load the {} module: {}; {}", name, dlerror(),
+              is_short_of_mappings() ? explain_mapping_limit() : std::string(remedy));
 }
 
 }  // namespace pgas

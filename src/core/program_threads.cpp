@@ -79,7 +79,8 @@ OwnThreadScope::~OwnThreadScope() {
   known.ids.erase(gettid());
 }
 
-// A thread inherits its name, which is all that tells who has started it.
+// A thread inherits its name, which is all that tells who has started it. This also finds the
+// threads of our modules, whose OwnThreadScope writes to a list of their own.
 StartingLibraries::StartingLibraries()
     : before_(all_threads()), own_name_(line_about(gettid(), "comm")) {
   starting_thread = gettid();
@@ -94,8 +95,7 @@ StartingLibraries::~StartingLibraries() {
   std::erase_if(known.ids, [&](pid_t thread) { return !threads.contains(thread); });
   for (const pid_t thread : threads) {
     if (before_.contains(thread)) continue;
-    const std::string name = line_about(thread, "comm");
-    if (name != own_name_ && !name.starts_with("pgas/")) known.ids.insert(thread);
+    if (line_about(thread, "comm") != own_name_) known.ids.insert(thread);
   }
 }
 

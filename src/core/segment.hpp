@@ -38,6 +38,7 @@ inline constexpr Location kWakeWord{Segment::kLibrary, 0};
 inline constexpr Location kEnding = kWakeWord + 2 * kCacheLine;
 inline constexpr Location kFinalizeStage = kWakeWord + 4 * kCacheLine;
 inline constexpr Location kMemoryLedger = kWakeWord + 6 * kCacheLine;  // On a node's first PE.
+inline constexpr Location kLocalHeapSize = kWakeWord + 7 * kCacheLine;
 inline constexpr Location kDeadlockWaves = kWakeWord + 8 * kCacheLine;
 inline constexpr Location kNotices = kWakeWord + kKiB;
 

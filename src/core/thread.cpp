@@ -74,6 +74,8 @@ Thread::Thread(const char* name, Body body) : stop_(std::stop_source()) {
   };
   auto task = std::make_unique<Task>(std::move(body), stop_.get_token());
   const size_t stack = stack_bytes();
+  // A thread that got its stack, but no arena for malloc, could not even say why it fails.
+  if (is_short_of_mappings()) throw Error("cannot start a thread: {}", explain_mapping_limit());
   const SignalBlock inherited;
   pthread_t handle{};
   if (pthread_create(&handle, Attributes().with_stack(stack), run, task.get()) != 0) {

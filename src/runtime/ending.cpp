@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "am/gate.hpp"
+#include "runtime/job.hpp"
 #include "runtime/running_job.hpp"
 #include "runtime/teardown_guard.hpp"
 
@@ -32,6 +33,7 @@ constinit int own_status = kNoStatus;
 void (*finalize_at_exit)() = nullptr;
 constinit bool in_finalize_at_exit = false;
 constinit bool crashed = false;
+constinit const Job* torn_down_job = nullptr;
 
 // Ends a finalize at exit. Calling exit() again there would skip other libraries' destructors, and
 // those flush Fortran's units.
@@ -65,6 +67,7 @@ void flush_standard_streams() noexcept {
 
 // After this the launcher may kill us, so it follows all handlers and destructors.
 void leave_last_of_all(int /*status*/, void* /*unused*/) {
+  if (const Job* job = torn_down_job) job->close_unused_memory();
   if (const int status = global_status; status != kNoStatus) leave_at_once(status);
   if (Bootstrap* launcher = launcher_to_tell) launcher->depart();
 }
@@ -102,11 +105,8 @@ void guard_teardown() {
           nullptr);
 }
 
-// This runs after the program's exit handlers, and the destructors of libraries that use ours.
-[[gnu::destructor]] void on_library_exit() noexcept {
-  if (launcher_to_tell == nullptr) return;
-  on_exit(leave_last_of_all, nullptr);
-  if (own_status != 0 || in_global_exit()) return;
+void finalize_unless_failed(int status) noexcept {
+  if (launcher_to_tell == nullptr || status != 0 || in_global_exit()) return;
   flush_standard_streams();
   in_finalize_at_exit = true;
   try {
@@ -117,10 +117,17 @@ void guard_teardown() {
   in_finalize_at_exit = false;
 }
 
+// This runs after the program's exit handlers, and the destructors of libraries that use ours.
+[[gnu::destructor]] void on_library_exit() noexcept {
+  if (launcher_to_tell == nullptr) return;
+  on_exit(leave_last_of_all, nullptr);
+  finalize_unless_failed(own_status);
+}
+
 // For the thread that has the claim.
 void begin_teardown() {
   // A collective in an exit handler would pair with whichever one the other PEs are waiting in.
-  process::running_job = nullptr;
+  if (const Job* job = process::running_job.exchange(nullptr)) torn_down_job = job;
   guard_teardown();
   survive_crashes([] {
     crashed = true;
@@ -139,6 +146,15 @@ void watch_for_exit(Bootstrap& launcher, void (*finalize)()) {
   if (gettid() == getpid()) {
     static thread_local const StartOfExit watch;
   }
+}
+
+void finalize_before_earlier_exit_handlers() {
+  on_exit(
+      [](int status, void* unused) {
+        note_exit(status, unused);
+        finalize_unless_failed(own_status);
+      },
+      nullptr);
 }
 
 void ignore_exit() noexcept {

@@ -9,6 +9,9 @@ namespace pgas {
 // 0, it calls `finalize` after the program's exit handlers and destructors.
 void watch_for_exit(Bootstrap& launcher, void (*finalize)());
 
+// For start_pes, whose programs count on a finalize like one that it had given to atexit().
+void finalize_before_earlier_exit_handlers();
+
 // In a forked child, whose exit is nobody's concern.
 void ignore_exit() noexcept;
 

@@ -128,7 +128,10 @@ void Job::start_heaps(const Settings& settings, AddressMap& addresses) {
       [this, wanted = settings.huge_pages](size_t bytes) { on_heap_grown(bytes, wanted); });
   local_heap_.emplace(Arena::Plan{Segment::kLocal, memory_.local_heap(), addresses, router_,
                                   &budget_, roster_.cpus, nullptr},
-                      [this] { make_room_in_the_budget(); });
+                      [this] {
+                        memory_.publish_local_heap_size();
+                        make_room_in_the_budget();
+                      });
 }
 
 // A new block may need the memory of free pages that are kept for reuse. Other PEs give theirs back

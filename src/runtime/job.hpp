@@ -43,6 +43,7 @@ class Job {
   // Collective. Completes all traffic; after it the job may be destroyed.
   void finish(FinalizeWatch::Cause cause);
   void leave_memory_mapped() noexcept { memory_.leave_mapped(); }
+  void close_unused_memory() const noexcept { memory_.close_unused(); }
 
   // Tells the other PEs that the job is over, unless the launcher does.
   void announce(Ending ending) {

@@ -93,9 +93,11 @@ Search search_for_oshrun() {
   return search;
 }
 
-// A PMIx launcher between oshrun and this process has a job of its own.
+// A PMIx launcher between oshrun and this process has a job of its own. What counts is how this
+// process was started, as an MPI that finds no launcher sets the variable by itself.
 bool is_of_our_job(const ControlBlock& control) {
-  const std::string_view job = value_of(kPmixJobVariable);
+  const std::vector<std::string> initial = Ancestor{gettid(), {}}.environment();
+  const std::string_view job = value_in(initial, kPmixJobVariable);
   return job.empty() || job == value_in(control.variables(), kPmixJobVariable);
 }
 
@@ -150,6 +152,11 @@ std::unique_ptr<Bootstrap> join_launcher(Bootstrap::EndingHandler on_ending) {
       return join_oshrun(control, *seat, std::move(on_ending));
     }
     if (value_of(kPmixJobVariable).empty()) restore(control.variables());
+    if (value_of(kPmixJobVariable) != value_in(control.variables(), kPmixJobVariable)) {
+      throw Error(
+          "MPI has started as a job of one rank, because a wrapper has cleared the launcher's "
+          "variables; let the wrapper keep them");
+    }
   } else if (launcher_marks().empty()) {
     restore_launchers_variables();
   }

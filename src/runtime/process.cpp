@@ -56,12 +56,12 @@ Ending end_job(Ending::Kind kind, int status) noexcept {
 void after_fork_in_child() noexcept {
   forked = true;
   ignore_exit();
-  addresses.clear();
   try {
     if (const Job* parents = running_job.exchange(nullptr)) parents->disown();
   } catch (const std::exception& error) {
     fail("fork", error.what());
   }
+  addresses.clear();
 }
 
 void introduce(const Settings& settings) {
@@ -108,6 +108,7 @@ void finalize_at_exit() {
                                  : ControlBlock::Exit::kExited);
     finish_job(FinalizeWatch::Cause::kExit);
     tell_oshrun(ControlBlock::Exit::kNone);
+    job().close_unused_memory();
     // The program has not said that its other threads are finished with the library.
     if (!sleep_of_threads_not({gettid()})) return;
     const std::unique_ptr<Job> finished(running_job.exchange(nullptr));
@@ -171,7 +172,9 @@ void finalize() {
 }
 
 void init_once(int thread_level) {
-  if (!called_start_pes.exchange(true)) init(thread_level);
+  if (called_start_pes.exchange(true)) return;
+  init(thread_level);
+  finalize_before_earlier_exit_handlers();
 }
 
 int thread_level() noexcept { return granted_level; }

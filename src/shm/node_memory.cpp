@@ -1,6 +1,7 @@
 #include "shm/node_memory.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
 namespace pgas::shm {
@@ -16,6 +17,10 @@ std::vector<FileExchange::Address> neighbours_in_turn(const NodeMemory::Plan& pl
     if (member.pe < plan.pe) addresses.push_back(member.address);
   }
   return addresses;
+}
+
+std::atomic_ref<size_t> local_heap_size_in(std::byte* library) noexcept {
+  return std::atomic_ref(*reinterpret_cast<size_t*>(library + layout::kLocalHeapSize.offset));
 }
 
 }  // namespace
@@ -72,6 +77,19 @@ void NodeMemory::map_neighbour(const Member& member, const std::vector<File>& fi
   enter(member.pe, library, globals);
 }
 
+void NodeMemory::publish_local_heap_size() const noexcept {
+  local_heap_size_in(own_.data()).store(addresses_.own(Segment::kLocal).size());
+}
+
+void NodeMemory::close_unused() const noexcept {
+  const size_t heap_end = heap_offset_ + addresses_.own(Segment::kHeap).size();
+  for (std::byte* library : tables_[static_cast<size_t>(Segment::kLibrary)]) {
+    if (library == nullptr) continue;
+    forbid_access({library + library_bytes_ + local_heap_size_in(library), library + heap_offset_});
+    forbid_access({library + heap_end, library + own_.size()});
+  }
+}
+
 void NodeMemory::leave_mapped() noexcept {
   own_.release();
   for (Mapping& neighbour : neighbours_) neighbour.release();
@@ -80,6 +98,7 @@ void NodeMemory::leave_mapped() noexcept {
 void NodeMemory::make_private() const {
   map_over(own_.bytes(), file_, 0, Sharing::kCopyOnWrite);
   include_in_core_dumps(own_.bytes(), false);
+  close_unused();
 }
 
 }  // namespace pgas::shm

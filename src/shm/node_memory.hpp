@@ -48,6 +48,13 @@ class NodeMemory {
   const File& file() const noexcept { return file_; }
   size_t heap_offset() const noexcept { return heap_offset_; }
 
+  // Follows each growth of the local heap.
+  void publish_local_heap_size() const noexcept;
+
+  // For a process that ends with this memory mapped. A leak checker reads all that it can, and so
+  // would fill in the parts that the heaps of the node's PEs have never grown to.
+  void close_unused() const noexcept;
+
   // For a process that is exiting, in which other threads may still touch this memory.
   void leave_mapped() noexcept;
 

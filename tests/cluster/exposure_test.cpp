@@ -66,15 +66,16 @@ TEST_F(Exposure, TheUserMayChooseOtherInterfaces) {
   EXPECT_EQ(addresses_of_listeners(), "10.0.0.1\n");
 }
 
+// UCX waits for whoever connects to speak first. The PEs have no privilege over the network.
 TEST_F(Exposure, PesListenOnlyTowardsTheJobAndAdmitOnlyItsHosts) {
-  const RunningJob job(through_oshrun("node1:1,node2:1"));
+  const RunningJob job(through_oshrun("node1:1,node2:1") + "setpriv --bounding-set=-net_admin ");
   ASSERT_EQ(addresses_of_listeners(), "10.0.0.1\n");
   const auto verdicts_for = [](const std::string& host, const std::string& seconds) {
     return run(listeners + " | tr : / | while read place; do ssh " + host + " timeout " + seconds +
-               R"( "bash -c ': </dev/tcp/$place'" && echo in || echo out; done | sort -u)");
+               R"( "bash -c 'cat </dev/tcp/$place'" && echo closed || echo $?; done | sort -u)");
   };
-  EXPECT_TRUE(printed(verdicts_for("node3", "1"), "out\n"));
-  EXPECT_TRUE(printed(verdicts_for("node2", "30"), "in\n"));
+  EXPECT_TRUE(printed(verdicts_for("node3", "30"), "closed\n"));
+  EXPECT_TRUE(printed(verdicts_for("node2", "1"), "124\n"));
 }
 
 }  // namespace

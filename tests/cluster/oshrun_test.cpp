@@ -11,7 +11,8 @@ using Oshrun = Cluster;
 TEST_F(Oshrun, PassesSettingsVariablesAndArgumentsIntact) {
   EXPECT_TRUE(succeeded(
       run("export SHMEM_A='1 2' SMA_A=\\\"3 PGAS_A=: UCX_A= A=5; " + through_oshrun("node2:1") +
-          R"(-x A -x 'B=6;$7' sh -c 'printf "<%s>" "$SHMEM_A" "$SMA_A" "$PGAS_A" "${UCX_A-unset}" )"
+          R"(-x A -x 'B=6;$7' -- sh -c 'printf "<%s>" "$SHMEM_A" "$SMA_A" "$PGAS_A" )"
+          R"("${UCX_A-unset}" )"
           R"("$A" "$B" "$@"; echo' - '' : "it's" '"a  b"' --mca '*')"),
       R"(<1 2><"3><:><><5><6;$7><><:><it's><"a  b"><--mca><*>)"));
 }

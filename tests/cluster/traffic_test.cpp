@@ -42,8 +42,12 @@ TEST_F(Traffic, FlowsAgainAfterFinalize) {
                    neighbourhoods("1123") + neighbourhoods("1123"));
 }
 
+// Only oshrun has a process above the wrapper that still knows the job.
 TEST_F(Traffic, FlowsThroughAWrapperThatClearsTheEnvironment) {
-  expect_both_ways(kOneEach, "env -i \"$(command -v traffic)\" exchange 1", neighbourhoods("123"));
+  const std::string program = "env -i \"$(command -v traffic)\" exchange 1";
+  EXPECT_TRUE(succeeded(run(through_oshrun(kOneEach) + program), neighbourhoods("123")));
+  EXPECT_TRUE(ended(run(through_launcher(kOneEach) + program), 1,
+                    "*shmem_init: * a wrapper has cleared the variables that name its job*"));
 }
 
 TEST_F(Traffic, FlowsWhenMorePesCallThanAListenerCanQueue) {
@@ -75,6 +79,12 @@ TEST_F(Mpi, StopsTheJobIfAScriptHidesItFromOshrun) {
     const Result result = run(kOwnDirectory + ("oshrun -n 2 sh -c 'with_mpi both " + order + "'"));
     EXPECT_TRUE(ended(result, 1, "*pgas: PE *MPI*"));
   }
+}
+
+TEST_F(Mpi, StopsTheJobIfAWrapperHidesTheLauncherFromIt) {
+  const std::string wrapper = "env -i PATH=\"$PATH\" OMPI_MCA_orte_tmpdir_base=$TMPDIR ";
+  EXPECT_TRUE(ended(run(through_oshrun("node1:1,node2:1") + wrapper + "with_mpi both mpi mpi"), 1,
+                    "*pgas: PE *MPI*"));
 }
 
 TEST_F(Mpi, MayStartSecond) {

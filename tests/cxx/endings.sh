@@ -23,7 +23,7 @@ expect terminate 134 'terminate called without an active exception'
 expect caught_outside_the_job 3 'caught boom'
 expect caught_inside_the_job 1 'PE 1: waiting for other PEs: *destroyed a collective object: boom'
 expect caught_before_finalize 1 'PE 1: waiting for other PEs: *destroyed a collective object'
-expect caught_and_ignored 1 'PE 1 *without*shmem_finalize'
+expect caught_and_ignored 1 'PE 1: waiting for other PEs: *destroyed a collective object'
 expect message_after_unwinding 1 'PE 1: waiting for other PEs: this PE cannot go on'
 expect throw_in_operator 1 'uncaught exception: boom'
 

@@ -2,11 +2,13 @@
 #include <dirent.h>
 #include <pgas/am.h>
 #include <setjmp.h>
+#include <shmemx.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "scenario.h"
 
@@ -115,6 +117,18 @@ SCENARIO(return_without_finalize) {
   shmem_init();
   shmem_long_p(&count, 1, next_pe());
   if (shmem_my_pe() != 0) shmem_barrier_all();
+}
+
+// Each process ends with the heaps mapped: a child, and the PEs by exit or by a global exit.
+SCENARIO(end_with_heaps) {
+  shmem_init();
+  REQUIRE(shmem_malloc(8) != NULL && shmemx_local_alloc(8, 1) != NULL);
+  const pid_t child = fork();
+  if (child == 0) exit(0);
+  REQUIRE(waitpid(child, NULL, 0) == child);
+  shmem_barrier_all();
+  if (has_argument("global") && shmem_my_pe() == 0) shmem_global_exit(0);
+  if (has_argument("global")) shmem_barrier_all();
 }
 
 SCENARIO(huge_heap) {

@@ -30,7 +30,7 @@ add_executable(test_jobs bad_input_test.cpp command.cpp container_test.cpp endin
                launch_test.cpp memory_test.cpp other_launchers_test.cpp pages_test.cpp
                programs_test.cpp settings_test.cpp signals_test.cpp streams_test.cpp
                teardown_test.cpp wrappers_test.cpp)
-target_precompile_headers(test_jobs PRIVATE <gtest/gtest.h>)
+target_precompile_headers(test_jobs REUSE_FROM gtest_header_unoptimized)
 target_link_libraries(test_jobs PRIVATE GTest::gtest_main)
 target_compile_options(test_jobs PRIVATE -O0)
 target_compile_definitions(test_jobs PRIVATE

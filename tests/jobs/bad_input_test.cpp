@@ -85,10 +85,10 @@ TEST(BadInput, CallsOutsideAJob) {
   }
 }
 
-TEST(BadInput, PesThatRunDifferentPrograms) {
+TEST(BadInput, AGlobalVariableOfAPeThatRunsAnotherProgram) {
   EXPECT_TRUE(ended(
       run("oshrun -n 2 sh -c 'if [ $OSHRUN_PE = 0 ]; then scenario hello; else globals_pie; fi'"),
-      1, "pgas: PE ?: shmem_init: *all PEs must run the same executable\n*"));
+      1, "pgas: PE ?: *the PEs run different executables: PE ? shares no global variable*"));
 }
 
 }  // namespace

@@ -112,7 +112,7 @@ TEST(Hostfile, IsReadAsPeopleWriteIt) {
 
 TEST(Hostfile, NamesUsers) {
   EXPECT_TRUE(printed(run_with_hostfile(R"(x@a:2\nb user=y\nc)"), "x@a x@a y@b c"));
-  EXPECT_TRUE(ended(run_with_hostfile("x.y@a"), 1, "oshrun: Open MPI 4 cannot log in as x.y@a*"));
+  EXPECT_TRUE(ended(run_with_hostfile("x.y@a"), 1, "oshrun: Open MPI cannot log in as x.y@a*"));
 }
 
 TEST(Hostfile, MaxSlotsIsNeverExceeded) {

@@ -62,14 +62,16 @@ static void require_signal_to_stay_pending(void) {
   if (sigwait(&wanted, &got) != 0) abort();
 }
 
-/* The command finds PE 0's process id in $PE. */
+/* The command finds PE 0's process id in $PE. PE 1 waits in a way that sends nothing. */
 static void run_while_pe_1_waits(const char* command) {
+  static int done;
   char pid[16];
   snprintf(pid, sizeof pid, "%d", getpid());
   setenv("PE", pid, 1);
   shmem_barrier_all();
+  if (shmem_my_pe() == 1) shmem_int_wait_until(&done, SHMEM_CMP_EQ, 1);
   if (shmem_my_pe() == 0 && system(command) != 0) abort();
-  shmem_barrier_all();
+  if (shmem_my_pe() == 0) shmem_int_atomic_set(&done, 1, 1);
 }
 
 int main(int argc, char** argv) {

@@ -56,6 +56,12 @@ class Quiet : public testing::Test {
     for (int i = 0; i < 100; ++i) shmem_barrier_all();  // This makes one socket the busiest.
   }
 
+  // In a barrier the target would ask whether PE 0 has finalized, and the answers would be counted.
+  ~Quiet() override {
+    if (shmem_my_pe() != kTarget) shmem_int_atomic_set(done_.data(), 1, kTarget);
+    if (shmem_my_pe() == kTarget) shmem_int_wait_until(done_.data(), SHMEM_CMP_EQ, 1);
+  }
+
   // The target is stopped meanwhile, so no answer can come before the quiet.
   uint64_t bytes_of_quiet_after(const std::function<void()>& operations) const {
     stop(target_);
@@ -77,6 +83,7 @@ class Quiet : public testing::Test {
   std::function<void()> add_ = [this] { shmem_long_atomic_add(word_.data(), 1, kTarget); };
 
  private:
+  Symmetric<int> done_{Memory::kHeap, 1, 0};
   pid_t target_ = 0;
 };
 

@@ -16,10 +16,6 @@ IpAddress address(uint8_t network, int host) {
   return made;
 }
 
-bool holds(const AddressSet& set, const IpAddress& wanted) {
-  return std::ranges::any_of(set.prefixes(), [&](const IpPrefix& it) { return it.holds(wanted); });
-}
-
 AddressSet even_hosts(int count) {
   AddressSet set;
   for (int host = 0; host < count; ++host) {
@@ -30,14 +26,14 @@ AddressSet even_hosts(int count) {
 
 TEST(AddressSet, IsExactWhileTheAddressesFit) {
   const AddressSet set = even_hosts(AddressSet::kMostPrefixes);
-  for (int host = 0; host < 256; ++host) EXPECT_EQ(holds(set, address(1, host)), host % 2 == 0);
+  for (int host = 0; host < 256; ++host) EXPECT_EQ(set.holds(address(1, host)), host % 2 == 0);
 }
 
 TEST(AddressSet, KeepsEveryHostOfALargeJobAndNoDistantOne) {
   const AddressSet set = even_hosts(1000);
-  for (int host = 0; host < 1000; ++host) EXPECT_TRUE(holds(set, address(1, 2 * host))) << host;
-  EXPECT_FALSE(holds(set, address(1, 4000)));
-  EXPECT_FALSE(holds(set, address(2, 0)));
+  for (int host = 0; host < 1000; ++host) EXPECT_TRUE(set.holds(address(1, 2 * host))) << host;
+  EXPECT_FALSE(set.holds(address(1, 4000)));
+  EXPECT_FALSE(set.holds(address(2, 0)));
 }
 
 }  // namespace

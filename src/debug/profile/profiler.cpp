@@ -41,7 +41,7 @@ double seconds(std::chrono::nanoseconds time) {
 
 std::string own_command() {
   std::string command;
-  std::ifstream words("/proc/self/cmdline");
+  std::ifstream words("/proc/thread-self/cmdline");
   for (std::string word; std::getline(words, word, '\0');) {
     command += (command.empty() ? "" : " ") + word;
   }

@@ -4,8 +4,10 @@ if(NOT ucx_FOUND)
 endif()
 
 pgas_add_module(ucx
+  accept_filter.cpp
   address_set.cpp
   context.cpp
+  imports.cpp
   link.cpp
   link_rdma.cpp
   module.cpp

@@ -26,6 +26,10 @@ std::vector<IpPrefix> widest_of(const std::vector<IpPrefix>& all) {
 
 }  // namespace
 
+bool AddressSet::holds(const IpAddress& address) const noexcept {
+  return std::ranges::any_of(prefixes(), [&](const IpPrefix& it) { return it.holds(address); });
+}
+
 void AddressSet::add(std::span<const IpPrefix> more) {
   std::vector all(more.begin(), more.end());
   all.insert(all.end(), prefixes().begin(), prefixes().end());

@@ -15,6 +15,8 @@ class AddressSet {
 
   std::span<const IpPrefix> prefixes() const noexcept { return {prefixes_.data(), count_}; }
 
+  bool holds(const IpAddress& address) const noexcept;
+
   void add(std::span<const IpPrefix> more);
 
  private:

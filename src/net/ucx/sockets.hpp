@@ -1,10 +1,9 @@
-// UCX's TCP sockets, for what UCX has no setting for. Those that a listener accepts inherit it all.
+// Finds UCX's TCP sockets, for what UCX has no setting for.
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <vector>
-
-#include "net/ucx/address_set.hpp"
 
 namespace pgas::ucx {
 
@@ -19,8 +18,5 @@ std::vector<int> tcp_sockets();
 // Those that are not among `earlier`, and are on a port that a worker's address names.
 std::vector<int> sockets_of_worker(std::span<const std::byte> address,
                                    const std::vector<int>& earlier);
-
-// The kernel then drops every packet from any other address.
-void admit_only(int socket, const AddressSet& hosts);
 
 }  // namespace pgas::ucx

@@ -7,6 +7,7 @@
 #include "core/thread.hpp"
 #include "core/ucx_defaults.hpp"
 #include "core/variable.hpp"
+#include "net/ucx/imports.hpp"
 #include "net/ucx/sockets.hpp"
 
 namespace pgas::ucx {
@@ -36,9 +37,15 @@ std::vector<std::string> defaults_for(const Resources& resources) {
   return defaults;
 }
 
+// UCX reads the routes for each TCP connection, and /proc/net goes with the main thread.
+FILE* open_from_any_thread(const char* path, const char* mode) noexcept {
+  const bool routes = std::string_view(path) == "/proc/net/route";
+  return std::fopen(routes ? "/proc/thread-self/net/route" : path, mode);
+}
+
 }  // namespace
 
-Worker::Worker(const Reach& reach) : context_(reach.context) {
+Worker::Worker(const Reach& reach) : context_(reach.context), filter_(reach.hosts) {
   const Resources& resources = context_.resources();
   if (resources.names().empty()) {
     throw Error("UCX found no network; check UCX_TLS and UCX_NET_DEVICES against `ucx_info -d`");
@@ -47,6 +54,7 @@ Worker::Worker(const Reach& reach) : context_(reach.context) {
   preamble_.has_fabric = !resources.fabric_ports().empty();
   checked(getentropy(&preamble_.secret, sizeof preamble_.secret), "draw a secret");
 
+  redirect_import("libuct", "fopen", reinterpret_cast<void*>(open_from_any_thread));
   const ScopedVariables tuning(UcxChoices().unless_chosen(defaults_for(resources)));
   const ForeignThreadScope for_its_threads;
   ucp_worker_params_t parameters{};
@@ -64,10 +72,10 @@ Worker::Worker(const Reach& reach) : context_(reach.context) {
   std::ranges::copy(as_span(address, bytes), std::back_inserter(address_));
   ucp_worker_release_address(worker, address);
 
-  for (const int socket : sockets_of_worker(address_, earlier)) {
-    admit_only(socket, reach.hosts);
-    keep_alive(socket, kIdleSeconds, kProbes);
-  }
+  const std::vector<int> sockets = sockets_of_worker(address_, earlier);
+  // The sockets that a listener accepts inherit this.
+  for (const int socket : sockets) keep_alive(socket, kIdleSeconds, kProbes);
+  filter_.narrow_to(sockets);
 }
 
 std::string Worker::describe() const {

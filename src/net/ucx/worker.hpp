@@ -9,6 +9,7 @@
 
 #include "core/adapter.hpp"
 #include "core/destroyer.hpp"
+#include "net/ucx/accept_filter.hpp"
 #include "net/ucx/reach.hpp"
 #include "net/ucx/wire.hpp"
 
@@ -46,6 +47,7 @@ class Worker {
 
  private:
   Context context_;
+  AcceptFilter filter_;
   std::unique_ptr<ucp_worker, Destroyer<ucp_worker_destroy>> worker_;
   Preamble preamble_{};
   NetworkAddress address_;

@@ -22,7 +22,7 @@ constexpr int kMostReadsInFlight = 16;
 constexpr size_t kLongestTransfer = kGiB;
 
 size_t pinned_kib() {
-  std::ifstream status("/proc/self/status");
+  std::ifstream status("/proc/thread-self/status");
   size_t kib = 0;
   for (std::string word; status >> word;) {
     if (word == "VmPin:") status >> kib;

@@ -1,0 +1,71 @@
+#include "net/ucx/accept_filter.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+
+#include "core/error.hpp"
+#include "net/ucx/imports.hpp"
+
+namespace pgas::ucx {
+namespace {
+
+// Never destroyed, as UCX's thread may accept while the process exits.
+struct Rule {
+  static Rule& instance() {
+    static auto& only = *new Rule;
+    return only;
+  }
+
+  std::mutex mutex;
+  std::optional<AddressSet> hosts;            // With none, all may come.
+  std::optional<std::vector<int>> listeners;  // With none, it covers them all.
+};
+
+bool admits(int listener, int connection) noexcept {
+  Rule& rule = Rule::instance();
+  const std::lock_guard lock(rule.mutex);
+  if (!rule.hosts || (rule.listeners && std::ranges::count(*rule.listeners, listener) == 0)) {
+    return true;
+  }
+  const std::optional<IpAddress> peer = remote_end_of(connection);
+  return peer && rule.hosts->holds(*peer);
+}
+
+// UCX's listeners do not block, so this ends with EAGAIN once no connection waits.
+int accept_admitted(int listener, sockaddr* peer, socklen_t* length) noexcept {
+  while (true) {
+    const int connection = accept(listener, peer, length);
+    if (connection < 0 || admits(listener, connection)) return connection;
+    close(connection);
+  }
+}
+
+}  // namespace
+
+AcceptFilter::AcceptFilter(const AddressSet& hosts) {
+  if (!redirect_import("libucs", "accept", reinterpret_cast<void*>(accept_admitted))) {
+    throw Error("cannot keep other hosts off UCX's TCP ports, as no libucs calls accept()");
+  }
+  Rule& rule = Rule::instance();
+  const std::lock_guard lock(rule.mutex);
+  rule.hosts = hosts;
+  rule.listeners.reset();
+}
+
+AcceptFilter::~AcceptFilter() {
+  Rule& rule = Rule::instance();
+  const std::lock_guard lock(rule.mutex);
+  rule.hosts.reset();
+}
+
+void AcceptFilter::narrow_to(std::vector<int> listeners) {
+  Rule& rule = Rule::instance();
+  const std::lock_guard lock(rule.mutex);
+  rule.listeners = std::move(listeners);
+}
+
+}  // namespace pgas::ucx

@@ -29,8 +29,8 @@ constexpr char kBreak = 'N';  // No k-mer spans an uncertain base, or two sequen
 
 size_t parse_length(std::string_view text) {
   size_t length = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, length).ptr != end || length < 1 || length > 1000) {
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), length);
+  if (read.ptr != text.data() + text.size() || length < 1 || length > 1000) {
     throw std::runtime_error("K must be a whole number from 1 to 1000, not '" + std::string(text) +
                              "'");
   }
@@ -87,7 +87,7 @@ std::string deal(std::string_view bases, size_t k) {
 SortedCounts gather(const pgas::per_pe<Map>& counts) {
   std::vector<pgas::future<Map>> parts(pgas::n_pes());
   for (int pe = 0; pe < pgas::n_pes(); pe++) {
-    parts[pe] = counts.rpc(pe, [](const Map& own) -> const Map& { return own; });
+    parts[pe] = counts.rpc(pe, [](Map& own) -> const Map& { return own; });
   }
   SortedCounts all;
   for (auto& part : parts) {

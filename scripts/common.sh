@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Sourced by the other scripts.
+# shellcheck disable=SC2034  # They use its variables.
 
 project_dir=$(realpath -- "$(dirname -- "${BASH_SOURCE[0]}")/..")
 # What is worth keeping between checkouts: compiled objects, lint results, and whole systems.
@@ -48,6 +49,7 @@ test_packages+=(gdb valgrind libjemalloc-dev)
 test_packages+=(chromium fonts-dejavu-core)
 # With no RDMA device, scripts/rdma-vm emulates one.
 rdma_packages=(ibverbs-providers qemu-system-x86 busybox-static kmod xz-utils iproute2)
+lint_packages=(git clang-format-14 clang-tidy-22 shellcheck flake8 mypy "${python_packages[@]}")
 
 # Configures build/PRESET, tests included.
 configure_with_tests() {

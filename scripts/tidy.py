@@ -77,7 +77,7 @@ class Linter:
             if run.returncode != 0:
                 print(run.stdout, end="", flush=True)
                 return False
-            read = [portable(file) for file in shlex.split(rule.read_text().replace("\\\n", ""))[1:]]
+            read = map(portable, shlex.split(rule.read_text().replace("\\\n", ""))[1:])
             draft = Path(scratch, "record")
             draft.write_text(json.dumps({file: digest_of(file) for file in read}))
             draft.replace(record)

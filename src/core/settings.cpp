@@ -24,6 +24,7 @@ struct Setting {
 template <auto Field, auto Parse>
 bool into(std::string_view text, Settings& settings) {
   const auto value = Parse(text);
+  // NOLINTNEXTLINE(bugprone-optional-value-conversion): only some of the fields are optional.
   if (value) settings.*Field = *value;
   return value.has_value();
 }

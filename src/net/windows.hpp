@@ -43,9 +43,9 @@ class WindowTable {
   const Window* find(Location where) noexcept {
     if (latest_ != nullptr && latest_->holds(where)) [[likely]]
       return latest_;
-    auto after = windows_.upper_bound({where.segment, where.offset});
-    if (after == windows_.begin() || !(--after)->second.holds(where)) return nullptr;
-    return latest_ = &after->second;
+    const auto after = windows_.upper_bound({where.segment, where.offset});
+    if (after == windows_.begin() || !std::prev(after)->second.holds(where)) return nullptr;
+    return latest_ = &std::prev(after)->second;
   }
 
   const Window& add(Window window) {

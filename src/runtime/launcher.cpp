@@ -76,7 +76,8 @@ struct Search {
 Search search_for_oshrun() {
   Search search;
   const std::optional<int> descriptor = number_in(kControlVariable);
-  if (descriptor && (search.control = ControlBlock::inherit(*descriptor))) return search;
+  if (descriptor) search.control = ControlBlock::inherit(*descriptor);
+  if (search.control) return search;
   for (const Ancestor& ancestor : ancestors()) {
     if (ancestor.name == kJobProcessName) {
       search.control = ControlBlock::open_from(ancestor.pid);

@@ -63,9 +63,9 @@ TEST_F(Tagged, MessagesInALongQueueMatchInOrderWhateverThePattern) {
 }
 
 TEST_F(Tagged, ReceivesInALongQueueMatchInOrderWhateverThePattern) {
-  std::vector<pgas_request> posted;
-  for (uint64_t i = 0; i < 100; ++i) {
-    posted.push_back(post(7, i % 4, i % 3 == 0 ? PGAS_ANY_PE : previous_pe()));
+  std::vector<pgas_request> posted(100);
+  for (uint64_t i = 0; i < posted.size(); ++i) {
+    posted[i] = post(7, i % 4, i % 3 == 0 ? PGAS_ANY_PE : previous_pe());
   }
   shmem_barrier_all();
   for (size_t i = 0; i < posted.size(); ++i) send(7, i);

@@ -13,7 +13,8 @@ set(environment
     "CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 
 foreach(script IN LISTS scripts)
-  add_test(NAME packaging.${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh")
-  set_tests_properties(packaging.${script} PROPERTIES TIMEOUT 120 ENVIRONMENT "${environment}")
+  # A compiler at the same priority would slow each PE of another test that yields.
+  add_test(NAME packaging.${script} COMMAND nice "${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh")
+  set_tests_properties(packaging.${script} PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT} ENVIRONMENT "${environment}")
 endforeach()
-set_tests_properties(packaging.fetch_content PROPERTIES TIMEOUT 900)  # It compiles the library.
+set_tests_properties(packaging.fetch_content PROPERTIES TIMEOUT 1800)  # It compiles the library.

@@ -95,7 +95,8 @@ void check_count(const Scene& scene, Call<int, Parameters...> call, Op op, size_
 template <class T, class... Parameters>
 void check_count(const Scene& scene, Call<void, Parameters...> call, Op op, size_t count) {
   const size_t work_count = std::max<size_t>(count / 2 + 1, SHMEM_REDUCE_MIN_WRKDATA_SIZE);
-  T* work = scene.spare<T>() + kPSyncElements * sizeof(long);
+  constexpr size_t kPastPSync = kPSyncElements * sizeof(long);  // Even if T is one byte.
+  T* work = &scene.spare<T>()[kPastPSync];
   for (const bool in_place : {false, true}) {
     work[work_count] = sample<T>(kGuardSeed);
     Collective<T> collective(scene, count, count);

@@ -84,6 +84,7 @@ FakeJob::FakeJob(const Layout& layout)
 void FakeJob::run(const std::function<void(FakePe&)>& body) {
   const std::jthread watchdog(abort_if_hung, seed_);
   std::vector<std::jthread> threads;
+  threads.reserve(pes_.size());
   for (FakePe& pe : pes_) {
     threads.emplace_back([&] {
       body(pe);

@@ -48,13 +48,17 @@ foreach(mode nic cpu)
 endforeach()
 
 add_variant(apart.strict "^shmem[.][a-z_]+[.]np2$" ${apart} ${strict})
-add_variant(mixed "^shmem[.][a-z_]+[.]np5$" ${mixed})
 add_variant(apart.strict "^messages[.](default|tiny[.]single)[.]np2$" ${apart} ${strict})
-add_variant(mixed "^messages[.]default[.]np5$" ${mixed})
 add_variant(apart "^messages[.](${scenarios})[.]np" ${apart})
 add_variant(mixed.strict "^extensions[.]default[.]np3$" ${mixed} ${strict})
 add_variant(mixed.strict "^torture[.](tiny|interrupted)" ${mixed} ${strict})
 add_variant(mixed "^cxx[.]default[.]np3$" ${mixed})
+
+# The emulator translates code once for each address that it has, so these take a third less time
+# with no address randomization. The variants above have the same suites with unequal addresses.
+list(APPEND wrapper setarch -R)
+add_variant(mixed "^shmem[.][a-z_]+[.]np5$" ${mixed})
+add_variant(mixed "^messages[.]default[.]np5$" ${mixed})
 
 # UCX's own RDMA. Without the last setting it drops Soft-RoCE's datagrams.
 if(TARGET pgas_ucx)

@@ -135,6 +135,7 @@ Handover to_prrte(const char* program, Placement& placement) {
     return handover;
   }
   std::vector<std::string> hosts;
+  hosts.reserve(placement.hosts.size());
   for (size_t i = 0; i < placement.hosts.size(); ++i) {
     hosts.push_back(fmt::format("{}:{}", placement.hosts[i].name, placement.layout.counts[i]));
   }

@@ -202,7 +202,8 @@ void require_complete(const std::vector<Program>& programs) {
       throw Error("{:?} has no hosts; name them for each program, or for the first alone",
                   program.command[0]);
     }
-    if ((pes += program.n_pes.value_or(0)) > INT_MAX) throw Error("the programs have too many PEs");
+    pes += program.n_pes.value_or(0);
+    if (pes > INT_MAX) throw Error("the programs have too many PEs");
   }
 }
 

@@ -123,7 +123,8 @@ void append(Placement& whole, const Placement& part) {
     } else if (known + 1 != whole.hosts.end()) {
       throw Error("{} is named for two programs, with another host in between", host.name);
     }
-    if ((whole.layout.counts.back() += part.layout.counts[i]) > kMaxHostPes) {
+    whole.layout.counts.back() += part.layout.counts[i];
+    if (whole.layout.counts.back() > kMaxHostPes) {
       throw Error("{} would have more than the {} PEs that a host can", host.name, kMaxHostPes);
     }
   }

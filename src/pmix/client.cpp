@@ -108,9 +108,16 @@ Client::Client(std::function<void()> launcher_lost) {
 
   on_launcher_lost = new std::function(std::move(launcher_lost));
   pmix_status_t event = kLostConnection;
-  const pmix_status_t handler =
-      PMIx_Register_event_handler(&event, 1, nullptr, 0, on_event, nullptr, nullptr);
-  succeed(std::min(handler, PMIX_SUCCESS), "listen to the launcher");
+  // Before PMIx 4, only the callback tells the status. It owns the promise, which it may still be
+  // using when this thread has gone on.
+  using Promise = std::promise<pmix_status_t>;
+  const auto on_registered = [](pmix_status_t status, size_t /*handler*/, void* promise) {
+    std::unique_ptr<Promise>(static_cast<Promise*>(promise))->set_value(status);
+  };
+  auto promise = std::make_unique<Promise>();
+  auto registered = promise->get_future();
+  PMIx_Register_event_handler(&event, 1, nullptr, 0, on_event, on_registered, promise.release());
+  succeed(registered.get(), "listen to the launcher");
 }
 
 int Client::job_size() const {

@@ -14,7 +14,7 @@ set(environment
 
 foreach(script IN LISTS scripts)
   # A compiler at the same priority would slow each PE of another test that yields.
-  add_test(NAME packaging.${script} COMMAND nice "${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh")
+  add_test(NAME packaging.${script} COMMAND nice -n 19 "${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh")
   set_tests_properties(packaging.${script} PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT} ENVIRONMENT "${environment}")
 endforeach()
 set_tests_properties(packaging.fetch_content PROPERTIES TIMEOUT 1800)  # It compiles the library.

@@ -6,6 +6,10 @@ set(PGAS_TEST_TIMEOUT 300 CACHE STRING "Seconds after which a test job is ended"
 # QEMU lets no process adopt orphans, so a cross-build needs the launcher of a native one.
 set(PGAS_TEST_LAUNCHER oshrun CACHE STRING "The oshrun that starts test jobs: a target or a path")
 
+# scripts/test has three slots for each core. A test that mostly waits takes one. A busy job takes
+# enough to have two cores to itself, as its PEs would otherwise spin for those that are not running.
+set(pgas_busy_slots 4 CACHE INTERNAL "")
+
 # pgas_add_variant(NAME name OF pattern [WRAPPER word...] [ENVIRONMENT NAME=value...]
 #                  [PROPERTIES name value...])
 #
@@ -69,11 +73,10 @@ function(pgas_add_job_test)
     set(launcher "$<TARGET_FILE:${launcher}>")
   endif()
   foreach(pes IN LISTS arg_PES)
-    # A job that asked for a slot for each PE would keep the tests that only wait from running.
     pgas_add_test(NAME ${arg_NAME}.np${pes}
                   COMMAND ${launcher} -n ${pes} --timeout ${PGAS_TEST_TIMEOUT} ${program} ${arg_COMMAND}
                   ENVIRONMENT TEST_JOB_PES=${pes} ${arg_ENVIRONMENT}
-                  PROPERTIES PROCESSORS 2 ${arg_PROPERTIES})
+                  PROPERTIES PROCESSORS ${pgas_busy_slots} ${arg_PROPERTIES})
   endforeach()
 endfunction()
 

@@ -29,7 +29,7 @@ pgas_add_test(NAME verbs.start_guest COMMAND "${guest}" start "${requests}"
 pgas_add_test(NAME verbs.stop_guest COMMAND "${guest}" stop "${requests}"
               PROPERTIES FIXTURES_CLEANUP guest)
 set(wrapper "${guest}" run "${requests}")
-set(properties FIXTURES_REQUIRED guest TIMEOUT 660 COST 1000 PROCESSORS 1)
+set(properties FIXTURES_REQUIRED guest TIMEOUT 660 COST 1000)
 
 # For longer than a silent host is waited for.
 add_network_test(stopped ENVIRONMENT ${mixed}
@@ -37,7 +37,7 @@ add_network_test(stopped ENVIRONMENT ${mixed}
                          $<TARGET_FILE:hardship> first_call_to_stopped_pe 30)
 
 # The others keep the guest's CPUs busy.
-list(APPEND properties RESOURCE_LOCK guest)
+list(APPEND properties RESOURCE_LOCK guest PROCESSORS ${pgas_busy_slots})
 add_faults_test(4 5 1)
 add_network_test(network.strict ENVIRONMENT ${mixed} ${strict} COMMAND ${run_network_test})
 add_network_test(fetch.strict ENVIRONMENT ${mixed} ${strict} TEST_ONLY_FETCHES_ZEROS=1

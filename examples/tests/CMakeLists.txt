@@ -15,5 +15,6 @@ foreach(count IN LISTS pes)
   add_test(NAME examples.input.np${count}
            COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/input.sh"
                    $<TARGET_FILE:oshrun> ${count} $<TARGET_FILE_DIR:sort>)
-  set_tests_properties(examples.input.np${count} PROPERTIES TIMEOUT 120 PROCESSORS 2)
+  set_tests_properties(examples.input.np${count} PROPERTIES TIMEOUT 120
+                       PROCESSORS ${pgas_busy_slots})
 endforeach()

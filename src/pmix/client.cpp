@@ -3,12 +3,14 @@
 #include <pmix.h>
 
 #include <algorithm>
+#include <atomic>
 #include <future>
 #include <memory>
 #include <optional>
 #include <sstream>
 
 #include "core/error.hpp"
+#include "core/imports.hpp"
 #include "core/thread.hpp"
 
 namespace pgas::pmix {
@@ -97,10 +99,21 @@ void on_event(size_t /*handler*/, pmix_status_t /*event*/, const pmix_proc_t* /*
   if (done != nullptr) done(PMIX_SUCCESS, nullptr, 0, nullptr, nullptr, done_argument);
 }
 
+// Open MPI 5 leaves out its own PMIx_Init if PMIx is already open, and then fails, as it has not
+// learnt its rank. PMIx counts the calls, so a second one is right.
+int deny_once_that_pmix_is_open() noexcept {
+  static constinit std::atomic_flag asked;
+  return asked.test_and_set() ? PMIx_Initialized() : 0;
+}
+
 }  // namespace
 
 Client::Client(std::function<void()> launcher_lost) {
   const ForeignThreadScope for_its_threads;
+  if (PMIx_Initialized() == 0) {
+    redirect_import("libmpi.", "PMIx_Initialized",
+                    reinterpret_cast<void*>(deny_once_that_pmix_is_open));
+  }
   pmix_proc_t self{};
   succeed(PMIx_Init(&self, nullptr, 0), "reach the PMIx launcher that started this program");
   job_ = self.nspace;

@@ -11,6 +11,7 @@
 #include "core/ancestors.hpp"
 #include "core/local_bootstrap.hpp"
 #include "core/module.hpp"
+#include "core/mpi.hpp"
 #include "core/values.hpp"
 #include "core/variable.hpp"
 #include "runtime/other_launchers.hpp"
@@ -94,11 +95,14 @@ Search search_for_oshrun() {
   return search;
 }
 
-// A PMIx launcher between oshrun and this process has a job of its own. What counts is how this
-// process was started, as an MPI that finds no launcher sets the variable by itself.
+// As this process was started: an MPI that finds no launcher may set the variable by itself.
+std::string initial_pmix_job() {
+  return std::string(value_in(Ancestor{gettid(), {}}.environment(), kPmixJobVariable));
+}
+
+// A PMIx launcher between oshrun and this process has a job of its own.
 bool is_of_our_job(const ControlBlock& control) {
-  const std::vector<std::string> initial = Ancestor{gettid(), {}}.environment();
-  const std::string_view job = value_in(initial, kPmixJobVariable);
+  const std::string job = initial_pmix_job();
   return job.empty() || job == value_in(control.variables(), kPmixJobVariable);
 }
 
@@ -153,7 +157,7 @@ std::unique_ptr<Bootstrap> join_launcher(Bootstrap::EndingHandler on_ending) {
       return join_oshrun(control, *seat, std::move(on_ending));
     }
     if (value_of(kPmixJobVariable).empty()) restore(control.variables());
-    if (value_of(kPmixJobVariable) != value_in(control.variables(), kPmixJobVariable)) {
+    if (initial_pmix_job().empty() && mpi::has_started()) {
       throw Error(
           "MPI has started as a job of one rank, because a wrapper has cleared the launcher's "
           "variables; let the wrapper keep them");

@@ -100,7 +100,9 @@ TEST_F(Ending, SettingsThatDifferBetweenHostsAreNamed) {
 TEST_F(CutLink, EndsTheJobAndNamesThePeer) {
   let_stay("slurmstepd");  // It tries to report to its controller until the link is back.
   // Left to its defaults, mpirun waits many minutes for the daemon that is cut off.
-  const std::string impatient = "export OMPI_MCA_oob_tcp_keepalive_{time=3,intvl=1,probes=3}; ";
+  const std::string impatient =
+      "export "
+      "{OMPI_MCA_oob_tcp,PRTE_MCA_oob_tcp,PRTE_MCA_prte}_keepalive_{time=3,intvl=1,probes=3}; ";
   Command three_hosts(through_oshrun(kOneEach) + "traffic chatter");
   Command two_hosts(through_oshrun("node2:1,node3:1") + "traffic chatter");
   Command direct(impatient + through_launcher(kOneEach) + "traffic chatter");
@@ -112,8 +114,14 @@ TEST_F(CutLink, EndsTheJobAndNamesThePeer) {
   ASSERT_TRUE(printed(run("sleep 1; ssh switch ip link set node3 down"), ""));
   EXPECT_TRUE(failed(three_hosts.finish(), "*pgas: PE [01]: * PE 2 has failed*"));
   EXPECT_TRUE(failed(two_hosts.finish(), "*pgas: PE 0: * PE 1 has failed*"));
-  EXPECT_TRUE(
-      failed(direct.finish(), has_slurm() ? "* PE 2 has failed*" : "*Remote daemon*node3*"));
+  const Result launchers_own = direct.finish();
+  if (matches(launchers_own.err, "*PRTE has lost*")) {
+    // PRRTE ends the job, but with status 0, which is why oshrun does not rely on that.
+    EXPECT_TRUE(matches(launchers_own.err, "*Remote daemon*node3*")) << launchers_own.err;
+  } else {
+    EXPECT_TRUE(
+        failed(launchers_own, has_slurm() ? "* PE 2 has failed*" : "*Remote daemon*node3*"));
+  }
   for (Command* job : {&starting, &finished})
     EXPECT_TRUE(failed(job->finish(), "*oshrun: *node3*"));
 }

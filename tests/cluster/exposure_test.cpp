@@ -28,8 +28,9 @@ class Exposure : public Cluster {
   }
 };
 
-// Prints address:port for each listener of this host's PEs.
-const std::string listeners = R"(ss -Hltnp | awk '/"traffic"/ {print $4}')";
+// Prints address:port for each listener of this host's PEs, but for one that Slurm leaks to its
+// tasks.
+const std::string listeners = R"(ss -Hltnp | awk '/"traffic"/ && !/"slurmstepd"/ {print $4}')";
 
 std::string addresses_of_listeners() {
   return run(listeners + " | sed 's/:[0-9]*$//' | sort -u | xargs").out;

@@ -17,6 +17,10 @@ TEST_F(Oshrun, PassesSettingsVariablesAndArgumentsIntact) {
       R"(<1 2><"3><:><><5><6;$7><><:><it's><"a  b"><--mca><*>)"));
 }
 
+TEST_F(Oshrun, NeedsNoHomeVariable) {
+  EXPECT_TRUE(succeeded(run("unset HOME; " + through_oshrun("node2:1") + "hostname"), "node2\n"));
+}
+
 TEST_F(Oshrun, NumbersPesInTheHostsOrderAndGivesTheFirstTheInput) {
   EXPECT_TRUE(
       succeeded(run("exec <<<typed; " + through_oshrun("node3:1,node1:1,node2:1") +

@@ -82,7 +82,7 @@ TEST_F(Mpi, StopsTheJobIfAScriptHidesItFromOshrun) {
 }
 
 TEST_F(Mpi, StopsTheJobIfAWrapperHidesTheLauncherFromIt) {
-  const std::string wrapper = "env -i PATH=\"$PATH\" OMPI_MCA_orte_tmpdir_base=$TMPDIR ";
+  const std::string wrapper = "env -i PATH=\"$PATH\" HOME=$HOME OMPI_MCA_orte_tmpdir_base=$TMPDIR ";
   EXPECT_TRUE(ended(run(through_oshrun("node1:1,node2:1") + wrapper + "with_mpi both mpi mpi"), 1,
                     "*pgas: PE *MPI*"));
 }

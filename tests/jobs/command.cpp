@@ -50,7 +50,8 @@ void read_some(int& source, std::string& received) {
 void reset_environment(const std::string& directory) {
   const char* inherited = std::getenv("PATH");
   const std::string path = std::string(PROGRAM_PATH ":") + (inherited ? inherited : "/usr/bin");
-  std::map<std::string, std::string> kept = {{"PATH", path}, {"TMPDIR", directory}};
+  std::map<std::string, std::string> kept = {
+      {"PATH", path}, {"HOME", directory}, {"TMPDIR", directory}};
   kept["RES_OPTIONS"] = "attempts:0";  // Made-up host names must not reach a name server.
   // All but the first are set by the scripts that make a cluster.
   for (const char* name :

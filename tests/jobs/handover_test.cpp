@@ -23,7 +23,8 @@ TEST(Handover, SpeaksEachLaunchersDialect) {
            {open_mpi_4(), "mpirun --mca * --host n1,n1,n2 -n 3 *"},
            {fake("mpirun", "mpirun (Open MPI) 5.0.8"),
             "mpirun --forward-signals * --host n1:2,n2:1 *"},
-           {mpich() + fake("prterun", "prterun (PRRTE) 3.0.14"), "prterun * --host n1:2,n2:1 *"},
+           {mpich() + fake("prterun", "prterun (PRRTE) 3.0.14"),
+            "prterun * seq:OVERSUBSCRIBE --host n1,n1,n2 *"},
            {mpich() + fake("mpirun.openmpi", "mpirun.openmpi (OpenRTE) 4.1.4"),
             "mpirun.openmpi --mca *"},
            {allocation() + open_mpi_4(), "srun --mpi=pmix * --ntasks=3 --nodelist n1,n1,n2"},
@@ -85,6 +86,11 @@ TEST(Handover, TheStatusIsThatOfTheFirstFailure) {
                                "then echo $PPID >pipe; exit 3; fi; "
                                "tail -s 0.02 -f --pid $(cat pipe) /dev/null; exit 9'"),
             3, "oshrun: PE 0 on * exited with status 3\n"));
+}
+
+TEST(Handover, DoesNotBelieveALauncherThatSucceedsWithoutAPe) {
+  EXPECT_TRUE(ended(run(open_mpi_4() + "FAKE_SILENT_HOST=b oshrun --host a,b true"), 1,
+                    "oshrun: mpirun ended before all PEs had; a host may be down or cut off\n"));
 }
 
 TEST(Handover, PassesStandardErrorOnUnchanged) {

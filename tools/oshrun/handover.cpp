@@ -1,6 +1,7 @@
 #include "handover.hpp"
 
 #include <fmt/format.h>
+#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,7 +53,7 @@ Command program_and_its_options(const Options& options) {
   return words;
 }
 
-// Naming a host for each PE is the one way to get any placement from srun and Open MPI 4.
+// Naming a host for each PE is the one way to get any placement from srun and mpirun.
 void name_each_pes_host(Handover& handover, const Placement& placement, const char* list_option,
                         const char* file_option) {
   std::vector<std::string> names;
@@ -128,24 +129,24 @@ Handover to_open_mpi_4(const char* program, Placement& placement) {
 
 Handover to_prrte(const char* program, Placement& placement) {
   Handover handover;
-  handover.command = {program, "--forward-signals", carrier_names(), "--map-by",
-                      "slot:OVERSUBSCRIBE"};
-  if (has_logins(placement)) {
+  handover.command = {program, "--forward-signals", carrier_names(), "--map-by"};
+  if (!has_logins(placement)) {
+    append(handover.command, {"seq:OVERSUBSCRIBE"});
+    name_each_pes_host(handover, placement, "--host", "--hostfile");
+  } else {
+    append(handover.command, {"slot:OVERSUBSCRIBE"});
     list_logins(handover, placement);
-    return handover;
   }
-  std::vector<std::string> hosts;
-  hosts.reserve(placement.hosts.size());
-  for (size_t i = 0; i < placement.hosts.size(); ++i) {
-    hosts.push_back(fmt::format("{}:{}", placement.hosts[i].name, placement.layout.counts[i]));
-  }
-  append(handover.command, {"--host", fmt::to_string(fmt::join(hosts, ","))});
   return handover;
 }
 
 // Debian keeps Open MPI's mpirun under the last of these names when MPICH has the first.
 Handover to_installed_mpirun(Placement& placement) {
   constexpr std::string_view kOpenMpi = "(Open MPI) ";
+  // Open MPI 5 and PRRTE do not even tell their version without it.
+  if (const passwd* user = std::getenv("HOME") == nullptr ? getpwuid(geteuid()) : nullptr) {
+    setenv("HOME", user->pw_dir, 0);
+  }
   std::string passed_over;
   for (const char* program : {"mpirun", "prterun", "mpirun.openmpi"}) {
     const std::optional<std::string> version = output_of({program, "--version"});

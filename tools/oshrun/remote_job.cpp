@@ -135,6 +135,11 @@ class LauncherWatch {
       record(EXIT_FAILURE,
              handover_.command[0] + " did not end, and was killed; a host may be down or cut off");
     }
+    // PRRTE reports success after it has lost a daemon.
+    if (unstarted_ != 0 || !running_.empty()) {
+      record(EXIT_FAILURE,
+             handover_.command[0] + " ended before all PEs had; a host may be down or cut off");
+    }
     return outcome_;
   }
 

@@ -7,7 +7,6 @@ pgas_add_module(ucx
   accept_filter.cpp
   address_set.cpp
   context.cpp
-  imports.cpp
   link.cpp
   link_rdma.cpp
   module.cpp

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "core/error.hpp"
-#include "net/ucx/imports.hpp"
+#include "core/imports.hpp"
 
 namespace pgas::ucx {
 namespace {

@@ -5,6 +5,16 @@
 #include "core/thread.hpp"
 
 namespace pgas::ucx {
+namespace {
+
+constinit std::atomic<UcxNetwork*> running = nullptr;
+
+// A process may exit with its job still running. UCX's own destructors come after this one.
+[[gnu::destructor]] void halt_at_exit() noexcept {
+  if (UcxNetwork* network = running.exchange(nullptr)) network->halt();
+}
+
+}  // namespace
 
 UcxNetwork::UcxNetwork(NetworkHost host, const Worker& worker)
     : host_(std::move(host)), station_{host_, worker, loss_} {
@@ -17,9 +27,21 @@ UcxNetwork::UcxNetwork(NetworkHost host, const Worker& worker)
   });
   service_thread_ =
       start_thread("pgas/ucx", host_.cpus, [this](const std::stop_token& stop) { serve(stop); });
+  running = this;
+}
+
+// The wait is bounded, as the mutex's holder may be this thread, or one that a fork has left
+// behind.
+void UcxNetwork::halt() noexcept {
+  halted_ = true;
+  for (int tries = 0; tries < 100; ++tries) {
+    if (const std::unique_lock idle(mutex_, std::try_to_lock); idle) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 UcxNetwork::~UcxNetwork() {
+  running = nullptr;
   service_thread_ = {};
   loss_.expect();
   set_handler([](auto...) { return UCS_OK; });
@@ -184,7 +206,7 @@ void UcxNetwork::hand_over_what_is_left() {
 }
 
 bool UcxNetwork::progress() {
-  if (loss_) return false;
+  if (loss_ || halted_) return false;
   const bool moved = ucp_worker_progress(station_.worker.get()) != 0;
   const bool resumed = station_.advance_stalled();
   // It may be what another thread is asleep for.

@@ -39,6 +39,9 @@ class UcxNetwork final : public Network {
   void expect_sleep() override;
   void expect_departures() override;
 
+  // Once it returns, nothing polls UCX any more.
+  void halt() noexcept;
+
  private:
   static constexpr std::chrono::milliseconds kLongestHold{2};
 
@@ -74,6 +77,7 @@ class UcxNetwork final : public Network {
   std::optional<net::Clock::time_point> bundles_due_;
 
   Counter polls_;  // By the program's threads.
+  std::atomic<bool> halted_ = false;
   std::atomic<bool> sleeper_ = false;
   std::atomic<bool> standing_in_ = false;  // The service thread sleeps on UCX's descriptor.
 

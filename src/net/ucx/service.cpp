@@ -54,6 +54,7 @@ void UcxNetwork::connect_new_links(const std::stop_token& stop) try {
     const NetworkAddress address = host_.address_of(pe);
     const bool new_host = watched_hosts_.insert(host_.host_of(pe)).second;
     lock.lock();
+    if (halted_) return;
     links_.to(pe, station_).connect(address, new_host);
   }
 } catch (const Error&) {
@@ -67,7 +68,7 @@ bool UcxNetwork::is_attended() {
   const bool sleeper = sleeper_.exchange(false);
   if (!heartbeat_.is_due()) return polls >= kPollsInAnAttendedTick && !sleeper;
   const std::lock_guard lock(mutex_);
-  if (station_.worker.preamble().has_fabric) {
+  if (station_.worker.preamble().has_fabric && !halted_) {
     for (auto& [pe, link] : links_.all()) link.beat();
   }
   return false;
@@ -76,6 +77,7 @@ bool UcxNetwork::is_attended() {
 // Returns how long it may sleep.
 int UcxNetwork::stand_in() {
   const std::lock_guard lock(mutex_);
+  if (halted_) return kAfterALossMilliseconds;
   loss_.throw_if_ripe();
   if (loss_) return kAfterALossMilliseconds;
   send_overdue_bundles();

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "core/error.hpp"
+#include "core/imports.hpp"
 #include "core/thread.hpp"
 #include "core/ucx_defaults.hpp"
 #include "core/variable.hpp"
-#include "net/ucx/imports.hpp"
 #include "net/ucx/sockets.hpp"
 
 namespace pgas::ucx {

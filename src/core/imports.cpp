@@ -1,4 +1,4 @@
-#include "net/ucx/imports.hpp"
+#include "core/imports.hpp"
 
 #include <link.h>
 #include <sys/mman.h>
@@ -12,7 +12,7 @@
 #include "core/error.hpp"
 #include "core/mapping.hpp"
 
-namespace pgas::ucx {
+namespace pgas {
 namespace {
 
 // Names are read under the loader's lock, as another thread may unload an object.
@@ -92,4 +92,4 @@ bool redirect_import(std::string_view library, std::string_view function, void* 
   return found;
 }
 
-}  // namespace pgas::ucx
+}  // namespace pgas

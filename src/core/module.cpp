@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
+#include "core/thread.hpp"
 
 namespace pgas {
 namespace {
@@ -22,6 +23,7 @@ std::filesystem::path path_of(std::string_view name) {
 }  // namespace
 
 void* load_module(std::string_view name, const char* entry, std::string_view remedy) {
+  const ForeignThreadScope for_its_threads;  // UCX starts one as it is loaded.
   // Never closed: its libraries keep state for the life of the process.
   void* module = dlopen(path_of(name).c_str(), RTLD_NOW | RTLD_LOCAL);
   void* found = module != nullptr ? dlsym(module, entry) : nullptr;

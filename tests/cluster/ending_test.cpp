@@ -102,7 +102,7 @@ TEST_F(CutLink, EndsTheJobAndNamesThePeer) {
   // Left to its defaults, mpirun waits many minutes for the daemon that is cut off.
   const std::string impatient =
       "export "
-      "{OMPI_MCA_oob_tcp,PRTE_MCA_oob_tcp,PRTE_MCA_prte}_keepalive_{time=3,intvl=1,probes=3}; ";
+      "{OMPI,PRTE}_MCA_oob_tcp_keepalive_{time=3,intvl=1,probes=3}; ";
   Command three_hosts(through_oshrun(kOneEach) + "traffic chatter");
   Command two_hosts(through_oshrun("node2:1,node3:1") + "traffic chatter");
   Command direct(impatient + through_launcher(kOneEach) + "traffic chatter");

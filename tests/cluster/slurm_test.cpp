@@ -28,10 +28,12 @@ TEST_F(Slurm, OshrunWorksInABatchScript) {
 
 // The options of the command line fit the script to this cluster.
 TEST_F(Slurm, TheBatchScriptOfTheManualRuns) {
-  EXPECT_TRUE(succeeded(run("sed -n '/^#!.bin.sh/,/^oshrun/p' " CLUSTERS_PAGE " >job; "
-                            "printf '#!/bin/sh\\nexec traffic throng\\n' >hello; chmod +x hello; "
-                            "sbatch --quiet --wait -N 3 --ntasks-per-node=4 -o log job && cat log"),
-                        "12\n"));
+  EXPECT_TRUE(
+      succeeded(run("sed -n '/^#!.bin.sh/,/^oshrun/p' " CLUSTERS_PAGE " >job; "
+                    "printf '#!/bin/sh\\nexec traffic throng\\n' >hello; chmod +x hello; "
+                    "sbatch --quiet --wait -N 3 --ntasks-per-node=4 -o log -e errors job && "
+                    "cat log"),
+                "12\n"));
 }
 
 TEST_F(Slurm, SettingsForTheUsersOwnStepsDoNotStopOshrun) {

@@ -22,7 +22,7 @@ TEST(Handover, SpeaksEachLaunchersDialect) {
   for (const auto& [fakes, command] : std::initializer_list<std::pair<std::string, std::string>>{
            {open_mpi_4(), "mpirun --mca * --host n1,n1,n2 -n 3 *"},
            {fake("mpirun", "mpirun (Open MPI) 5.0.8"),
-            "mpirun --forward-signals * --host n1:2,n2:1 *"},
+            "mpirun --forward-signals * --host n1,n1,n2 *"},
            {mpich() + fake("prterun", "prterun (PRRTE) 3.0.14"),
             "prterun * seq:OVERSUBSCRIBE --host n1,n1,n2 *"},
            {mpich() + fake("mpirun.openmpi", "mpirun.openmpi (OpenRTE) 4.1.4"),

@@ -1,5 +1,6 @@
 #include "net/ucx/worker.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -43,6 +44,12 @@ FILE* open_from_any_thread(const char* path, const char* mode) noexcept {
   return std::fopen(routes ? "/proc/thread-self/net/route" : path, mode);
 }
 
+// As UCX loads its modules, the C library puts off freeing some lists until it next unloads a
+// library, and Valgrind would report them as lost. This one is an empty stub.
+void settle_the_loader() noexcept {
+  const std::unique_ptr<void, Destroyer<dlclose>> stub(dlopen("libanl.so.1", RTLD_LAZY));
+}
+
 }  // namespace
 
 Worker::Worker(const Reach& reach) : context_(reach.context), filter_(reach.hosts) {
@@ -76,6 +83,7 @@ Worker::Worker(const Reach& reach) : context_(reach.context), filter_(reach.host
   // The sockets that a listener accepts inherit this.
   for (const int socket : sockets) keep_alive(socket, kIdleSeconds, kProbes);
   filter_.narrow_to(sockets);
+  settle_the_loader();
 }
 
 std::string Worker::describe() const {

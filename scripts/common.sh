@@ -48,7 +48,7 @@ test_packages+=(gdb valgrind libjemalloc-dev)
 # A browser opens the profile.
 test_packages+=(chromium fonts-dejavu-core)
 # With no RDMA device, scripts/rdma-vm emulates one.
-rdma_packages=(ibverbs-providers qemu-system-x86 busybox-static kmod xz-utils iproute2)
+rdma_packages=(ibverbs-providers qemu-system-x86 busybox-static kmod zstd iproute2)
 lint_packages=(git clang-format-14 clang-tidy-22 shellcheck flake8 mypy "${python_packages[@]}")
 
 # Configures build/PRESET, tests included.

@@ -20,6 +20,7 @@ add_library(pgas_core STATIC
   core/error.cpp
   core/file.cpp
   core/finalize_watch.cpp
+  core/foreign_threads.cpp
   core/imports.cpp
   core/intervals.cpp
   core/ip.cpp

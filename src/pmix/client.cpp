@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "core/error.hpp"
+#include "core/foreign_threads.hpp"
 #include "core/imports.hpp"
 #include "core/thread.hpp"
 
@@ -110,6 +111,7 @@ int deny_once_that_pmix_is_open() noexcept {
 
 Client::Client(std::function<void()> launcher_lost) {
   const ForeignThreadScope for_its_threads;
+  explain_thread_failures_of("libpmix");
   if (PMIx_Initialized() == 0) {
     redirect_import("libmpi.", "PMIx_Initialized",
                     reinterpret_cast<void*>(deny_once_that_pmix_is_open));

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/mapping.hpp"
 
@@ -67,7 +68,7 @@ std::vector<uintptr_t> slots_for(const dl_phdr_info& object, std::string_view fu
 }
 
 void overwrite(const dl_phdr_info& object, uintptr_t slot, void* value) {
-  const auto page_of = [](uintptr_t address) { return address - address % page_size(); };
+  const auto page_of = [](uintptr_t address) { return round_down(address, page_size()); };
   const auto protect = [&](int protection) {
     checked(mprotect(reinterpret_cast<void*>(page_of(slot)), page_size(), protection),
             "write to the global offset table of a library");

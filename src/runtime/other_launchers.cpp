@@ -95,8 +95,7 @@ void refuse_to_be_task_of(const Ancestor& parent) {
   if (parent.title().find(".batch]") != std::string::npos) return;
   throw Error(
       "{} has started this task, and a wrapper has cleared the variables that name its job; let "
-      "the "
-      "wrapper keep those that start with PMIX_, or start the program with oshrun",
+      "the wrapper keep those that start with PMIX_, or start the program with oshrun",
       parent.name);
 }
 

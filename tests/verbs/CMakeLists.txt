@@ -20,8 +20,8 @@ set(wrapper "${PROJECT_SOURCE_DIR}/scripts/with-rdma" 1200 env TEST_SLOW_NETWORK
 set(properties TIMEOUT 1600 DEPENDS verbs.start_guest)
 add_errors_test($<TARGET_FILE:stranger> $<TARGET_FILE:firewall> $<TARGET_EXISTS:pgas_ucx>)
 
-# The guest's tests take longest, so their cost has CTest start them first. The first boot on a
-# machine fetches a kernel.
+# The guest's tests take longest, so their cost has CTest prefer them once enough slots are free.
+# The first boot on a machine fetches a kernel.
 set(guest "${CMAKE_CURRENT_SOURCE_DIR}/guest")
 set(requests "${CMAKE_CURRENT_BINARY_DIR}/requests")
 pgas_add_test(NAME verbs.start_guest COMMAND "${guest}" start "${requests}"

@@ -145,7 +145,7 @@ Handover to_installed_mpirun(Placement& placement) {
   constexpr std::string_view kOpenMpi = "(Open MPI) ";
   // Open MPI 5 and PRRTE do not even tell their version without it.
   if (const passwd* user = std::getenv("HOME") == nullptr ? getpwuid(geteuid()) : nullptr) {
-    setenv("HOME", user->pw_dir, 0);
+    set_variable("HOME", user->pw_dir);
   }
   std::string passed_over;
   for (const char* program : {"mpirun", "prterun", "mpirun.openmpi"}) {

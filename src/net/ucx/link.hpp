@@ -174,8 +174,8 @@ class Link {
   Station& station_;
   ucp_ep_h endpoint_ = nullptr;
   ucp_ep_h sentinel_ = nullptr;
-  Preamble
-      shared_{};  // The peer's secret, and what both ends have. Nothing, until it is connected.
+  // The peer's secret, and what both ends have. It is empty until the link is connected.
+  Preamble shared_{};
 
   std::pmr::deque<Parcel> waiting_{&station_.pool};
   std::pmr::deque<Awaited> awaited_{&station_.pool};

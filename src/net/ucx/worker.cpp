@@ -22,14 +22,12 @@ std::span<const std::byte> as_span(const void* start, size_t bytes) {
 std::vector<std::string> defaults_for(const Resources& resources) {
   std::vector<std::string> defaults;
   if (resources.has_transport("tcp/")) {
-    defaults = {
-        // A host that is silent must not hold up the thread that connects, nor for long anyone
-        // else.
-        "UCX_TCP_CONN_NB=y",          "UCX_TCP_SYN_CNT=3",
-        "UCX_TCP_TX_MAX_BUFS=-1",  // The default, which the last overwrites in 1.13.
-        "UCX_TCP_MAX_CONN_RETRIES=3", fmt::format("UCX_TCP_KEEPIDLE={}s", kIdleSeconds),
-        "UCX_TCP_KEEPINTVL=1s",       fmt::format("UCX_TCP_KEEPCNT={}", kProbes),
-    };
+    // A silent host must not hold up the thread that connects, nor for long anyone else.
+    defaults = {"UCX_TCP_CONN_NB=y",          "UCX_TCP_SYN_CNT=3",
+                "UCX_TCP_MAX_CONN_RETRIES=3", fmt::format("UCX_TCP_KEEPIDLE={}s", kIdleSeconds),
+                "UCX_TCP_KEEPINTVL=1s",       fmt::format("UCX_TCP_KEEPCNT={}", kProbes)};
+    // This is the default, which UCX_TCP_SYN_CNT overwrites in 1.13.
+    defaults.emplace_back("UCX_TCP_TX_MAX_BUFS=-1");
   }
   // Datagrams then only set up connections, and a peer that is stopped does not answer them.
   if (resources.has_transport("ud_") && resources.has_rdma()) {

@@ -25,6 +25,7 @@ add_library(pgas_core STATIC
   core/intervals.cpp
   core/ip.cpp
   core/limits.cpp
+  core/loaded_objects.cpp
   core/local_bootstrap.cpp
   core/mapping.cpp
   core/module.cpp
@@ -38,6 +39,7 @@ add_library(pgas_core STATIC
   core/settings.cpp
   core/strided.cpp
   core/thread.cpp
+  core/thread_stack.cpp
   core/ucx_defaults.cpp
   core/values.cpp
   core/variable.cpp

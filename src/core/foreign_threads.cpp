@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "core/imports.hpp"
 #include "core/limits.hpp"
+#include "core/thread_stack.hpp"
 
 namespace pgas {
 namespace {
@@ -21,8 +22,21 @@ int create_or_explain(pthread_t* thread, const pthread_attr_t* attributes, void*
 
 }  // namespace
 
-void explain_thread_failures_of(std::string_view library) {
+ForeignThreadScope::ForeignThreadScope() {
+  start_thread("pgas/trial", [] {});
+  ThreadAttributes attributes;
+  if (is_usable_stack_size(attributes.stack_bytes())) return;
+  replaced_default_ = attributes.stack_bytes();
+  pthread_setattr_default_np(attributes.with_stack(thread_stack_bytes()));
+}
+
+ForeignThreadScope::ForeignThreadScope(std::string_view library) : ForeignThreadScope() {
   redirect_import(library, "pthread_create", reinterpret_cast<void*>(create_or_explain));
+}
+
+ForeignThreadScope::~ForeignThreadScope() {
+  if (!replaced_default_) return;
+  pthread_setattr_default_np(ThreadAttributes().with_stack(*replaced_default_));
 }
 
 }  // namespace pgas

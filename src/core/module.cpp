@@ -5,8 +5,8 @@
 #include <filesystem>
 
 #include "core/error.hpp"
+#include "core/foreign_threads.hpp"
 #include "core/limits.hpp"
-#include "core/thread.hpp"
 
 namespace pgas {
 namespace {

@@ -1,12 +1,12 @@
 #include "core/mpi.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <memory>
 #include <string>
 
 #include "core/destroyer.hpp"
+#include "core/loaded_objects.hpp"
 
 namespace pgas::mpi {
 namespace {
@@ -16,13 +16,9 @@ constexpr int kMpichCommWorld = 0x44000000;
 // A module of Python's may have loaded it, out of sight of a global search.
 void* find_symbol(const char* name) {
   std::string path;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* found) {
-        if (!is_library(object->dlpi_name)) return 0;
-        *static_cast<std::string*>(found) = object->dlpi_name;
-        return 1;
-      },
-      &path);
+  for_each_loaded_object([&](const LoadedObject& object) {
+    if (path.empty() && is_library(object.path)) path = object.path;
+  });
   if (path.empty()) return nullptr;
   const std::unique_ptr<void, Destroyer<dlclose>> library(
       dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD));

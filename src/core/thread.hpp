@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
@@ -15,16 +16,17 @@
 
 namespace pgas {
 
-// Keeps signals from the calling thread for as long as it lives, but for those of its own faults:
+// The signals that a thread's own fault raises.
+constexpr std::array kCrashSignals = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
+
+// Keeps signals from the calling thread for as long as it lives, but for those of a crash:
 // blocked, they would kill the process without running their handlers.
 class SignalBlock {
  public:
   SignalBlock() noexcept {
     sigset_t all;
     sigfillset(&all);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT}) {
-      sigdelset(&all, fault);
-    }
+    for (const int crash : kCrashSignals) sigdelset(&all, crash);
     pthread_sigmask(SIG_SETMASK, &all, &previous_);
   }
   SignalBlock(const SignalBlock&) = delete;
@@ -80,21 +82,6 @@ Thread start_thread(const char* name, const cpu_set_t& cpus, Body body) {
   thread.allow_on(cpus);
   return thread;
 }
-
-// Surrounds a call in which another library, such as PMIx or UCX, starts threads. They take no
-// signals, and get a stack like ours if the default one would not do. Those libraries give no cause
-// when a thread fails to start, so the constructor tries one first.
-class ForeignThreadScope {
- public:
-  ForeignThreadScope();
-  ForeignThreadScope(const ForeignThreadScope&) = delete;
-  ForeignThreadScope& operator=(const ForeignThreadScope&) = delete;
-  ~ForeignThreadScope();
-
- private:
-  SignalBlock no_signals_;
-  std::optional<size_t> replaced_default_;
-};
 
 // Returns false, at once, if the thread is asked to stop.
 inline bool sleep_unless_stopped(std::chrono::nanoseconds time, const std::stop_token& stop) {

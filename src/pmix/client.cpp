@@ -110,8 +110,7 @@ int deny_once_that_pmix_is_open() noexcept {
 }  // namespace
 
 Client::Client(std::function<void()> launcher_lost) {
-  const ForeignThreadScope for_its_threads;
-  explain_thread_failures_of("libpmix");
+  const ForeignThreadScope for_its_threads("libpmix");
   if (PMIx_Initialized() == 0) {
     redirect_import("libmpi.", "PMIx_Initialized",
                     reinterpret_cast<void*>(deny_once_that_pmix_is_open));

@@ -45,7 +45,7 @@ void survive_crashes(void (*go_on)()) {
   action.sa_flags = SA_NODEFER | SA_ONSTACK;
   sigset_t crashes;
   sigemptyset(&crashes);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
+  for (const int signal : kCrashSignals) {
     sigaction(signal, &action, nullptr);
     sigaddset(&crashes, signal);
   }

@@ -1,45 +1,28 @@
 #include "shm/program_image.hpp"
 
-#include <link.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
 
 #include "core/bytes.hpp"
+#include "core/loaded_objects.hpp"
 #include "core/mapping.hpp"
 
 namespace pgas::shm {
 namespace {
 
-dl_phdr_info executable() {
-  dl_phdr_info first{};
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* result) {
-        auto& found = *static_cast<dl_phdr_info*>(result);
-        found.dlpi_addr = object->dlpi_addr;
-        found.dlpi_phdr = object->dlpi_phdr;
-        found.dlpi_phnum = object->dlpi_phnum;
-        return 1;  // The executable comes first.
-      },
-      &first);
-  return first;
-}
-
 std::span<std::byte> between(uintptr_t start, uintptr_t end) {
   return {reinterpret_cast<std::byte*>(start), end - start};
 }
 
-using Header = ElfW(Phdr);
-
-std::string_view contents_of(const dl_phdr_info& program, const Header& header) {
-  return {reinterpret_cast<const char*>(program.dlpi_addr + header.p_vaddr), header.p_filesz};
+std::string_view contents_of(const LoadedObject& program, const Elf64_Phdr& header) {
+  return {reinterpret_cast<const char*>(program.address_of(header)), header.p_filesz};
 }
 
 // Empty if the notes hold none.
 std::string_view build_id_in(std::string_view notes, size_t alignment) {
-  for (ElfW(Nhdr) note{}; notes.size() >= sizeof note;) {
+  for (Elf64_Nhdr note{}; notes.size() >= sizeof note;) {
     std::memcpy(&note, notes.data(), sizeof note);
     const size_t start = round_up(sizeof note + note.n_namesz, alignment);
     if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU")) {
@@ -53,23 +36,22 @@ std::string_view build_id_in(std::string_view notes, size_t alignment) {
 }  // namespace
 
 ProgramImage ProgramImage::find() {
-  const dl_phdr_info program = executable();
-  const std::span headers(program.dlpi_phdr, program.dlpi_phnum);
+  const LoadedObject program = LoadedObject::executable();
   const size_t page = page_size();
 
   uintptr_t lowest = UINTPTR_MAX;
   uintptr_t writable_from = 0;
-  for (const auto& header : headers) {
-    const uintptr_t start = program.dlpi_addr + header.p_vaddr;
+  for (const auto& header : program.headers) {
+    const uintptr_t start = program.address_of(header);
     if (header.p_type == PT_LOAD) lowest = std::min(lowest, start);
     if (header.p_type == PT_GNU_RELRO) writable_from = start + header.p_memsz;
   }
 
   ProgramImage image;
   bool past_constants = false;
-  for (const auto& header : headers) {
+  for (const auto& header : program.headers) {
     if (header.p_type != PT_LOAD) continue;
-    const uintptr_t address = program.dlpi_addr + header.p_vaddr;
+    const uintptr_t address = program.address_of(header);
     const uintptr_t end = round_up(address + header.p_memsz, page);
     if ((header.p_flags & PF_W) == 0) {
       if (image.writable.empty()) continue;
@@ -97,16 +79,15 @@ std::span<std::byte> ProgramImage::all_writable() const noexcept {
 }
 
 uint64_t ProgramImage::identity() {
-  const dl_phdr_info program = executable();
-  const std::span headers(program.dlpi_phdr, program.dlpi_phnum);
+  const LoadedObject program = LoadedObject::executable();
   const std::hash<std::string_view> hash;
-  for (const Header& header : headers) {
+  for (const Elf64_Phdr& header : program.headers) {
     if (header.p_type != PT_NOTE) continue;
     const auto id = build_id_in(contents_of(program, header), std::max<size_t>(header.p_align, 4));
     if (!id.empty()) return hash(id);
   }
   uint64_t sum = 0;
-  for (const Header& header : headers) {
+  for (const Elf64_Phdr& header : program.headers) {
     if (header.p_type != PT_LOAD || (header.p_flags & (PF_R | PF_W)) != PF_R) continue;
     sum = std::rotl(sum, 21) + hash(contents_of(program, header));
   }
@@ -114,14 +95,10 @@ uint64_t ProgramImage::identity() {
 }
 
 bool ProgramImage::names_symbol(std::string_view name) {
-  const char* names = nullptr;
-  size_t bytes = 0;
-  // The loader has relocated the addresses in this table.
-  for (const ElfW(Dyn)* entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_STRTAB) names = reinterpret_cast<const char*>(entry->d_un.d_ptr);
-    if (entry->d_tag == DT_STRSZ) bytes = entry->d_un.d_val;
-  }
-  return std::string_view(names, bytes).find(name) != std::string_view::npos;
+  const LoadedObject program = LoadedObject::executable();
+  const std::string_view names(reinterpret_cast<const char*>(program.dynamic_value(DT_STRTAB)),
+                               program.dynamic_value(DT_STRSZ));
+  return names.find(name) != std::string_view::npos;
 }
 
 }  // namespace pgas::shm

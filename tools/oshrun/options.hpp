@@ -32,8 +32,8 @@ struct Options {
   const Program& program_of(int pe) const;
 
   Action action = Action::kRun;
-  std::vector<Program>
-      programs;  // In the order of their PEs. If there are several, each has n_pes.
+  // In the order of their PEs. If there are several, the command line gives a count for each.
+  std::vector<Program> programs;
   std::optional<int> pes_per_host;
   std::vector<std::pair<std::string, std::string>> variables;
   std::vector<std::string> inherited_variables;  // Those of -x that keep their value.

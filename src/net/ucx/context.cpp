@@ -6,7 +6,6 @@
 
 #include "core/error.hpp"
 #include "core/foreign_threads.hpp"
-#include "core/thread.hpp"
 #include "core/ucx_defaults.hpp"
 #include "core/variable.hpp"
 
@@ -58,8 +57,7 @@ Context::Context(const Plan& plan) {
   if (plan.with_rma) defaults.emplace_back("UCX_ZCOPY_THRESH=64k");
   defaults.insert(defaults.end(), plan.defaults.begin(), plan.defaults.end());
   const ScopedVariables tuning(UcxChoices().unless_chosen(defaults));
-  const ForeignThreadScope for_its_threads;
-  explain_thread_failures_of("libucs");
+  const ForeignThreadScope for_its_threads("libucs");
 
   ucp_params_t wanted{};
   wanted.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |

@@ -6,7 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/imports.hpp"
-#include "core/thread.hpp"
+#include "core/foreign_threads.hpp"
 #include "core/ucx_defaults.hpp"
 #include "core/variable.hpp"
 #include "net/ucx/sockets.hpp"

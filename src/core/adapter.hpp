@@ -39,6 +39,9 @@ struct NetworkHost {
   std::function<std::string(int pe)> host_of;
   // Ends the job, from any thread. It returns if the job is ending anyway.
   std::function<void(std::string_view cause)> fail;
+  // For a backend that must stop in a destructor. It finalizes if the exit calls for that, and so
+  // may destroy the network.
+  void (*finish_at_exit)();
 };
 
 // An opened device. It comes before the job's memory, as all PEs must first agree on its kind.

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -72,6 +75,9 @@ class Bootstrap {
 
   // For a thread that waits. If the launcher wants to know where, this tells it.
   virtual void answer_any_inquiry(Whereabouts (* /*find_out*/)()) {}
+
+  // The thread of the launcher's library, if it has one. An MPI may have started it before us.
+  virtual std::optional<pid_t> library_thread() const noexcept { return std::nullopt; }
 
   // The process is about to exit, and has flushed its output.
   virtual void depart() noexcept {}

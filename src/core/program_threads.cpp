@@ -31,6 +31,13 @@ struct LibraryThreads {
 constexpr const char* kStartingName = "pgas/init";
 constinit std::atomic<pid_t> starting_thread = 0;
 
+// Ours, those that UCX renames, and those of the CUDA driver that it may load. A thread of the
+// program may start at the same time, under any other name.
+bool is_name_of_a_library_thread(std::string_view name) {
+  return name.starts_with("pgas/") || name == "async" || name == "fuse" || name == "stats" ||
+         name.starts_with("cuda");
+}
+
 std::set<pid_t> all_threads() {
   std::set<pid_t> threads;
   std::error_code no_proc;
@@ -67,11 +74,13 @@ bool sleeps_with_no_time_limit(pid_t thread) {
 
 }  // namespace
 
-OwnThreadScope::OwnThreadScope() {
+void count_as_library_thread(pid_t thread) {
   LibraryThreads& known = LibraryThreads::instance();
   const std::lock_guard lock(known.mutex);
-  known.ids.insert(gettid());
+  known.ids.insert(thread);
 }
+
+OwnThreadScope::OwnThreadScope() { count_as_library_thread(gettid()); }
 
 OwnThreadScope::~OwnThreadScope() {
   LibraryThreads& known = LibraryThreads::instance();
@@ -95,7 +104,7 @@ StartingLibraries::~StartingLibraries() {
   std::erase_if(known.ids, [&](pid_t thread) { return !threads.contains(thread); });
   for (const pid_t thread : threads) {
     if (before_.contains(thread)) continue;
-    if (line_about(thread, "comm") != own_name_) known.ids.insert(thread);
+    if (is_name_of_a_library_thread(line_about(thread, "comm"))) known.ids.insert(thread);
   }
 }
 

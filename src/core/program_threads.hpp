@@ -19,6 +19,8 @@ class OwnThreadScope {
   ~OwnThreadScope();
 };
 
+void count_as_library_thread(pid_t thread);
+
 // Threads that this one starts during its life belong to the libraries that we load.
 class StartingLibraries {
  public:

@@ -53,6 +53,8 @@ class PmixBootstrap final : public Bootstrap {
   // PMIx's events would do that, but Slurm does not carry them, and they can hang Open MPI 4.
   bool tells_pes_of_endings() const noexcept override { return false; }
 
+  std::optional<pid_t> library_thread() const noexcept override { return client_.thread(); }
+
   // PMIx stays open until now, as launchers do not let a rank come back. They take an exit with
   // no PMIx_Finalize for a failure, and end the job.
   void depart() noexcept override {

@@ -124,14 +124,16 @@ Client::Client(std::function<void()> launcher_lost) {
   pmix_status_t event = kLostConnection;
   // Before PMIx 4, only the callback tells the status. It owns the promise, which it may still be
   // using when this thread has gone on.
-  using Promise = std::promise<pmix_status_t>;
+  using Promise = std::promise<std::pair<pmix_status_t, pid_t>>;
   const auto on_registered = [](pmix_status_t status, size_t /*handler*/, void* promise) {
-    std::unique_ptr<Promise>(static_cast<Promise*>(promise))->set_value(status);
+    std::unique_ptr<Promise>(static_cast<Promise*>(promise))->set_value({status, gettid()});
   };
   auto promise = std::make_unique<Promise>();
   auto registered = promise->get_future();
   PMIx_Register_event_handler(&event, 1, nullptr, 0, on_event, on_registered, promise.release());
-  succeed(registered.get(), "listen to the launcher");
+  const auto [status, thread] = registered.get();
+  succeed(status, "listen to the launcher");
+  thread_ = thread;
 }
 
 int Client::job_size() const {

@@ -1,6 +1,8 @@
 // The calls of PMIx that we use, in C++'s terms. They throw, unless they say otherwise.
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -20,6 +22,7 @@ class Client {
   Client& operator=(const Client&) = delete;
 
   int rank() const noexcept { return rank_; }
+  pid_t thread() const noexcept { return thread_; }  // PMIx's own.
   int job_size() const;
   std::vector<int> local_ranks() const;
   std::string host_of(int rank) const;
@@ -39,6 +42,7 @@ class Client {
  private:
   std::string job_;
   int rank_ = 0;
+  pid_t thread_ = 0;
 };
 
 }  // namespace pgas::pmix

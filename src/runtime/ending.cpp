@@ -25,8 +25,10 @@ constexpr std::chrono::milliseconds kNoticePeriod{50};
 constinit std::atomic<int> global_status = kNoStatus;
 constinit std::atomic<Bootstrap*> launcher_to_tell = nullptr;
 
-// Only one thread may be in exit(), as two would each run some of the handlers.
+// Only one thread may be in exit(), as two would each run some of the handlers. It is claimed from
+// within exit(): since glibc 2.41, a thread that lost in there would keep out one that won outside.
 constinit std::atomic<pid_t> exiting_thread = 0;
+constinit std::atomic<bool> departing = false;
 
 // The rest is for that thread.
 constinit int own_status = kNoStatus;
@@ -43,9 +45,11 @@ struct GlobalExit {};
   while (true) pause();
 }
 
-bool claim_exit() noexcept {
+void claim_exit_or_stop() noexcept {
   pid_t found = 0;
-  return exiting_thread.compare_exchange_strong(found, gettid()) || found == gettid();
+  if (!exiting_thread.compare_exchange_strong(found, gettid()) && found != gettid()) {
+    stop_for_good();
+  }
 }
 
 // Neither this nor exit() may wait for a thread that is reading a stream.
@@ -61,6 +65,7 @@ void flush_standard_streams() noexcept {
 }
 
 [[noreturn]] void depart_with(int status) noexcept {
+  departing = true;
   if (Bootstrap* launcher = launcher_to_tell) launcher->depart();
   _exit(status);
 }
@@ -74,23 +79,15 @@ void leave_last_of_all(int /*status*/, void* /*unused*/) {
 
 void note_exit(int status, void* /*unused*/) {
   if (launcher_to_tell == nullptr) return;
-  if (!claim_exit()) stop_for_good();
+  claim_exit_or_stop();
   own_status = status & 0xff;
 }
-
-// The main thread's is destroyed first of all in exit(), before any handler has run.
-struct StartOfExit {
-  ~StartOfExit() {
-    if (launcher_to_tell == nullptr) return;
-    if (!claim_exit()) stop_for_good();
-    on_exit(note_exit, nullptr);
-  }
-};
 
 void guard_teardown() {
   static constinit std::atomic_flag guarded;
   if (guarded.test_and_set()) return;
   limit_time_to_exit([] {
+    if (departing) return;  // This PE only waits for the others, which has a limit of its own.
     report(Bootstrap::presumed_pe(),
            fmt::format("exit handlers and destructors were cut short {} s after shmem_global_exit",
                        kTimeToExit.count()));
@@ -121,7 +118,7 @@ void finalize_unless_failed(int status) noexcept {
 [[gnu::destructor]] void on_library_exit() noexcept {
   if (launcher_to_tell == nullptr) return;
   on_exit(leave_last_of_all, nullptr);
-  finalize_unless_failed(own_status);
+  finalize_among_destructors();
 }
 
 // For the thread that has the claim.
@@ -136,6 +133,16 @@ void begin_teardown() {
   flush_standard_streams();
   flush_stdio();
 }
+
+// A thread's own variables are destroyed first of all in its exit(), before any handler has run.
+struct StartOfExit {
+  ~StartOfExit() {
+    if (launcher_to_tell == nullptr && !in_global_exit()) return;
+    claim_exit_or_stop();
+    on_exit(note_exit, nullptr);
+    if (in_global_exit()) begin_teardown();
+  }
+};
 
 }  // namespace
 
@@ -157,6 +164,17 @@ void finalize_before_earlier_exit_handlers() {
       nullptr);
 }
 
+void finalize_among_destructors() noexcept {
+  static constinit std::atomic_flag called;
+  if (!called.test_and_set()) finalize_unless_failed(own_status);
+}
+
+void exit_for_the_program(int status) {
+  yield_to_an_exiting_thread();
+  static thread_local const StartOfExit start;
+  std::exit(status);
+}
+
 void ignore_exit() noexcept {
   launcher_to_tell = nullptr;
   exiting_thread = 0;
@@ -165,12 +183,9 @@ void ignore_exit() noexcept {
 // A call from within an exit handler goes on with the handlers that are left.
 void leave_normally(int status) {
   global_status = status;
-  if (!claim_exit()) {
-    guard_teardown();
-    stop_for_good();
-  }
-  begin_teardown();
-  std::exit(status);
+  guard_teardown();
+  if (leaving()) begin_teardown();
+  exit_for_the_program(status);
 }
 
 void leave_at_once(int status) noexcept {
@@ -185,7 +200,7 @@ void on_job_ended(Ending ending) {
   global_status = ending.status;
   guard_teardown();
   std::this_thread::sleep_for(kNoticePeriod);
-  if (claim_exit()) leave_normally(ending.status);
+  if (exiting_thread == 0) leave_normally(ending.status);
 }
 
 void leave_if_job_is_over() {

@@ -12,6 +12,12 @@ void watch_for_exit(Bootstrap& launcher, void (*finalize)());
 // For start_pes, whose programs count on a finalize like one that it had given to atexit().
 void finalize_before_earlier_exit_handlers();
 
+// For a library's destructor that the finalize at exit must precede. Only the first call counts.
+void finalize_among_destructors() noexcept;
+
+// Calls exit() in the program's place, unless another thread gets there first.
+[[noreturn]] void exit_for_the_program(int status);
+
 // In a forked child, whose exit is nobody's concern.
 void ignore_exit() noexcept;
 

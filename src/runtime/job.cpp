@@ -88,6 +88,7 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
       .address_of = [this](int pe) { return bootstrap_.look_up(pe, Topic::kAddress); },
       .host_of = [this](int pe) { return bootstrap_.host_of(pe); },
       .fail = fail_for_the_network,
+      .finish_at_exit = finalize_among_destructors,
   });
   waiter_.install(&router_);
   waiter_.before_sleeping([this] { network_->expect_sleep(); });

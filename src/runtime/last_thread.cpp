@@ -11,6 +11,7 @@
 #include "core/error.hpp"
 #include "core/program_threads.hpp"
 #include "core/thread.hpp"
+#include "runtime/ending.hpp"
 
 namespace pgas {
 namespace {
@@ -29,7 +30,7 @@ void await_last_thread(void* /*value*/) {
       for (auto pause = 1ms; !program_threads_have_ended(); pause = std::min(2 * pause, 250ms)) {
         std::this_thread::sleep_for(pause);
       }
-      std::exit(EXIT_SUCCESS);
+      exit_for_the_program(EXIT_SUCCESS);
     }).detach();
   } catch (const Error& error) {
     report(Bootstrap::presumed_pe(), fmt::format("pthread_exit: {}", error.what()));

@@ -124,6 +124,7 @@ void start_job() {
   const bool first = launcher.load() == nullptr;
   if (first) {
     launcher = join_launcher(heed).release();
+    if (const auto thread = launcher.load()->library_thread()) count_as_library_thread(*thread);
     watch_for_exit(*launcher, finalize_at_exit);
     exit_after_the_programs_last_thread();
     pthread_atfork(nullptr, nullptr, after_fork_in_child);

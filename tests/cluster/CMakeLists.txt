@@ -30,7 +30,7 @@ target_compile_definitions(test_cluster PRIVATE
   TIME_LIMIT_SECONDS=${time_limit})
 add_dependencies(test_cluster oshrun jobs_scenario pgas_pmix pgas_ucx)
 
-foreach(name traffic with_mpi)
+foreach(name tracer traffic with_mpi)
   add_executable(cluster_${name} scenarios/${name}.c ${jobs}/scenarios/main.c)
   target_include_directories(cluster_${name} PRIVATE ${jobs}/scenarios)
   target_compile_definitions(cluster_${name} PRIVATE _GNU_SOURCE)

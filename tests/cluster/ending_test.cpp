@@ -33,6 +33,15 @@ TEST_F(Ending, GlobalExitFlushesEveryPeAndSetsTheStatus) {
   }
 }
 
+// Only a host's first PE has used the network.
+TEST_F(Ending, GlobalExitGetsOutFromAPeThatHasNoConnection) {
+  for (Command& job : start_both_ways("node1:2,node2:2", "scenario global_exit 0 compute last")) {
+    const Result result = job.finish();
+    EXPECT_TRUE(succeeded(result, "output of 0\noutput of 1\noutput of 2\noutput of 3\n"));
+    EXPECT_FALSE(matches(result.err, "*cut short*")) << result.err;
+  }
+}
+
 TEST_F(Ending, GlobalExitWaitsForASlowHandlerButNotForAStuckOne) {
   auto slow = start_both_ways(kOneEach, "scenario global_exit 0 barrier slow_at_exit");
   for (Command& job : slow) {
@@ -41,7 +50,9 @@ TEST_F(Ending, GlobalExitWaitsForASlowHandlerButNotForAStuckOne) {
     EXPECT_TRUE(matches(result.out, "*goodbye\n*"));
   }
   for (Command& job : start_both_ways(kOneEach, "scenario global_exit 0 barrier hang_at_exit")) {
-    EXPECT_TRUE(ended(job.finish(), 0, "*cut short 5 s after shmem_global_exit*"));
+    const Result result = job.finish();
+    EXPECT_TRUE(ended(result, 0, "*PE 1: *cut short 5 s after shmem_global_exit*"));
+    EXPECT_FALSE(matches(result.err, "*PE [02]: *cut short*")) << result.err;
   }
 }
 

@@ -50,6 +50,12 @@ TEST_F(Traffic, FlowsThroughAWrapperThatClearsTheEnvironment) {
                     "*shmem_init: * a wrapper has cleared the variables that name its job*"));
 }
 
+// Under Yama, only the descendants of a PE's tracer may read its memory.
+TEST_F(Traffic, EachPeNamesATracerThatIsAboveItsNeighbours) {
+  expect_both_ways("node1:2,node2:2", "sh -c 'tracer above_neighbours; exit'",
+                   "may read\nmay read\nmay read\nmay read\n");
+}
+
 TEST_F(Traffic, FlowsWhenMorePesCallThanAListenerCanQueue) {
   EXPECT_TRUE(succeeded(run("limit=/proc/sys/net/core/somaxconn; old=$(<$limit); echo 1 >$limit; "
                             "PGAS_TRANSPORT=ucx PGAS_PES_PER_NODE=1 oshrun -n 16 traffic throng; "
@@ -67,6 +73,11 @@ void expect_equal_numbers(const std::string& order) {
 TEST_F(Mpi, MayStartFirst) {
   expect_equal_numbers("mpi mpi");
   expect_equal_numbers("mpi shmem");
+}
+
+// The thread that MPI has had PMIx start lives for as long as we use PMIx.
+TEST_F(Mpi, LeavesNoThreadThatOutlivesTheProgram) {
+  expect_equal_numbers("mpi shmem pthread_exit");
 }
 
 TEST_F(Mpi, HasTheWholeJobOnOneHost) {

@@ -16,6 +16,8 @@ expect() {
   fi
 }
 
+fails() { ! "$@"; }
+
 # succeeds_or_names LIMIT COMMAND...
 succeeds_or_names() {
   local limit=$1 output

@@ -49,8 +49,14 @@ endif()
 
 add_program(scenario scenarios/children.c scenarios/endings.c scenarios/extensions.c
             scenarios/finalize.c scenarios/heap.c scenarios/main.c scenarios/misuse.c
-            scenarios/pages.c scenarios/streams.c)
-target_link_libraries(jobs_scenario PRIVATE pgas::pgas)
+            scenarios/pages.c scenarios/streams.c scenarios/threads.c)
+target_link_libraries(jobs_scenario PRIVATE pgas::pgas ${CMAKE_DL_LIBS})
+add_library(jobs_plugin MODULE scenarios/plugin.c)
+target_link_libraries(jobs_plugin PRIVATE pgas::pgas)
+add_dependencies(jobs_scenario jobs_plugin)
+set_source_files_properties(scenarios/threads.c PROPERTIES
+                            COMPILE_DEFINITIONS PLUGIN="$<TARGET_FILE_NAME:jobs_plugin>")
+set_target_properties(jobs_scenario PROPERTIES BUILD_RPATH "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_globals_program(globals_pie -fPIE -pie)
 add_globals_program(globals_no_pie -fno-pie -no-pie)

@@ -100,5 +100,32 @@ TEST(Finalize, AProcessEndsWithTheProgramsLastThread) {
   }
 }
 
+TEST(Finalize, AProcessEndsWithAThreadThatHasRunTheJobAfterMain) {
+  for (const std::string& over : transports()) {
+    EXPECT_TRUE(printed(run(over + "oshrun -n 2 scenario init_after_main_thread"),
+                        "outlived\noutlived\nexited\nexited"))
+        << over;
+  }
+}
+
+TEST(Finalize, AProcessWaitsForAThreadThatTheProgramHasStartedDuringInit) {
+  EXPECT_TRUE(printed(run("oshrun -n 2 scenario thread_starts_during_init"), "outlived"));
+}
+
+void expect_to_be_served(const std::string& scenario) {
+  for (const std::string& over : transports()) {
+    const Result result = run((over + "oshrun -n 2 scenario ").append(scenario));
+    EXPECT_TRUE(printed(without_notice(result), "read 41")) << over;
+  }
+}
+
+TEST(Finalize, AtExitFromASecondThreadServesThePesMemory) {
+  expect_to_be_served("exit_from_a_second_thread");
+}
+
+TEST(Finalize, AtExitServesThePesMemoryWhateverTheProgramHasLoaded) {
+  expect_to_be_served("exit_with_a_plugin");
+}
+
 }  // namespace
 }  // namespace jobs

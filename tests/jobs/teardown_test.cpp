@@ -54,6 +54,18 @@ TEST(Teardown, AnExitWithAnotherStatusDoesNotChangeTheJobs) {
   }
 }
 
+TEST(Teardown, AHandlerMayJoinAThreadThatPrints) {
+  const std::string job = "oshrun -n 2 scenario handler_joins_a_thread ";
+  for (const char* main_thread : {"compute", "pthread_exit"}) {
+    EXPECT_TRUE(printed(run(job + main_thread), "worker has stopped\nresults")) << main_thread;
+  }
+}
+
+// From version 2.41 on, the GNU C library lets only one thread into exit().
+TEST(Teardown, HandlersRunIfMainReturnsMeanwhile) {
+  EXPECT_TRUE(printed(run("oshrun -n 2 scenario return_during_global_exit"), "exited"));
+}
+
 // Each takes the five seconds, so they run side by side.
 TEST(Teardown, AHangIsCutShortAndLosesNoStdio) {
   struct Case {

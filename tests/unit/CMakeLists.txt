@@ -12,6 +12,7 @@ set_tests_properties(simulation PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
 
 add_executable(unit_tests
   ${PROJECT_SOURCE_DIR}/src/net/ucx/address_set.cpp
+  ${PROJECT_SOURCE_DIR}/src/net/ucx/sockets.cpp
   address_set_test.cpp
   allocator_test.cpp
   collectives_test.cpp
@@ -22,6 +23,7 @@ add_executable(unit_tests
   messaging_job.cpp
   placement_test.cpp
   settings_test.cpp
+  sockets_test.cpp
   tally_test.cpp
   teams_test.cpp)
 target_link_libraries(unit_tests PRIVATE pgas_fake_job GTest::gmock_main rapidcheck)

@@ -75,6 +75,7 @@ class Link {
   bool batch(const Update& update);
   void send_bundle();
 
+  bool is_sending() const noexcept { return !waiting_.empty() || messages_in_flight_ != 0; }
   bool needs_flush() const noexcept { return orders_.unsettled() || rdma_.unsettled(); }
   void flush(Completion& completion);
 

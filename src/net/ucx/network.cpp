@@ -1,6 +1,8 @@
 #include "net/ucx/network.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <ranges>
 
 #include "core/thread.hpp"
 
@@ -8,9 +10,12 @@ namespace pgas::ucx {
 namespace {
 
 constinit std::atomic<UcxNetwork*> running = nullptr;
+constinit std::atomic<void (*)()> finish_at_exit = nullptr;
 
-// A process may exit with its job still running. UCX's own destructors come after this one.
+// A process may exit with its job still running. UCX's own destructors come after this one, but the
+// library's, which finishes the job, may come later too.
 [[gnu::destructor]] void halt_at_exit() noexcept {
+  if (auto* finish = finish_at_exit.load()) finish();
   if (UcxNetwork* network = running.exchange(nullptr)) network->halt();
 }
 
@@ -27,15 +32,25 @@ UcxNetwork::UcxNetwork(NetworkHost host, const Worker& worker)
   });
   service_thread_ =
       start_thread("pgas/ucx", host_.cpus, [this](const std::stop_token& stop) { serve(stop); });
+  finish_at_exit = host_.finish_at_exit;
   running = this;
 }
 
-// The wait is bounded, as the mutex's holder may be this thread, or one that a fork has left
-// behind.
+// What is still to be sent may be the news of a global exit.
 void UcxNetwork::halt() noexcept {
+  if (getpid() != process_) return;  // A forked child has no service thread.
+  wait_briefly_until(kTimeToSendAtExit, [&] {
+    return loss_ || std::ranges::none_of(links_.all() | std::views::values, &Link::is_sending);
+  });
   halted_ = true;
-  for (int tries = 0; tries < 100; ++tries) {
-    if (const std::unique_lock idle(mutex_, std::try_to_lock); idle) return;
+  wait_briefly_until(kTimeToStopPolling, [] { return true; });
+}
+
+// `holds` runs under the mutex. The wait is bounded, as the mutex's holder may be this thread.
+template <class Condition>
+void UcxNetwork::wait_briefly_until(std::chrono::milliseconds limit, Condition holds) {
+  for (const auto deadline = net::Clock::now() + limit; net::Clock::now() < deadline;) {
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && holds()) return;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }

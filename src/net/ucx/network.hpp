@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
 #include <mutex>
 #include <unordered_set>
@@ -39,16 +41,20 @@ class UcxNetwork final : public Network {
   void expect_sleep() override;
   void expect_departures() override;
 
-  // Once it returns, nothing polls UCX any more.
+  // Gives what is queued a moment to leave. Once it returns, nothing polls UCX any more.
   void halt() noexcept;
 
  private:
   static constexpr std::chrono::milliseconds kLongestHold{2};
+  static constexpr std::chrono::milliseconds kTimeToSendAtExit{1000};
+  static constexpr std::chrono::milliseconds kTimeToStopPolling{100};
 
   // ---- In network.cpp ----
 
   template <class Give>
   bool submit(int pe, Give give);
+  template <class Condition>
+  void wait_briefly_until(std::chrono::milliseconds limit, Condition holds);
   void set_handler(ucp_am_recv_callback_t handler);
   ucs_status_t on_message(std::span<const std::byte> header, std::span<std::byte> payload,
                           bool only_described) noexcept;
@@ -64,6 +70,7 @@ class UcxNetwork final : public Network {
   void send_overdue_bundles();
 
   NetworkHost host_;
+  pid_t process_ = getpid();
   net::Alarm alarm_;
 
   std::mutex mutex_;

@@ -1,6 +1,7 @@
 #include "net/ucx/sockets.hpp"
 
 #include <netinet/in.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -10,29 +11,34 @@
 
 namespace pgas::ucx {
 
-std::vector<int> tcp_sockets() {
-  std::vector<int> sockets;
+std::vector<Socket> tcp_sockets() {
+  std::vector<Socket> sockets;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/thread-self/fd")) {
     const int descriptor = std::stoi(entry.path().filename());
     int protocol = 0;
     socklen_t length = sizeof protocol;
     getsockopt(descriptor, SOL_SOCKET, SO_PROTOCOL, &protocol, &length);
-    if (protocol == IPPROTO_TCP && local_end_of(descriptor)) sockets.push_back(descriptor);
+    struct stat status {};
+    if (protocol == IPPROTO_TCP && fstat(descriptor, &status) == 0) {
+      sockets.push_back({descriptor, status.st_ino});
+    }
   }
   return sockets;
 }
 
-// Another thread of the program may have opened some of its own meanwhile.
+// Another thread of the program may have opened or closed some of its own meanwhile.
 std::vector<int> sockets_of_worker(std::span<const std::byte> address,
-                                   const std::vector<int>& earlier) {
-  std::vector<int> sockets = tcp_sockets();
-  std::erase_if(sockets, [&](int socket) {
-    const auto end = local_end_of(socket);
+                                   const std::vector<Socket>& earlier) {
+  std::vector<int> descriptors;
+  for (const Socket& socket : tcp_sockets()) {
+    if (std::ranges::count(earlier, socket.inode, &Socket::inode) != 0) continue;
+    const auto end = local_end_of(socket.descriptor);
     const uint16_t port = end ? htons(end->second) : 0;
-    return port == 0 || std::ranges::count(earlier, socket) != 0 ||
-           std::ranges::search(address, bytes_of(port)).empty();
-  });
-  return sockets;
+    if (port != 0 && !std::ranges::search(address, bytes_of(port)).empty()) {
+      descriptors.push_back(socket.descriptor);
+    }
+  }
+  return descriptors;
 }
 
 }  // namespace pgas::ucx

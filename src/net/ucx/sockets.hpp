@@ -1,6 +1,8 @@
 // Finds UCX's TCP sockets, for what UCX has no setting for.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -12,11 +14,16 @@ namespace pgas::ucx {
 inline constexpr int kIdleSeconds = 3;
 inline constexpr int kProbes = 7;
 
-// The descriptors of this process's TCP sockets.
-std::vector<int> tcp_sockets();
+struct Socket {
+  int descriptor;
+  ino_t inode;  // Unlike the descriptor, this is not soon used again.
+};
 
-// Those that are not among `earlier`, and are on a port that a worker's address names.
+// This process's TCP sockets.
+std::vector<Socket> tcp_sockets();
+
+// The descriptors of those that are not among `earlier`, and whose port a worker's address names.
 std::vector<int> sockets_of_worker(std::span<const std::byte> address,
-                                   const std::vector<int>& earlier);
+                                   const std::vector<Socket>& earlier);
 
 }  // namespace pgas::ucx

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "core/error.hpp"
-#include "core/imports.hpp"
 #include "core/foreign_threads.hpp"
+#include "core/imports.hpp"
 #include "core/ucx_defaults.hpp"
 #include "core/variable.hpp"
 #include "net/ucx/sockets.hpp"
@@ -65,7 +65,7 @@ Worker::Worker(const Reach& reach) : context_(reach.context), filter_(reach.host
   ucp_worker_params_t parameters{};
   parameters.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
   parameters.thread_mode = UCS_THREAD_MODE_SERIALIZED;
-  const std::vector<int> earlier = tcp_sockets();
+  const std::vector<Socket> earlier = tcp_sockets();
   ucp_worker_h worker = nullptr;
   succeed(ucp_worker_create(context_.get(), &parameters, &worker), "create a worker");
   worker_.reset(worker);

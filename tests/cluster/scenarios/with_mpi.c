@@ -1,5 +1,6 @@
 // MPI in the same program.
 #include <mpi.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "scenario.h"
@@ -49,4 +50,5 @@ SCENARIO(both) {
     use_mpi();
     MPI_Finalize();
   }
+  if (has_argument("pthread_exit")) pthread_exit(NULL);
 }

@@ -89,7 +89,8 @@ static void hang(void) {
   for (;;) pause();
 }
 
-// global_exit STATUS ...: PE 1 ends the job when all hold output that is not flushed.
+// global_exit STATUS ...: PE 1, or the "last" PE, ends the job when all hold output that is not
+// flushed.
 SCENARIO(global_exit) {
   shmem_init();
   block = shmem_malloc(8);
@@ -105,7 +106,7 @@ SCENARIO(global_exit) {
   fprintf(file, "file of %d\n", shmem_my_pe());
   printf("output of %d\n", shmem_my_pe());
   shmem_barrier_all();
-  if (shmem_my_pe() != 1) stay_as_told();
+  if (shmem_my_pe() != (has_argument("last") ? shmem_n_pes() - 1 : 1)) stay_as_told();
   if (has_argument("read")) pause_milliseconds(50);  // So that PE 0 holds the lock of stdin.
   shmem_global_exit(atoi(argument(0)));
 }

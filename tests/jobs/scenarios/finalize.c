@@ -1,5 +1,4 @@
 // One PE is done before the others, which may or may not still need it.
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "scenario.h"
@@ -90,26 +89,4 @@ SCENARIO(inner_finalize) {
   shmem_long_sum_reduce(SHMEM_TEAM_WORLD, dest, source, 1);
   printf("%ld\n", dest[0]);
   shmem_finalize();
-}
-
-static void* outlive(void* main_thread) {
-  REQUIRE(pthread_join(*(pthread_t*)main_thread, NULL) == 0);
-  pause_milliseconds(100);
-  puts("outlived");
-  return NULL;
-}
-
-static void say_exited(void) { puts("exited"); }
-
-SCENARIO(main_thread_exits) {
-  static pthread_t main_thread;
-  atexit(say_exited);
-  shmem_init();
-  if (has_argument("call")) shmem_finalize();
-  main_thread = pthread_self();
-  if (has_argument("outlived")) {
-    pthread_t other;
-    REQUIRE(pthread_create(&other, NULL, outlive, &main_thread) == 0);
-  }
-  pthread_exit(NULL);
 }

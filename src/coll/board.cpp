@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/finalize_watch.hpp"
+
 namespace pgas::coll {
 namespace {
 
@@ -26,12 +28,19 @@ Board::Board(Router& router, const Members& members, Location notes, uint64_t la
 }
 
 // A few members at each look, and all in turn: the first that is missing may only be computing.
-void Board::require_arrivals(const FinalizeLookout& lookout) const {
+void Board::await_latecomers(std::span<const Other> late) const {
   constexpr size_t kMembersPerLook = 4;
-  for (size_t index = 0; index < std::min(kMembersPerLook, others_.size()); ++index) {
-    const Other& other = others_[(lookout.looks() * kMembersPerLook + index) % others_.size()];
-    lookout.require(other.pe, [&] { return other.has_reached(turn_); });
-  }
+  FinalizeLookout lookout(router_, FinalizeWatch::Need::kBlockingCollective);
+  waiter_.until([&] {
+    while (!late.empty() && late.front().has_reached(turn_)) late = late.subspan(1);
+    if (late.empty()) return true;
+    if (!lookout.is_due()) return false;
+    for (size_t index = 0; index < std::min(kMembersPerLook, late.size()); ++index) {
+      const Other& other = late[(lookout.looks() * kMembersPerLook + index) % late.size()];
+      lookout.require(other.pe, [&] { return other.has_reached(turn_); });
+    }
+    return false;
+  });
 }
 
 }  // namespace pgas::coll

@@ -3,10 +3,10 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "coll/members.hpp"
-#include "core/finalize_watch.hpp"
 #include "core/router.hpp"
 
 namespace pgas::coll {
@@ -41,18 +41,17 @@ class Board {
     sync();
   }
 
-  void sync() {
+  [[gnu::always_inline]] void sync() {
     const uint64_t turn = ++turn_;
     (*own_)[turn % 2].turn.store(turn, std::memory_order_release);
     const auto end = others_.end();
-    FinalizeLookout lookout(router_, FinalizeWatch::Need::kBlockingCollective);
-    waiter_.until([&, next = others_.begin()]() mutable {
+    auto next = others_.begin();
+    waiter_.until([&, rounds = 0]() mutable {
       while (next != end && next->has_reached(turn)) ++next;
-      if (next == end) return true;
-      if (lookout.is_due()) [[unlikely]]
-        require_arrivals(lookout);
-      return false;
+      return next == end || ++rounds == kRoundsOfAShortWait;
     });
+    if (next != end) [[unlikely]]
+      await_latecomers({next, end});
     // Whoever gets here first knows that no sleeper has anything left to wait for.
     for (const Other& other : others_) other.wake_word->wake();
   }
@@ -74,7 +73,10 @@ class Board {
     }
   };
 
-  void require_arrivals(const FinalizeLookout& lookout) const;
+  // Only a longer wait looks for members that have finalized, which keeps a short one tight.
+  static constexpr int kRoundsOfAShortWait = 32;
+
+  void await_latecomers(std::span<const Other> late) const;
 
   const Router& router_;
   Waiter& waiter_;

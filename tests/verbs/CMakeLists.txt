@@ -15,8 +15,12 @@ include(../network/backend.cmake)
 
 set(strict LD_PRELOAD=$<TARGET_FILE:strict_adapter> PGAS_VERBS_RECEIVES=16)
 
+# The emulator translates code once for each address that it has, so a job takes a third less time
+# with no address randomization.
+set(fixed_addresses setarch -R)
+
 # This one takes the device away, and so boots a guest of its own.
-set(wrapper "${PROJECT_SOURCE_DIR}/scripts/with-rdma" 1200 env TEST_SLOW_NETWORK=1)
+set(wrapper "${PROJECT_SOURCE_DIR}/scripts/with-rdma" 1200 env TEST_SLOW_NETWORK=1 ${fixed_addresses})
 set(properties TIMEOUT 1600 DEPENDS verbs.start_guest)
 add_errors_test($<TARGET_FILE:stranger> $<TARGET_FILE:firewall> $<TARGET_EXISTS:pgas_ucx>)
 
@@ -38,25 +42,25 @@ add_network_test(stopped ENVIRONMENT ${mixed}
 
 # The others keep the guest's CPUs busy.
 list(APPEND properties RESOURCE_LOCK guest PROCESSORS ${pgas_busy_slots})
-add_faults_test(4 5 1)
+
+# These have unequal addresses on their PEs, as real jobs do.
 add_network_test(network.strict ENVIRONMENT ${mixed} ${strict} COMMAND ${run_network_test})
+add_variant(apart.strict "^shmem[.][a-z_]+[.]np2$" ${apart} ${strict})
+add_variant(apart.strict "^messages[.]default[.]np2$" ${apart} ${strict})
+add_variant(mixed.strict "^extensions[.]default[.]np3$" ${mixed} ${strict})
+add_variant(mixed "^cxx[.]default[.]np3$" ${mixed})
+
+list(APPEND wrapper ${fixed_addresses})
+add_faults_test(4 5 1)
 add_network_test(fetch.strict ENVIRONMENT ${mixed} ${strict} TEST_ONLY_FETCHES_ZEROS=1
                  COMMAND ${run_network_test} --gtest_filter=Fetch.*)
 foreach(mode nic cpu)
   add_network_test(atomics.${mode} ENVIRONMENT ${mixed} PGAS_ATOMICS=${mode}
                    COMMAND ${run_network_test} --gtest_filter=Atomics.*)
 endforeach()
-
-add_variant(apart.strict "^shmem[.][a-z_]+[.]np2$" ${apart} ${strict})
-add_variant(apart.strict "^messages[.](default|tiny[.]single)[.]np2$" ${apart} ${strict})
+add_variant(apart.strict "^messages[.]tiny[.]single[.]np2$" ${apart} ${strict})
 add_variant(apart "^messages[.](${scenarios})[.]np" ${apart})
-add_variant(mixed.strict "^extensions[.]default[.]np3$" ${mixed} ${strict})
 add_variant(mixed.strict "^torture[.](tiny|interrupted)" ${mixed} ${strict})
-add_variant(mixed "^cxx[.]default[.]np3$" ${mixed})
-
-# The emulator translates code once for each address that it has, so these take a third less time
-# with no address randomization. The variants above have the same suites with unequal addresses.
-list(APPEND wrapper setarch -R)
 add_variant(mixed "^shmem[.][a-z_]+[.]np5$" ${mixed})
 add_variant(mixed "^messages[.]default[.]np5$" ${mixed})
 

@@ -7,8 +7,8 @@ set(PGAS_TEST_TIMEOUT 300 CACHE STRING "Seconds after which a test job is ended"
 set(PGAS_TEST_LAUNCHER oshrun CACHE STRING "The oshrun that starts test jobs: a target or a path")
 
 # scripts/test has three slots for each core. A test that mostly waits takes one. A busy job takes
-# enough to have two cores to itself, as its PEs would otherwise spin for those that are not running.
-set(pgas_busy_slots 4 CACHE INTERNAL "")
+# a whole core's, as with more beside it its PEs would spin for those that are not running.
+set(pgas_busy_slots 3 CACHE INTERNAL "")
 
 # pgas_add_variant(NAME name OF pattern [WRAPPER word...] [ENVIRONMENT NAME=value...]
 #                  [PROPERTIES name value...])

@@ -40,8 +40,10 @@ add_network_test(stopped ENVIRONMENT ${mixed}
                  COMMAND $<TARGET_FILE:oshrun> -n 3 --timeout ${PGAS_TEST_TIMEOUT}
                          $<TARGET_FILE:hardship> first_call_to_stopped_pe 30)
 
-# The others keep the guest's CPUs busy.
-list(APPEND properties RESOURCE_LOCK guest PROCESSORS ${pgas_busy_slots})
+# The others keep the guest's two CPUs busy, and take four times as long if they must share them. So
+# on two cores they leave no room for a busy job.
+math(EXPR slots "${pgas_busy_slots} + 1")
+list(APPEND properties RESOURCE_LOCK guest PROCESSORS ${slots})
 
 # These have unequal addresses on their PEs, as real jobs do.
 add_network_test(network.strict ENVIRONMENT ${mixed} ${strict} COMMAND ${run_network_test})

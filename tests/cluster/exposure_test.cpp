@@ -15,6 +15,8 @@ class Exposure : public Cluster {
     on_each_host(
         "ip link add docker0 up type bridge && ip address add 172.17.0.1/16 dev docker0 && "
         "ip link add inner up type veth peer name outer && ip link set outer master docker0 up");
+    // UCX passes over an interface that is not yet running, which takes the kernel a moment.
+    on_each_host("until ip link show docker0 | grep -q state.UP; do sleep 0.05; done");
   }
 
   void TearDown() override {

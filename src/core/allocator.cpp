@@ -15,7 +15,7 @@ constexpr int kMisfitsToTry = 8;
 
 Allocator::Allocator(size_t capacity, Observer* observer)
     : capacity_(round_down(capacity, kGrain)), observer_(observer) {
-  add_gap(0, capacity_);
+  add_gap({0, capacity_});
 }
 
 std::optional<size_t> Allocator::allocate(size_t bytes, size_t alignment) {
@@ -26,7 +26,7 @@ std::optional<size_t> Allocator::allocate(size_t bytes, size_t alignment) {
     const auto [size, start] = *gap;
     const size_t offset = round_up(start, alignment);
     if (offset - start <= size - bytes) {
-      carve(gaps_.find(start), offset, bytes);
+      carve(gaps_.find(start + size), {offset, offset + bytes});
       blocks_.emplace(offset, bytes);
       return offset;
     }
@@ -44,64 +44,70 @@ std::optional<size_t> Allocator::size_of(size_t offset) const {
   return block == blocks_.end() ? std::nullopt : std::optional(block->second);
 }
 
-void Allocator::release(size_t offset) { give_back(offset, blocks_.extract(offset).mapped()); }
+void Allocator::release(size_t offset) {
+  give_back({offset, offset + blocks_.extract(offset).mapped()});
+}
 
 bool Allocator::resize(size_t offset, size_t bytes) {
   if (bytes > capacity_) return false;
   bytes = round_up(bytes, kGrain);
   size_t& size = blocks_.at(offset);
   if (bytes <= size) {
-    give_back(offset + bytes, size - bytes);
+    give_back({offset + bytes, offset + size});
   } else {
-    const auto gap = gaps_.find(offset + size);
-    if (gap == gaps_.end() || gap->second < bytes - size) return false;
-    carve(gap, offset + size, bytes - size);
+    const auto gap = gaps_.lower_bound(offset + bytes);
+    if (gap == gaps_.end() || gap->second != offset + size) return false;
+    carve(gap, {offset + size, offset + bytes});
   }
   size = bytes;
   return true;
 }
 
-void Allocator::carve(Ranges::iterator gap, size_t offset, size_t bytes) {
-  const auto [start, size] = *gap;
-  change_gap(gap, offset + bytes, start + size - (offset + bytes));
-  add_gap(start, offset - start);
-  if (observer_ != nullptr) observer_->taken({offset, offset + bytes}, {start, start + size});
+void Allocator::carve(Gaps::iterator gap, Interval bytes) {
+  const auto [end, start] = *gap;
+  change_gap(gap, {bytes.end, end});
+  add_gap({start, bytes.start});
+  if (observer_ != nullptr) observer_->taken(bytes, {start, end});
 }
 
-void Allocator::give_back(size_t offset, size_t bytes) {
-  if (bytes == 0) return;
-  const Interval freed{offset, offset + bytes};
-  const auto after = gaps_.lower_bound(offset);
+void Allocator::give_back(Interval freed) {
+  if (freed.size() == 0) return;
+  const auto after = gaps_.upper_bound(freed.end);
   const auto before = after == gaps_.begin() ? gaps_.end() : std::prev(after);
-  const bool joins_after = after != gaps_.end() && after->first == offset + bytes;
-  const bool joins_before = before != gaps_.end() && before->first + before->second == offset;
-  if (joins_after) bytes += after->second;
-  const Interval gap{joins_before ? before->first : offset, offset + bytes};
-  if (joins_before) {
-    if (joins_after) change_gap(after, 0, 0);
-    change_gap(before, before->first, before->second + bytes);
+  const bool joins_after = after != gaps_.end() && after->second == freed.end;
+  const bool joins_before = before != gaps_.end() && before->first == freed.start;
+  const Interval gap{joins_before ? before->second : freed.start,
+                     joins_after ? after->first : freed.end};
+  if (joins_after) {
+    if (joins_before) change_gap(before, {});
+    change_gap(after, gap);
   } else {
-    joins_after ? change_gap(after, offset, bytes) : add_gap(offset, bytes);
+    joins_before ? change_gap(before, gap) : add_gap(gap);
   }
   if (observer_ != nullptr) observer_->given_back(freed, gap);
 }
 
-void Allocator::add_gap(size_t offset, size_t bytes) {
-  if (bytes == 0) return;
-  gaps_.emplace(offset, bytes);
-  gaps_by_size_.emplace(bytes, offset);
+void Allocator::add_gap(Interval gap) {
+  if (gap.size() == 0) return;
+  gaps_.emplace(gap.end, gap.start);
+  gaps_by_size_.emplace(gap.size(), gap.start);
 }
 
 // It keeps its nodes, unless it becomes empty.
-void Allocator::change_gap(Ranges::iterator gap, size_t offset, size_t bytes) {
-  auto by_size = gaps_by_size_.extract({gap->second, gap->first});
-  auto by_offset = gaps_.extract(gap);
-  if (bytes == 0) return;
-  by_size.value() = {bytes, offset};
-  by_offset.key() = offset;
-  by_offset.mapped() = bytes;
+void Allocator::change_gap(Gaps::iterator gap, Interval changed) {
+  const auto [end, start] = *gap;
+  auto by_size = gaps_by_size_.extract({end - start, start});
+  if (changed.size() == 0) {
+    gaps_.erase(gap);
+    return;
+  }
+  by_size.value() = {changed.size(), changed.start};
   gaps_by_size_.insert(std::move(by_size));
-  gaps_.insert(std::move(by_offset));
+  gap->second = changed.start;
+  if (changed.end == end) return;
+  auto by_end = gaps_.extract(gap);
+  by_end.key() = changed.end;
+  gaps_.insert(std::move(by_end));
 }
 
 }  // namespace pgas

@@ -39,18 +39,19 @@ class Allocator {
   bool resize(size_t offset, size_t bytes);
 
  private:
-  using Ranges = std::map<size_t, size_t>;  // Offset to size.
+  // End to start. Most changes move only a gap's start, and so leave the tree as it is.
+  using Gaps = std::map<size_t, size_t>;
 
-  void carve(Ranges::iterator gap, size_t offset, size_t bytes);
-  void give_back(size_t offset, size_t bytes);
-  void add_gap(size_t offset, size_t bytes);
-  void change_gap(Ranges::iterator gap, size_t offset, size_t bytes);
+  void carve(Gaps::iterator gap, Interval bytes);
+  void give_back(Interval freed);
+  void add_gap(Interval gap);
+  void change_gap(Gaps::iterator gap, Interval changed);
 
   size_t capacity_;
   Observer* observer_;
-  Ranges blocks_;
-  Ranges gaps_;
-  std::set<std::pair<size_t, size_t>> gaps_by_size_;
+  std::map<size_t, size_t> blocks_;  // Offset to size.
+  Gaps gaps_;
+  std::set<std::pair<size_t, size_t>> gaps_by_size_;  // Size and start.
 };
 
 }  // namespace pgas

@@ -45,9 +45,11 @@ using Requests = Tagged;
 // Long queues are indexed by the shape of the pattern, and the oldest match must still win.
 TEST_F(Tagged, MessagesInALongQueueMatchInOrderWhateverThePattern) {
   constexpr size_t kCount = 120;
+  constexpr size_t kInTheWay = 20;  // More than a search looks at before it turns to an index.
+  for (size_t i = 0; i < kInTheWay; ++i) send(100, 0);
   for (size_t i = 0; i < kCount; ++i) send(i % 6, i);
-  send(100, 0);
-  await_message(channel, previous_pe(), 100);
+  send(200, 0);
+  await_message(channel, previous_pe(), 200);
   std::vector<bool> taken(kCount);
   for (size_t turn = 0, left = kCount; left != 0; ++turn) {
     const uint64_t tag = turn * 5 % 6;
@@ -59,7 +61,8 @@ TEST_F(Tagged, MessagesInALongQueueMatchInOrderWhateverThePattern) {
     taken[oldest] = true;
     --left;
   }
-  receive(100);
+  for (size_t i = 0; i < kInTheWay; ++i) receive(100);
+  receive(200);
 }
 
 TEST_F(Tagged, ReceivesInALongQueueMatchInOrderWhateverThePattern) {

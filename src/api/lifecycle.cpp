@@ -45,7 +45,7 @@ PGAS_ENTRY(void, shmem_global_exit, (int status)) { process::global_exit(status)
 
 PGAS_ENTRY(void, shmem_query_initialized, (int* initialized)) {
   guarded(PGAS_CALL,
-          [&] { *non_null("initialized", initialized) = process::running_job != nullptr ? 1 : 0; });
+          [&] { *non_null("initialized", initialized) = process::is_initialized() ? 1 : 0; });
 }
 
 PGAS_ENTRY(void, shmem_query_thread, (int* provided)) {

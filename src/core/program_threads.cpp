@@ -104,7 +104,8 @@ StartingLibraries::~StartingLibraries() {
   std::erase_if(known.ids, [&](pid_t thread) { return !threads.contains(thread); });
   for (const pid_t thread : threads) {
     if (before_.contains(thread)) continue;
-    if (is_name_of_a_library_thread(line_about(thread, "comm"))) known.ids.insert(thread);
+    const std::string name = line_about(thread, "comm");
+    if (name != own_name_ && is_name_of_a_library_thread(name)) known.ids.insert(thread);
   }
 }
 

@@ -115,11 +115,7 @@ void finalize_unless_failed(int status) noexcept {
 }
 
 // This runs after the program's exit handlers, and the destructors of libraries that use ours.
-[[gnu::destructor]] void on_library_exit() noexcept {
-  if (launcher_to_tell == nullptr) return;
-  on_exit(leave_last_of_all, nullptr);
-  finalize_among_destructors();
-}
+[[gnu::destructor]] void on_library_exit() noexcept { finalize_among_destructors(); }
 
 // For the thread that has the claim.
 void begin_teardown() {
@@ -166,7 +162,9 @@ void finalize_before_earlier_exit_handlers() {
 
 void finalize_among_destructors() noexcept {
   static constinit std::atomic_flag called;
-  if (!called.test_and_set()) finalize_unless_failed(own_status);
+  if (launcher_to_tell == nullptr || called.test_and_set()) return;
+  on_exit(leave_last_of_all, nullptr);
+  finalize_unless_failed(own_status);
 }
 
 void exit_for_the_program(int status) {
@@ -178,6 +176,7 @@ void exit_for_the_program(int status) {
 void ignore_exit() noexcept {
   launcher_to_tell = nullptr;
   exiting_thread = 0;
+  global_status = kNoStatus;
 }
 
 // A call from within an exit handler goes on with the handlers that are left.
@@ -185,6 +184,8 @@ void leave_normally(int status) {
   global_status = status;
   guard_teardown();
   if (leaving()) begin_teardown();
+  // The way into exit() needs the loader's lock, which a thread in dlopen may hold for long.
+  if (exiting_thread == 0) flush_stdio();
   exit_for_the_program(status);
 }
 

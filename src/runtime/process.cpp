@@ -29,6 +29,7 @@ constinit std::atomic<Bootstrap*> launcher = nullptr;
 constinit std::atomic<int> granted_level = 0;
 constinit std::atomic<bool> called_global_exit = false;
 constinit std::atomic<bool> called_start_pes = false;
+constinit std::atomic<bool> finalized_at_exit = false;
 constinit bool forked = false;
 constinit std::mutex nesting_mutex;
 constinit int nesting = 0;
@@ -107,6 +108,7 @@ void finalize_at_exit() {
     tell_oshrun(called_start_pes ? ControlBlock::Exit::kExitedAfterStartPes
                                  : ControlBlock::Exit::kExited);
     finish_job(FinalizeWatch::Cause::kExit);
+    finalized_at_exit = true;
     tell_oshrun(ControlBlock::Exit::kNone);
     job().close_unused_memory();
     // The program has not said that its other threads are finished with the library.
@@ -121,6 +123,7 @@ void finalize_at_exit() {
 void start_job() {
   const StartingLibraries starting;
   initializing_thread = gettid();
+  finalized_at_exit = false;
   const bool first = launcher.load() == nullptr;
   if (first) {
     launcher = join_launcher(heed).release();
@@ -179,6 +182,8 @@ void init_once(int thread_level) {
 }
 
 int thread_level() noexcept { return granted_level; }
+
+bool is_initialized() noexcept { return running_job != nullptr && !finalized_at_exit; }
 
 const Bootstrap& bootstrap() {
   const Bootstrap* known = launcher.load(std::memory_order_acquire);

@@ -36,6 +36,9 @@ void init_once(int thread_level);
 // The highest that any init has asked for.
 int thread_level() noexcept;
 
+// False after the finalize at exit, even if that has left the job in place for other threads.
+bool is_initialized() noexcept;
+
 // Known from the first init on, even after finalize.
 const Bootstrap& bootstrap();
 

@@ -109,7 +109,16 @@ TEST(Finalize, AProcessEndsWithAThreadThatHasRunTheJobAfterMain) {
 }
 
 TEST(Finalize, AProcessWaitsForAThreadThatTheProgramHasStartedDuringInit) {
-  EXPECT_TRUE(printed(run("oshrun -n 2 scenario thread_starts_during_init"), "outlived"));
+  EXPECT_TRUE(printed(run("oshrun -n 2 scenario thread_starts_during_init named"), "outlived"));
+  // A thread has its program's name at first, and this one is also that of a thread of UCX.
+  EXPECT_TRUE(printed(run("ln -s \"$(command -v scenario)\" stats; "
+                          "oshrun -n 2 ./stats thread_starts_during_init"),
+                      "outlived"));
+}
+
+TEST(Finalize, AtExitCountsWhileAnotherThreadRuns) {
+  EXPECT_TRUE(
+      printed(run("oshrun -n 2 scenario exit_beside_a_worker"), "initialized: 0\ninitialized: 0"));
 }
 
 void expect_to_be_served(const std::string& scenario) {

@@ -66,6 +66,12 @@ TEST(Teardown, HandlersRunIfMainReturnsMeanwhile) {
   EXPECT_TRUE(printed(run("oshrun -n 2 scenario return_during_global_exit"), "exited"));
 }
 
+TEST(Teardown, LosesNoStdioWhileAThreadIsInDlopen) {
+  const Result result = run("oshrun -n 2 scenario global_exit_during_dlopen && cat file0");
+  EXPECT_TRUE(ended(result, 0, "*PE 0: * cut short *"));
+  EXPECT_EQ(result.out, "file of 0\n");
+}
+
 // Each takes the five seconds, so they run side by side.
 TEST(Teardown, AHangIsCutShortAndLosesNoStdio) {
   struct Case {

@@ -46,20 +46,21 @@ SCENARIO(init_after_main_thread) {
 }
 
 // The library renames the thread that is in shmem_init.
-static void* start_a_named_thread_during_init(void* unused) {
+static void* start_a_thread_during_init(void* unused) {
   for (char name[16] = ""; strcmp(name, "pgas/init") != 0; pause_milliseconds(1)) {
     REQUIRE(pthread_getname_np(main_thread, name, sizeof name) == 0);
   }
-  pthread_t named;
-  REQUIRE(pthread_create(&named, NULL, outlive_main, NULL) == 0);
-  REQUIRE(pthread_setname_np(named, "pool") == 0 && pthread_detach(named) == 0);
+  pthread_t late;
+  REQUIRE(pthread_create(&late, NULL, outlive_main, NULL) == 0);
+  if (has_argument("named")) REQUIRE(pthread_setname_np(late, "pool") == 0);
+  REQUIRE(pthread_detach(late) == 0);
   fclose(fopen("started", "w"));
   return unused;
 }
 
 // PE 0 cannot finish its init before PE 1 has begun.
 SCENARIO(thread_starts_during_init) {
-  if (launched_pe() == 0) start_worker(start_a_named_thread_during_init);
+  if (launched_pe() == 0) start_worker(start_a_thread_during_init);
   while (launched_pe() == 1 && access("started", F_OK) != 0) pause_milliseconds(1);
   shmem_init();
   shmem_finalize();
@@ -98,6 +99,18 @@ SCENARIO(exit_with_a_plugin) {
   printf("read %d\n", shmem_int_g(&number, 1));
 }
 
+// PE 1 ends the job while PE 0 is in the constructor of a plugin.
+SCENARIO(global_exit_during_dlopen) {
+  shmem_init();
+  if (shmem_my_pe() == 1) {
+    while (access("loading", F_OK) != 0) pause_milliseconds(1);
+    shmem_global_exit(0);
+  }
+  fputs("file of 0\n", fopen("file0", "w"));
+  setenv("PLUGIN_HANGS", "yes", 1);
+  dlopen(PLUGIN, RTLD_NOW);
+}
+
 static atomic_bool stopping;
 
 static void* work_until_stopped(void* unused) {
@@ -111,6 +124,19 @@ static void stop_worker(void) {
   REQUIRE(pthread_join(worker, NULL) == 0);
   pause_milliseconds(600);
   puts("results");
+}
+
+static void say_whether_initialized(void) {
+  int initialized = -1;
+  shmem_query_initialized(&initialized);
+  printf("initialized: %d\n", initialized);
+}
+
+// The handler runs after the finalize at exit, which leaves the job in place for the worker.
+SCENARIO(exit_beside_a_worker) {
+  atexit(say_whether_initialized);
+  start_pes(0);
+  start_worker(work_until_stopped);
 }
 
 // PE 1 ends the job, and an exit handler of PE 0 joins a thread that prints.

@@ -7,6 +7,10 @@ target_link_options(strict_adapter PRIVATE LINKER:--no-as-needed)
 
 add_library(firewall MODULE firewall.c)
 
+add_library(one_last_wqe MODULE one_last_wqe.c)
+target_compile_definitions(one_last_wqe PRIVATE _GNU_SOURCE)
+target_link_libraries(one_last_wqe PRIVATE ibverbs ${CMAKE_DL_LIBS})
+
 add_executable(stranger stranger.c)
 target_link_libraries(stranger PRIVATE ibverbs rdmacm)
 
@@ -22,7 +26,8 @@ set(fixed_addresses setarch -R)
 # This one takes the device away, and so boots a guest of its own.
 set(wrapper "${PROJECT_SOURCE_DIR}/scripts/with-rdma" 1200 env TEST_SLOW_NETWORK=1 ${fixed_addresses})
 set(properties TIMEOUT 1600 DEPENDS verbs.start_guest)
-add_errors_test($<TARGET_FILE:stranger> $<TARGET_FILE:firewall> $<TARGET_EXISTS:pgas_ucx>)
+add_errors_test($<TARGET_FILE:stranger> $<TARGET_FILE:firewall> $<TARGET_EXISTS:pgas_ucx>
+                $<TARGET_FILE:one_last_wqe>)
 
 # The guest's tests take longest, so their cost has CTest prefer them once enough slots are free.
 # The first boot on a machine fetches a kernel.
@@ -66,9 +71,9 @@ add_variant(mixed.strict "^torture[.](tiny|interrupted)" ${mixed} ${strict})
 add_variant(mixed "^shmem[.][a-z_]+[.]np5$" ${mixed})
 add_variant(mixed "^messages[.]default[.]np5$" ${mixed})
 
-# UCX's own RDMA. Without the last setting it drops Soft-RoCE's datagrams.
+# UCX's own RDMA. Without UCX_UD_VERBS_ETH_DGID_CHECK=n it drops Soft-RoCE's datagrams.
 if(TARGET pgas_ucx)
   add_network_test(under_ucx COMMAND ${run_network_test}
                    ENVIRONMENT ${mixed} PGAS_TRANSPORT=ucx UCX_TLS=rc_verbs,ud_verbs
-                               UCX_UD_VERBS_ETH_DGID_CHECK=n)
+                               UCX_UD_VERBS_ETH_DGID_CHECK=n LD_PRELOAD=$<TARGET_FILE:one_last_wqe>)
 endif()

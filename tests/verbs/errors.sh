@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Checks that trouble on the network ends a job with its cause and its remedy.
 #
-#   errors.sh OSHRUN MISHAPS STRANGER FIREWALL HAS_UCX
+#   errors.sh OSHRUN MISHAPS STRANGER FIREWALL HAS_UCX ONE_LAST_WQE
 # shellcheck disable=SC2016  # The commands are for another shell.
 set -euo pipefail
 source "$(dirname -- "$0")/../network/expect.sh"
 export STRANGER=$3 UCX_TLS=tcp UCX_NET_DEVICES=lo
-firewall=$4 has_ucx=$5
+firewall=$4 has_ucx=$5 one_last_wqe=$6
 
 expect 0 '' idle
 PGAS_VERBS_DEVICE=none_0 expect 1 '*shmem_init: *"none_0"*is not the one that PGAS_VERBS_DEVICE*' idle
@@ -24,10 +24,10 @@ expect 0 'turned away' during 'rdma resource show cm_id pid "$PE" state LISTEN |
 if [[ -n ${RDMA_VM:-} ]]; then
   if ((has_ucx)); then
     PGAS_TRANSPORT=auto SHMEM_DEBUG=1 expect 0 '*PE 0: * over UCX *PE 1 has no usable RDMA port*' blind
-    # UCX may then choose among all devices. Without the last setting it drops Soft-RoCE's datagrams.
+    # UCX may then choose among all devices. With its check of the GID, it drops Soft-RoCE's datagrams.
     (
       unset UCX_TLS UCX_NET_DEVICES
-      export SHMEM_DEBUG=1 UCX_UD_VERBS_ETH_DGID_CHECK=n
+      export SHMEM_DEBUG=1 UCX_UD_VERBS_ETH_DGID_CHECK=n LD_PRELOAD=$one_last_wqe
       PGAS_TRANSPORT=auto expect 0 '*PE 0: * over UCX *tcp/lo*' blind
       PGAS_TRANSPORT=ucx expect 0 '!(*tcp/*)' idle
     )

@@ -75,7 +75,7 @@ class Adapter {
     operations.post_send = post_send;
     operations.poll_cq = poll_cq;
     // Requests must move although the program makes no further call.
-    pgas::start_thread("strict-adapter", [this] {
+    pgas::start_thread("pgas/strict", [this] {
       while (true) {
         std::this_thread::sleep_for(kLongestHold);
         const std::lock_guard held(mutex_);

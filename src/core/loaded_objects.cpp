@@ -39,11 +39,9 @@ void for_each_loaded_object(const std::function<void(const LoadedObject&)>& visi
     }
     return failure ? 1 : 0;
   };
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* step) {
-        return (*static_cast<decltype(stop_after)*>(step))(*object);
-      },
-      &stop_after);
+  dl_iterate_phdr([](dl_phdr_info* object, size_t,
+                     void* step) { return (*static_cast<decltype(stop_after)*>(step))(*object); },
+                  &stop_after);
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -17,4 +17,5 @@ foreach(script IN LISTS scripts)
   add_test(NAME packaging.${script} COMMAND nice -n 19 "${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh")
   set_tests_properties(packaging.${script} PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT} ENVIRONMENT "${environment}")
 endforeach()
-set_tests_properties(packaging.fetch_content PROPERTIES TIMEOUT 1800)  # It compiles the library.
+# It compiles the library, and at that priority would hardly move beside the emulated guest.
+set_tests_properties(packaging.fetch_content PROPERTIES TIMEOUT 1800 PROCESSORS ${pgas_busy_slots})

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstddef>
 #include <cstring>
+#include <thread>
 
 #include "core/error.hpp"
 
@@ -15,6 +17,7 @@ namespace pgas::shm {
 namespace {
 
 constexpr socklen_t kNameStart = offsetof(sockaddr_un, sun_path);
+constexpr std::chrono::seconds kTimeToHearOfAnEnding{2};
 constexpr int kRetryMilliseconds = 1;
 
 // A datagram, with room for its descriptors.
@@ -89,6 +92,11 @@ bool FileExchange::try_send(int pe, std::span<const int> files, const Address& t
 
   if (sendmsg(socket_.get(), &letter.message, 0) >= 0) return true;
   if (errno == EAGAIN || errno == ETOOMANYREFS) return false;
+  // That PE has most likely left because the job is ending, and then the cause is not ours to give.
+  if (errno == ECONNREFUSED) {
+    std::this_thread::sleep_for(kTimeToHearOfAnEnding);
+    errno = ECONNREFUSED;
+  }
   throw_errno("hand shared memory to another PE of this host");
 }
 

@@ -32,6 +32,13 @@ TEST(Ending, VanishingWithoutFinalizeFailsTheJobIfOthersStay) {
   EXPECT_TRUE(ended(run("oshrun -n 3 scenario one_leaves _exit0 finalize"), 1, "*" + cause + "\n"));
 }
 
+// PE 0 hears of the failure late, and by then cannot reach PE 2.
+TEST(Ending, APeThatIsStillInInitAddsNoErrorOfItsOwn) {
+  const Result result = run("oshrun -n 3 scenario error_after_init slow_to_share");
+  EXPECT_TRUE(ended(result, 1, "pgas: PE 1: shmem_int_p: *"));
+  EXPECT_FALSE(matches(result.err, "*shmem_init*")) << result.err;
+}
+
 TEST(Ending, LeavingBeforeInitEndsThoseThatWaitInIt) {
   EXPECT_TRUE(ended(run("oshrun -n 3 scenario one_leaves_before_init return"), 1,
                     "oshrun: PE 1 exited without calling shmem_init, while other PEs still*"));

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "scenario.h"
@@ -119,6 +120,24 @@ ssize_t write(int descriptor, const void* data, size_t bytes) {
     pause_milliseconds(300);
   }
   return written;
+}
+
+// Likewise, so that PE 0 is slow to hand its memory to any neighbour but the first.
+ssize_t sendmsg(int descriptor, const struct msghdr* message, int flags) {
+  const ssize_t sent = syscall(SYS_sendmsg, descriptor, message, flags);
+  if (sent >= 0 && has_argument("slow_to_share") && launched_pe() == 0) {
+    flockfile(stdout);  // Or else a thread of the library would end the process meanwhile.
+    pause_milliseconds(200);
+  }
+  return sent;
+}
+
+// PE 1 makes a bad call as soon as its own init is over.
+SCENARIO(error_after_init) {
+  static int number;
+  shmem_init();
+  if (shmem_my_pe() == 1) shmem_int_p(&number, 0, shmem_n_pes());
+  stay_as_told();
 }
 
 // PE 0 comes to shmem_finalize just after the job has ended.

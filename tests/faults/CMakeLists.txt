@@ -47,7 +47,6 @@ target_compile_definitions(ring_thread_locals PRIVATE PADDING=0)
 add_library(no_thread_for_ucx MODULE no_thread_for_ucx.c)
 target_compile_definitions(no_thread_for_ucx PRIVATE _GNU_SOURCE)
 target_link_libraries(no_thread_for_ucx PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(no_thread_for_ucx PROPERTIES C_VISIBILITY_PRESET default)
 
 foreach(script host-limits leaks)
   add_fault_test(${script})

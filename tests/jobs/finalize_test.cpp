@@ -129,11 +129,11 @@ void expect_to_be_served(const std::string& scenario) {
 }
 
 TEST(Finalize, AtExitFromASecondThreadServesThePesMemory) {
-  expect_to_be_served("exit_from_a_second_thread");
+  expect_to_be_served("read_after_exit second_thread");
 }
 
 TEST(Finalize, AtExitServesThePesMemoryWhateverTheProgramHasLoaded) {
-  expect_to_be_served("exit_with_a_plugin");
+  expect_to_be_served("read_after_exit plugin");
 }
 
 }  // namespace

@@ -73,30 +73,22 @@ static void* exit_with_zero(void* unused) {
   exit(0);
 }
 
-// PE 1 exits from a second thread, which the first has joined. PE 0 then reads its memory.
-SCENARIO(exit_from_a_second_thread) {
+// PE 1 exits, and PE 0 then reads its memory. With "second_thread", the exit comes from one that
+// the first has joined. A "plugin" that uses the library changes the order of libraries'
+// destructors.
+SCENARIO(read_after_exit) {
   static int number;
   shmem_init();
+  if (has_argument("plugin")) REQUIRE(dlopen(PLUGIN, RTLD_NOW) != NULL);
   number = 40 + shmem_my_pe();
   shmem_barrier_all();
-  if (shmem_my_pe() == 1) {
+  if (shmem_my_pe() == 0) {
+    pause_milliseconds(300);
+    printf("read %d\n", shmem_int_g(&number, 1));
+  } else if (has_argument("second_thread")) {
     start_worker(exit_with_zero);
     pthread_join(worker, NULL);
   }
-  pause_milliseconds(300);
-  printf("read %d\n", shmem_int_g(&number, 1));
-}
-
-// A plugin that is linked with the library changes the order of the libraries' destructors.
-SCENARIO(exit_with_a_plugin) {
-  static int number;
-  shmem_init();
-  REQUIRE(dlopen(PLUGIN, RTLD_NOW) != NULL);
-  number = 40 + shmem_my_pe();
-  shmem_barrier_all();
-  if (shmem_my_pe() == 1) return;
-  pause_milliseconds(300);
-  printf("read %d\n", shmem_int_g(&number, 1));
 }
 
 // PE 1 ends the job while PE 0 is in the constructor of a plugin.

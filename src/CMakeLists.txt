@@ -13,96 +13,112 @@ endif()
 
 # One library for each layer. A layer links only those below it.
 add_library(pgas_core STATIC
-  core/address_map.cpp
-  core/allocator.cpp
-  core/ancestors.cpp
-  core/control_block.cpp
+  core/config/report_files.cpp
+  core/config/settings.cpp
+  core/config/ucx_defaults.cpp
+  core/config/values.cpp
+  core/config/variable.cpp
   core/error.cpp
-  core/file.cpp
-  core/finalize_watch.cpp
-  core/foreign_threads.cpp
-  core/imports.cpp
   core/intervals.cpp
-  core/ip.cpp
-  core/limits.cpp
-  core/loaded_objects.cpp
-  core/local_bootstrap.cpp
-  core/mapping.cpp
-  core/module.cpp
-  core/mpi.cpp
+  core/os/ancestors.cpp
+  core/os/file.cpp
+  core/os/foreign_threads.cpp
+  core/os/imports.cpp
+  core/os/ip.cpp
+  core/os/limits.cpp
+  core/os/loaded_objects.cpp
+  core/os/mapping.cpp
+  core/os/module.cpp
+  core/os/mpi.cpp
+  core/os/program_threads.cpp
+  core/os/thread.cpp
+  core/os/thread_stack.cpp
   core/placement.cpp
-  core/program_threads.cpp
-  core/registry.cpp
-  core/report_files.cpp
-  core/router.cpp
-  core/section.cpp
-  core/settings.cpp
-  core/strided.cpp
-  core/thread.cpp
-  core/thread_stack.cpp
-  core/ucx_defaults.cpp
-  core/values.cpp
-  core/variable.cpp
-  core/version.cpp
-  core/waiter.cpp
-  core/wake_word.cpp
-  core/whereabouts.cpp)
+  core/progress/waiter.cpp
+  core/progress/wake_word.cpp
+  core/version.cpp)
 target_include_directories(pgas_core PUBLIC .)
 # For the reduction kernels. Fusing would make their bits depend on the CPU.
 target_compile_options(pgas_core PUBLIC -fopenmp-simd -ffp-contract=off)
 target_link_libraries(pgas_core PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
-set_source_files_properties(core/version.cpp core/module.cpp PROPERTIES
+set_source_files_properties(core/version.cpp core/os/module.cpp PROPERTIES
   COMPILE_DEFINITIONS PGAS_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(core/ucx_defaults.cpp PROPERTIES
+set_source_files_properties(core/config/ucx_defaults.cpp PROPERTIES
   COMPILE_DEFINITIONS PGAS_UCX_PREFIX="${ucx_PREFIX}")
 pgas_precompile(pgas_core)
 
 # Apart, so that programs do not load hwloc: only the tools place PEs.
-add_library(pgas_topology STATIC core/topology.cpp)
+add_library(pgas_topology STATIC core/os/topology.cpp)
 target_link_libraries(pgas_topology PUBLIC pgas_core PRIVATE PkgConfig::hwloc)
+
+add_library(pgas_bootstrap STATIC
+  bootstrap/launcher.cpp
+  bootstrap/local/control_block.cpp
+  bootstrap/local/local_bootstrap.cpp
+  bootstrap/other_launchers.cpp
+  bootstrap/wait_state.cpp)
+target_link_libraries(pgas_bootstrap PUBLIC pgas_core)
+
+add_library(pgas_memory STATIC
+  memory/address_map.cpp
+  memory/allocator.cpp
+  memory/arena.cpp
+  memory/local_heap.cpp
+  memory/memory_budget.cpp
+  memory/page_cache.cpp
+  memory/registry.cpp)
+target_link_libraries(pgas_memory PUBLIC pgas_core)
 
 add_library(pgas_shm STATIC
   shm/file_exchange.cpp
+  shm/globals.cpp
   shm/huge_pages.cpp
   shm/node_memory.cpp
   shm/program_image.cpp
-  shm/service.cpp
+  shm/proxy.cpp
   shm/shared_globals.cpp)
-target_link_libraries(pgas_shm PUBLIC pgas_core)
+target_link_libraries(pgas_shm PUBLIC pgas_memory)
+
+add_library(pgas_rma STATIC
+  rma/finalize_watch.cpp
+  rma/lock.cpp
+  rma/router.cpp
+  rma/section.cpp
+  rma/strided.cpp)
+target_link_libraries(pgas_rma PUBLIC pgas_shm pgas_bootstrap)
 
 add_library(pgas_coll STATIC
-  coll/board.cpp
   coll/leaders.cpp
   coll/levels.cpp
-  coll/lock.cpp
   coll/members.cpp
   coll/movement.cpp
   coll/node_group.cpp
   coll/reduce.cpp
   coll/schedule.cpp
+  coll/shm_slots.cpp
   coll/team.cpp
   coll/teams.cpp)
-target_link_libraries(pgas_coll PUBLIC pgas_core)
+target_link_libraries(pgas_coll PUBLIC pgas_rma)
 
 add_library(pgas_am STATIC
   am/channels.cpp
   am/collective.cpp
   am/collectives.cpp
   am/dispatcher.cpp
-  am/doorbells.cpp
-  am/engine.cpp
-  am/fetcher.cpp
-  am/flusher.cpp
   am/gate.cpp
   am/handler_thread.cpp
-  am/lender.cpp
-  am/mailroom.cpp
+  am/layout.cpp
+  am/mailbox/doorbells.cpp
+  am/mailbox/flusher.cpp
+  am/mailbox/peer_table.cpp
+  am/mailbox/record_queue.cpp
+  am/mailbox/send_ring.cpp
   am/match_queues.cpp
   am/matcher.cpp
-  am/neighbour_memory.cpp
-  am/outbox.cpp
-  am/plan.cpp
-  am/record_queue.cpp
+  am/messenger.cpp
+  am/rendezvous/neighbour_memory.cpp
+  am/rendezvous/receiver.cpp
+  am/rendezvous/sender.cpp
   am/sends.cpp)
 target_include_directories(pgas_am PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(pgas_am PUBLIC pgas_coll)
@@ -122,63 +138,56 @@ add_library(pgas_debug STATIC
   debug/profile/recorders.cpp
   debug/profile/tracer.cpp
   debug/program.cpp
-  debug/shuffle/hold.cpp
+  debug/shuffle/delay_queue.cpp
   debug/shuffle/shuffler.cpp
   debug/waves.cpp)
 target_link_libraries(pgas_debug PUBLIC pgas_am)
 
 add_library(pgas_runtime STATIC
-  runtime/arena.cpp
   runtime/backend.cpp
-  runtime/ending.cpp
-  runtime/globals.cpp
-  runtime/heap.cpp
-  runtime/herald.cpp
+  runtime/exit/abort_broadcast.cpp
+  runtime/exit/exit.cpp
+  runtime/exit/last_thread.cpp
+  runtime/exit/teardown_guard.cpp
   runtime/inline_map.cpp
   runtime/job.cpp
-  runtime/last_thread.cpp
-  runtime/launcher.cpp
-  runtime/local_heap.cpp
-  runtime/memory_budget.cpp
+  runtime/job_info.cpp
   runtime/messaging.cpp
-  runtime/other_launchers.cpp
-  runtime/page_cache.cpp
   runtime/plain_collectives.cpp
   runtime/process.cpp
   runtime/registration.cpp
   runtime/requests.cpp
-  runtime/roster.cpp
-  runtime/tasks.cpp
-  runtime/teardown_guard.cpp)
-target_link_libraries(pgas_runtime PUBLIC pgas_debug pgas_shm)
+  runtime/symmetric_heap.cpp
+  runtime/tasks.cpp)
+target_link_libraries(pgas_runtime PUBLIC pgas_debug)
 
 add_library(pgas SHARED
-  api/addresses.cpp
+  api/am/messages.cpp
   api/arguments.cpp
-  api/atomics.cpp
-  api/collectives.cpp
-  api/contexts.cpp
-  api/embedding.cpp
   api/entry.cpp
-  api/lifecycle.cpp
-  api/local_memory.cpp
-  api/memory.cpp
-  api/messages.cpp
-  api/plain_collectives.cpp
-  api/reductions.cpp
-  api/requested_transfers.cpp
-  api/rma.cpp
-  api/synchronization.cpp
-  api/teams.cpp
-  api/transfers.cpp
-  api/waits.cpp)
+  api/remote_addresses.cpp
+  api/shmem/atomics.cpp
+  api/shmem/checked_rma.cpp
+  api/shmem/collectives.cpp
+  api/shmem/contexts.cpp
+  api/shmem/lifecycle.cpp
+  api/shmem/memory.cpp
+  api/shmem/reductions.cpp
+  api/shmem/rma.cpp
+  api/shmem/synchronization.cpp
+  api/shmem/teams.cpp
+  api/shmem/waits.cpp
+  api/shmemx/collectives.cpp
+  api/shmemx/embedding.cpp
+  api/shmemx/local_memory.cpp
+  api/shmemx/rma.cpp)
 add_library(pgas::pgas ALIAS pgas)
 target_include_directories(pgas PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(pgas PRIVATE pgas_runtime)
 
 # A put of one element is a dozen instructions, so each jump shows. Align them, and keep GCC from
 # having the path to globals jump back into the path to the heap.
-set_source_files_properties(api/atomics.cpp api/rma.cpp PROPERTIES
+set_source_files_properties(api/shmem/atomics.cpp api/shmem/rma.cpp PROPERTIES
   COMPILE_OPTIONS "-falign-functions=64;$<$<CXX_COMPILER_ID:GNU>:-ftracer;-fno-crossjumping>")
 
 # nodelete: our threads and fork handlers must outlive a dlclose.
@@ -191,7 +200,7 @@ set_target_properties(pgas PROPERTIES
   DEFINE_SYMBOL ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-foreach(layer topology shm coll am debug runtime)
+foreach(layer topology bootstrap memory shm rma coll am debug runtime)
   target_precompile_headers(pgas_${layer} REUSE_FROM pgas_core)
 endforeach()
 target_precompile_headers(pgas REUSE_FROM pgas_core)
@@ -199,7 +208,7 @@ target_precompile_headers(pgas REUSE_FROM pgas_core)
 # A part that is loaded only by the jobs that need it, so that others load none of its libraries.
 function(pgas_add_module name)
   add_library(pgas_${name} MODULE ${ARGN})
-  target_link_libraries(pgas_${name} PRIVATE pgas_core)
+  target_link_libraries(pgas_${name} PRIVATE pgas_bootstrap pgas_memory)
   target_link_options(pgas_${name} PRIVATE LINKER:--exclude-libs,ALL)
   set_target_properties(pgas_${name} PROPERTIES
     PREFIX ""
@@ -221,4 +230,4 @@ endif()
 
 add_subdirectory(net/ucx)
 add_subdirectory(net/verbs)
-add_subdirectory(pmix)
+add_subdirectory(bootstrap/pmix)

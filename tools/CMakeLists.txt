@@ -1,28 +1,29 @@
 add_executable(oshrun
-  oshrun/daemon_watch.cpp
-  oshrun/descendants.cpp
-  oshrun/exit_notice.cpp
-  oshrun/handover.cpp
-  oshrun/hosts.cpp
-  oshrun/inquiry.cpp
-  oshrun/keeper.cpp
-  oshrun/launch.cpp
-  oshrun/layout.cpp
-  oshrun/lifeline.cpp
-  oshrun/linked_libraries.cpp
+  oshrun/cli/host_choice.cpp
+  oshrun/cli/hosts.cpp
+  oshrun/cli/layout.cpp
+  oshrun/cli/options.cpp
+  oshrun/cli/slurm.cpp
+  oshrun/local/descendants.cpp
+  oshrun/local/exit_notice.cpp
+  oshrun/local/launch.cpp
+  oshrun/local/output_forwarder.cpp
+  oshrun/local/signals.cpp
+  oshrun/local/spawn.cpp
+  oshrun/local/state_query.cpp
+  oshrun/local/supervisor.cpp
   oshrun/main.cpp
-  oshrun/options.cpp
-  oshrun/placement.cpp
-  oshrun/relay.cpp
-  oshrun/remote_job.cpp
-  oshrun/reports.cpp
-  oshrun/signals.cpp
-  oshrun/slurm.cpp
-  oshrun/spawn.cpp
-  oshrun/supervisor.cpp)
+  oshrun/remote/launcher_command.cpp
+  oshrun/remote/lifeline.cpp
+  oshrun/remote/linked_libraries.cpp
+  oshrun/remote/remote_job.cpp
+  oshrun/remote/reports.cpp
+  oshrun/wrapper/daemon_watch.cpp
+  oshrun/wrapper/pe_wrapper.cpp)
 add_executable(oshinfo oshinfo/main.cpp)
 pgas_precompile(oshrun)
-target_link_libraries(oshrun PRIVATE pgas_topology)
+target_include_directories(oshrun PRIVATE .)
+target_link_libraries(oshrun PRIVATE pgas_bootstrap pgas_topology)
 target_link_libraries(oshinfo PRIVATE pgas_topology)
 target_compile_definitions(oshinfo PRIVATE PGAS_HAS_VERBS=$<TARGET_EXISTS:pgas_verbs>
   PGAS_HAS_UCX=$<TARGET_EXISTS:pgas_ucx> PGAS_HAS_PMIX=$<TARGET_EXISTS:pgas_pmix>)

@@ -1,5 +1,5 @@
 // The engine's collective calls.
-#include "am/engine.hpp"
+#include "am/messenger.hpp"
 
 namespace pgas::am {
 namespace {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-#include "am/engine.hpp"
+#include "am/messenger.hpp"
 #include "coll/schedule.hpp"
 #include "core/destroyer.hpp"
 

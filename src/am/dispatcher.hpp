@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "am/fetcher.hpp"
+#include "am/rendezvous/receiver.hpp"
 #include "am/gate.hpp"
-#include "am/record_queue.hpp"
+#include "am/mailbox/record_queue.hpp"
 
 namespace pgas::am {
 

@@ -1,6 +1,6 @@
 #include "am/handler_thread.hpp"
 
-#include "core/thread.hpp"
+#include "core/os/thread.hpp"
 
 namespace pgas::am {
 namespace {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <string_view>
 
-#include "am/engine.hpp"
-#include "core/thread.hpp"
+#include "am/messenger.hpp"
+#include "core/os/thread.hpp"
 
 namespace pgas::am {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "am/fetcher.hpp"
+#include "am/rendezvous/receiver.hpp"
 #include "am/match_queues.hpp"
 #include "am/request.hpp"
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/transport.hpp"
+#include "net/transport.hpp"
 
 namespace pgas::am {
 

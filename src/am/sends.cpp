@@ -1,5 +1,5 @@
 // The engine's sends, receives and requests.
-#include "am/engine.hpp"
+#include "am/messenger.hpp"
 
 namespace pgas::am {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "coll/members.hpp"
-#include "core/finalize_watch.hpp"
-#include "core/router.hpp"
+#include "rma/finalize_watch.hpp"
+#include "rma/router.hpp"
 
 namespace pgas::coll {
 

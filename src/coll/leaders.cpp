@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "coll/players.hpp"
+#include "coll/power_of_two_fold.hpp"
 
 namespace pgas::coll {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <vector>
 
-#include "coll/board.hpp"
+#include "coll/shm_slots.hpp"
 #include "coll/levels.hpp"
 
 namespace pgas::coll {

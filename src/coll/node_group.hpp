@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "coll/board.hpp"
+#include "coll/shm_slots.hpp"
 #include "coll/group.hpp"
 
 namespace pgas::coll {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "coll/board.hpp"
+#include "coll/shm_slots.hpp"
 #include "coll/levels.hpp"
 
 namespace pgas::coll {

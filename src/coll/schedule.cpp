@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "coll/players.hpp"
+#include "coll/power_of_two_fold.hpp"
 #include "core/bytes.hpp"
 
 namespace pgas::coll {

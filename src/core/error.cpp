@@ -5,8 +5,9 @@
 #include <cerrno>
 #include <system_error>
 
-#include "core/file.hpp"
-#include "core/limits.hpp"
+#include "core/config/values.hpp"
+#include "core/os/file.hpp"
+#include "core/os/limits.hpp"
 
 namespace pgas {
 
@@ -18,6 +19,10 @@ std::string describe_errno(int number) {
 
 void throw_errno(std::string_view action) {
   throw Error("cannot {}: {}", action, describe_errno(errno));
+}
+
+int presumed_pe() noexcept {
+  return number_in("OSHRUN_PE").value_or(number_in("PMIX_RANK").value_or(0));
 }
 
 void report(int pe, std::string_view text) {

@@ -28,6 +28,9 @@ Result checked(Result result, std::string_view action) {
   return result;
 }
 
+// This PE's number as far as it is known without asking the launcher, for error messages.
+int presumed_pe() noexcept;
+
 // Writes "pgas: PE <pe>: <text>" to standard error, in one piece and past stdio's locks.
 void report(int pe, std::string_view text);
 

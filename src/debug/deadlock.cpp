@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "core/no_yield.hpp"
-#include "core/program_threads.hpp"
+#include "core/progress/no_yield.hpp"
+#include "core/os/program_threads.hpp"
 #include "debug/modes.hpp"
-#include "debug/notices.hpp"
+#include "debug/diagnostics.hpp"
 #include "debug/program.hpp"
 
 namespace pgas::debug {

@@ -9,7 +9,7 @@
 #include <set>
 #include <string>
 
-#include "debug/visit.hpp"
+#include "debug/call_frame.hpp"
 #include "debug/waves.hpp"
 
 namespace pgas::debug {

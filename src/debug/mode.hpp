@@ -9,11 +9,11 @@
 #include <optional>
 #include <span>
 
-#include "am/engine.hpp"
+#include "am/messenger.hpp"
 #include "coll/teams.hpp"
 #include "core/counters.hpp"
-#include "core/router.hpp"
-#include "debug/visit.hpp"
+#include "rma/router.hpp"
+#include "debug/call_frame.hpp"
 
 namespace pgas::debug {
 

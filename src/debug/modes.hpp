@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 #include "debug/mode.hpp"
 
 namespace pgas::debug {

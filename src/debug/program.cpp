@@ -10,7 +10,7 @@
 #include <mutex>
 
 #include "core/error.hpp"
-#include "core/module.hpp"
+#include "core/os/module.hpp"
 
 namespace pgas::debug {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/whereabouts.hpp"
+#include "bootstrap/wait_state.hpp"
 #include "debug/symbols.hpp"
-#include "debug/visit.hpp"
+#include "debug/call_frame.hpp"
 
 namespace pgas::debug {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/router.hpp"
+#include "rma/router.hpp"
 
 namespace pgas::debug {
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/transport.hpp"
+#include "net/transport.hpp"
 #include "net/service.hpp"
 
 namespace pgas::net {

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "core/error.hpp"
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 
 namespace pgas::net {
 

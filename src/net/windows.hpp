@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "core/address_map.hpp"
+#include "memory/address_map.hpp"
 #include "core/error.hpp"
 
 namespace pgas::net {

@@ -5,11 +5,11 @@
 #include <array>
 
 #include "core/error.hpp"
-#include "core/file.hpp"
-#include "core/module.hpp"
-#include "core/mpi.hpp"
-#include "core/ucx_defaults.hpp"
-#include "core/variable.hpp"
+#include "core/os/file.hpp"
+#include "core/os/module.hpp"
+#include "core/os/mpi.hpp"
+#include "core/config/ucx_defaults.hpp"
+#include "core/config/variable.hpp"
 
 namespace pgas {
 namespace {

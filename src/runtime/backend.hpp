@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "core/adapter.hpp"
-#include "core/settings.hpp"
+#include "net/adapter.hpp"
+#include "core/config/settings.hpp"
 
 namespace pgas {
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/address_map.hpp"
-#include "runtime/roster.hpp"
+#include "memory/address_map.hpp"
+#include "runtime/job_info.hpp"
 
 namespace pgas {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/address_map.hpp"
+#include "memory/address_map.hpp"
 #include "core/pe_set.hpp"
 
 namespace pgas {

@@ -1,7 +1,7 @@
 #include "runtime/job.hpp"
 
 #include "core/error.hpp"
-#include "runtime/ending.hpp"
+#include "runtime/exit/exit.hpp"
 #include "runtime/process.hpp"
 #include "runtime/tasks.hpp"
 

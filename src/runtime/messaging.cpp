@@ -1,7 +1,7 @@
 #include "runtime/messaging.hpp"
 
 #include "debug/modes.hpp"
-#include "runtime/launcher.hpp"
+#include "bootstrap/launcher.hpp"
 #include "runtime/process.hpp"
 
 namespace pgas {

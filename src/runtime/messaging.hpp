@@ -6,8 +6,8 @@
 #include <mutex>
 #include <optional>
 
-#include "am/engine.hpp"
-#include "am/flusher.hpp"
+#include "am/messenger.hpp"
+#include "am/mailbox/flusher.hpp"
 #include "am/handler_thread.hpp"
 
 namespace pgas {

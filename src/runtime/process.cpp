@@ -9,14 +9,14 @@
 #include <mutex>
 
 #include "core/error.hpp"
-#include "core/mpi.hpp"
-#include "core/no_yield.hpp"
-#include "core/program_threads.hpp"
+#include "core/os/mpi.hpp"
+#include "core/progress/no_yield.hpp"
+#include "core/os/program_threads.hpp"
 #include "core/version.hpp"
 #include "debug/program.hpp"
-#include "runtime/ending.hpp"
-#include "runtime/last_thread.hpp"
-#include "runtime/launcher.hpp"
+#include "runtime/exit/exit.hpp"
+#include "runtime/exit/last_thread.hpp"
+#include "bootstrap/launcher.hpp"
 
 namespace pgas::process {
 
@@ -37,7 +37,7 @@ constinit pid_t initializing_thread = 0;
 
 int pe_for_messages() noexcept {
   const Bootstrap* known = launcher.load();
-  return known != nullptr ? known->pe() : Bootstrap::presumed_pe();
+  return known != nullptr ? known->pe() : presumed_pe();
 }
 
 Ending end_job(Ending::Kind kind, int status) noexcept {

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <string_view>
 
-#include "core/address_map.hpp"
+#include "memory/address_map.hpp"
 #include "runtime/job.hpp"
 #include "runtime/running_job.hpp"
 

@@ -1,7 +1,7 @@
 #include "runtime/registration.hpp"
 
 #include "core/error.hpp"
-#include "core/mapping.hpp"
+#include "core/os/mapping.hpp"
 
 namespace pgas {
 namespace {

@@ -1,8 +1,8 @@
 #include "runtime/tasks.hpp"
 
-#include "am/engine.hpp"
-#include "core/no_yield.hpp"
-#include "debug/visit.hpp"
+#include "am/messenger.hpp"
+#include "core/progress/no_yield.hpp"
+#include "debug/call_frame.hpp"
 
 namespace pgas::tasks {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 
 namespace pgas::shm {
 

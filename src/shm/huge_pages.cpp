@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "core/bytes.hpp"
-#include "core/thread.hpp"
+#include "core/os/thread.hpp"
 
 namespace pgas::shm {
 namespace {

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "core/file.hpp"
-#include "core/thread.hpp"
+#include "core/os/file.hpp"
+#include "core/os/thread.hpp"
 
 namespace pgas::shm {
 

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "core/address_map.hpp"
-#include "core/file.hpp"
-#include "core/mapping.hpp"
+#include "memory/address_map.hpp"
+#include "core/os/file.hpp"
+#include "core/os/mapping.hpp"
 #include "shm/file_exchange.hpp"
 #include "shm/program_image.hpp"
 

@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "core/bytes.hpp"
-#include "core/loaded_objects.hpp"
-#include "core/mapping.hpp"
+#include "core/os/loaded_objects.hpp"
+#include "core/os/mapping.hpp"
 
 namespace pgas::shm {
 namespace {

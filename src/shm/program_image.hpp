@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/address_map.hpp"
+#include "memory/address_map.hpp"
 
 namespace pgas::shm {
 

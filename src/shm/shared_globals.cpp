@@ -11,8 +11,8 @@
 #include <filesystem>
 
 #include "core/error.hpp"
-#include "core/mapping.hpp"
-#include "core/thread.hpp"
+#include "core/os/mapping.hpp"
+#include "core/os/thread.hpp"
 
 namespace pgas::shm {
 namespace {

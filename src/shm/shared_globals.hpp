@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 #include "shm/program_image.hpp"
 
 namespace pgas::shm {

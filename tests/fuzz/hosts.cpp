@@ -1,8 +1,8 @@
 // The first byte says whether the rest is a hostfile, a list of hosts, or Slurm's tasks per node.
-#include "hosts.hpp"
+#include "oshrun/cli/hosts.hpp"
 
-#include "core/file.hpp"
-#include "layout.hpp"
+#include "core/os/file.hpp"
+#include "oshrun/cli/layout.hpp"
 #include "target.hpp"
 
 void try_input(const std::string& input) {

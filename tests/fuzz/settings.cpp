@@ -1,5 +1,5 @@
 // The first byte picks a setting, and the rest is its value.
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 
 #include <array>
 

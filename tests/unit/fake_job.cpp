@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "core/thread.hpp"
+#include "core/os/thread.hpp"
 
 namespace pgas::test {
 namespace {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "coll/teams.hpp"
-#include "core/mapping.hpp"
-#include "core/router.hpp"
-#include "unit/fake_network.hpp"
+#include "core/os/mapping.hpp"
+#include "rma/router.hpp"
+#include "unit/net/fake_network.hpp"
 
 namespace pgas::test {
 

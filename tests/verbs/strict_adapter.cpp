@@ -17,7 +17,7 @@
 #include <thread>
 #include <vector>
 
-#include "core/thread.hpp"
+#include "core/os/thread.hpp"
 
 namespace {
 

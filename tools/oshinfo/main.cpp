@@ -7,9 +7,9 @@
 #include "core/bytes.hpp"
 #include "core/counters.hpp"
 #include "core/error.hpp"
-#include "core/limits.hpp"
-#include "core/settings.hpp"
-#include "core/topology.hpp"
+#include "core/os/limits.hpp"
+#include "core/config/settings.hpp"
+#include "core/os/topology.hpp"
 #include "core/version.hpp"
 
 namespace pgas {

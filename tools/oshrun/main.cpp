@@ -12,19 +12,19 @@
 #include <functional>
 
 #include "core/error.hpp"
-#include "core/mpi.hpp"
+#include "core/os/mpi.hpp"
 #include "core/version.hpp"
-#include "descendants.hpp"
-#include "handover.hpp"
-#include "keeper.hpp"
-#include "launch.hpp"
-#include "linked_libraries.hpp"
-#include "options.hpp"
-#include "placement.hpp"
-#include "relay.hpp"
-#include "remote_job.hpp"
-#include "signals.hpp"
-#include "supervisor.hpp"
+#include "oshrun/local/descendants.hpp"
+#include "oshrun/remote/launcher_command.hpp"
+#include "oshrun/wrapper/pe_wrapper.hpp"
+#include "oshrun/local/launch.hpp"
+#include "oshrun/remote/linked_libraries.hpp"
+#include "oshrun/cli/options.hpp"
+#include "oshrun/cli/host_choice.hpp"
+#include "oshrun/local/output_forwarder.hpp"
+#include "oshrun/remote/remote_job.hpp"
+#include "oshrun/local/signals.hpp"
+#include "oshrun/local/supervisor.hpp"
 
 namespace pgas::oshrun {
 namespace {

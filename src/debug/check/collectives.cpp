@@ -6,7 +6,7 @@
 #include "coll/reduce.hpp"
 #include "core/error.hpp"
 #include "debug/check/checks.hpp"
-#include "debug/notices.hpp"
+#include "debug/diagnostics.hpp"
 #include "debug/program.hpp"
 
 namespace pgas::debug {

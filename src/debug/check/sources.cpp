@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "core/mapping.hpp"
+#include "core/os/mapping.hpp"
 #include "debug/check/checks.hpp"
 #include "debug/program.hpp"
 

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <unordered_map>
 
-#include "core/report_files.hpp"
-#include "core/whereabouts.hpp"
+#include "core/config/report_files.hpp"
+#include "bootstrap/wait_state.hpp"
 #include "debug/profile/gather.hpp"
 #include "debug/profile/per_thread.hpp"
 #include "debug/profile/profile.hpp"

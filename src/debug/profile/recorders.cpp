@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/report_files.hpp"
+#include "core/config/report_files.hpp"
 
 namespace pgas::debug {
 

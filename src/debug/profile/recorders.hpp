@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 #include "debug/mode.hpp"
 
 namespace pgas::debug {

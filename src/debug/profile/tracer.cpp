@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "core/error.hpp"
-#include "core/report_files.hpp"
+#include "core/config/report_files.hpp"
 #include "debug/profile/gather.hpp"
 #include "debug/profile/per_thread.hpp"
 #include "debug/profile/recorders.hpp"

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "core/error.hpp"
-#include "core/no_yield.hpp"
-#include "core/thread.hpp"
-#include "debug/shuffle/hold.hpp"
+#include "core/progress/no_yield.hpp"
+#include "core/os/thread.hpp"
+#include "debug/shuffle/delay_queue.hpp"
 
 namespace pgas::debug {
 namespace {

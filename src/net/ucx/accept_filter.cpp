@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "core/error.hpp"
-#include "core/imports.hpp"
+#include "core/os/imports.hpp"
 
 namespace pgas::ucx {
 namespace {

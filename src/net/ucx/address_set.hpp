@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "core/ip.hpp"
+#include "core/os/ip.hpp"
 
 namespace pgas::ucx {
 

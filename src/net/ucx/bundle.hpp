@@ -5,8 +5,8 @@
 #include <span>
 
 #include "core/bytes.hpp"
-#include "core/registry.hpp"
-#include "core/transport.hpp"
+#include "memory/registry.hpp"
+#include "net/transport.hpp"
 
 namespace pgas::ucx {
 

@@ -5,9 +5,9 @@
 #include <sstream>
 
 #include "core/error.hpp"
-#include "core/foreign_threads.hpp"
-#include "core/ucx_defaults.hpp"
-#include "core/variable.hpp"
+#include "core/os/foreign_threads.hpp"
+#include "core/config/ucx_defaults.hpp"
+#include "core/config/variable.hpp"
 
 namespace pgas::ucx {
 

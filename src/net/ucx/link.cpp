@@ -1,7 +1,7 @@
 // A link's connection, and how it sends orders.
 #include "net/ucx/link.hpp"
 
-#include "core/bootstrap.hpp"
+#include "bootstrap/bootstrap.hpp"
 
 namespace pgas::ucx {
 namespace {

@@ -1,5 +1,5 @@
 // The entry to the UCX backend.
-#include "core/adapter.hpp"
+#include "net/adapter.hpp"
 #include "net/ucx/network.hpp"
 
 namespace pgas::ucx {

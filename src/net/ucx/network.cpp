@@ -4,7 +4,7 @@
 #include <cstring>
 #include <ranges>
 
-#include "core/thread.hpp"
+#include "core/os/thread.hpp"
 
 namespace pgas::ucx {
 namespace {

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <unordered_set>
 
-#include "core/thread.hpp"
+#include "core/os/thread.hpp"
 #include "net/links.hpp"
 #include "net/ucx/link.hpp"
 

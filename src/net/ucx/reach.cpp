@@ -7,8 +7,8 @@
 #include <fstream>
 #include <set>
 
-#include "core/tally.hpp"
-#include "core/ucx_defaults.hpp"
+#include "bootstrap/allreduce.hpp"
+#include "core/config/ucx_defaults.hpp"
 
 namespace pgas::ucx {
 namespace {

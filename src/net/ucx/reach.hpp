@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/bootstrap.hpp"
+#include "bootstrap/bootstrap.hpp"
 #include "net/ucx/address_set.hpp"
 #include "net/ucx/context.hpp"
 

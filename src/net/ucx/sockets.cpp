@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "core/bytes.hpp"
-#include "core/ip.hpp"
+#include "core/os/ip.hpp"
 
 namespace pgas::ucx {
 

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "core/error.hpp"
-#include "core/foreign_threads.hpp"
-#include "core/imports.hpp"
-#include "core/ucx_defaults.hpp"
-#include "core/variable.hpp"
+#include "core/os/foreign_threads.hpp"
+#include "core/os/imports.hpp"
+#include "core/config/ucx_defaults.hpp"
+#include "core/config/variable.hpp"
 #include "net/ucx/sockets.hpp"
 
 namespace pgas::ucx {

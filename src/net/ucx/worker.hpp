@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/adapter.hpp"
+#include "net/adapter.hpp"
 #include "core/destroyer.hpp"
 #include "net/ucx/accept_filter.hpp"
 #include "net/ucx/reach.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/bootstrap.hpp"
+#include "bootstrap/bootstrap.hpp"
 
 namespace pgas::verbs {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "core/adapter.hpp"
+#include "net/adapter.hpp"
 #include "net/service.hpp"
 #include "net/verbs/queues.hpp"
 #include "net/verbs/send_queue.hpp"

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "core/limits.hpp"
+#include "core/os/limits.hpp"
 #include "net/verbs/discovery.hpp"
 
 namespace pgas::verbs {

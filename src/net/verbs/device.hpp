@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "core/settings.hpp"
+#include "core/config/settings.hpp"
 #include "net/verbs/handles.hpp"
 #include "net/verbs/wire.hpp"
 

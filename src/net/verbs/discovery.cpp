@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "core/topology.hpp"
+#include "core/os/topology.hpp"
 
 namespace pgas::verbs {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <variant>
 
-#include "core/adapter.hpp"
+#include "net/adapter.hpp"
 #include "net/verbs/send_queue.hpp"
 #include "net/verbs/windows.hpp"
 

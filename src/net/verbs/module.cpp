@@ -1,5 +1,5 @@
 // The entry to the verbs backend.
-#include "core/adapter.hpp"
+#include "net/adapter.hpp"
 #include "net/verbs/network.hpp"
 
 namespace pgas::verbs {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/mapping.hpp"
+#include "core/os/mapping.hpp"
 #include "net/verbs/device.hpp"
 
 namespace pgas::verbs {

@@ -4,7 +4,7 @@
 #include <memory_resource>
 #include <optional>
 
-#include "core/transport.hpp"
+#include "net/transport.hpp"
 #include "net/verbs/queues.hpp"
 
 namespace pgas::verbs {

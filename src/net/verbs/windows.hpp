@@ -3,7 +3,7 @@
 #include <span>
 #include <utility>
 
-#include "core/address_map.hpp"
+#include "memory/address_map.hpp"
 #include "net/verbs/device.hpp"
 
 namespace pgas::verbs {

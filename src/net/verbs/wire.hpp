@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "core/atomic.hpp"
-#include "core/segment.hpp"
+#include "memory/segment.hpp"
 #include "net/windows.hpp"
 
 namespace pgas::verbs {

@@ -1,0 +1,34 @@
+#include "am/layout.hpp"
+
+#include <algorithm>
+
+#include "am/mailbox/record.hpp"
+
+namespace pgas::am {
+namespace {
+
+// Keeps every mailbox, and so every ring, on its own pair of cache lines.
+constexpr size_t kRingGrain = 8 * kCacheLine;
+
+size_t default_ring_bytes(int n_pes) {
+  return std::clamp(4 * kMiB / static_cast<size_t>(n_pes), 8 * kKiB, 128 * kKiB);
+}
+
+Location page_after(Location start, size_t bytes) {
+  return {start.segment, round_up(start.offset + bytes, 4 * kKiB)};
+}
+
+}  // namespace
+
+Plan::Plan(const Settings& settings, int pes)
+    : n_pes(pes),
+      ring_bytes(round_down(settings.mailbox_bytes.value_or(default_ring_bytes(pes)), kRingGrain)),
+      eager_limit(std::min(settings.eager_limit, largest_record() - sizeof(Head) - kLargestHeader)),
+      doorbells(settings.doorbells),
+      fragment_bytes(settings.fragment_bytes),
+      backlog_bytes(settings.backlog_bytes),
+      marks_(page_after(kDoorbellQueue, doorbells * sizeof(uint32_t))),
+      fin_slots_(page_after(marks_, word(pes))),
+      mailboxes_(page_after(fin_slots_, word(2 * kFinSlots))) {}
+
+}  // namespace pgas::am

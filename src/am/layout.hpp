@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "memory/segment.hpp"
+#include "core/config/settings.hpp"
+
+namespace pgas::am {
+
+// The sizes that messages work with, and where their parts lie in the library segment.
+//
+// Each PE has a mailbox for every possible sender. The memory is sparse, and a mailbox is not
+// touched, even to read, until its sender has used it.
+struct Plan {
+  // How many large sends a PE can have under way.
+  static constexpr uint32_t kFinSlots = 1U << 18;
+
+  // The words at the start of a mailbox, in which its sender answers what was sent the other way.
+  struct alignas(2 * kCacheLine) Answers {
+    uint64_t credit;  // Ring bytes consumed, with Pressure in the low bits.
+    uint64_t notes;   // A NoteLink to the newest note in a FIN slot.
+  };
+
+  Plan(const Settings& settings, int pes);
+
+  size_t total_bytes() const noexcept { return mailbox(n_pes).offset - layout::kMessages.offset; }
+  size_t largest_record() const noexcept { return ring_bytes / 4; }
+
+  // A record never wraps: the last of a lap may hang over the ring's end.
+  size_t ring_with_overhang() const noexcept { return ring_bytes + largest_record(); }
+
+  static constexpr Location kIdentity = layout::kMessages;
+  static constexpr Location kDoorbellState = kIdentity + 2 * kCacheLine;
+  static constexpr Location kDoorbellQueue = kDoorbellState + 4 * kCacheLine;
+
+  Location mark(int sender) const noexcept { return marks_ + word(sender); }
+  Location note(uint32_t number) const noexcept { return fin_slots_ + word(number); }
+  Location credit(int sender) const noexcept { return mailbox(sender) + offsetof(Answers, credit); }
+  Location notes(int sender) const noexcept { return mailbox(sender) + offsetof(Answers, notes); }
+  Location ring(int sender) const noexcept { return mailbox(sender) + sizeof(Answers); }
+
+  int n_pes;
+  size_t ring_bytes;
+  size_t eager_limit;
+  size_t doorbells;
+  size_t fragment_bytes;
+  size_t backlog_bytes;
+
+ private:
+  static size_t word(size_t index) noexcept { return index * sizeof(uint64_t); }
+  Location mailbox(int sender) const noexcept {
+    return mailboxes_ + static_cast<size_t>(sender) * (sizeof(Answers) + ring_with_overhang());
+  }
+
+  Location marks_;
+  Location fin_slots_;
+  Location mailboxes_;
+};
+
+}  // namespace pgas::am

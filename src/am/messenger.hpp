@@ -1,0 +1,206 @@
+#pragma once
+
+#include <pgas/am.h>
+
+#include <array>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "am/channel.hpp"
+#include "am/rendezvous/receiver.hpp"
+#include "am/gate.hpp"
+#include "am/rendezvous/sender.hpp"
+#include "am/mailbox/peer_table.hpp"
+#include "coll/teams.hpp"
+
+namespace pgas::am {
+
+// One PE's messaging. While it exists, every wait of the PE moves messages along.
+//
+// Arguments have been checked, and a call that runs handlers does not come from one.
+class Engine final : public Progress, Mailroom::Addressee {
+ public:
+  Engine(Router& router, coll::Teams& teams, const Plan& plan, Counters& counters, bool threaded);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  void admit_threads() noexcept { gate_.admit_threads(); }
+  bool threaded() const noexcept { return gate_.threaded(); }
+
+  // ---- Progress, in engine.cpp ----
+
+  bool poll() override;
+  bool dispatch() override;
+
+  // For a thread of the library: runs only the handlers that may run there.
+  bool dispatch_in_background();
+
+  // For the flusher, which may be beside any thread. Returns whether nothing is left to send.
+  bool flush_unattended();
+  Mailroom& mailroom() noexcept { return mailroom_; }
+
+  // Takes in all that `pe` has sent so far, even if another thread is polling.
+  void catch_up_with(int pe);
+
+  // Looks at every mailbox. The result is empty if a handler is running or a payload is being read,
+  // and otherwise stays the same for as long as nothing moves.
+  std::optional<uint64_t> moves_if_idle();
+
+  // Returns how many of the channel's handlers this call ran.
+  uint64_t progress(Channel& channel, std::chrono::nanoseconds timeout);
+
+  // ---- Channels, in channels.cpp. All but the first three are collective. ----
+
+  Channel* find(pgas_channel handle) const noexcept {
+    const auto number = reinterpret_cast<uintptr_t>(handle);
+    return number - 1 < channels_.size() - 1 ? channels_[number].get() : nullptr;
+  }
+
+  // The library's, for tagged messages among all PEs. It is always open, and has no handle.
+  Channel& own_channel() const noexcept { return *channels_[coll::Teams::kWorldSlot]; }
+
+  bool has_open_channels();
+
+  pgas_status open(coll::Team& team, unsigned flags, pgas_channel& handle);
+  pgas_status add_handler(Channel& channel, const Handler& handler, int& id);
+  void barrier(Channel& channel);
+  void close(Channel& channel);
+
+  // Tells of the tagged messages that a channel still has when it closes.
+  using Witness = void (*)(size_t messages, const pgas_receipt& first);
+  void report_unreceived_to(Witness witness) noexcept { witness_ = witness; }
+
+  // For finalize, over the world, so also for PEs that have no engine: closes every channel.
+  // `await_senders` returns once nothing but a handler may send.
+  static void close_all(Engine* engine, coll::Team& world,
+                        const std::function<void()>& await_senders = nullptr);
+
+  // ---- Messages, in sends.cpp ----
+
+  // What a send does if it cannot leave at once, or if its payload must be lent.
+  enum class Patience {
+    kWait,
+    kCopy,
+    kRefuse,  // Where there is no credit. It lends a copy.
+  };
+
+  // `draft` is an active or a tagged message, with its payload as the body.
+  pgas_status send(Channel& channel, int rank, const Draft& draft, Patience patience);
+
+  // The fast path, which calls nothing: a message of short parts that can go straight into a ring.
+  [[gnu::always_inline]] bool try_short_send(Channel& channel, int rank,
+                                             const Draft& draft) noexcept {
+    if (threaded() || draft.body.size() > site_.plan.eager_limit) [[unlikely]]
+      return false;
+    if (!gate_.try_lock_biased()) [[unlikely]]
+      return false;
+    const bool sent = mailroom_.try_send(channel.members.pe(rank), draft, channel.haste);
+    if (sent) [[likely]]
+      count_sent(channel, draft.kind);
+    gate_.unlock_biased();
+    return sent;
+  }
+
+  pgas_status start_send(Channel& channel, int rank, const Draft& draft, Request*& request);
+
+  // The request is the caller's, or else one that release() takes back.
+  void start_receive(Channel& channel, const Pattern& pattern, std::span<std::byte> room,
+                     Request& request);
+  Request& start_receive(Channel& channel, const Pattern& pattern, std::span<std::byte> room);
+
+  std::optional<pgas_receipt> probe(Channel& channel, const Pattern& pattern);
+
+  void release(Request& request);
+
+  // Withdraws and releases an unmatched receive. Returns false for any other request.
+  bool cancel(Request& request);
+
+  class Invitation;
+  class NoInvitation;
+
+ private:
+  void take(Peer& sender, Record record, Bytes run) override;
+  template <class Wanted>
+  bool poll_and_run(Wanted wanted);
+  bool move_messages();
+  Waiter& waiter() const noexcept { return site_.router.waiter(); }
+
+  coll::Team::Votes traffic(const Channel* only);
+  template <class Action>
+  void between_messages(Channel& channel, Action action);
+
+  pgas_status accept(Channel& channel, Peer& to, const Draft& draft, Request* request);
+  bool must_lend(const Peer& to, const Draft& draft) const noexcept;
+  bool refuses(const Channel& channel, Peer& to, const Draft& draft);
+
+  void count_sent(Channel& channel, Kind kind) noexcept {
+    if (kind == Kind::kTagged) {
+      ++channel.tagged_sent;
+    } else {
+      ++channel.active_sent;
+      site_.counters.sent.add();
+    }
+  }
+
+  Site site_;
+  Progress* beneath_;  // Moves the network, if there is one.
+  coll::Teams& teams_;
+  Witness witness_ = nullptr;
+  Gate gate_;
+  Mailroom mailroom_;
+  Lender lender_;
+  Fetcher fetcher_;
+  RequestPool requests_;
+  std::vector<Channel*> open_;
+  std::vector<Channel*> with_work_;  // Those that have active messages to handle.
+  int dispatching_ = 0;              // How many threads are running handlers.
+  uint64_t moves_ = 0;
+  std::array<std::unique_ptr<Channel>, layout::kMaxTeams> channels_;
+};
+
+// While it lives, this thread's waits also run an explicit channel's handlers, and count how many
+// of the channel's they ran. An invitation to no channel in particular is one to all.
+class Engine::Invitation {
+ public:
+  explicit Invitation(const Channel* channel) noexcept
+      : channel_(channel), outer_(std::exchange(current_, this)) {}
+  Invitation(const Invitation&) = delete;
+  Invitation& operator=(const Invitation&) = delete;
+  ~Invitation() { current_ = outer_; }
+
+  // Null if this thread has not invited `channel`.
+  static Invitation* to(const Channel& channel) noexcept {
+    Invitation* own = current_;
+    return own != nullptr && (own->channel_ == &channel || own->channel_ == nullptr) ? own
+                                                                                     : nullptr;
+  }
+
+  uint64_t handled = 0;
+
+ private:
+  friend NoInvitation;
+
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Invitation* current_ =
+      nullptr;
+
+  const Channel* channel_;
+  Invitation* outer_;
+};
+
+// Sets this thread's invitations aside while it runs another task.
+class Engine::NoInvitation {
+ public:
+  NoInvitation() noexcept : outer_(std::exchange(Invitation::current_, nullptr)) {}
+  NoInvitation(const NoInvitation&) = delete;
+  NoInvitation& operator=(const NoInvitation&) = delete;
+  ~NoInvitation() { Invitation::current_ = outer_; }
+
+ private:
+  Invitation* outer_;
+};
+
+}  // namespace pgas::am

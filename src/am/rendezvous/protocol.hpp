@@ -1,0 +1,43 @@
+// Rendezvous. A sender lends a large payload, and only its description travels. The receiver takes
+// as much as it has room for, and ends the loan with one FIN.
+#pragma once
+
+#include <cstdint>
+
+#include "memory/segment.hpp"
+
+namespace pgas::am {
+
+struct Loan {
+  uint64_t bytes;
+  uintptr_t address;  // In the sender's process.
+  Location where;     // Only if it is symmetric.
+  bool symmetric;
+  bool exposed;  // To the network, under this key.
+  uint32_t key;
+  uint32_t fin_slot;
+};
+
+// A FIN slot has two words that the receiver may write: its FIN, and before that, if it cannot read
+// the payload, a request for pieces.
+enum class NoteKind : uint32_t { kFin, kPiecesWanted };
+
+constexpr uint32_t note_number(uint32_t fin_slot, NoteKind kind) noexcept {
+  return 2 * fin_slot + static_cast<uint32_t>(kind);
+}
+
+// A receiver's notes form a chain from its newest back, so the sender finds them with no search.
+struct NoteLink {
+  static constexpr int kNoteBits = 20;
+
+  static NoteLink of(uint64_t word) noexcept {
+    return {static_cast<uint32_t>(word % (1 << kNoteBits)), word >> kNoteBits};
+  }
+  uint64_t word() const noexcept { return count << kNoteBits | note; }
+
+  uint32_t note;
+  // In a mailbox, how many notes have been written. In a request for pieces, the bytes wanted.
+  uint64_t count;
+};
+
+}  // namespace pgas::am

@@ -1,0 +1,120 @@
+// Puts, gets and signals.
+#include <cstring>
+
+#include "api/shmem/checked_rma.hpp"
+
+namespace pgas::api {
+namespace {
+
+// The value has its own frame here, so that the fast path needs none.
+template <class T>
+[[gnu::noinline]] void routed_p(T* dest, T value, int pe, shmem_ctx_t ctx, Call call) {
+  Job* job = process::running_job.load(std::memory_order_acquire);
+  const auto where = process::addresses.find(dest, 1, Access::kWrite);
+  const auto put = [&] {
+    return job->router().put_at_once(world_pe_or_none(ctx, pe), *where, bytes_of(value));
+  };
+  if (job != nullptr && where && guarded(call, put)) return;
+  routed_put<Settle::kOnReturn>(dest, &value, sizeof value, pe, ctx, call);
+}
+
+template <class T>
+[[gnu::noinline]] T routed_g(const T* source, int pe, shmem_ctx_t ctx, Call call) {
+  T value{};
+  routed_get<Settle::kOnReturn>(&value, source, sizeof value, pe, ctx, call);
+  return value;
+}
+
+template <class T>
+[[gnu::always_inline]] inline void do_p(Call call, shmem_ctx_t ctx, T* dest, T value, int pe) {
+  if (std::byte* mapped = direct(ctx, dest, pe)) [[likely]] {
+    *reinterpret_cast<T*>(mapped) = value;
+    return;
+  }
+  routed_p(dest, value, pe, ctx, call);
+}
+
+template <class T>
+[[gnu::always_inline]] inline T do_g(Call call, shmem_ctx_t ctx, const T* source, int pe) {
+  if (const std::byte* mapped = direct(ctx, source, pe)) [[likely]] {
+    const T value = *reinterpret_cast<const T*>(mapped);
+    complete_loads();
+    return value;
+  }
+  return routed_g(source, pe, ctx, call);
+}
+
+template <class T, Settle When = Settle::kOnReturn>
+[[gnu::always_inline]] inline void do_put(Call call, shmem_ctx_t ctx, void* dest,
+                                          const void* source, size_t count, int pe) {
+  const size_t bytes = times(count, sizeof(T));
+  std::byte* mapped = direct(ctx, dest, bytes, pe);
+  if (mapped != nullptr && source != nullptr) [[likely]] {
+    return copy_once(mapped, {static_cast<const std::byte*>(source), bytes});
+  }
+  routed_put<When>(dest, source, bytes, pe, ctx, call);
+}
+
+template <class T, Settle When = Settle::kOnReturn>
+[[gnu::always_inline]] inline void do_get(Call call, shmem_ctx_t ctx, void* dest,
+                                          const void* source, size_t count, int pe) {
+  const size_t bytes = times(count, sizeof(T));
+  const std::byte* mapped = direct(ctx, source, bytes, pe);
+  if (mapped != nullptr && dest != nullptr) [[likely]] {
+    std::memmove(dest, mapped, bytes);
+    return complete_loads();
+  }
+  routed_get<When>(dest, source, bytes, pe, ctx, call);
+}
+
+PGAS_SPELL(put_nbi, do_put<T, Settle::kByQuiet>)
+PGAS_SPELL(get_nbi, do_get<T, Settle::kByQuiet>)
+
+template <class T, Settle When = Settle::kOnReturn>
+void do_put_signal(Call call, shmem_ctx_t ctx, void* dest, const void* source, size_t count,
+                   uint64_t* address, uint64_t signal, int op, int pe) {
+  put_with_signal(call, ctx, dest, source, times(count, sizeof(T)), {address, signal, op}, When,
+                  pe);
+}
+
+PGAS_SPELL(put_signal_nbi, do_put_signal<T, Settle::kByQuiet>)
+
+template <class T>
+void do_ibput(Call call, shmem_ctx_t ctx, void* dest, const void* source, ptrdiff_t dst,
+              ptrdiff_t sst, size_t block_elements, size_t blocks, int pe) {
+  strided_put(call, ctx, dest, source, {sizeof(T), dst, sst, block_elements, blocks}, pe);
+}
+
+template <class T>
+void do_ibget(Call call, shmem_ctx_t ctx, void* dest, const void* source, ptrdiff_t dst,
+              ptrdiff_t sst, size_t block_elements, size_t blocks, int pe) {
+  strided_get(call, ctx, dest, source, {sizeof(T), dst, sst, block_elements, blocks}, pe);
+}
+
+template <class T>
+void do_iput(Call call, shmem_ctx_t ctx, void* dest, const void* source, ptrdiff_t dst,
+             ptrdiff_t sst, size_t count, int pe) {
+  do_ibput<T>(call, ctx, dest, source, dst, sst, 1, count, pe);
+}
+
+template <class T>
+void do_iget(Call call, shmem_ctx_t ctx, void* dest, const void* source, ptrdiff_t dst,
+             ptrdiff_t sst, size_t count, int pe) {
+  do_ibget<T>(call, ctx, dest, source, dst, sst, 1, count, pe);
+}
+
+template <int Op>
+void do_signal(Call call, shmem_ctx_t ctx, uint64_t* address, uint64_t signal, int pe) {
+  put_with_signal(call, ctx, nullptr, nullptr, 0, {address, signal, Op}, Settle::kOnReturn, pe);
+}
+
+}  // namespace
+
+PGAS_RMA_CALLS(PGAS_DEFINE_WITH_CTX)
+
+PGAS_DEFINE_WITH_CTX(_signal_add, _signal, SHMEM_SIGNAL_ADD, void,
+                     (uint64_t * sig_addr, uint64_t signal, int pe), (sig_addr, signal, pe))
+PGAS_DEFINE_WITH_CTX(_signal_set, _signal, SHMEM_SIGNAL_SET, void,
+                     (uint64_t * sig_addr, uint64_t signal, int pe), (sig_addr, signal, pe))
+
+}  // namespace pgas::api

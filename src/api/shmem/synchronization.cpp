@@ -1,0 +1,132 @@
+// Ordering, barriers and locks.
+#include <span>
+
+#include "api/arguments.hpp"
+#include "api/entry.hpp"
+#include "rma/lock.hpp"
+
+namespace pgas::api {
+namespace {
+
+// On one node, and with no mode to tell, ordering is only an instruction.
+[[gnu::always_inline]] inline bool is_plain() noexcept {
+  Job* job = process::running_job.load(std::memory_order_acquire);
+  return job != nullptr && !job->router().has_network() && debug::modes == nullptr;
+}
+
+// All contexts share the router, so ordering one orders them all, and only a check looks at it.
+void require_live_if_checking(shmem_ctx_t ctx) {
+  if (debug::checking() && ctx != SHMEM_CTX_DEFAULT && ctx != SHMEM_CTX_INVALID) live_context(ctx);
+}
+
+[[gnu::noinline]] void routed_fence(Call call, shmem_ctx_t ctx) {
+  with_job(call, [&](Job& job) {
+    require_live_if_checking(ctx);
+    debug::tell(&debug::Mode::fence, ctx);
+    job.router().fence();
+  });
+}
+
+[[gnu::noinline]] void routed_quiet(Call call, shmem_ctx_t ctx) {
+  with_job(call, [&](Job& job) {
+    require_live_if_checking(ctx);
+    debug::quiet({ctx});
+    job.router().quiet();
+  });
+}
+
+[[gnu::always_inline]] inline void fence(Call call, shmem_ctx_t ctx) {
+  if (!is_plain()) return routed_fence(call, ctx);
+  std::atomic_thread_fence(std::memory_order_release);
+}
+
+[[gnu::always_inline]] inline void quiet(Call call, shmem_ctx_t ctx) {
+  if (!is_plain()) return routed_quiet(call, ctx);
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
+void quiet_pes(Call call, shmem_ctx_t ctx, const int* pes, size_t count) {
+  with_job(call, [&](Job& job) {
+    if (ctx == SHMEM_CTX_INVALID || count == 0) return;
+    for (const int pe : std::span(non_null("target_pes", pes), count)) {
+      debug::quiet({ctx, world_pe(job, ctx, pe)});
+    }
+    job.router().quiet();
+  });
+}
+
+template <class Group>
+void barrier(Group&& group) {
+  debug::meet_quietly_as("barrier", group);
+  group.barrier();
+}
+
+template <class Group>
+void sync(Group&& group) {
+  debug::meet_as("sync", group);
+  group.sync();
+}
+
+coll::Lock lock_at(Job& job, long* lock) {
+  static_assert(sizeof *lock == sizeof(uint64_t));
+  return {job.router(),
+          symmetric_in(job.teams().world(), "lock", lock, sizeof *lock, Access::kWrite)};
+}
+
+}  // namespace
+
+PGAS_ENTRY(void, shmem_fence, ()) { fence(PGAS_CALL, SHMEM_CTX_DEFAULT); }
+PGAS_ENTRY(void, shmem_ctx_fence, (shmem_ctx_t ctx)) { fence(PGAS_CALL, ctx); }
+PGAS_ENTRY(void, shmem_quiet, ()) { quiet(PGAS_CALL, SHMEM_CTX_DEFAULT); }
+PGAS_ENTRY(void, shmem_ctx_quiet, (shmem_ctx_t ctx)) { quiet(PGAS_CALL, ctx); }
+
+PGAS_ENTRY(void, shmem_pe_quiet, (const int* target_pes, size_t npes)) {
+  quiet_pes(PGAS_CALL, SHMEM_CTX_DEFAULT, target_pes, npes);
+}
+
+PGAS_ENTRY(void, shmem_ctx_pe_quiet, (shmem_ctx_t ctx, const int* target_pes, size_t npes)) {
+  quiet_pes(PGAS_CALL, ctx, target_pes, npes);
+}
+
+PGAS_ENTRY(void, shmem_barrier_all, ()) {
+  with_job(PGAS_CALL, [](Job& job) { barrier(job.teams().world()); });
+}
+
+PGAS_ENTRY(void, shmem_sync_all, ()) {
+  with_job(PGAS_CALL, [](Job& job) { sync(job.teams().world()); });
+}
+
+PGAS_ENTRY(int, shmem_team_sync, (shmem_team_t team)) {
+  with_job(PGAS_CALL, [&](Job& job) { sync(team_of(job, team)); });
+  return 0;
+}
+
+PGAS_ENTRY(void, shmem_barrier, (int PE_start, int logPE_stride, int PE_size, long* pSync)) {
+  with_job(PGAS_CALL, [&](Job& job) { barrier(active_set_of(job, PGAS_ACTIVE_SET)); });
+}
+
+PGAS_ENTRY(void, shmem_sync, (int PE_start, int logPE_stride, int PE_size, long* pSync)) {
+  with_job(PGAS_CALL, [&](Job& job) { sync(active_set_of(job, PGAS_ACTIVE_SET)); });
+}
+
+PGAS_ENTRY(void, shmem_set_lock, (long* lock)) {
+  with_job(PGAS_CALL, [&](Job& job) {
+    coll::Lock it = lock_at(job, lock);
+    const std::optional<int> ahead = it.join_queue();
+    debug::Visit::current()->awaits("a lock, behind", ahead.value_or(debug::Visit::kNobody));
+    it.await_turn(ahead);
+  });
+}
+
+PGAS_ENTRY(int, shmem_test_lock, (long* lock)) {
+  return with_job(PGAS_CALL, [&](Job& job) { return lock_at(job, lock).try_acquire() ? 0 : 1; });
+}
+
+PGAS_ENTRY(void, shmem_clear_lock, (long* lock)) {
+  with_job(PGAS_CALL, [&](Job& job) {
+    debug::quiet();
+    lock_at(job, lock).release();
+  });
+}
+
+}  // namespace pgas::api

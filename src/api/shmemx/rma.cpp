@@ -1,0 +1,148 @@
+// Puts and gets that yield a request, and those of array sections.
+#include <shmemx.h>
+
+#include <algorithm>
+
+#include "api/remote_addresses.hpp"
+#include "api/entry.hpp"
+#include "core/error.hpp"
+#include "rma/section.hpp"
+
+namespace pgas::api {
+namespace {
+
+static_assert(SHMEMX_MAX_DIMENSIONS == Section::kMostDimensions);
+
+struct Shape {
+  size_t element_bytes;
+  const shmemx_dimension* dimensions = nullptr;
+  int dimension_count = 0;
+};
+
+// None if there is nothing to copy.
+std::optional<Section> section_of(const Shape& shape) {
+  if (shape.dimension_count < 0 || shape.dimension_count > SHMEMX_MAX_DIMENSIONS) {
+    throw Error("dimension_count {} is not from 0 to {}", shape.dimension_count,
+                int{SHMEMX_MAX_DIMENSIONS});
+  }
+  const auto count = static_cast<size_t>(shape.dimension_count);
+  std::array<Section::Dimension, Section::kMostDimensions> dimensions;
+  for (size_t i = 0; i < count; ++i) {
+    const shmemx_dimension& given = non_null("dimensions", shape.dimensions)[i];
+    if (given.count == 0) return std::nullopt;
+    dimensions[i] = {given.count, given.dest_stride, given.source_stride};
+  }
+  if (shape.element_bytes == 0) return std::nullopt;
+  return std::optional<Section>(std::in_place, shape.element_bytes, dimensions.data(), count);
+}
+
+// These two give the lowest byte of a side.
+std::byte* local_side(const char* argument, const void* first, const Section::Reach& reach) {
+  return plain_buffer(argument, first, reach.bytes).data() - reach.before;
+}
+
+Location remote_side(const char* argument, const void* first, const Section::Reach& reach,
+                     Access access, int pe) {
+  const auto* lowest = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(first) - reach.before);
+  return remote(argument, lowest, reach.bytes, access, pe);
+}
+
+// `start` hands the transports a completion, which becomes the request if one is wanted.
+template <class Start>
+void track(Job& job, int pe, pgas_request* request, Start start) {
+  if (request != nullptr && !job.router().on_this_node(pe)) {
+    *request = handle_of(&job.requests().start_transfer(start));
+    return;
+  }
+  Completion completion;
+  start(completion);
+  job.router().waiter().poll_until([&] { return completion.done(); });
+}
+
+void put(Job& job, void* dest, const void* source, const Section& section, int pe,
+         pgas_request* request) {
+  Router& router = job.router();
+  const std::byte* from = local_side("source", source, section.source());
+  const Location to = remote_side("dest", dest, section.dest(), Access::kWrite, pe);
+  debug::show(debug::Transfer::Kind::kPut, pe, section.total_bytes());
+  if (std::byte* mapped = process::addresses.direct(to, pe)) {
+    section.is_one_block() ? copy_once(mapped, {from, section.block_bytes()})
+                           : section.copy(mapped, from);
+    std::atomic_thread_fence(std::memory_order_seq_cst);  // All that a quiet would do.
+    return;
+  }
+  track(job, pe, request, [&](Completion& completion) {
+    section.for_each_block([&](size_t dest_offset, size_t source_offset) {
+      const Update block{to + dest_offset, {from + source_offset, section.block_bytes()}, {}};
+      if (!section.is_one_block() && router.batch(pe, block)) return;
+      router.start_put(pe, block.where, block.bytes.data(), block.bytes.size(), completion);
+    });
+    if (request != nullptr) {
+      router.start_quiet(pe, completion);
+    } else {
+      router.poll();  // Sends what has been batched.
+    }
+  });
+}
+
+void get(Job& job, void* dest, const void* source, const Section& section, int pe,
+         pgas_request* request) {
+  std::byte* to = local_side("dest", dest, section.dest());
+  const Location from = remote_side("source", source, section.source(), Access::kRead, pe);
+  debug::show(debug::Transfer::Kind::kGet, pe, section.total_bytes());
+  if (const std::byte* mapped = process::addresses.direct(from, pe)) {
+    section.copy(to, mapped);
+    return complete_loads();
+  }
+  track(job, pe, request, [&](Completion& completion) {
+    section.for_each_block([&](size_t dest_offset, size_t source_offset) {
+      job.router().start_get(pe, to + dest_offset, from + source_offset, section.block_bytes(),
+                             completion);
+    });
+  });
+}
+
+template <auto Direction>
+void transfer(Job& job, void* dest, const void* source, const Shape& shape, int pe,
+              pgas_request* request) {
+  if (request != nullptr) *request = nullptr;
+  const int target = world_pe(job, SHMEM_CTX_DEFAULT, pe);
+  if (const auto section = section_of(shape))
+    Direction(job, dest, source, *section, target, request);
+}
+
+}  // namespace
+
+PGAS_EXPORT void shmemx_put_nb(void* dest, const void* source, size_t bytes, int pe,
+                               pgas_request* request) {
+  with_job(__func__, [&](Job& job) {
+    transfer<put>(job, dest, source, {bytes}, pe, non_null("request", request));
+  });
+}
+
+PGAS_EXPORT void shmemx_get_nb(void* dest, const void* source, size_t bytes, int pe,
+                               pgas_request* request) {
+  with_job(__func__, [&](Job& job) {
+    transfer<get>(job, dest, source, {bytes}, pe, non_null("request", request));
+  });
+}
+
+PGAS_EXPORT void shmemx_put_strided(void* dest, const void* source, size_t element_bytes,
+                                    const shmemx_dimension* dimensions, int dimension_count, int pe,
+                                    pgas_request* request_or_null) {
+  with_job(__func__, [&](Job& job) {
+    transfer<put>(job, dest, source, {element_bytes, dimensions, dimension_count}, pe,
+                  request_or_null);
+  });
+}
+
+PGAS_EXPORT void shmemx_get_strided(void* dest, const void* source, size_t element_bytes,
+                                    const shmemx_dimension* dimensions, int dimension_count, int pe,
+                                    pgas_request* request_or_null) {
+  with_job(__func__, [&](Job& job) {
+    transfer<get>(job, dest, source, {element_bytes, dimensions, dimension_count}, pe,
+                  request_or_null);
+  });
+}
+
+}  // namespace pgas::api

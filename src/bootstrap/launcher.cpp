@@ -1,0 +1,197 @@
+#include "bootstrap/launcher.hpp"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <span>
+#include <string_view>
+
+#include "core/os/ancestors.hpp"
+#include "bootstrap/local/local_bootstrap.hpp"
+#include "core/os/module.hpp"
+#include "core/os/mpi.hpp"
+#include "core/config/values.hpp"
+#include "core/config/variable.hpp"
+#include "bootstrap/other_launchers.hpp"
+
+namespace pgas {
+namespace {
+
+constexpr const char* kPmixJobVariable = "PMIX_NAMESPACE";
+
+// This PE's place with the oshrun that has started it.
+struct Place {
+  ControlBlock control;
+  int seat;
+};
+
+// Never destroyed, as the program's destructors may still call the library.
+constinit const Place* own_place = nullptr;
+constinit bool joined_pmix = false;
+
+std::string_view value_of(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : "";
+}
+
+std::string_view value_in(const std::vector<std::string>& variables, std::string_view name) {
+  const auto found = std::ranges::find(variables, name, name_in);
+  return found != variables.end() ? std::string_view(*found).substr(name.size() + 1) : "";
+}
+
+// What a wrapper has set stays.
+void restore(std::vector<std::string> variables) {
+  std::erase_if(variables, [](const std::string& variable) {
+    return std::getenv(std::string(name_in(variable)).c_str()) != nullptr;
+  });
+  export_variables(variables);
+}
+
+// ---- Finding oshrun ----
+
+// `below` has this process, and its ancestors up to oshrun's. There is no seat for a program that a
+// PE has started after its own init.
+std::optional<int> seat_for(const ControlBlock& control, std::span<const pid_t> below) {
+  std::optional<int> found;
+  if (number_in(kControlVariable)) found = presumed_pe();
+  if (control.of_a_keeper() && number_in(kPeVariable)) found = 0;
+  for (int seat = 0; !found && seat < control.n_pes(); ++seat) {
+    if (control.seat(seat).spawned == below.back()) found = seat;
+  }
+  if (!found) return std::nullopt;
+  if (*found < 0 || *found >= control.n_pes()) {
+    throw Error("{} is {}, but the job has {} PEs", kPeVariable, *found, control.n_pes());
+  }
+  const bool started_by_the_pe = std::ranges::count(below, control.seat(*found).joined.load()) != 0;
+  return started_by_the_pe ? std::nullopt : found;
+}
+
+struct Search {
+  std::optional<ControlBlock> control;
+  std::vector<pid_t> below{getpid()};
+};
+
+// By the inherited descriptor, or else through the ancestors, as a wrapper may have closed it.
+Search search_for_oshrun() {
+  Search search;
+  const std::optional<int> descriptor = number_in(kControlVariable);
+  if (descriptor) search.control = ControlBlock::inherit(*descriptor);
+  if (search.control) return search;
+  for (const Ancestor& ancestor : ancestors()) {
+    if (ancestor.name == kJobProcessName) {
+      search.control = ControlBlock::open_from(ancestor.pid);
+      break;
+    }
+    search.below.push_back(ancestor.pid);
+  }
+  if (descriptor && !search.control && value_of(kPmixJobVariable).empty()) {
+    throw Error(
+        "cannot reach oshrun: descriptor {} was closed on the way to this program, and /proc does "
+        "not show oshrun among its ancestors",
+        *descriptor);
+  }
+  return search;
+}
+
+// As this process was started: an MPI that finds no launcher may set the variable by itself.
+std::string initial_pmix_job() {
+  return std::string(value_in(Ancestor{gettid(), {}}.environment(), kPmixJobVariable));
+}
+
+// A PMIx launcher between oshrun and this process has a job of its own.
+bool is_of_our_job(const ControlBlock& control) {
+  const std::string job = initial_pmix_job();
+  return job.empty() || job == value_in(control.variables(), kPmixJobVariable);
+}
+
+// ---- Other launchers ----
+
+// For a process that has no launcher's variables, as a wrapper may have cleared them.
+void restore_launchers_variables() {
+  const std::vector<Ancestor> above = ancestors();
+  if (!above.empty()) refuse_to_be_task_of(above.front());
+  for (auto ancestor = above.begin(); ancestor != above.end(); ++ancestor) {
+    std::vector<std::string> variables = ancestor->environment();
+    std::erase_if(variables, [](const auto& it) { return !is_launcher_variable(name_in(it)); });
+    if (variables.empty()) continue;
+    const auto is_a_pe = [](const Ancestor& it) { return it.maps_file("/pgas/pmix-"); };
+    if (std::none_of(above.begin(), ancestor + 1, is_a_pe)) restore(variables);
+    return;
+  }
+}
+
+std::unique_ptr<Bootstrap> join_pmix(Bootstrap::EndingHandler on_ending) {
+  auto* join = reinterpret_cast<JoinLauncher*>(
+      load_module("pmix", "pgas_join_launcher",
+                  "a PMIx launcher started this program, so install libpmix-dev and build pgas "
+                  "with it, or start the program with oshrun on one host"));
+  joined_pmix = true;
+  return std::unique_ptr<Bootstrap>(join(std::move(on_ending)));
+}
+
+// PMIx's own variables must stay, as MPI may yet need them. The mark says that they are spent.
+void mark_as_joined() {
+  export_variables({kControlVariable, fmt::format("{}={}", kJoinedVariable, launcher_marks())});
+}
+
+}  // namespace
+
+std::unique_ptr<Bootstrap> join_launcher(Bootstrap::EndingHandler on_ending) {
+  if (std::getenv(kJoinedVariable) != nullptr && value_of(kJoinedVariable) == launcher_marks()) {
+    return run_alone();
+  }
+  if (Search found = search_for_oshrun(); found.control && is_of_our_job(*found.control)) {
+    const std::optional<int> seat = seat_for(*found.control, found.below);
+    if (!seat) return run_alone();
+    own_place = new Place{std::move(*found.control), *seat};
+    const ControlBlock& control = own_place->control;
+    control.seat(*seat).joined = getpid();
+    if (!number_in(kPeVariable)) {
+      restore(control.variables());
+      restore({fmt::format("{}={}", kPeVariable, *seat)});
+    }
+    if (!control.of_a_keeper()) {
+      mark_as_joined();
+      return join_oshrun(control, *seat, std::move(on_ending));
+    }
+    if (value_of(kPmixJobVariable).empty()) restore(control.variables());
+    if (initial_pmix_job().empty() && mpi::has_started()) {
+      throw Error(
+          "MPI has started as a job of one rank, because a wrapper has cleared the launcher's "
+          "variables; let the wrapper keep them");
+    }
+  } else if (launcher_marks().empty()) {
+    restore_launchers_variables();
+  }
+  if (value_of(kPmixJobVariable).empty()) {
+    refuse_to_be_one_of_several_tasks();
+    return run_alone();
+  }
+  mark_as_joined();
+  return join_pmix(std::move(on_ending));
+}
+
+void tell_oshrun(ControlBlock::Exit exit) noexcept {
+  if (own_place != nullptr) own_place->control.seat(own_place->seat).exit = exit;
+}
+
+bool launcher_is_ours_alone() noexcept { return !joined_pmix; }
+
+void let_neighbours_read_this_process() {
+  const std::vector<Ancestor> above = ancestors();
+  auto launcher = std::ranges::find(above, kJobProcessName, &Ancestor::name);
+  if (joined_pmix) {
+    // The parent of the outermost process of this task, as wrappers below that may lack the mark.
+    const auto is_of_this_task = [](const Ancestor& it) {
+      const std::vector<std::string> variables = it.environment();
+      return value_in(variables, kPmixJobVariable) == value_of(kPmixJobVariable) &&
+             value_in(variables, "PMIX_RANK") == value_of("PMIX_RANK");
+    };
+    launcher = std::find_if(above.rbegin(), above.rend(), is_of_this_task).base();
+  }
+  prctl(PR_SET_PTRACER, launcher != above.end() ? launcher->pid : getppid());
+}
+
+}  // namespace pgas

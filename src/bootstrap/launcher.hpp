@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "bootstrap/bootstrap.hpp"
+#include "bootstrap/local/control_block.hpp"
+
+namespace pgas {
+
+// Finds out what started this process, and joins it. With no launcher the job is this process.
+std::unique_ptr<Bootstrap> join_launcher(Bootstrap::EndingHandler on_ending);
+
+// These are for after that.
+
+// Does nothing unless oshrun has started this PE.
+void tell_oshrun(ControlBlock::Exit exit) noexcept;
+
+// Whether the launcher is one that an MPI in this process could not have joined too.
+bool launcher_is_ours_alone() noexcept;
+
+// Under Yama only a process's ancestors may read its memory. This admits all processes that the
+// launcher has started on this host.
+void let_neighbours_read_this_process();
+
+}  // namespace pgas

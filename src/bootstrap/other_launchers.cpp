@@ -1,0 +1,102 @@
+#include "bootstrap/other_launchers.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "core/error.hpp"
+#include "core/config/values.hpp"
+
+namespace pgas {
+namespace {
+
+struct Launcher {
+  const char* rank;
+  const char* size;  // Of the job, or of its part on this host.
+};
+
+constexpr auto kLaunchers = std::to_array<Launcher>({
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"PMI_RANK", "PMI_SIZE"},                  // Hydra, Intel MPI, Flux, and srun --mpi=pmi2.
+    {"PMI_ID", "MPI_LOCALNRANKS"},             // Hydra with -pmi-port.
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},  // A batch script has the first alone.
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
+    {"PALS_RANKID", "PALS_LOCAL_SIZE"},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
+    {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE"},
+    {"TORCHELASTIC_RUN_ID", "WORLD_SIZE"},  // The second is too common a name to count alone.
+});
+
+// These give no size for the whole job, so even their task 0 may be one of several.
+constexpr std::array kRanksWithNoJobSize = {"PMI_ID", "PALS_RANKID", "ALPS_APP_PE", "MP_CHILD"};
+
+constexpr std::array kDaemons = {
+    "orted", "prted", "mpirun",     "mpiexec",    "orterun",         "prterun",
+    "prte",  "palsd", "flux-shell", "slurmstepd", "hydra_pmi_proxy", "pmi_proxy"};
+
+constexpr std::string_view kRemedy =
+    "start the program with `srun --mpi=pmix`, Open MPI's mpirun, prterun or `oshrun -n ";
+
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+bool speaks_for_several(const Launcher& launcher) {
+  const std::string_view size = launcher.size;
+  // The shell of `srun --pty` stands for the whole step.
+  if (size == "SLURM_STEP_NUM_TASKS" && is_set("SLURM_PTY_PORT")) return false;
+  return size != "WORLD_SIZE" || is_set(launcher.rank);
+}
+
+}  // namespace
+
+bool is_launcher_variable(std::string_view name) {
+  const auto is_its = [&](const Launcher& it) { return name == it.rank || name == it.size; };
+  return name.starts_with("PMIX_") || name == "SLURM_PTY_PORT" ||
+         std::ranges::any_of(kLaunchers, is_its) ||
+         std::ranges::find(kRanksWithNoJobSize, name) != kRanksWithNoJobSize.end();
+}
+
+std::string launcher_marks() {
+  std::string marks;
+  const auto add = [&](const char* variable) {
+    if (is_set(variable)) marks += fmt::format("{}:{};", variable, std::getenv(variable));
+  };
+  add("PMIX_NAMESPACE");
+  for (const Launcher& launcher : kLaunchers) {
+    if (!speaks_for_several(launcher)) continue;
+    add(launcher.rank);
+    add(launcher.size);
+  }
+  std::ranges::for_each(kRanksWithNoJobSize, add);
+  return marks;
+}
+
+void refuse_to_be_one_of_several_tasks() {
+  const auto refuse_rank = [](const char* variable) {
+    throw Error("this is task {} ({}) of a launcher that offers no PMIx; {}N`",
+                std::getenv(variable), variable, kRemedy);
+  };
+  for (const Launcher& launcher : kLaunchers) {
+    if (!speaks_for_several(launcher)) continue;
+    if (const int tasks = number_in(launcher.size).value_or(1); tasks > 1) {
+      throw Error("this is one of {} tasks ({}) of a launcher that offers no PMIx; {}{}`", tasks,
+                  launcher.size, kRemedy, tasks);
+    }
+    if (!is_set(launcher.size) && number_in(launcher.rank) > 0) refuse_rank(launcher.rank);
+  }
+  if (number_in("PMI_SIZE") == 1) return;
+  for (const char* variable : kRanksWithNoJobSize) {
+    if (is_set(variable)) refuse_rank(variable);
+  }
+}
+
+void refuse_to_be_task_of(const Ancestor& parent) {
+  const std::string name = parent.name.substr(0, parent.name.find('.'));
+  if (std::ranges::find(kDaemons, name) == kDaemons.end()) return;
+  if (parent.title().find(".batch]") != std::string::npos) return;
+  throw Error(
+      "{} has started this task, and a wrapper has cleared the variables that name its job; let "
+      "the wrapper keep those that start with PMIX_, or start the program with oshrun",
+      parent.name);
+}
+
+}  // namespace pgas

@@ -1,0 +1,195 @@
+#include "bootstrap/pmix/client.hpp"
+
+#include <pmix.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <memory>
+#include <optional>
+#include <sstream>
+
+#include "core/error.hpp"
+#include "core/os/foreign_threads.hpp"
+#include "core/os/imports.hpp"
+#include "core/os/thread.hpp"
+
+namespace pgas::pmix {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Thousands of hosts may be asking the same one.
+constexpr auto kPatienceWithAnotherHost = 60s;
+constexpr auto kPatienceWhenLeaving = 2s;
+
+#if PMIX_VERSION_MAJOR >= 4
+constexpr pmix_status_t kLostConnection = PMIX_ERR_LOST_CONNECTION;
+#else
+constexpr pmix_status_t kLostConnection = PMIX_ERR_LOST_CONNECTION_TO_SERVER;
+#endif
+
+// An event handler gets no pointer of ours. Never freed, as events may come during exit.
+const std::function<void()>* on_launcher_lost = nullptr;
+
+struct Release {
+  void operator()(pmix_value_t* value) const noexcept { PMIX_VALUE_RELEASE(value); }
+};
+using Value = std::unique_ptr<pmix_value_t, Release>;
+
+void succeed(pmix_status_t status, std::string_view action) {
+  if (status != PMIX_SUCCESS) throw Error("cannot {}: {}", action, PMIx_Error_string(status));
+}
+
+pmix_proc_t process(const std::string& job, pmix_rank_t rank) {
+  pmix_proc_t process{};
+  job.copy(process.nspace, PMIX_MAX_NSLEN);
+  process.rank = rank;
+  return process;
+}
+
+Value value_of(const pmix_proc_t& owner, const std::string& key, pmix_data_type_t type) {
+  pmix_value_t* found = nullptr;
+  const pmix_status_t status = PMIx_Get(&owner, key.c_str(), nullptr, 0, &found);
+  Value value(found);
+  const std::string whose =
+      owner.rank == PMIX_RANK_WILDCARD ? "the job" : fmt::format("PE {}", owner.rank);
+  succeed(status == PMIX_SUCCESS && value->type != type ? PMIX_ERR_TYPE_MISMATCH : status,
+          fmt::format("get {} of {} from the launcher", key, whose));
+  return value;
+}
+
+// Launchers heed PMIX_TIMEOUT for few calls, so a call that may never return gets a thread that can
+// be left behind. `call` must own all that it uses.
+template <class Call>
+auto within(std::chrono::milliseconds limit, Call call) -> std::optional<decltype(call())> {
+  const auto task = std::make_shared<std::packaged_task<decltype(call())()>>(std::move(call));
+  auto result = task->get_future();
+  Thread thread = start_thread("pgas/pmix", [task] { (*task)(); });
+  // Counted in slices, as the clock also runs while this PE is stopped.
+  for (constexpr auto kSlice = 100ms; limit > 0ms; limit -= kSlice) {
+    if (result.wait_for(kSlice) == std::future_status::ready) return result.get();
+  }
+  thread.detach();
+  return std::nullopt;
+}
+
+// As within(), for a PE that is leaving. With no thread to be had, the call is left out.
+template <class Call>
+bool succeeds_within(std::chrono::milliseconds limit, Call call) noexcept try {
+  return within(limit, std::move(call)) == PMIX_SUCCESS;
+} catch (const std::exception&) {
+  return false;
+}
+
+// Under Slurm 22.05 a fence that collects no data does not wait for other hosts.
+pmix_status_t fence_in(const std::string& job) {
+  pmix_info_t collect{};
+  std::string_view(PMIX_COLLECT_DATA).copy(collect.key, PMIX_MAX_KEYLEN);
+  collect.value.type = PMIX_BOOL;
+  collect.value.data.flag = job.starts_with("slurm.pmix.");
+  return PMIx_Fence(nullptr, 0, &collect, 1);
+}
+
+void on_event(size_t /*handler*/, pmix_status_t /*event*/, const pmix_proc_t* /*source*/,
+              pmix_info_t* /*details*/, size_t /*count*/, pmix_info_t* /*results*/,
+              size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
+              void* done_argument) {
+  (*on_launcher_lost)();
+  // An MPI in this process may want to hear of it too.
+  if (done != nullptr) done(PMIX_SUCCESS, nullptr, 0, nullptr, nullptr, done_argument);
+}
+
+// Open MPI 5 leaves out its own PMIx_Init if PMIx is already open, and then fails, as it has not
+// learnt its rank. PMIx counts the calls, so a second one is right.
+int deny_once_that_pmix_is_open() noexcept {
+  static constinit std::atomic_flag asked;
+  return asked.test_and_set() ? PMIx_Initialized() : 0;
+}
+
+}  // namespace
+
+Client::Client(std::function<void()> launcher_lost) {
+  const ForeignThreadScope for_its_threads("libpmix");
+  if (PMIx_Initialized() == 0) {
+    redirect_import("libmpi.", "PMIx_Initialized",
+                    reinterpret_cast<void*>(deny_once_that_pmix_is_open));
+  }
+  pmix_proc_t self{};
+  succeed(PMIx_Init(&self, nullptr, 0), "reach the PMIx launcher that started this program");
+  job_ = self.nspace;
+  rank_ = static_cast<int>(self.rank);
+
+  on_launcher_lost = new std::function(std::move(launcher_lost));
+  pmix_status_t event = kLostConnection;
+  // Before PMIx 4, only the callback tells the status. It owns the promise, which it may still be
+  // using when this thread has gone on.
+  using Promise = std::promise<std::pair<pmix_status_t, pid_t>>;
+  const auto on_registered = [](pmix_status_t status, size_t /*handler*/, void* promise) {
+    std::unique_ptr<Promise>(static_cast<Promise*>(promise))->set_value({status, gettid()});
+  };
+  auto promise = std::make_unique<Promise>();
+  auto registered = promise->get_future();
+  PMIx_Register_event_handler(&event, 1, nullptr, 0, on_event, on_registered, promise.release());
+  const auto [status, thread] = registered.get();
+  succeed(status, "listen to the launcher");
+  thread_ = thread;
+}
+
+int Client::job_size() const {
+  return static_cast<int>(
+      value_of(process(job_, PMIX_RANK_WILDCARD), PMIX_JOB_SIZE, PMIX_UINT32)->data.uint32);
+}
+
+std::vector<int> Client::local_ranks() const {
+  std::istringstream list(
+      value_of(process(job_, PMIX_RANK_WILDCARD), PMIX_LOCAL_PEERS, PMIX_STRING)->data.string);
+  std::vector<int> ranks;
+  for (std::string rank; std::getline(list, rank, ',');) ranks.push_back(std::stoi(rank));
+  std::ranges::sort(ranks);
+  return ranks;
+}
+
+// Slurm and Open MPI 4 do not tell PMIX_NODEID of other hosts' ranks.
+std::string Client::host_of(int rank) const {
+  return value_of(process(job_, static_cast<pmix_rank_t>(rank)), PMIX_HOSTNAME, PMIX_STRING)
+      ->data.string;
+}
+
+void Client::put(const std::string& key, std::span<const std::byte> bytes) const {
+  pmix_value_t value{};
+  value.type = PMIX_BYTE_OBJECT;
+  value.data.bo = {reinterpret_cast<char*>(const_cast<std::byte*>(bytes.data())), bytes.size()};
+  const std::string action = fmt::format("give {} to the launcher", key);
+  succeed(PMIx_Put(PMIX_GLOBAL, key.c_str(), &value), action);
+  succeed(PMIx_Commit(), action);
+}
+
+std::vector<std::byte> Client::get(int rank, const std::string& key) const {
+  const auto value =
+      within(kPatienceWithAnotherHost, [owner = process(job_, static_cast<pmix_rank_t>(rank)),
+                                        key] { return value_of(owner, key, PMIX_BYTE_OBJECT); });
+  if (!value) {
+    throw Error("the launcher has not reached PE {} in {} s; its host may be down or cut off", rank,
+                kPatienceWithAnotherHost.count());
+  }
+  const auto bytes = std::as_bytes(std::span((*value)->data.bo.bytes, (*value)->data.bo.size));
+  return {bytes.begin(), bytes.end()};
+}
+
+void Client::fence() const { succeed(fence_in(job_), "meet the other PEs through the launcher"); }
+
+bool Client::fence_within(std::chrono::milliseconds limit) const noexcept {
+  return succeeds_within(limit, [job = job_] { return fence_in(job); });
+}
+
+void Client::abort_job(int status, const std::string& reason) const noexcept {
+  succeeds_within(kPatienceWhenLeaving,
+                  [=] { return PMIx_Abort(status, reason.c_str(), nullptr, 0); });
+}
+
+void Client::finalize() const noexcept {
+  succeeds_within(kPatienceWhenLeaving, [] { return PMIx_Finalize(nullptr, 0); });
+}
+
+}  // namespace pgas::pmix

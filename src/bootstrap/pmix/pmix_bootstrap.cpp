@@ -1,0 +1,112 @@
+// The bootstrap of a job under a PMIx launcher: srun --mpi=pmix, prterun or Open MPI's mpirun.
+#include "bootstrap/bootstrap.hpp"
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "core/os/thread.hpp"
+#include "bootstrap/pmix/client.hpp"
+
+namespace pgas::pmix {
+namespace {
+
+using namespace std::chrono_literals;
+
+// After a failure PEs only flush their output.
+constexpr auto kTimeToFlush = 700ms;
+
+class PmixBootstrap final : public Bootstrap {
+ public:
+  explicit PmixBootstrap(EndingHandler on_ending)
+      : on_ending_(std::move(on_ending)),
+        client_([this] { outlive_launcher(); }),
+        n_pes_(client_.job_size()) {}
+
+  int pe() const noexcept override { return client_.rank(); }
+  int n_pes() const noexcept override { return n_pes_; }
+  std::vector<int> host_pes() const override { return client_.local_ranks(); }
+  std::string host_of(int pe) const override { return client_.host_of(pe); }
+
+  void begin() override {
+    ++inits_;
+    needed_ = true;
+  }
+  void publish(Topic topic, std::span<const std::byte> bytes) override {
+    client_.put(key_of(topic), bytes);
+  }
+  void meet() override { client_.fence(); }
+  std::vector<std::byte> look_up(int pe, Topic topic) const override {
+    return client_.get(pe, key_of(topic));
+  }
+  void finish() override {
+    meet();
+    needed_ = false;
+  }
+
+  Ending end_job(Ending ending) noexcept override {
+    Ending first;
+    return ending_.compare_exchange_strong(first, ending) ? ending : first;
+  }
+
+  // PMIx's events would do that, but Slurm does not carry them, and they can hang Open MPI 4.
+  bool tells_pes_of_endings() const noexcept override { return false; }
+
+  std::optional<pid_t> library_thread() const noexcept override { return client_.thread(); }
+
+  // PMIx stays open until now, as launchers do not let a rank come back. They take an exit with
+  // no PMIx_Finalize for a failure, and end the job.
+  void depart() noexcept override {
+    if (departed_.exchange(true)) return;
+    const Ending ending = ending_;
+    if (ending.kind == Ending::Kind::kFailure) {
+      // The launcher prints each abort, so the PE that failed goes first.
+      std::this_thread::sleep_for(ending.pe == pe() ? kTimeToFlush : 3 * kTimeToFlush);
+      client_.abort_job(ending.status, fmt::format("pgas: PE {} ended the job", ending.pe));
+    } else if (ending.kind == Ending::Kind::kGlobalExit) {
+      leave_together(ending);
+    } else if (!needed_ || n_pes_ == 1) {
+      client_.finalize();
+    }
+  }
+
+ private:
+  // Launchers keep what they have fetched, so each init has keys of its own.
+  std::string key_of(Topic topic) const {
+    return fmt::format("pgas.{}.{}", inits_, static_cast<int>(topic));
+  }
+
+  void outlive_launcher() {
+    if (departed_.exchange(true)) return;
+    report(presumed_pe(), "the launcher has gone, and so this PE goes too");
+    const Ending ending = end_job({.kind = Ending::Kind::kFailure, .status = EXIT_FAILURE});
+    start_thread("pgas/watch", [=, this] { on_ending_(ending); }).detach();
+  }
+
+  // The first to exit with a status other than 0 has the launcher kill the rest, so all wait for
+  // all. If some do not come, the launcher must do the killing after all.
+  void leave_together(Ending ending) const noexcept {
+    if (client_.fence_within(kTimeToExitAtMost)) return client_.finalize();
+    client_.abort_job(ending.status != 0 ? ending.status : 128 + SIGKILL,
+                      fmt::format("pgas: PE {} called shmem_global_exit", ending.pe));
+  }
+
+  EndingHandler on_ending_;
+  alignas(uint64_t) std::atomic<Ending> ending_{Ending{}};
+  std::atomic<bool> needed_ = false;
+  std::atomic<bool> departed_ = false;
+  Client client_;
+  int n_pes_;
+  unsigned inits_ = 0;
+};
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] Bootstrap* pgas_join_launcher(
+    Bootstrap::EndingHandler on_ending) {
+  return new PmixBootstrap(std::move(on_ending));
+}
+static_assert(std::is_same_v<decltype(pgas_join_launcher), JoinLauncher>);
+
+}  // namespace pgas::pmix

@@ -1,0 +1,26 @@
+// The files that PGAS_PROFILE and PGAS_TRACE name.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/os/file.hpp"
+#include "core/config/settings.hpp"
+
+namespace pgas {
+
+// Throws unless each could be written. It changes no file, and leaves none.
+void require_writable_reports(const Settings& settings);
+
+class ReportFile {
+ public:
+  explicit ReportFile(std::string path);
+
+  void write(std::string_view text) const;
+
+ private:
+  std::string path_;
+  File file_;
+};
+
+}  // namespace pgas

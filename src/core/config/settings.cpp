@@ -1,0 +1,308 @@
+#include "core/config/settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+#include "core/config/values.hpp"
+
+namespace pgas {
+namespace {
+
+struct Setting {
+  const char* name;
+  const char* old_name = nullptr;
+  // Returns false for a value that is not accepted.
+  bool (*parse)(std::string_view text, Settings& settings);
+  const char* accepted;
+  const char* default_text = nullptr;  // Parsed as a user's value is. Null means unset.
+  const char* help;
+};
+
+template <auto Field, auto Parse>
+bool into(std::string_view text, Settings& settings) {
+  const auto value = Parse(text);
+  // NOLINTNEXTLINE(bugprone-optional-value-conversion): only some of the fields are optional.
+  if (value) settings.*Field = *value;
+  return value.has_value();
+}
+
+std::optional<bool> parse_presence(std::string_view /*text*/) { return true; }
+
+// The words are in the order of the enumeration.
+template <class Choice>
+std::optional<Choice> parse_choice(std::string_view text,
+                                   std::initializer_list<std::string_view> words) {
+  const auto* found = std::ranges::find(words, lowercase(trimmed(text)));
+  return found != words.end() ? std::optional(static_cast<Choice>(found - words.begin()))
+                              : std::nullopt;
+}
+
+auto parse_transport(std::string_view text) {
+  return parse_choice<TransportChoice>(text, {"auto", "verbs", "ucx"});
+}
+auto parse_atomics(std::string_view text) {
+  return parse_choice<AtomicsChoice>(text, {"auto", "nic", "cpu"});
+}
+
+std::optional<int> parse_count(std::string_view text) {
+  const auto count = parse_integer(text);
+  return count > 0 ? count : std::nullopt;
+}
+
+std::optional<std::string> parse_name(std::string_view text) {
+  const std::string_view name = trimmed(text);
+  if (name.empty()) return std::nullopt;
+  return lowercase(name) == "auto" ? "auto" : std::string(name);
+}
+
+std::optional<ShuffleChoice> parse_shuffle(std::string_view text) {
+  if (const auto seed = parse_integer(text); seed >= 0) return ShuffleChoice{true, seed};
+  const auto wanted = parse_switch(text);
+  return wanted ? std::optional(ShuffleChoice{*wanted, std::nullopt}) : std::nullopt;
+}
+
+std::optional<std::string> parse_path(std::string_view text) {
+  return trimmed(text).empty() ? std::nullopt : std::optional(std::string(text));
+}
+
+template <size_t Least, size_t Most = SIZE_MAX>
+std::optional<size_t> parse_size_within(std::string_view text) {
+  const auto size = parse_size(text);
+  return size && *size >= Least && *size <= Most ? size : std::nullopt;
+}
+
+constexpr const char* kAnything = "any value, even 0";
+constexpr const char* kSize = "a number of bytes, with an optional k, m, g or t: 512m, 1.5G";
+
+constexpr std::array kSettings = {
+    Setting{
+        .name = "SHMEM_SYMMETRIC_SIZE",
+        .old_name = "SMA_SYMMETRIC_SIZE",
+        .parse = into<&Settings::symmetric_size, parse_size>,
+        .accepted = kSize,
+        .help = "The most that each PE's symmetric heap may grow to; equal on all PEs. Unset, both "
+                "heaps of all PEs on a host share one budget: the memory that is available, less a "
+                "reserve.",
+    },
+    Setting{
+        .name = "SHMEM_VERSION",
+        .old_name = "SMA_VERSION",
+        .parse = into<&Settings::print_version, parse_presence>,
+        .accepted = kAnything,
+        .help = "Print the library's version at start-up.",
+    },
+    Setting{
+        .name = "SHMEM_INFO",
+        .old_name = "SMA_INFO",
+        .parse = into<&Settings::print_info, parse_presence>,
+        .accepted = kAnything,
+        .help = "Print every setting at start-up.",
+    },
+    Setting{
+        .name = "SHMEM_DEBUG",
+        .old_name = "SMA_DEBUG",
+        .parse = into<&Settings::debug, parse_presence>,
+        .accepted = kAnything,
+        .help = "Have each PE say how large its heap may grow and how it reaches the others.",
+    },
+    Setting{
+        .name = "PGAS_MAP_GLOBALS",
+        .parse = into<&Settings::map_globals, parse_switch>,
+        .accepted = "yes or no",
+        .default_text = "yes",
+        .help = "Move global variables into shared memory. With no, they stay where they are and a "
+                "thread serves them to other PEs, which is far slower.",
+    },
+    Setting{
+        .name = "PGAS_HUGE_PAGES",
+        .parse = into<&Settings::huge_pages, parse_switch>,
+        .accepted = "yes or no",
+        .default_text = "yes",
+        .help = "Have a thread turn the fully used parts of a large heap into huge pages. It needs "
+                "Linux 6.1.",
+    },
+    Setting{
+        .name = "PGAS_TRANSPORT",
+        .parse = into<&Settings::transport, parse_transport>,
+        .accepted = "auto, verbs or ucx",
+        .default_text = "auto",
+        .help =
+            "What carries traffic between nodes; equal on all PEs. With auto, a job of one node "
+            "uses nothing. Others use verbs if every PE has a usable RDMA port, and else UCX.",
+    },
+    Setting{
+        .name = "PGAS_PES_PER_NODE",
+        .parse = into<&Settings::pes_per_node, parse_count>,
+        .accepted = "a number from 1",
+        .help =
+            "Treat each run of this many PEs on a host as a node; equal on all PEs. With 1, all "
+            "traffic goes to the network. Unset, a host is one node.",
+    },
+    Setting{
+        .name = "PGAS_ATOMICS",
+        .parse = into<&Settings::atomics, parse_atomics>,
+        .accepted = "auto, nic or cpu",
+        .default_text = "auto",
+        .help =
+            "Who performs 64-bit atomics in a job of several nodes: the target's adapter, or its "
+            "node's CPUs; equal on all PEs. With auto, the adapter if the job uses verbs and all "
+            "have atomics.",
+    },
+    Setting{
+        .name = "PGAS_VERBS_DEVICE",
+        .parse = into<&Settings::verbs_device, parse_name>,
+        .accepted = "auto, a device such as mlx5_0, or a port such as mlx5_0:1",
+        .default_text = "auto",
+        .help =
+            "The RDMA port to use. With auto, the nearest that is active and has an IP address.",
+    },
+    Setting{
+        .name = "PGAS_VERBS_RECEIVES",
+        .parse = into<&Settings::verbs_receives, parse_size_within<16, kMiB>>,
+        .accepted = "a number from 16 to 1048576",
+        .default_text = "1024",
+        .help = "The depth of the one receive queue that all of a PE's connections share.",
+    },
+    Setting{
+        .name = "PGAS_AM_MAILBOX_SIZE",
+        .parse = into<&Settings::mailbox_bytes, parse_size_within<4 * kKiB, kGiB>>,
+        .accepted = "a size from 4k to 1g",
+        .help =
+            "Bytes of credit that each sender has at each receiver; equal on all PEs. Unset, it "
+            "is 128k for up to 32 PEs, and falls to 8k from 512 PEs on.",
+    },
+    Setting{
+        .name = "PGAS_AM_EAGER_LIMIT",
+        .parse = into<&Settings::eager_limit, parse_size>,
+        .accepted = "a size from 0",
+        .default_text = "16k",
+        .help = "The largest payload that travels inside a mailbox. It is cut down to a quarter of "
+                "the mailbox, less 144 bytes.",
+    },
+    Setting{
+        .name = "PGAS_AM_DOORBELLS",
+        .parse = into<&Settings::doorbells, parse_size_within<1, kMiB>>,
+        .accepted = "a number from 1 to 1048576",
+        .default_text = "256",
+        .help = "How many senders can ring a receiver at once before it must scan all mailboxes; "
+                "equal on all PEs.",
+    },
+    Setting{
+        .name = "PGAS_AM_FRAGMENT_SIZE",
+        .parse = into<&Settings::fragment_bytes, parse_size_within<1>>,
+        .accepted = "a size from 1",
+        .default_text = "1m",
+        .help = "The largest single read of a payload that is above the eager limit.",
+    },
+    Setting{
+        .name = "PGAS_AM_BACKLOG",
+        .parse = into<&Settings::backlog_bytes, parse_size>,
+        .accepted = "a size from 0",
+        .default_text = "16m",
+        .help = "Bytes of waiting messages that a PE holds before it slows its senders.",
+    },
+    Setting{
+        .name = "PGAS_CHECK",
+        .parse = into<&Settings::check, parse_switch>,
+        .accepted = "yes or no",
+        .default_text = "no",
+        .help = "Stop at the first misuse or deadlock, and say where it is; equal on all PEs.",
+    },
+    Setting{
+        .name = "PGAS_SHUFFLE",
+        .parse = into<&Settings::shuffle, parse_shuffle>,
+        .accepted = "yes, no, or a seed from 0 to 2147483647",
+        .default_text = "no",
+        .help = "Deliver puts and atomics as late and as far out of order as the standard allows; "
+                "equal on all PEs. With yes, the seed is new for each run.",
+    },
+    Setting{
+        .name = "PGAS_PROFILE",
+        .parse = into<&Settings::profile, parse_path>,
+        .accepted = "the path of a file",
+        .help = "Write a profile of the job there, as one HTML page; equal on all PEs.",
+    },
+    Setting{
+        .name = "PGAS_TRACE",
+        .parse = into<&Settings::trace, parse_path>,
+        .accepted = "the path of a file",
+        .help = "Write a trace of the job there, as JSON for Perfetto; equal on all PEs.",
+    },
+};
+
+struct Given {
+  const char* name;
+  const char* text;
+};
+
+Given given(const Setting& setting, const Environment& environment) {
+  for (const char* name : {setting.name, setting.old_name}) {
+    if (const char* text = name != nullptr ? environment(name) : nullptr) return {name, text};
+  }
+  return {setting.name, setting.default_text};
+}
+
+const char* or_unset(const char* text) { return text != nullptr ? text : "unset"; }
+
+}  // namespace
+
+Settings read_settings(const Environment& environment) {
+  Settings settings;
+  for (const Setting& setting : kSettings) {
+    const auto [name, text] = given(setting, environment);
+    if (text != nullptr && !setting.parse(text, settings)) {
+      throw Error("{}={:?} is not valid; it takes {}", name, text, setting.accepted);
+    }
+  }
+  return settings;
+}
+
+Settings read_settings() { return read_settings(std::getenv); }
+
+std::vector<std::string> misspelt_settings(const char* const* entries) {
+  std::vector<std::string> warnings;
+  for (; entries != nullptr && *entries != nullptr; ++entries) {
+    const std::string_view entry = *entries;
+    const std::string_view name = entry.substr(0, entry.find('='));
+    if (!name.starts_with("PGAS_")) continue;
+    const Setting& nearest = *std::ranges::min_element(kSettings, {}, [&](const Setting& setting) {
+      return edit_distance(lowercase(name), lowercase(setting.name));
+    });
+    if (name != nearest.name) {
+      warnings.push_back(fmt::format("{} is not a setting and has no effect; did you mean {}?",
+                                     name, nearest.name));
+    }
+  }
+  return warnings;
+}
+
+std::string describe_settings() {
+  std::string text;
+  for (const Setting& setting : kSettings) {
+    text += fmt::format("  {} = {}\n      {}\n      Takes {}.\n", setting.name,
+                        or_unset(given(setting, std::getenv).text), setting.help, setting.accepted);
+  }
+  return text;
+}
+
+std::string settings_page() {
+  std::string page =
+      "# Settings\n\n"
+      "<!-- Written by `oshinfo --settings-page` from the table in src/core/config/settings.cpp. -->\n\n"
+      "Settings are environment variables, and no job needs any. `oshinfo` shows their present\n"
+      "values. Letter case and spaces around a value do not matter. A bad value stops the job, "
+      "and\n"
+      "an unknown `PGAS_` name gets a warning. Each `SHMEM_` name also has its deprecated `SMA_`\n"
+      "form, which counts only if the other is unset.\n\n"
+      "| Name | Default | Takes | Meaning |\n|---|---|---|---|\n";
+  for (const Setting& setting : kSettings) {
+    page += fmt::format("| `{}` | {} | {} | {} |\n", setting.name, or_unset(setting.default_text),
+                        setting.accepted, setting.help);
+  }
+  return page;
+}
+
+}  // namespace pgas

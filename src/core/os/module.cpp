@@ -1,0 +1,35 @@
+#include "core/os/module.hpp"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+
+#include "core/error.hpp"
+#include "core/os/foreign_threads.hpp"
+#include "core/os/limits.hpp"
+
+namespace pgas {
+namespace {
+
+// Modules lie beside the library, so a prefix can move. The name has the version, as the two share
+// C++ types.
+std::filesystem::path path_of(std::string_view name) {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&path_of), &library);
+  return std::filesystem::path(library.dli_fname).parent_path() / "pgas" /
+         fmt::format("{}-{}.so", name, PGAS_VERSION);
+}
+
+}  // namespace
+
+void* load_module(std::string_view name, const char* entry, std::string_view remedy) {
+  const ForeignThreadScope for_its_threads;  // UCX starts one as it is loaded.
+  // Never closed: its libraries keep state for the life of the process.
+  void* module = dlopen(path_of(name).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* found = module != nullptr ? dlsym(module, entry) : nullptr;
+  if (found != nullptr) return found;
+  throw Error("cannot load the {} module: {}; {}", name, dlerror(),
+              is_short_of_mappings() ? explain_mapping_limit() : std::string(remedy));
+}
+
+}  // namespace pgas

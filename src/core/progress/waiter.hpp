@@ -1,0 +1,225 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "core/progress/wake_word.hpp"
+
+namespace pgas {
+
+// The work that a waiting thread does meanwhile. Each call returns whether anything happened.
+class Progress {
+ public:
+  // Moves transports, credits and FINs. It never runs the program's code, and never waits.
+  virtual bool poll() = 0;
+  // Polls, then runs handlers.
+  virtual bool dispatch() { return poll(); }
+
+ protected:
+  ~Progress() = default;
+};
+
+// The one routine that waits: it polls, spins briefly, yields, then sleeps on the PE's wake word.
+class Waiter {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // Each call comes from the thread that waits.
+  class Observer {
+   public:
+    // Around each stretch in which a wait finds nothing to do.
+    virtual void begin_idling() noexcept = 0;
+    virtual void end_idling() noexcept = 0;
+
+   protected:
+    ~Observer() = default;
+  };
+
+  // Likewise, and for until() alone, once it has had nothing to do for long enough to sleep.
+  class StallObserver {
+   public:
+    // After each fruitless round, and at the end of the wait.
+    virtual void keep_waiting() = 0;
+    virtual void stop_waiting() noexcept = 0;
+
+   protected:
+    ~StallObserver() = default;
+  };
+
+  // A plain store wakes nobody, so no sleep is longer than this.
+  static constexpr std::chrono::milliseconds kLongestSleep{10};
+
+  // A crowded PE shares its cores or its CPU quota with other PEs, so spinning would only keep them
+  // out. `check_job` runs on every round after the spinning, and does not return if the job is
+  // over. `run_other_tasks` runs on every idle round, and returns true to keep the thread from
+  // sleeping.
+  Waiter(WakeWord& wake_word, bool crowded, void (*check_job)() = nullptr,
+         bool (*run_other_tasks)() = nullptr) noexcept
+      : wake_word_(wake_word),
+        crowded_(crowded),
+        check_job_(check_job),
+        run_other_tasks_(run_other_tasks) {}
+
+  // Other threads may be waiting, and may call it at once.
+  void install(Progress* progress) noexcept {
+    progress_.store(progress, std::memory_order_release);
+  }
+  Progress* installed() const noexcept { return progress_.load(std::memory_order_acquire); }
+
+  // Likewise, and for work beside that, which only dispatch() does.
+  void dispatch_also(Progress* progress) noexcept {
+    also_.store(progress, std::memory_order_release);
+  }
+
+  // These three only while no thread waits.
+  void show_stalls_to(StallObserver* observer) noexcept { stall_observer_ = observer; }
+  void show_to(Observer* observer) noexcept { observer_ = observer; }
+  void before_sleeping(std::function<void()> prepare) noexcept { prepare_ = std::move(prepare); }
+
+  // The first half of a sleep, as in WakeWord.
+  WakeWord::Ticket arm() const {
+    const WakeWord::Ticket ticket = wake_word_.arm();
+    if (prepare_) prepare_();
+    return ticket;
+  }
+
+  bool crowded() const noexcept { return crowded_; }
+  WakeWord& wake_word() const noexcept { return wake_word_; }
+
+  // Waits for another PE's program, and so runs handlers, even if there is no need to wait.
+  // Like the others, it stops calling `ready` once that has returned true.
+  template <class Ready>
+  void until(Ready ready) {
+    repeat(
+        Aim::kProgram, [this] { return dispatch(); }, ready);
+  }
+
+  // Waits for something that needs no handler to run.
+  template <class Ready>
+  void poll_until(Ready ready) {
+    if (!ready())
+      repeat(
+          Aim::kLibrary, [this] { return poll(); }, ready);
+  }
+
+  // One round of until(), for a test that the program is likely to repeat.
+  template <class Ready>
+  bool test(Ready ready) {
+    const bool moved = dispatch();
+    if (ready()) return true;
+    if (!moved) give_way();
+    return false;
+  }
+
+  // Waits a moment at most, does no other work, and returns whether `ready` came true.
+  template <class Ready>
+  bool spin_until(Ready ready, int spins) const {
+    for (; !ready(); --spins) {
+      if (crowded_ || spins == 0) return false;
+      relax();
+    }
+    return true;
+  }
+
+  // The work of one round of until(). Returns whether anything happened.
+  bool dispatch() const {
+    Progress* progress = installed();
+    bool moved = progress != nullptr && progress->dispatch();
+    if (Progress* also = also_.load(std::memory_order_acquire)) [[unlikely]]
+      moved |= also->dispatch();
+    return moved;
+  }
+
+  void give_way() const noexcept {
+    if (crowded_) yield();
+  }
+
+ private:
+  static constexpr int kSpins = 1000;
+
+  // Who must act to end a wait.
+  enum class Aim : uint8_t { kProgram, kLibrary };
+
+  class Backoff {
+   public:
+    Backoff(const Waiter& waiter, Aim aim) noexcept : waiter_(waiter), aim_(aim) { reset(); }
+    Backoff(const Backoff&) = delete;
+    Backoff& operator=(const Backoff&) = delete;
+    ~Backoff() {
+      end_idling();
+      if (shown_waiting_) [[unlikely]]
+        waiter_.stall_observer_->stop_waiting();
+    }
+
+    void reset() noexcept {
+      end_idling();
+      spins_ = waiter_.crowded_ ? 0 : kSpins;
+      idle_since_.reset();
+      ticket_.reset();
+    }
+
+    void pause() {
+      if (waiter_.run_other_tasks_ != nullptr && waiter_.run_other_tasks_()) return stay_awake();
+      if (waiter_.observer_ != nullptr && !std::exchange(shown_idling_, true)) [[unlikely]]
+        waiter_.observer_->begin_idling();
+      if (spins_ == 0) return yield_or_sleep();
+      --spins_;
+      relax();
+    }
+
+   private:
+    void yield_or_sleep();
+    void stay_awake();
+    void end_idling() noexcept {
+      if (std::exchange(shown_idling_, false)) [[unlikely]]
+        waiter_.observer_->end_idling();
+    }
+
+    const Waiter& waiter_;
+    Aim aim_;
+    bool shown_idling_ = false;
+    bool shown_waiting_ = false;
+    int spins_ = 0;
+    std::optional<Clock::time_point> idle_since_;
+    std::optional<WakeWord::Ticket> ticket_;
+  };
+
+  template <class Work, class Ready>
+  void repeat(Aim aim, Work work, Ready& ready) {
+    for (Backoff backoff(*this, aim);;) {
+      const bool moved = work();
+      if (ready()) return;
+      moved ? backoff.reset() : backoff.pause();
+    }
+  }
+
+  bool poll() const {
+    Progress* progress = installed();
+    return progress != nullptr && progress->poll();
+  }
+
+  static void relax() noexcept {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+  }
+
+  static void yield() noexcept;
+
+  WakeWord& wake_word_;
+  bool crowded_;
+  void (*check_job_)();
+  bool (*run_other_tasks_)();
+  std::function<void()> prepare_;
+  Observer* observer_ = nullptr;
+  StallObserver* stall_observer_ = nullptr;
+  std::atomic<Progress*> progress_ = nullptr;
+  std::atomic<Progress*> also_ = nullptr;
+};
+
+}  // namespace pgas

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+#include "rma/router.hpp"
+
+namespace pgas::coll {
+
+// A view of one of the program's locks: a queue lock (Mellor-Crummey and Scott) in a symmetric
+// 64-bit word that is zero while the lock is free. Waiters are served in order of arrival, and
+// each watches only its own memory.
+//
+// The first half of the word, on one PE, names the last in the queue. The second half, on each
+// PE, is that PE's place in it.
+class Lock {
+ public:
+  Lock(Router& router, Location word) noexcept;
+
+  // To acquire it, join the queue, and then wait behind the PE that this returns, if any.
+  std::optional<int> join_queue();
+  void await_turn(std::optional<int> ahead);
+
+  bool try_acquire();
+  void release();
+
+ private:
+  const void* address() const noexcept { return router_.addresses().local(tail_); }
+  std::atomic_ref<uint32_t> own_place() const noexcept;
+  bool take_place() const noexcept;
+
+  Router& router_;
+  Location tail_;
+  Location place_;
+  int home_;
+  uint32_t ticket_;  // This PE's number plus one, as zero means nobody.
+};
+
+}  // namespace pgas::coll

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <sched.h>
+
+#include <optional>
+#include <vector>
+
+#include "am/layout.hpp"
+#include "net/adapter.hpp"
+#include "bootstrap/bootstrap.hpp"
+#include "core/placement.hpp"
+#include "core/config/settings.hpp"
+#include "runtime/backend.hpp"
+#include "shm/file_exchange.hpp"
+#include "shm/node_memory.hpp"
+
+namespace pgas {
+
+// What the PEs tell each other at start-up, checked and boiled down.
+struct Roster {
+  // What this PE brings.
+  struct Own {
+    const Settings& settings;
+    const am::Plan& messages;
+    shm::FileExchange::Address node_address;
+    const Backend& backend;
+  };
+
+  // Collective. Throws if the PEs differ where they must not.
+  static Roster gather(Bootstrap& bootstrap, const Own& own);
+
+  // Known before anything is exchanged.
+  static PeSet own_node(const Bootstrap& bootstrap, const Settings& settings);
+
+  // Whether `pe` runs this PE's executable. It may have to ask another host.
+  static bool runs_our_executable(const Bootstrap& bootstrap, int pe);
+
+  std::vector<int> node_pes() const;
+
+  std::vector<shm::NodeMemory::Member> node;
+  Placement placement;
+  std::optional<int> pe_that_lacks_verbs;
+  AtomicReach atomic_reach;  // The least of all adapters'.
+  size_t heap_capacity;
+  size_t local_capacity;
+  size_t node_budget;  // For the heaps of this node's PEs together.
+  cpu_set_t cpus;      // All that the PEs of this host may run on.
+  bool crowded;        // The host has more PEs than that, or than its CPU quota can keep running.
+  bool one_executable;
+};
+
+}  // namespace pgas

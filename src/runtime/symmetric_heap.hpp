@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "coll/team.hpp"
+#include "memory/arena.hpp"
+
+namespace pgas {
+
+// The symmetric heap. Every call is collective over the world, with the standard's barriers.
+// Allocation fails, with null, on all PEs or on none.
+class Heap {
+ public:
+  // Is called when the heap has taken more memory, with how many bytes are open to other PEs.
+  using OnGrowth = std::function<void(size_t extent)>;
+
+  // The plan's memory starts on a multiple of `max_alignment`.
+  Heap(const Arena::Plan& plan, size_t max_alignment, coll::Team& world, OnGrowth on_growth);
+
+  enum class Contents { kAny, kZero };
+
+  // `bytes` is not zero, and `alignment` is a power of two.
+  void* allocate(size_t bytes, size_t alignment, Contents contents);
+  void* reallocate(void* block, size_t bytes);
+  void release(void* block);
+
+  PageCache& pages() noexcept { return arena_.pages(); }
+
+ private:
+  std::optional<size_t> place(size_t bytes, size_t alignment);
+  template <class Prepare, class Undo>
+  bool complete(size_t end, Prepare prepare, Undo undo);
+  void settle_together();
+  void hand_out(size_t offset, size_t bytes, Contents contents = Contents::kAny);
+  void take_back(size_t offset);
+  size_t offset_of(const void* block);
+
+  Arena arena_;
+  size_t max_alignment_;
+  coll::Team& world_;
+  OnGrowth on_growth_;
+};
+
+}  // namespace pgas

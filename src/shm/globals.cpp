@@ -1,0 +1,103 @@
+#include "shm/globals.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "core/error.hpp"
+#include "core/config/settings.hpp"
+
+namespace pgas {
+namespace {
+
+// What pthread_atfork calls.
+constexpr const char* kRegisterAtFork = "__register_atfork";
+using ForkHandler = void (*)();
+using RegisterAtFork = int(ForkHandler, ForkHandler, ForkHandler, void* library);
+
+// Null unless this process's variables are in shared memory.
+constinit const shm::SharedGlobals* moved = nullptr;
+
+// From just before a fork to just after. Threads may fork at the same time. The general model of
+// thread-local storage could allocate.
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::byte* snapshot = nullptr;
+
+void before_fork() noexcept { snapshot = moved != nullptr ? moved->take_snapshot() : nullptr; }
+
+void after_fork_in_parent() noexcept {
+  if (snapshot != nullptr) moved->drop_snapshot(snapshot);
+}
+
+void after_fork_in_child() noexcept {
+  if (moved == nullptr) return;
+  // To go on would be to write into the parent's variables.
+  if (snapshot == nullptr || !moved->replace_with(snapshot)) {
+    write_all(STDERR_FILENO,
+              "pgas: fork: there is no room for the child's copy of the global variables; raise "
+              "`ulimit -v`, or vm.max_map_count with sysctl\n");
+    _exit(EXIT_FAILURE);
+  }
+  moved = nullptr;
+}
+
+// Other fork handlers lock and unlock global variables, as those of a static jemalloc do. So ours
+// must be the last before a fork and the first after it, which means the first to be registered.
+// An allocator registers its own before any constructor of ours runs, so we stand in between.
+int register_after_ours(ForkHandler before, ForkHandler parent, ForkHandler child, void* library) {
+  static RegisterAtFork* const next = [] {
+    auto* found = reinterpret_cast<RegisterAtFork*>(dlsym(RTLD_NEXT, kRegisterAtFork));
+    found(before_fork, after_fork_in_parent, after_fork_in_child, nullptr);
+    return found;
+  }();
+  return next(before, parent, child, library);
+}
+
+bool stands_before_the_c_library() {
+  Dl_info first{};
+  Dl_info ours{};
+  dladdr(dlsym(RTLD_DEFAULT, kRegisterAtFork), &first);
+  dladdr(reinterpret_cast<void*>(&before_fork), &ours);
+  return first.dli_fbase == ours.dli_fbase;
+}
+
+void register_fork_handlers() {
+  if (stands_before_the_c_library()) {
+    register_after_ours(nullptr, nullptr, nullptr, nullptr);
+  } else if (shm::ProgramImage::names_symbol(kRegisterAtFork)) {
+    throw Error("the executable has fork handlers, and is not itself linked with the library");
+  } else {
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+  }
+}
+
+[[gnu::constructor]] void move_globals_on_load() { Globals::of_this_process(); }
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming): it is the C library's name.
+extern "C" [[gnu::visibility("default")]] int __register_atfork(ForkHandler before,
+                                                                ForkHandler parent,
+                                                                ForkHandler child, void* library) {
+  return register_after_ours(before, parent, child, library);
+}
+
+Globals& Globals::of_this_process() {
+  static Globals& globals = *new Globals;
+  return globals;
+}
+
+Globals::Globals() {
+  try {
+    if (!read_settings().map_globals) throw Error("PGAS_MAP_GLOBALS is off");
+    register_fork_handlers();
+    moved = &shared_.emplace(image_);
+  } catch (const std::exception& error) {
+    why_not_moved_ = error.what();  // A bad setting is reported by shmem_init.
+  }
+}
+
+const File* Globals::file() const noexcept { return moved != nullptr ? &shared_->file() : nullptr; }
+
+}  // namespace pgas

@@ -1,0 +1,150 @@
+// Corners of messaging that random traffic would not reach, or could not tell from a slow success.
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <thread>
+
+#include "core/error.hpp"
+#include "unit/am/messaging_job.hpp"
+
+namespace pgas::test {
+namespace {
+
+using Patience = am::Engine::Patience;
+
+// A job with one channel, whose handler notes the numbers that PE 0 is sent.
+struct Scene {
+  explicit Scene(const Layout& layout, unsigned flags = 0, bool threaded = false)
+      : job(layout, cramped_settings(), threaded), channels(layout.pes) {
+    job.run([&](MessagingPe& self) {
+      channels[self.pe()] = &self.open(flags);
+      int id = 0;
+      self.engine.add_handler(*channels[self.pe()], {note, nullptr, this}, id);
+    });
+  }
+
+  static void note(const pgas_message* message, void* scene) {
+    static_cast<Scene*>(scene)->received.push_back(*static_cast<const int*>(message->header));
+  }
+
+  am::Engine& engine(int pe) { return job.pe(pe).engine; }
+  am::Draft draft(const int& number, am::Bytes payload = {}) const {
+    return {am::Kind::kActive, channels[0]->number, 0, std::as_bytes(std::span(&number, 1)),
+            payload};
+  }
+  pgas_status send(int from, int number, Patience patience = Patience::kCopy) {
+    return engine(from).send(*channels[from], 0, draft(number), patience);
+  }
+  void dispatch(int pe, int times) {
+    for (; times > 0; --times) engine(pe).dispatch();
+  }
+
+  MessagingJob job;
+  std::vector<am::Channel*> channels;
+  std::vector<int> received;
+};
+
+std::vector<int> numbers(int first, int count) {
+  std::vector<int> result(count);
+  std::iota(result.begin(), result.end(), first);
+  return result;
+}
+
+// Looking at mailboxes in turn would find them too, but only one in a poll.
+TEST(Doorbells, OnePollFindsEverySenderAfterAnOverflow) {
+  Scene scene({.pes = 8, .pes_per_node = 8});
+  for (int round = 1; round <= 3; ++round) {
+    for (int pe = 1; pe < 8; ++pe) scene.send(pe, pe);
+    scene.dispatch(0, 1);
+
+    std::ranges::sort(scene.received);
+    EXPECT_EQ(std::exchange(scene.received, {}), numbers(1, 7));
+    EXPECT_EQ(scene.job.pe(0).counters.overflow_scans.get(), round);
+    scene.dispatch(0, 1000);  // The mailboxes become quiet again.
+  }
+}
+
+// A network rings for credits too, so a ring need not come with a record.
+TEST(Doorbells, AnOverflowedRingWithNoRecordDoesNotSilenceItsSender) {
+  Scene scene({.pes = 8, .pes_per_node = 8});
+  MessagingPe& receiver = scene.job.pe(0);
+  const am::Doorbells doorbells({receiver.fake.router(), scene.job.plan(), receiver.counters}, 0);
+  for (int number = 0; number < 8; ++number) {
+    scene.send(1, number);
+    scene.dispatch(0, 1);
+    ASSERT_EQ(scene.received, numbers(0, number + 1));
+
+    for (int polls = 0; polls < 1000 && doorbells.is_marked(1); ++polls) scene.dispatch(0, 1);
+    doorbells.set_mark(2, am::Doorbells::kQuiet);
+    doorbells.ring(2);
+    doorbells.ring(1);
+    scene.dispatch(0, 40);
+  }
+  EXPECT_EQ(receiver.counters.overflow_scans.get(), 8U);
+}
+
+TEST(FullQueue, ASendIsAcceptedOrRefusedButNeverBoth) {
+  constexpr int kQueued = 50;
+  constexpr int kMessages = 1000;
+  Scene scene({.pes = 2, .pes_per_node = 1});
+  const size_t refusals_before = scene.job.network().refusals();
+
+  int next = 0;
+  while (next < kMessages && scene.send(1, next, Patience::kRefuse) == PGAS_OK) ++next;
+  ASSERT_EQ(next * scene.draft(next).size(), scene.job.plan().ring_bytes);
+  for (int i = 0; i < kQueued; ++i) ASSERT_EQ(scene.send(1, next++), PGAS_OK);
+  EXPECT_EQ(scene.job.total(&Counters::credit_waits), 1U + kQueued);
+
+  scene.job.run([&](MessagingPe& self) {
+    while (self.pe() == 1 && next < kMessages) {
+      if (scene.send(1, next, Patience::kRefuse) == PGAS_OK) ++next;
+    }
+    self.engine.close(*scene.channels[self.pe()]);
+  });
+  EXPECT_EQ(scene.received, numbers(0, kMessages));
+  EXPECT_EQ(scene.job.total(&Counters::sent), kMessages);
+  EXPECT_GT(scene.job.network().refusals(), refusals_before);
+}
+
+TEST(Batch, LeavesWhenItsSenderTestsThoughAnotherThreadIsInTheLibrary) {
+  Scene scene({.pes = 2, .pes_per_node = 2}, PGAS_CHANNEL_BATCH, /*threaded=*/true);
+  am::Engine& sender = scene.engine(1);
+  const std::jthread other([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      sender.cancel(sender.start_receive(*scene.channels[1], {0, 0, 0}, {}));
+    }
+  });
+  for (int number = 0; number < 50'000; ++number) {
+    scene.send(1, number);
+    scene.dispatch(1, 1);
+    scene.dispatch(0, 1);
+    ASSERT_EQ(scene.received.size(), number + 1);
+  }
+}
+
+TEST(Finalize, RunsExplicitHandlersForAPeThatIsStillWaitingForThem) {
+  Scene scene({.pes = 2, .pes_per_node = 2}, PGAS_CHANNEL_EXPLICIT);
+  scene.job.run([&](MessagingPe& self) {
+    if (self.pe() == 1) {
+      const std::vector<std::byte> large(kKiB);
+      am::Request* request = nullptr;
+      self.engine.start_send(*scene.channels[1], 0, scene.draft(7, large), request);
+      self.waiter().until([&] { return request->done(); });
+    }
+    am::Engine::close_all(&self.engine, self.fake.world());
+  });
+  EXPECT_EQ(scene.received, numbers(7, 1));
+  EXPECT_EQ(scene.job.total(&Counters::fins_sent), 1U);
+}
+
+TEST(Close, AMessageForAClosedChannelIsReported) {
+  Scene scene({.pes = 2, .pes_per_node = 2});
+  const int number = 0;
+  am::Draft stray = scene.draft(number);
+  ++stray.channel;
+  scene.engine(1).send(*scene.channels[1], 0, stray, Patience::kCopy);
+  EXPECT_THROW(scene.dispatch(0, 1), Error);
+}
+
+}  // namespace
+}  // namespace pgas::test

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "am/messenger.hpp"
+#include "unit/fake_job.hpp"
+
+namespace pgas::test {
+
+// A FakePe with the real messaging on top.
+struct MessagingPe {
+  MessagingPe(FakePe& below, const am::Plan& plan, bool threaded)
+      : fake(below), engine(below.router(), below.teams(), plan, counters, threaded) {}
+
+  int pe() const { return fake.pe(); }
+  Waiter& waiter() const { return fake.router().waiter(); }
+
+  // Collective over the world.
+  am::Channel& open(unsigned flags);
+
+  FakePe& fake;
+  Counters counters;
+  am::Engine engine;
+};
+
+// The smallest rings and one doorbell, so that the rare paths are routine.
+Settings cramped_settings();
+
+class MessagingJob {
+ public:
+  MessagingJob(const Layout& layout, const Settings& settings, bool threaded = false);
+
+  // As in FakeJob. Between runs, one thread may drive all PEs with calls that do not wait.
+  void run(const std::function<void(MessagingPe&)>& body);
+
+  MessagingPe& pe(int number) { return pes_[static_cast<size_t>(number)]; }
+  const am::Plan& plan() const { return plan_; }
+  const FakeNetwork& network() const { return job_.network(); }
+  uint64_t total(Counter Counters::*counter) const;
+
+ private:
+  FakeJob job_;
+  am::Plan plan_;
+  std::deque<MessagingPe> pes_;
+};
+
+}  // namespace pgas::test

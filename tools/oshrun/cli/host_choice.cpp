@@ -1,0 +1,151 @@
+#include "oshrun/cli/host_choice.hpp"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "bootstrap/local/control_block.hpp"
+#include "core/error.hpp"
+#include "core/os/limits.hpp"
+#include "core/os/topology.hpp"
+#include "oshrun/cli/slurm.hpp"
+
+namespace pgas::oshrun {
+namespace {
+
+// Slurm knows its nodes by one spelling, and starts every task as the allocation's owner.
+std::vector<Host> as_allocated(std::vector<Host> hosts, const std::vector<Host>& allocation) {
+  for (Host& host : hosts) {
+    const std::string name = is_this_host(host.name) ? this_node() : host.name;
+    const auto node = std::ranges::find_if(
+        allocation, [&](const Host& allocated) { return same_host(allocated.name, name); });
+    if (node == allocation.end()) throw Error("{} is not in this Slurm allocation", host.name);
+    host.name = node->name;
+    host.user.clear();
+  }
+  return hosts;
+}
+
+bool is_here(const Host& host) {
+  if (!is_this_host(host.name) && host.name != this_node()) return false;
+  if (host.user.empty()) return true;
+  const passwd* self = getpwuid(geteuid());
+  return self != nullptr && host.user == self->pw_name;
+}
+
+int capacity_of(const Host& host) {
+  return std::min(host.max_slots.value_or(INT_MAX), kMaxHostPes);
+}
+int slots_of(const Host& host) { return std::min(host.slots, capacity_of(host)); }
+
+int total(const std::vector<Host>& hosts, int (*measure)(const Host&)) {
+  long sum = 0;
+  for (const Host& host : hosts) sum += measure(host);
+  return static_cast<int>(std::min<long>(sum, INT_MAX));
+}
+
+// Gives the hosts `at_once` PEs each in turn, up to their `limit`. Returns how many are left.
+int deal(int pes, int at_once, const std::vector<Host>& hosts, int (*limit)(const Host&),
+         std::vector<int>& counts) {
+  for (int before = 0; pes > 0 && pes != before;) {
+    before = pes;
+    for (size_t i = 0; i < hosts.size(); ++i) {
+      const int dealt = std::min({pes, at_once, limit(hosts[i]) - counts[i]});
+      counts[i] += dealt;
+      pes -= dealt;
+    }
+  }
+  return pes;
+}
+
+void check_fit(int pes, const std::vector<Host>& hosts, std::optional<int> per_host) {
+  if (per_host && pes > static_cast<long>(*per_host) * std::ssize(hosts)) {
+    throw Error("-n {} does not fit: --ppn {} on {} host{} makes {} PEs", pes, *per_host,
+                hosts.size(), hosts.size() == 1 ? "" : "s", *per_host * std::ssize(hosts));
+  }
+  for (const Host& host : hosts) {
+    if (per_host > capacity_of(host)) {
+      throw Error("--ppn {} is more than the max_slots of {}", host.slots, host.name);
+    }
+  }
+  if (const int most = total(hosts, capacity_of); pes > most) {
+    throw Error("-n {} does not fit: there is room for {} PEs, with {} or max_slots to a host", pes,
+                most, kMaxHostPes);
+  }
+}
+
+// A container's quota leaves all cores in view, but not their time.
+int default_local_pes() {
+  const int cores = Topology().cores();
+  return static_cast<int>(std::clamp<double>(cpu_quota().value_or(cores), 1, cores));
+}
+
+Placement place(std::vector<Host> hosts, std::optional<int> n_pes, std::optional<int> per_host) {
+  const bool named = !hosts.empty();
+  const std::vector<Host> allocation =
+      named && std::ranges::all_of(hosts, is_here) ? std::vector<Host>() : allocated_hosts();
+  if (!allocation.empty()) {
+    hosts = named ? as_allocated(hosts, allocation) : allocation;
+  } else if (!named) {
+    Host& here = hosts.emplace_back();
+    here.name = this_host();
+    if (!n_pes) here.slots = default_local_pes();
+  }
+  for (Host& host : hosts) host.slots = per_host.value_or(host.slots);
+
+  const int pes = n_pes.value_or(total(hosts, slots_of));
+  check_fit(pes, hosts, per_host);
+  // As others do: mpirun fills one host after another, and srun uses all of an allocation's nodes.
+  const int at_once = named || per_host ? INT_MAX : 1;
+  std::vector<int> counts(hosts.size());
+  deal(deal(pes, at_once, hosts, slots_of, counts), 1, hosts, capacity_of, counts);
+
+  Placement placement;
+  for (size_t i = 0; i < hosts.size() && counts[i] > 0; ++i) {
+    placement.hosts.push_back(hosts[i]);
+    placement.layout.counts.push_back(counts[i]);
+  }
+  placement.local = std::ranges::all_of(placement.hosts, is_here);
+  placement.in_allocation = !allocation.empty();
+  return placement;
+}
+
+// The PEs of a host have consecutive numbers, so only the last host so far can get more.
+void append(Placement& whole, const Placement& part) {
+  for (size_t i = 0; i < part.hosts.size(); ++i) {
+    const Host& host = part.hosts[i];
+    const auto known = std::ranges::find(whole.hosts, host.name, &Host::name);
+    if (known == whole.hosts.end()) {
+      whole.hosts.push_back(host);
+      whole.layout.counts.push_back(0);
+    } else if (known + 1 != whole.hosts.end()) {
+      throw Error("{} is named for two programs, with another host in between", host.name);
+    }
+    whole.layout.counts.back() += part.layout.counts[i];
+    if (whole.layout.counts.back() > kMaxHostPes) {
+      throw Error("{} would have more than the {} PEs that a host can", host.name, kMaxHostPes);
+    }
+  }
+  whole.local &= part.local;
+  whole.in_allocation |= part.in_allocation;
+}
+
+}  // namespace
+
+Placement Placement::plan(const Options& options) {
+  const Program& first = options.programs.front();
+  if (options.programs.size() == 1 || options.programs.back().hosts.hosts().empty()) {
+    std::optional<int> n_pes = first.n_pes;
+    for (size_t i = 1; i < options.programs.size(); ++i) *n_pes += *options.programs[i].n_pes;
+    return place(first.hosts.hosts(), n_pes, options.pes_per_host);
+  }
+  Placement whole{.hosts = {}, .layout = {}, .local = true};
+  for (const Program& program : options.programs) {
+    append(whole, place(program.hosts.hosts(), program.n_pes, options.pes_per_host));
+  }
+  return whole;
+}
+
+}  // namespace pgas::oshrun

@@ -1,0 +1,103 @@
+#include "oshrun/local/launch.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/os/topology.hpp"
+#include "core/config/variable.hpp"
+
+namespace pgas::oshrun {
+namespace {
+
+constexpr rlim_t kDescriptorsPerPe = 2;
+constexpr rlim_t kOtherDescriptors = 24;
+
+}  // namespace
+
+std::vector<cpu_set_t> cpus_of_pes(Binding binding, int host_pes) {
+  if (binding == Binding::kNone) return {};
+  const Topology topology;
+  if (binding == Binding::kCore) return topology.single_cores(host_pes);
+  if (host_pes > topology.hardware_threads()) return {};
+  return topology.shares(host_pes);
+}
+
+void set_job_variables(const Options& options, int n_pes) {
+  for (const auto& [name, value] : options.variables) set_variable(name, value);
+  set_variable(kPeCountVariable, std::to_string(n_pes));
+  // Those of a job within which this one was started.
+  for (const char* variable : {kPeVariable, kControlVariable, kJoinedVariable}) unsetenv(variable);
+}
+
+std::vector<std::string> variables_to_keep() {
+  std::vector<std::string> variables = variables_starting_with({"OSHRUN_", "PMIX_"});
+  std::ranges::copy(setting_variables(), std::back_inserter(variables));
+  return variables;
+}
+
+void take_seat(ControlBlock::Seat& seat, const Program& program) {
+  seat.spawned = getpid();
+  for (const auto& [name, value] : program.variables) set_variable(name, value);
+}
+
+void bind_to(const std::vector<cpu_set_t>& cpus, int index) noexcept {
+  if (!cpus.empty()) sched_setaffinity(0, sizeof(cpu_set_t), &cpus[static_cast<size_t>(index)]);
+}
+
+void redirect_output(const std::array<File, 2>& output) noexcept {
+  dup2(output[0].get(), STDOUT_FILENO);
+  dup2(output[1].get(), STDERR_FILENO);
+}
+
+rlimit raise_descriptor_limit() {
+  rlimit original{};
+  checked(getrlimit(RLIMIT_NOFILE, &original), "read `ulimit -n`");
+  const rlimit raised{original.rlim_max, original.rlim_max};
+  checked(setrlimit(RLIMIT_NOFILE, &raised), "raise `ulimit -n`");
+  return original;
+}
+
+Launcher::Launcher(const Options& options, int n_pes, const Signals& signals)
+    : options_(options),
+      signals_(signals),
+      n_pes_(n_pes),
+      cpus_(cpus_of_pes(options.binding, n_pes)) {
+  const rlim_t most = original_descriptors_.rlim_max;
+  const rlim_t needed = kDescriptorsPerPe * static_cast<rlim_t>(n_pes_) + kOtherDescriptors;
+  if (needed > most) {
+    throw Error("{} PEs need {} open files, but the limit is {}; raise `ulimit -n`", n_pes_, needed,
+                most);
+  }
+}
+
+std::vector<pid_t> Launcher::start(const ControlBlock& control, Relay& relay) const {
+  set_variable(kControlVariable, std::to_string(control.bequeath()));
+  const File no_input(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
+  std::optional<Spawner> spawner;
+
+  std::vector<pid_t> pids;
+  for (int pe = 0; pe < n_pes_; ++pe) {
+    set_variable(kPeVariable, std::to_string(pe));
+    const std::array<File, 2> output = relay.connect(pe);
+    const Program& program = options_.program_of(pe);
+    if (pe == 0 || &program != &options_.program_of(pe - 1)) {
+      if (spawner) spawner->confirm();
+      spawner.emplace(program.command);
+    }
+    pids.push_back(spawner->start([&] {
+      take_seat(control.seat(pe), program);
+      if (pe != 0) dup2(no_input.get(), STDIN_FILENO);
+      redirect_output(output);
+      bind_to(cpus_, pe);
+      setrlimit(RLIMIT_NOFILE, &original_descriptors_);
+      signals_.restore_mask();
+    }));
+  }
+  spawner->confirm();
+  return pids;
+}
+
+}  // namespace pgas::oshrun

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include <array>
+#include <vector>
+
+#include "bootstrap/local/control_block.hpp"
+#include "core/os/file.hpp"
+#include "oshrun/cli/options.hpp"
+#include "oshrun/local/output_forwarder.hpp"
+#include "oshrun/local/signals.hpp"
+#include "oshrun/local/spawn.hpp"
+
+namespace pgas::oshrun {
+
+// The CPUs of each of a host's PEs. Empty if they are not to be bound.
+std::vector<cpu_set_t> cpus_of_pes(Binding binding, int host_pes);
+
+void set_job_variables(const Options& options, int n_pes);
+
+// After set_job_variables(): those that a PE must get even if its wrapper clears the environment.
+std::vector<std::string> variables_to_keep();
+
+// For a process that is about to become a PE.
+void take_seat(ControlBlock::Seat& seat, const Program& program);
+void bind_to(const std::vector<cpu_set_t>& cpus, int index) noexcept;
+void redirect_output(const std::array<File, 2>& output) noexcept;
+
+// Raises `ulimit -n` to its hard limit, and returns what it was.
+rlimit raise_descriptor_limit();
+
+// Starts the PEs of a job on this host.
+class Launcher {
+ public:
+  Launcher(const Options& options, int n_pes, const Signals& signals);
+
+  // Returns each PE's process id. Throws CannotRun if the program cannot be executed.
+  std::vector<pid_t> start(const ControlBlock& control, Relay& relay) const;
+
+ private:
+  const Options& options_;
+  const Signals& signals_;
+  int n_pes_;
+  std::vector<cpu_set_t> cpus_;
+  rlimit original_descriptors_ = raise_descriptor_limit();
+};
+
+}  // namespace pgas::oshrun

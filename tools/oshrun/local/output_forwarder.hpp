@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "core/os/file.hpp"
+#include "core/os/thread.hpp"
+
+namespace pgas::oshrun {
+
+std::string describe_lost_output(int error);
+
+// For when the job is over, and all that is left is to wait for our reader. From then on this
+// process ends with its parent, for which `owner` hangs up, or when it is asked to stop.
+void prepare_to_wait_for_reader(const File& owner);
+
+// Copies the PEs' output to ours, so that no line holds text from two of them. It has a thread of
+// its own, as a slow reader must not keep a failed job from being ended.
+class Relay {
+ public:
+  explicit Relay(bool tag_lines);
+  Relay(const Relay&) = delete;
+  Relay& operator=(const Relay&) = delete;
+  ~Relay() { finish(); }
+
+  // The descriptors to give `pe` as its standard output and standard error.
+  std::array<File, 2> connect(int pe);
+
+  // The descriptor for what oshrun itself has to say while the job runs.
+  File connect_oshrun() { return open_stream(kOshrun, errors_); }
+
+  void start();
+
+  // Copies what has been written so far, and stops.
+  void finish();
+
+  // After finish(): writes a line of oshrun's own to standard error.
+  void say(std::string_view line);
+
+  // After finish(): the errno of a write that lost output which somebody wanted.
+  std::optional<int> write_error() const noexcept { return write_error_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Stream;
+
+  struct Sink {
+    int descriptor;
+    bool terminal;
+    bool broken = false;
+    const Stream* unfinished_line = nullptr;  // Whose text the output ends with, if no newline.
+  };
+
+  struct Stream {
+    int pe;
+    Sink* sink;
+    File source;  // Closed at the end of its output.
+    std::string pending;
+    std::optional<Clock::time_point> prompt_due;  // When `pending` is to be shown, unfinished.
+  };
+
+  enum class Partial { kHold, kShow };
+
+  static constexpr int kOshrun = -1;  // In place of a PE.
+
+  File open_stream(int pe, Sink* sink);
+  void run();
+  bool read_from(Stream& stream);
+  void emit(Stream& stream, Partial partial);
+  void write_to(Sink& sink, std::string_view text);
+  static std::string tagged(const Stream& stream, std::string_view text);
+
+  bool tag_lines_;
+  Sink output_;
+  Sink own_errors_;
+  Sink* errors_;  // The same as output_ if both go to one place.
+  std::deque<Stream> streams_;
+  std::optional<int> write_error_;
+  Pipe stop_ = Pipe::open();
+  Thread thread_;
+};
+
+}  // namespace pgas::oshrun

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/os/file.hpp"
+
+namespace pgas::oshrun {
+
+// A program's name, and then its arguments.
+using Command = std::vector<std::string>;
+
+struct CannotRun {
+  std::string cause;
+  int status;  // 127 or 126, as from a shell.
+};
+
+void set_variable(const std::string& name, const std::string& value);
+
+// As fork(), but throws an error that names any limit in the way.
+pid_t checked_fork(std::string_view action);
+
+// Starts processes that run one command, and that die with this one.
+class Spawner {
+ public:
+  explicit Spawner(Command command) : command_(std::move(command)) {}
+
+  // `prepare` runs in the new process.
+  pid_t start(const std::function<void()>& prepare);
+
+  // Waits until all have become the program, or throws CannotRun.
+  void confirm();
+
+ private:
+  Command command_;
+  Pipe errors_ = Pipe::open();
+};
+
+// What a command on PATH writes to both its streams, if it can be run and succeeds.
+std::optional<std::string> output_of(const Command& command);
+
+// Appends what one read gives. Returns false at the end, or on an error.
+bool read_more(int descriptor, std::string& text);
+
+}  // namespace pgas::oshrun

@@ -1,0 +1,234 @@
+#include "oshrun/remote/launcher_command.hpp"
+
+#include <fmt/format.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+#include "core/config/values.hpp"
+#include "core/config/variable.hpp"
+#include "oshrun/wrapper/pe_wrapper.hpp"
+#include "oshrun/local/signals.hpp"
+
+namespace pgas::oshrun {
+namespace {
+
+// Half of what the kernel allows in one argument.
+constexpr size_t kLongestWord = 64 * kKiB;
+
+void append(Command& command, const Command& more) {
+  command.insert(command.end(), more.begin(), more.end());
+}
+
+// By its path, as Open MPI has an oshrun too.
+std::string own_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+// What follows the placement on the command line of an oshrun that starts PEs.
+Command program_and_its_options(const Options& options) {
+  Command words;
+  const auto add_variables = [&](const auto& variables) {
+    for (const auto& [name, value] : variables)
+      append(words, {"-x", fmt::format("{}={}", name, value)});
+  };
+  for (const std::string& setting : setting_variables()) append(words, {"-x", setting});
+  add_variables(options.variables);
+  if (options.binding != Binding::kShare) {
+    append(words, {"--bind-to", options.binding == Binding::kCore ? "core" : "none"});
+  }
+  if (options.tag_output) words.emplace_back("--tag-output");
+  for (const Program& program : options.programs) {
+    if (&program != &options.programs.front()) words.emplace_back(":");
+    if (options.programs.size() > 1) append(words, {"-n", std::to_string(*program.n_pes)});
+    add_variables(program.variables);
+    if (program.command[0].starts_with('-') || std::ranges::count(program.command, ":") != 0) {
+      words.emplace_back("--");
+    }
+    append(words, program.command);
+  }
+  return words;
+}
+
+// Naming a host for each PE is the one way to get any placement from srun and mpirun.
+void name_each_pes_host(Handover& handover, const Placement& placement, const char* list_option,
+                        const char* file_option) {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < placement.hosts.size(); ++i) {
+    names.insert(names.end(), static_cast<size_t>(placement.layout.counts[i]),
+                 placement.hosts[i].name);
+  }
+  const std::string list = fmt::to_string(fmt::join(names, ","));
+  if (list.size() <= kLongestWord) return append(handover.command, {list_option, list});
+  handover.host_file = std::move(names);
+  append(handover.command, {file_option, Handover::kHostFilePath});
+}
+
+Handover to_srun(const Options& options, const Placement& placement) {
+  Handover handover;
+  handover.is_srun = true;
+  // The step shares all of the allocation's CPUs, as a local job does its host's.
+  handover.command = {
+      "srun",         "--mpi=pmix",   "--quiet",         "--kill-on-bad-exit=1",
+      "--export=ALL", "--input=0",    "--unbuffered",    "--overlap",
+      "--whole",      "--overcommit", "--cpu-bind=none", "--distribution=arbitrary"};
+  // No --nodes, which srun refuses beside this distribution from 23.11 on. It counts the hosts
+  // itself. Without --wait, a site's WaitTime would end the PEs that go on after the first has
+  // ended.
+  const std::filesystem::path program = options.programs.front().command[0];
+  append(handover.command, {"--wait=0", "--job-name=" + program.filename().string(),
+                            fmt::format("--ntasks={}", placement.n_pes())});
+  // These stand for --exact and --verbose, which srun refuses beside --whole and --quiet.
+  for (const char* variable : {"SLURM_EXACT", "SLURM_DEBUG"}) {
+    if (std::getenv(variable) != nullptr) handover.unset_variables.emplace_back(variable);
+  }
+  name_each_pes_host(handover, placement, "--nodelist", "--nodelist");
+  return handover;
+}
+
+bool has_logins(const Placement& placement) {
+  return !std::ranges::all_of(placement.hosts, &std::string::empty, &Host::user);
+}
+
+// User names are understood only in an ordinary hostfile, and then this host is numbered first.
+void list_logins(Handover& handover, Placement& placement) {
+  if (const auto here = std::ranges::find(placement.hosts, this_host(), &Host::name);
+      here != placement.hosts.end()) {
+    const auto count = placement.layout.counts.begin() + (here - placement.hosts.begin());
+    std::rotate(placement.hosts.begin(), here, here + 1);
+    std::rotate(placement.layout.counts.begin(), count, count + 1);
+  }
+  for (size_t i = 0; i < placement.hosts.size(); ++i) {
+    const Host& host = placement.hosts[i];
+    if (host.user.find('.') != std::string::npos) {
+      throw Error("Open MPI cannot log in as {}, because of the dot; set User in ~/.ssh/config",
+                  host.login());
+    }
+    handover.host_file.push_back(
+        fmt::format("{} slots={}", host.login(), placement.layout.counts[i]));
+  }
+  append(handover.command, {"--hostfile", Handover::kHostFilePath});
+}
+
+Handover to_open_mpi_4(const char* program, Placement& placement) {
+  Handover handover;
+  handover.command = {program, "--mca", "ess_base_forward_signals", carrier_names(),
+                      "--oversubscribe"};
+  if (!has_logins(placement)) {
+    append(handover.command, {"--mca", "rmaps", "seq"});
+    name_each_pes_host(handover, placement, "--host", "--hostfile");
+  } else {
+    append(handover.command, {"--map-by", "slot"});
+    list_logins(handover, placement);
+  }
+  return handover;
+}
+
+Handover to_prrte(const char* program, Placement& placement) {
+  Handover handover;
+  handover.command = {program, "--forward-signals", carrier_names(), "--map-by"};
+  if (!has_logins(placement)) {
+    append(handover.command, {"seq:OVERSUBSCRIBE"});
+    name_each_pes_host(handover, placement, "--host", "--hostfile");
+  } else {
+    append(handover.command, {"slot:OVERSUBSCRIBE"});
+    list_logins(handover, placement);
+  }
+  return handover;
+}
+
+// Debian keeps Open MPI's mpirun under the last of these names when MPICH has the first.
+Handover to_installed_mpirun(Placement& placement) {
+  constexpr std::string_view kOpenMpi = "(Open MPI) ";
+  // Open MPI 5 and PRRTE do not even tell their version without it.
+  if (const passwd* user = std::getenv("HOME") == nullptr ? getpwuid(geteuid()) : nullptr) {
+    set_variable("HOME", user->pw_dir);
+  }
+  std::string passed_over;
+  for (const char* program : {"mpirun", "prterun", "mpirun.openmpi"}) {
+    const std::optional<std::string> version = output_of({program, "--version"});
+    if (!version) continue;
+    if (version->find("(PRRTE)") != std::string::npos) return to_prrte(program, placement);
+    for (const std::string_view product : {kOpenMpi, std::string_view("(OpenRTE) ")}) {
+      const size_t found = version->find(product);
+      if (found == std::string::npos) continue;
+      const auto major = parse_integer(split(version->substr(found + product.size()), '.')[0]);
+      if (major == 4) return to_open_mpi_4(program, placement);
+      if (major > 4) return to_prrte(program, placement);
+    }
+    passed_over = fmt::format(" (the {} on PATH is none: {:?})", program, split(*version, '\n')[0]);
+  }
+  throw NoLauncher(
+      "a job on other hosts needs a PMIx launcher{}; install Open MPI 4 or later (on Debian, "
+      "openmpi-bin) or PRRTE{}",
+      passed_over, placement.in_allocation ? ", or Slurm's pmix plugin" : "");
+}
+
+Handover to_mpirun(const Options& options, Placement& placement) {
+  Handover handover = to_installed_mpirun(placement);
+  append(handover.command, {"-n", std::to_string(placement.n_pes()), "--bind-to", "none"});
+  // A job on this host runs as root without it, and should whether or not it uses MPI.
+  if (placement.local && geteuid() == 0) handover.command.emplace_back("--allow-run-as-root");
+  // These go by name, to keep their values out of the list of processes.
+  Command inherited = {"PATH", "LD_LIBRARY_PATH"};
+  append(inherited, options.inherited_variables);
+  for (const std::string& name : inherited) {
+    if (std::getenv(name.c_str()) != nullptr) append(handover.command, {"-x", name});
+  }
+  return handover;
+}
+
+bool srun_has_pmix() {
+  return output_of({"srun", "--mpi=list"}).value_or("").find("pmix") != std::string::npos;
+}
+
+std::string quoted(std::string_view word) {
+  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyz0123456789%+,-./:=@_";
+  if (!word.empty() && lowercase(word).find_first_not_of(kPlain) == std::string::npos) {
+    return std::string(word);
+  }
+  return fmt::format("'{}'", fmt::join(split(word, '\''), R"('\'')"));
+}
+
+std::string shell_line(Command command) {
+  for (std::string& word : command) word = quoted(std::string_view(word));
+  return fmt::to_string(fmt::join(command, " "));
+}
+
+}  // namespace
+
+Handover Handover::plan(const Options& options, Placement placement) {
+  Handover handover = placement.in_allocation && srun_has_pmix() ? to_srun(options, placement)
+                                                                 : to_mpirun(options, placement);
+  handover.command.push_back(own_path());
+  append(handover.command, KeeperOrders::to_words(handover.is_srun, placement.layout,
+                                                  program_and_its_options(options)));
+  return handover;
+}
+
+std::string Handover::for_shell(const Options& options) const {
+  Command whole;
+  for (const std::string& variable : unset_variables) append(whole, {"env", "-u", variable});
+  append(whole, command);
+  std::string line = shell_line(whole);
+  if (options.timeout) {
+    line = fmt::format("timeout --foreground {} {}", options.timeout->count(), line);
+  }
+  if (host_file.empty()) return line;
+  // Launchers read the file twice, so a pipe will not do.
+  return fmt::format(R"((f=$(mktemp) && printf '%s\n' {} >"$f" && exec 3<"$f" && rm "$f" && {}))",
+                     shell_line(host_file), line);
+}
+
+std::string local_job_for_shell(const Options& options, int n_pes) {
+  Command command = {own_path(), "--host", "localhost"};
+  if (options.programs.size() == 1) append(command, {"-n", std::to_string(n_pes)});
+  if (options.timeout) append(command, {"--timeout", fmt::to_string(options.timeout->count())});
+  append(command, program_and_its_options(options));
+  return shell_line(command);
+}
+
+}  // namespace pgas::oshrun

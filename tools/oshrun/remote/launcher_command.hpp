@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "core/error.hpp"
+#include "oshrun/cli/options.hpp"
+#include "oshrun/cli/host_choice.hpp"
+#include "oshrun/local/spawn.hpp"
+
+namespace pgas::oshrun {
+
+struct NoLauncher : Error {
+  using Error::Error;
+};
+
+// The command with which an installed PMIx launcher starts a keeper for each PE.
+struct Handover {
+  // Stands in `command` for a file that has the lines of `host_file`.
+  static constexpr const char* kHostFilePath = "/dev/fd/3";
+
+  // Throws NoLauncher if none is installed.
+  static Handover plan(const Options& options, Placement placement);
+
+  // A line that a POSIX shell runs to the same effect.
+  std::string for_shell(const Options& options) const;
+
+  Command command;
+  std::vector<std::string> host_file;  // Empty if the hosts are all in the command.
+  std::vector<std::string> unset_variables;
+  bool is_srun = false;
+};
+
+// A line of shell that runs the same job on this host, where there is nothing to hand over.
+std::string local_job_for_shell(const Options& options, int n_pes);
+
+}  // namespace pgas::oshrun

@@ -1,0 +1,149 @@
+#include "oshrun/remote/lifeline.hpp"
+
+#include <linux/sockios.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <sstream>
+
+#include "core/error.hpp"
+#include "core/os/ip.hpp"
+#include "oshrun/local/spawn.hpp"
+
+namespace pgas::oshrun {
+namespace {
+
+// In all, a little longer than the PEs' own connections take, as their message says more.
+constexpr int kIdleSeconds = 2;
+constexpr int kProbes = 13;
+
+constexpr size_t kLongestGreeting = 256;
+
+// Unlike a reset, these mean that nothing has come back.
+bool is_silence(int error) {
+  return error == ETIMEDOUT || error == EHOSTUNREACH || error == ENETUNREACH;
+}
+
+File watched_socket(const sockaddr_storage& address) {
+  File made = File::adopt(socket(address.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
+                          "create a socket");
+  keep_alive(made.get(), kIdleSeconds, kProbes);
+  const int milliseconds = 1000 * (kIdleSeconds + kProbes);
+  setsockopt(made.get(), IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
+  return made;
+}
+
+// A host's name may mean something to ssh alone. The others may then know this one by its own.
+std::optional<IpAddress> own_address_towards(const std::vector<Host>& hosts) {
+  const auto other = std::ranges::find_if_not(hosts, is_this_host, &Host::name);
+  if (other == hosts.end()) return std::nullopt;
+  const auto theirs = IpAddress::resolve(other->name);
+  return theirs ? source_towards(*theirs) : IpAddress::resolve(this_host());
+}
+
+}  // namespace
+
+Lifelines::Lifelines(const std::vector<Host>& hosts)
+    : events_(File::adopt(epoll_create1(EPOLL_CLOEXEC), "watch the hosts")) {
+  const std::optional<IpAddress> own = own_address_towards(hosts);
+  if (!own || own->is_loopback()) return;
+  const sockaddr_storage address = own->with_port(0);
+  listener_ = watched_socket(address);
+  if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+    return;
+  checked(listen(listener_.get(), SOMAXCONN), "listen for the hosts");
+  watch(listener_);
+  uint64_t secret = 0;
+  checked(getentropy(&secret, sizeof secret), "draw a secret");
+  secret_ = fmt::format("{:x}", secret);
+  contact_ =
+      fmt::format("{},{},{}", own->text(), local_end_of(listener_.get()).value().second, secret_);
+}
+
+void Lifelines::watch(const File& socket) const {
+  epoll_event event{EPOLLIN, {.fd = socket.get()}};
+  epoll_ctl(events_.get(), EPOLL_CTL_ADD, socket.get(), &event);
+}
+
+void Lifelines::accept_all() {
+  while (File socket{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
+    watch(socket);
+    const int descriptor = socket.get();
+    lines_[descriptor].socket = std::move(socket);
+  }
+}
+
+std::vector<Lifelines::News> Lifelines::poll() {
+  std::vector<epoll_event> events(lines_.size() + 1);
+  const int ready = epoll_wait(events_.get(), events.data(), static_cast<int>(events.size()), 0);
+  events.resize(static_cast<size_t>(std::max(ready, 0)));
+  std::vector<News> all;
+  for (const epoll_event& event : events) {
+    const int socket = event.data.fd;
+    if (socket == listener_.get()) {
+      accept_all();
+      continue;
+    }
+    std::string& greeting = lines_[socket].greeting;
+    errno = 0;
+    if (read_more(socket, greeting) ? greeting.size() <= kLongestGreeting : errno == EAGAIN)
+      continue;
+    News news{.pe = 0, .host = {}, .lost = is_silence(errno)};
+    std::string secret;
+    if (std::istringstream(greeting) >> secret >> news.pe >> news.host && secret == secret_) {
+      all.push_back(news);
+    }
+    lines_.erase(socket);
+  }
+  return all;
+}
+
+Lifeline::Lifeline(const std::string& contact, int pe) {
+  const std::vector<std::string_view> parts = split(contact, ',');
+  const auto own = parts.size() == 3 ? IpAddress::resolve(std::string(parts[0])) : std::nullopt;
+  if (!own) return;
+  const auto port = static_cast<uint16_t>(std::stoi(std::string(parts[1])));
+  const sockaddr_storage address = own->with_port(port);
+  socket_ = watched_socket(address);
+  greeting_ = fmt::format("{} {} {}\n", parts[2], pe, this_host());
+  if (connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 &&
+      errno != EINPROGRESS) {
+    socket_ = File();
+  }
+}
+
+pollfd Lifeline::event() const noexcept {
+  return {socket_.get(), static_cast<short>(greeting_.empty() ? POLLIN : POLLOUT), 0};
+}
+
+bool Lifeline::is_lost() {
+  int error = 0;
+  socklen_t length = sizeof error;
+  getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &error, &length);
+  const std::string greeting = std::exchange(greeting_, {});
+  if (!greeting.empty() && error == 0) {
+    send(socket_.get(), greeting.data(), greeting.size(), MSG_NOSIGNAL);
+    return false;
+  }
+  socket_ = File();
+  return greeting.empty() && is_silence(error);
+}
+
+// The kernel acknowledges the end of the stream, even if oshrun itself is stopped.
+bool Lifeline::confirm() {
+  if (!socket_ || !greeting_.empty()) return true;
+  shutdown(socket_.get(), SHUT_WR);
+  for (int unacknowledged = 1;
+       ioctl(socket_.get(), SIOCOUTQ, &unacknowledged) == 0 && unacknowledged > 0;) {
+    if (pollfd closed = event(); ::poll(&closed, 1, 2) > 0) return !is_lost();
+  }
+  return true;
+}
+
+}  // namespace pgas::oshrun

@@ -1,0 +1,289 @@
+#include "oshrun/remote/remote_job.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <memory>
+#include <set>
+#include <thread>
+
+#include "core/error.hpp"
+#include "core/os/thread.hpp"
+#include "oshrun/local/descendants.hpp"
+#include "oshrun/local/launch.hpp"
+#include "oshrun/remote/lifeline.hpp"
+#include "oshrun/local/output_forwarder.hpp"
+#include "oshrun/remote/reports.hpp"
+#include "oshrun/local/supervisor.hpp"
+
+namespace pgas::oshrun {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kTimeToReachPes = 5s;
+
+// For a launcher that has no PE left, and no output. Thousands of daemons may have to report.
+constexpr auto kTimeToWindUp = 15s;
+
+// The launcher cannot read our terminal, as it is in a session of its own.
+void copy_typed_input(File pipe) {
+  start_thread("pgas/input", [sink = std::make_shared<File>(std::move(pipe))] {
+    for (std::string text;; text.clear()) {
+      errno = 0;
+      if (read_more(STDIN_FILENO, text)) {
+        if (!write_all(sink->get(), text)) return;
+      } else if (errno == EIO) {
+        std::this_thread::sleep_for(kRecheckInterval);  // We are in the background.
+      } else {
+        return;
+      }
+    }
+  }).detach();
+}
+
+struct Streams {
+  LauncherStream output{STDOUT_FILENO};
+  LauncherStream errors{STDERR_FILENO};
+};
+
+pid_t start_launcher(const Handover& handover, const Signals& signals, Streams& streams,
+                     const Lifelines& lifelines) {
+  Command command = handover.command;
+  set_variable(kReportsVariable, lifelines.contact());
+  for (const std::string& variable : handover.unset_variables) unsetenv(variable.c_str());
+  if (!handover.is_srun) command.insert(command.begin() + 1, {"-x", kReportsVariable});
+  const File hosts = File::in_memory("pgas-hosts", 0);
+  if (!handover.host_file.empty()) {
+    if (!write_all(hosts.get(), fmt::format("{}\n", fmt::join(handover.host_file, "\n"))))
+      throw_errno("write the list of hosts");
+    hosts.keep_across_exec(true);
+    *std::ranges::find(command, Handover::kHostFilePath) = fmt::format("/dev/fd/{}", hosts.get());
+  }
+  const bool typed = isatty(STDIN_FILENO) != 0;
+  Pipe input = Pipe::open();
+  Spawner spawner(command);
+  const pid_t pid = spawner.start([&] {
+    // Launchers end the job on signals that the PEs may want to handle, so only we get them.
+    setsid();
+    if (typed) dup2(input.read_end.get(), STDIN_FILENO);
+    streams.output.attach();
+    streams.errors.attach();
+    signals.restore_mask();
+  });
+  spawner.confirm();
+  streams.output.start();
+  streams.errors.start();
+  if (typed) copy_typed_input(std::move(input.write_end));
+  return pid;
+}
+
+// Follows the keepers' reports, and decides when the launcher has had its time.
+class LauncherWatch {
+ public:
+  LauncherWatch(const Handover& handover, pid_t launcher, int n_pes, Streams& streams,
+                Lifelines& lifelines)
+      : handover_(handover),
+        launcher_(launcher),
+        unstarted_(n_pes),
+        streams_(streams),
+        lifelines_(lifelines) {}
+
+  // Returns once the launcher has ended, or has to be killed.
+  void run(std::optional<std::chrono::duration<double>> timeout, const Signals& signals,
+           int owner) {
+    const Clock::time_point start = Clock::now();
+    while (!reaped() && Clock::now() < kill_at_) {
+      std::array<pollfd, 2> events{
+          {{signals.descriptor(), POLLIN, 0}, {dismissed() ? -1 : owner, 0, 0}}};
+      poll(events.data(), events.size(), static_cast<int>(kRecheckInterval.count()));
+      read_reports();
+      watch_hosts();
+      if (events[1].revents != 0) dismiss();
+      if (events[0].revents != 0) {
+        if (const auto signal = signals.next()) on_signal(*signal);
+      }
+      deliver_signals();
+      if (output_is_lost()) dismiss();
+      if (timeout && Clock::now() - start >= *timeout && !reaped()) {
+        record(kTimeoutStatus, describe_timeout(*timeout));
+        dismiss();
+      }
+      // A launcher cannot finish faster than its output is read.
+      if (dismiss_at_ != kNever && stop_signal_ == 0 && reader_is_behind()) expect_exit();
+      if (Clock::now() < dismiss_at_) continue;
+      // srun has yet to release its step. mpirun is ending already, and crashes if told again.
+      if (!handover_.is_srun) return;
+      dismiss();
+    }
+  }
+
+  // Once all reports are in.
+  Outcome outcome() {
+    read_reports();
+    output_is_lost();
+    if (wait_status_ && *wait_status_ != 0) {
+      record(exit_status_of(*wait_status_),
+             fmt::format("{} {}", handover_.command[0], describe_end(*wait_status_)));
+    }
+    if (!wait_status_) {
+      record(EXIT_FAILURE,
+             handover_.command[0] + " did not end, and was killed; a host may be down or cut off");
+    }
+    // PRRTE reports success after it has lost a daemon.
+    if (unstarted_ != 0 || !running_.empty()) {
+      record(EXIT_FAILURE,
+             handover_.command[0] + " ended before all PEs had; a host may be down or cut off");
+    }
+    return outcome_;
+  }
+
+ private:
+  static constexpr Clock::time_point kNever = Clock::time_point::max();
+
+  bool reaped() {
+    int wait_status = 0;
+    for (pid_t pid = 0; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
+      if (pid == launcher_) wait_status_ = wait_status;
+    }
+    return wait_status_.has_value();
+  }
+
+  void read_reports() {
+    for (const Report& report : streams_.errors.take_reports()) {
+      if (report.kind == Report::Kind::kStarted) {
+        --unstarted_;
+        running_.insert(report.pe);
+        slurm_step_ = report.text;
+        continue;
+      }
+      unsignalled_.erase(report.pe);
+      if (report.kind == Report::Kind::kDismissed) expect_exit();
+      if (report.kind != Report::Kind::kEnded) continue;
+      running_.erase(report.pe);
+      if (report.status == 0 || outcome_.status != 0) continue;
+      record(report.status, report.text);
+      expect_exit();
+    }
+  }
+
+  void watch_hosts() {
+    for (const Lifelines::News& news : lifelines_.poll()) {
+      running_.erase(news.pe);
+      if (!news.lost) continue;
+      // The launcher is ending already if a PE has failed.
+      if (dismiss_at_ == kNever) dismiss();
+      record(EXIT_FAILURE,
+             fmt::format("{}, the host of PE {}, no longer answers; it is down or cut off",
+                         news.host, news.pe));
+    }
+    const size_t output = streams_.output.bytes_copied() + streams_.errors.bytes_copied();
+    if (std::exchange(output_seen_, output) != output || reader_is_behind() || unstarted_ != 0 ||
+        !running_.empty()) {
+      idle_looks_ = 0;
+    } else if (++idle_looks_ * kRecheckInterval >= kTimeToWindUp) {
+      record(EXIT_FAILURE, handover_.command[0] +
+                               " did not end after the last PE; a host may be down or cut off");
+      dismiss();
+    }
+  }
+
+  // Left to itself, a launcher whose reader has quit crashes, or goes on for ever.
+  bool output_is_lost() {
+    const int error = std::max(streams_.output.write_error(), streams_.errors.write_error());
+    if (error == 0) return false;
+    record(error == EPIPE ? 128 + SIGPIPE : EXIT_FAILURE, describe_lost_output(error));
+    return true;
+  }
+
+  void on_signal(int signal) {
+    if (is_ignored(signal)) return;  // As PEs on this host would have inherited.
+    held_signals_.push_back(signal);
+    if (!is_request_to_stop(signal)) return;
+    stop_signal_ = signal;
+    signalled_by_ = std::min(signalled_by_, Clock::now() + kTimeToReachPes);
+  }
+
+  // A request to stop must work even if a host does not answer.
+  void deliver_signals() {
+    if (unstarted_ == 0) {
+      for (const int signal : std::exchange(held_signals_, {})) send(signal);
+      if (unsignalled_.empty()) signalled_by_ = kNever;
+    }
+    if (Clock::now() < signalled_by_) return;
+    record(128 + stop_signal_, fmt::format("ended the job, as {} did not reach every PE",
+                                           describe_signal(stop_signal_)));
+    dismiss();
+  }
+
+  void send(int signal) {
+    unsignalled_ = running_;
+    if (handover_.is_srun) {
+      output_of({"scancel", fmt::format("--signal={}", signal), slurm_step_});
+    } else {
+      kill(launcher_, carrier_of(signal));
+    }
+  }
+
+  void expect_exit() { dismiss_at_ = Clock::now() + kTimeToExit; }
+  bool dismissed() const { return kill_at_ != kNever; }
+
+  void dismiss() {
+    if (dismissed()) return;
+    kill(launcher_, SIGTERM);
+    kill_at_ = Clock::now() + kTimeToObey;
+  }
+
+  void record(int status, std::string message) {
+    if (outcome_.status == 0) outcome_ = {status, {std::move(message)}};
+  }
+
+  const Handover& handover_;
+  pid_t launcher_;
+  int unstarted_;
+  Streams& streams_;
+  Lifelines& lifelines_;
+  size_t output_seen_ = 0;
+  int idle_looks_ = 0;  // Counted, as the clock also runs while this process is stopped.
+  std::string slurm_step_;
+  std::set<int> running_;
+  std::set<int> unsignalled_;
+  std::vector<int> held_signals_;  // Until every PE is there to get them.
+  int stop_signal_ = 0;
+  Clock::time_point signalled_by_ = kNever;
+  Clock::time_point dismiss_at_ = kNever;
+  Clock::time_point kill_at_ = kNever;
+  std::optional<int> wait_status_;
+  Outcome outcome_;
+};
+
+}  // namespace
+
+int run_remote_job(const Options& options, const Handover& handover, const Placement& placement,
+                   const Signals& signals, const File& owner) {
+  Streams streams;
+  const Descendants descendants;
+  Lifelines lifelines(placement.hosts);
+  LauncherWatch watch(handover, start_launcher(handover, signals, streams, lifelines),
+                      placement.n_pes(), streams, lifelines);
+  raise_descriptor_limit();  // For a lifeline from each keeper.
+  watch.run(options.timeout, signals, owner.get());
+  Descendants::kill_all();
+
+  prepare_to_wait_for_reader(owner);
+  streams.output.finish();
+  streams.errors.finish();
+  const Outcome outcome = watch.outcome();
+  for (const std::string& message : outcome.messages) {
+    write_all(STDERR_FILENO, fmt::format("{}oshrun: {}\n",
+                                         streams.errors.ended_in_mid_line() ? "\n" : "", message));
+  }
+  return outcome.status;
+}
+
+}  // namespace pgas::oshrun

@@ -1,0 +1,31 @@
+// On each host the launcher starts oshrun once more for each PE, as its keeper. So variables,
+// binding, tags, signals and statuses mean the same under every launcher.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/os/file.hpp"
+#include "oshrun/cli/layout.hpp"
+#include "oshrun/cli/options.hpp"
+#include "oshrun/local/signals.hpp"
+
+namespace pgas::oshrun {
+
+struct KeeperOrders {
+  // A keeper's arguments. `job` is a command line of oshrun's.
+  static Command to_words(bool under_srun, const Layout& layout, const Command& job);
+
+  // Returns nothing if these are not a keeper's arguments.
+  static std::optional<KeeperOrders> parse(std::span<char* const> words);
+
+  bool under_srun;
+  Layout layout;
+  Options options;
+};
+
+// Runs the PE, and returns its status. `starter` is the launcher's process on this host, and
+// `owner` hangs up if the process that it started is killed.
+int keep_pe(const KeeperOrders& orders, const Signals& signals, const File& owner, pid_t starter);
+
+}  // namespace pgas::oshrun

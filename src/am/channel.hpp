@@ -10,16 +10,18 @@ namespace pgas::am {
 
 // A private space of handlers and tags. It has a team of its own, whose slot is its number.
 struct Channel {
-  Channel(coll::Team& own_team, unsigned channel_flags, Site& site, Gate& gate, Fetcher& fetcher)
+  Channel(coll::Team& own_team, unsigned channel_flags, State& state, Gate& gate,
+          RendezvousReceiver& rendezvous_receiver)
       : team(own_team),
         members(own_team.members()),
         number(static_cast<uint16_t>(own_team.slot())),
         flags(channel_flags),
-        haste(has(PGAS_CHANNEL_BATCH) ? Outbox::Haste::kBatch : Outbox::Haste::kNow),
+        flush_mode(has(PGAS_CHANNEL_BATCH) ? SendRing::FlushMode::kBatch
+                                           : SendRing::FlushMode::kNow),
         hold(has(PGAS_CHANNEL_EXPLICIT) ? kHoldExplicit : kHold),
-        backlog(has(PGAS_CHANNEL_EXPLICIT) ? site.backlog.aside_explicit : site.backlog.aside),
-        dispatcher(handle(), site, gate, fetcher, backlog),
-        matcher(site, fetcher, number) {}
+        backlog(has(PGAS_CHANNEL_EXPLICIT) ? state.backlog.aside_explicit : state.backlog.aside),
+        dispatcher(handle(), state, gate, rendezvous_receiver, backlog),
+        matcher(state, rendezvous_receiver, number) {}
 
   bool has(unsigned flag) const noexcept { return (flags & flag) != 0; }
 
@@ -33,7 +35,7 @@ struct Channel {
   const coll::Members members;
   const uint16_t number;
   const unsigned flags;
-  const Outbox::Haste haste;
+  const SendRing::FlushMode flush_mode;
   const Pressure hold;
   size_t& backlog;
   Dispatcher dispatcher;

@@ -19,13 +19,13 @@ void await_quiescence(coll::Team& team, Count count) {
 
 }  // namespace
 
-pgas_status Engine::open(coll::Team& team, unsigned flags, pgas_channel& handle) {
+pgas_status Messenger::open(coll::Team& team, unsigned flags, pgas_channel& handle) {
   const Votes widest = team.greatest({flags, -int64_t{flags}, 0});
   if (widest[0] != -widest[1]) return PGAS_ERR_ARGUMENT;
   const auto own_team = teams_.split(team, team.members());
   if (!own_team) return PGAS_ERR_MEMORY;
 
-  auto channel = std::make_unique<Channel>(**own_team, flags, site_, gate_, fetcher_);
+  auto channel = std::make_unique<Channel>(**own_team, flags, state_, gate_, rendezvous_receiver_);
   handle = channel->handle();
   {
     const std::lock_guard lock(gate_);
@@ -39,7 +39,7 @@ pgas_status Engine::open(coll::Team& team, unsigned flags, pgas_channel& handle)
 // A PE may pause a channel only once all have arrived: until then one may be waiting in a send.
 // After the second sync others may send, and the pause keeps those messages out of this call.
 template <class Action>
-void Engine::between_messages(Channel& channel, Action action) {
+void Messenger::between_messages(Channel& channel, Action action) {
   {
     const std::lock_guard lock(gate_);
     channel.dispatcher.pause(true);
@@ -50,14 +50,14 @@ void Engine::between_messages(Channel& channel, Action action) {
   channel.dispatcher.pause(false);
 }
 
-pgas_status Engine::add_handler(Channel& channel, const Handler& handler, int& id) {
+pgas_status Messenger::add_handler(Channel& channel, const Handler& handler, int& id) {
   if (channel.dispatcher.handler_count() == Dispatcher::kMaxHandlers) return PGAS_ERR_MEMORY;
   channel.team.sync();
   between_messages(channel, [&] { id = channel.dispatcher.add(handler); });
   return PGAS_OK;
 }
 
-void Engine::barrier(Channel& channel) {
+void Messenger::barrier(Channel& channel) {
   Invitation invitation(&channel);
   await_quiescence(channel.team, [&] {
     const std::lock_guard lock(gate_);
@@ -68,7 +68,7 @@ void Engine::barrier(Channel& channel) {
 }
 
 // Messages of both kinds, on one channel or on all.
-Votes Engine::traffic(const Channel* const only) {
+Votes Messenger::traffic(const Channel* const only) {
   const std::lock_guard lock(gate_);
   Votes counts{};
   for (const Channel* channel :
@@ -79,28 +79,28 @@ Votes Engine::traffic(const Channel* const only) {
   return counts;
 }
 
-bool Engine::has_open_channels() {
+bool Messenger::has_open_channels() {
   const std::lock_guard lock(gate_);
   return !open_.empty();
 }
 
-void Engine::close(Channel& channel) {
+void Messenger::close(Channel& channel) {
   {
     Invitation invitation(&channel);
     await_quiescence(channel.team, [&] { return traffic(&channel); });
   }
   {
     const std::lock_guard lock(gate_);
-    if (auto first = channel.matcher.probe({PGAS_ANY_PE, 0, UINT64_MAX}); first && witness_) {
+    if (auto first = channel.matcher.probe({PGAS_ANY_PE, 0, UINT64_MAX}); first && on_unreceived_) {
       first->source = channel.members.pe(first->source);
-      witness_(channel.matcher.unmatched(), *first);
+      on_unreceived_(channel.matcher.unmatched(), *first);
     }
     channel.matcher.abandon();
   }
   // Matched payloads may still be moving. A PE that has had all its FINs is no longer being read.
   waiter().until([&] {
     const std::lock_guard lock(gate_);
-    return !lender_.has_loans_on(channel.number);
+    return !rendezvous_sender_.has_offers_on(channel.number);
   });
 
   coll::Team& team = channel.team;
@@ -111,26 +111,26 @@ void Engine::close(Channel& channel) {
     std::erase(with_work_, &channel);
     channels_[channel.number].reset();
   }
-  site_.router.quiet();
+  state_.router.quiet();
   teams_.destroy(team);
 }
 
-void Engine::close_all(Engine* engine, coll::Team& world,
-                       const std::function<void()>& await_senders) {
+void Messenger::close_all(Messenger* messenger, coll::Team& world,
+                          const std::function<void()>& await_senders) {
   {
     // From the first wait on: a PE that has yet to arrive may be waiting for one of our handlers.
     Invitation invitation(nullptr);
-    if (world.greatest({engine != nullptr ? 1 : 0, 0, 0})[0] == 0) return;
+    if (world.greatest({messenger != nullptr ? 1 : 0, 0, 0})[0] == 0) return;
     // One channel's handlers may send on another, so none closes until all are quiet.
     await_quiescence(world, [&] {
       if (await_senders) await_senders();
-      return engine != nullptr ? engine->traffic(nullptr) : Votes{};
+      return messenger != nullptr ? messenger->traffic(nullptr) : Votes{};
     });
   }
-  if (engine == nullptr) return;
+  if (messenger == nullptr) return;
   // In the order of their numbers, which is the same on every PE.
-  for (const auto& channel : engine->channels_) {
-    if (channel && channel.get() != &engine->own_channel()) engine->close(*channel);
+  for (const auto& channel : messenger->channels_) {
+    if (channel && channel.get() != &messenger->own_channel()) messenger->close(*channel);
   }
 }
 

@@ -27,15 +27,15 @@ uint64_t tag_of(uint64_t kind, uint64_t root, uint64_t slot, uint64_t turn) {
 
 std::string describe(uint64_t tag) {
   const auto fields = std::bit_cast<Tag>(tag);
-  const auto kind = static_cast<Errand::Kind>(fields.kind);
-  if (kind == Errand::Kind::kBarrier) return "a barrier";
-  if (kind == Errand::Kind::kReduction) return "a reduction";
+  const auto kind = static_cast<CollectiveArgs::Kind>(fields.kind);
+  if (kind == CollectiveArgs::Kind::kBarrier) return "a barrier";
+  if (kind == CollectiveArgs::Kind::kReduction) return "a reduction";
   return fmt::format("a broadcast from {}", uint64_t{fields.root});
 }
 
 }  // namespace
 
-void Collective::start(const coll::Team& team, uint32_t turn, const Errand& errand,
+void Collective::start(const coll::Team& team, uint32_t turn, const CollectiveArgs& errand,
                        Request& request) {
   team_ = &team;
   errand_ = errand;
@@ -46,11 +46,11 @@ void Collective::start(const coll::Team& team, uint32_t turn, const Errand& erra
   steps_.clear();
   const size_t bytes = errand.buffer.size();
   switch (errand.kind) {
-    case Errand::Kind::kBarrier:
+    case CollectiveArgs::Kind::kBarrier:
       return plan_barrier(steps_, team.rank(), team.size());
-    case Errand::Kind::kBroadcast:
+    case CollectiveArgs::Kind::kBroadcast:
       return plan_broadcast(steps_, team.rank(), team.size(), errand.root, bytes);
-    case Errand::Kind::kReduction:
+    case CollectiveArgs::Kind::kReduction:
       return plan_reduction(steps_, team.rank(), team.size(), bytes / errand.element_bytes,
                             errand.element_bytes);
   }
@@ -79,19 +79,19 @@ bool Collective::advance() {
 }
 
 void Collective::begin(const Step& step) {
-  Channel& channel = engine_.own_channel();
+  Channel& channel = messenger_.own_channel();
   if (const auto [rank, offset, bytes] = step.received; rank != Step::kNobody) {
-    engine_.start_receive(
+    messenger_.start_receive(
         channel, {team_->pe(rank), tag_, tag_of(UINT64_MAX, UINT64_MAX, 0, 0)},
         step.use == Step::Use::kReplace ? errand_.buffer.subspan(offset, bytes) : scratch(bytes),
         *std::construct_at(&receive_));
   }
   if (const auto [rank, offset, bytes] = step.sent; rank != Step::kNobody) {
-    const Draft draft{
+    const SendDescriptor message{
         Kind::kTagged, channel.number, tag_, {}, errand_.buffer.subspan(offset, bytes)};
-    if (engine_.start_send(channel, team_->pe(rank), draft, send_) != PGAS_OK) {
+    if (messenger_.start_send(channel, team_->pe(rank), message, send_) != PGAS_OK) {
       throw Error("{} cannot go on, as {} large messages of this PE's have yet to be received",
-                  describe(tag_), Plan::kFinSlots);
+                  describe(tag_), Layout::kFinSlots);
     }
   }
 }
@@ -104,7 +104,7 @@ void Collective::require_partners(const Step& step) {
   const auto require = [&](int rank, auto has_acted) {
     if (has_acted()) return;
     lookout_.require(team_->pe(rank), [&] {
-      engine_.catch_up_with(team_->pe(rank));
+      messenger_.catch_up_with(team_->pe(rank));
       return has_acted();
     });
   };
@@ -113,7 +113,7 @@ void Collective::require_partners(const Step& step) {
 }
 
 void Collective::conclude(const Step& step) {
-  if (send_ != nullptr) engine_.release(*std::exchange(send_, nullptr));
+  if (send_ != nullptr) messenger_.release(*std::exchange(send_, nullptr));
   const auto [rank, offset, bytes] = step.received;
   if (rank == Step::kNobody) return;
   check_agreement(step.received);

@@ -13,7 +13,7 @@
 namespace pgas::am {
 
 // What the members of a team ask for together. It works in place, in any memory.
-struct Errand {
+struct CollectiveArgs {
   enum class Kind : uint8_t { kBarrier, kBroadcast, kReduction };
 
   Kind kind;
@@ -28,11 +28,11 @@ struct Errand {
 // waits. Once over it can be started again, and then seldom allocates.
 class Collective {
  public:
-  Collective(Engine& engine, const Router& router) noexcept
-      : engine_(engine), lookout_(router, FinalizeWatch::Need::kNonblockingCollective) {}
+  Collective(Messenger& messenger, const Router& router) noexcept
+      : messenger_(messenger), lookout_(router, FinalizeWatch::Need::kNonblockingCollective) {}
 
   // `turn` counts the team's collectives so far. `request` is finished with the last step.
-  void start(const coll::Team& team, uint32_t turn, const Errand& errand, Request& request);
+  void start(const coll::Team& team, uint32_t turn, const CollectiveArgs& errand, Request& request);
 
   // Returns whether anything happened. Throws if the members turn out to disagree.
   bool advance();
@@ -47,10 +47,10 @@ class Collective {
   void check_agreement(const coll::Step::Part& received) const;
   std::span<std::byte> scratch(size_t bytes);
 
-  Engine& engine_;
+  Messenger& messenger_;
   FinalizeLookout lookout_;
   const coll::Team* team_ = nullptr;
-  Errand errand_{};
+  CollectiveArgs errand_{};
   uint64_t tag_ = 0;
   Request* request_ = nullptr;
 

@@ -2,10 +2,10 @@
 
 namespace pgas::am {
 
-void Collectives::start(Engine& engine, const coll::Team& team, const Errand& errand,
+void Collectives::start(Messenger& messenger, const coll::Team& team, const CollectiveArgs& errand,
                         Request& request) {
   const std::lock_guard lock(mutex_);
-  if (spare_.empty()) spare_.emplace_back(engine, team.router());
+  if (spare_.empty()) spare_.emplace_back(messenger, team.router());
   Queue& queue = queues_[team.slot()];
   spare_.front().start(team, queue.turns++, errand, request);
   queue.waiting.splice(queue.waiting.end(), spare_, spare_.begin());

@@ -14,7 +14,8 @@ namespace pgas::am {
 // anything, and nothing here waits.
 class Collectives {
  public:
-  void start(Engine& engine, const coll::Team& team, const Errand& errand, Request& request);
+  void start(Messenger& messenger, const coll::Team& team, const CollectiveArgs& errand,
+             Request& request);
 
   // Returns whether anything happened.
   bool advance();

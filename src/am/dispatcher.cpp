@@ -22,9 +22,13 @@ std::unique_ptr<std::byte[]> storage_for(const pgas_message& message) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(pgas_channel channel, Site& site, Gate& gate, Fetcher& fetcher,
-                       size_t& backlog)
-    : channel_(channel), site_(site), gate_(gate), fetcher_(fetcher), backlog_(backlog) {}
+Dispatcher::Dispatcher(pgas_channel channel, State& state, Gate& gate,
+                       RendezvousReceiver& rendezvous_receiver, size_t& backlog)
+    : channel_(channel),
+      state_(state),
+      gate_(gate),
+      rendezvous_receiver_(rendezvous_receiver),
+      backlog_(backlog) {}
 
 int Dispatcher::add(const Handler& handler) {
   const int id = handler_count();
@@ -106,7 +110,7 @@ void Dispatcher::handle_small(Lane& lane) {
 bool Dispatcher::handle_large(Lane& lane) {
   const Record record = lane.current.front();
   const Handler& handler = handlers_[record.head().key];
-  pgas_message message = message_of(lane, record, record.body_as<Loan>().bytes);
+  pgas_message message = message_of(lane, record, record.body_as<ReadyToSend>().bytes);
   Arrival& arrival = lane.arrival ? *lane.arrival : start_fetching(lane, handler, message);
   if (!arrival.fetched.done()) return false;
 
@@ -133,9 +137,9 @@ Dispatcher::Arrival& Dispatcher::start_fetching(Lane& lane, const Handler& handl
     place = arrival.storage.get();
   }
   arrival.payload = place;
-  fetcher_.fetch(*lane.from, lane.current.front().body_as<Loan>(),
-                 {static_cast<std::byte*>(place), message.bytes}, arrival.fetched);
-  fetcher_.poll();
+  rendezvous_receiver_.fetch(*lane.from, lane.current.front().body_as<ReadyToSend>(),
+                             {static_cast<std::byte*>(place), message.bytes}, arrival.fetched);
+  rendezvous_receiver_.poll();
   return arrival;
 }
 
@@ -143,7 +147,7 @@ void Dispatcher::retire(Lane& lane, uint64_t messages, size_t bytes) {
   lane.current.drop(bytes);
   backlog_ -= bytes;
   handled_.add(messages);
-  site_.counters.handled.add(messages);
+  state_.counters.handled.add(messages);
 }
 
 pgas_message Dispatcher::message_of(const Lane& lane, Record record, size_t bytes) const noexcept {

@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "am/rendezvous/receiver.hpp"
 #include "am/gate.hpp"
 #include "am/mailbox/record_queue.hpp"
+#include "am/rendezvous/receiver.hpp"
 
 namespace pgas::am {
 
@@ -29,7 +29,8 @@ class Dispatcher {
   static constexpr int kMaxHandlers = 4096;
 
   // Waiting messages count towards `backlog`.
-  Dispatcher(pgas_channel channel, Site& site, Gate& gate, Fetcher& fetcher, size_t& backlog);
+  Dispatcher(pgas_channel channel, State& state, Gate& gate,
+             RendezvousReceiver& rendezvous_receiver, size_t& backlog);
 
   // Any thread may ask.
   int handler_count() const noexcept { return handler_count_.load(std::memory_order_acquire); }
@@ -72,9 +73,9 @@ class Dispatcher {
   pgas_message message_of(const Lane& lane, Record record, size_t bytes) const noexcept;
 
   pgas_channel channel_;
-  Site& site_;
+  State& state_;
   Gate& gate_;
-  Fetcher& fetcher_;
+  RendezvousReceiver& rendezvous_receiver_;
   size_t& backlog_;
 
   // It never moves, as handlers are looked up with the gate open.

@@ -6,22 +6,23 @@ namespace pgas::am {
 namespace {
 
 // It never spins or yields as a Waiter does: its core is probably one that the program needs.
-void serve(Engine& engine, const Waiter& waiter, const std::stop_token& stop) {
+void serve(Messenger& messenger, const Waiter& waiter, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
-    if (engine.dispatch_in_background()) continue;
+    if (messenger.dispatch_in_background()) continue;
     const WakeWord::Ticket ticket = waiter.arm();
-    if (!engine.dispatch_in_background()) waiter.wake_word().sleep(ticket, Waiter::kLongestSleep);
+    if (!messenger.dispatch_in_background())
+      waiter.wake_word().sleep(ticket, Waiter::kLongestSleep);
   }
 }
 
 }  // namespace
 
-HandlerThread::HandlerThread(Engine& engine, const Waiter& waiter, const cpu_set_t& cpus,
+HandlerThread::HandlerThread(Messenger& messenger, const Waiter& waiter, const cpu_set_t& cpus,
                              std::function<void(std::string_view cause)> fail)
     : thread_(start_thread("pgas/handlers", cpus,
                            [&, fail = std::move(fail)](const std::stop_token& stop) {
                              try {
-                               serve(engine, waiter, stop);
+                               serve(messenger, waiter, stop);
                              } catch (const std::exception& error) {
                                fail(error.what());
                              }

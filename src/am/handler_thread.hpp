@@ -14,7 +14,7 @@ namespace pgas::am {
 class HandlerThread {
  public:
   // It may run on any of `cpus`. `fail` ends the job.
-  HandlerThread(Engine& engine, const Waiter& waiter, const cpu_set_t& cpus,
+  HandlerThread(Messenger& messenger, const Waiter& waiter, const cpu_set_t& cpus,
                 std::function<void(std::string_view cause)> fail);
 
  private:

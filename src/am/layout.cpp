@@ -20,7 +20,7 @@ Location page_after(Location start, size_t bytes) {
 
 }  // namespace
 
-Plan::Plan(const Settings& settings, int pes)
+Layout::Layout(const Settings& settings, int pes)
     : n_pes(pes),
       ring_bytes(round_down(settings.mailbox_bytes.value_or(default_ring_bytes(pes)), kRingGrain)),
       eager_limit(std::min(settings.eager_limit, largest_record() - sizeof(Head) - kLargestHeader)),

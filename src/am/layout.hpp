@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "memory/segment.hpp"
 #include "core/config/settings.hpp"
+#include "memory/segment.hpp"
 
 namespace pgas::am {
 
@@ -12,17 +12,17 @@ namespace pgas::am {
 //
 // Each PE has a mailbox for every possible sender. The memory is sparse, and a mailbox is not
 // touched, even to read, until its sender has used it.
-struct Plan {
+struct Layout {
   // How many large sends a PE can have under way.
   static constexpr uint32_t kFinSlots = 1U << 18;
 
   // The words at the start of a mailbox, in which its sender answers what was sent the other way.
   struct alignas(2 * kCacheLine) Answers {
-    uint64_t credit;  // Ring bytes consumed, with Pressure in the low bits.
-    uint64_t notes;   // A NoteLink to the newest note in a FIN slot.
+    uint64_t credit;   // Ring bytes consumed, with Pressure in the low bits.
+    uint64_t replies;  // A ReplyLink to the newest note in a FIN slot.
   };
 
-  Plan(const Settings& settings, int pes);
+  Layout(const Settings& settings, int pes);
 
   size_t total_bytes() const noexcept { return mailbox(n_pes).offset - layout::kMessages.offset; }
   size_t largest_record() const noexcept { return ring_bytes / 4; }
@@ -35,9 +35,11 @@ struct Plan {
   static constexpr Location kDoorbellQueue = kDoorbellState + 4 * kCacheLine;
 
   Location mark(int sender) const noexcept { return marks_ + word(sender); }
-  Location note(uint32_t number) const noexcept { return fin_slots_ + word(number); }
+  Location reply(uint32_t number) const noexcept { return fin_slots_ + word(number); }
   Location credit(int sender) const noexcept { return mailbox(sender) + offsetof(Answers, credit); }
-  Location notes(int sender) const noexcept { return mailbox(sender) + offsetof(Answers, notes); }
+  Location replies(int sender) const noexcept {
+    return mailbox(sender) + offsetof(Answers, replies);
+  }
   Location ring(int sender) const noexcept { return mailbox(sender) + sizeof(Answers); }
 
   int n_pes;

@@ -5,13 +5,13 @@
 namespace pgas::am {
 
 void Matcher::arrive(Peer& from, int rank, Record record) {
-  const size_t bytes =
-      record.kind() == Kind::kTaggedLoan ? record.body_as<Loan>().bytes : record.body().size();
+  const size_t bytes = record.kind() == Kind::kTaggedRts ? record.body_as<ReadyToSend>().bytes
+                                                         : record.body().size();
   const pgas_receipt receipt{rank, record.head().key, bytes, {}};
   if (const auto receive = posted_.take_match(receipt)) {
     return deliver(from, receipt, record, *receive);
   }
-  site_.backlog.unmatched +=
+  state_.backlog.unmatched +=
       unexpected_.add({&from, receipt, {record.whole().begin(), record.whole().end()}}).cost();
 }
 
@@ -46,8 +46,8 @@ void Matcher::deliver(Peer& from, const pgas_receipt& receipt, Record record,
   request.receipt = receipt;
   request.status = receipt.bytes > receive.room.size() ? PGAS_ERR_TRUNCATED : PGAS_OK;
   const std::span dest = receive.room.first(std::min(receipt.bytes, receive.room.size()));
-  if (record.kind() == Kind::kTaggedLoan) {
-    return fetcher_.fetch(from, record.body_as<Loan>(), dest, request);
+  if (record.kind() == Kind::kTaggedRts) {
+    return rendezvous_receiver_.fetch(from, record.body_as<ReadyToSend>(), dest, request);
   }
   copy_bytes(dest.data(), record.body().first(dest.size()));
   request.finish();
@@ -55,7 +55,7 @@ void Matcher::deliver(Peer& from, const pgas_receipt& receipt, Record record,
 
 void Matcher::deliver_unexpected(UnexpectedQueue::Position message, const Receive& receive) {
   deliver(*message->from, message->receipt, Record(message->record.data()), receive);
-  site_.backlog.unmatched -= message->cost();
+  state_.backlog.unmatched -= message->cost();
   unexpected_.remove(message);
 }
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <span>
 
-#include "am/rendezvous/receiver.hpp"
 #include "am/match_queues.hpp"
+#include "am/rendezvous/receiver.hpp"
 #include "am/request.hpp"
 
 namespace pgas::am {
@@ -14,8 +14,8 @@ namespace pgas::am {
 // Pairs one channel's tagged messages with its receives, oldest with oldest.
 class Matcher {
  public:
-  Matcher(Site& site, Fetcher& fetcher, int channel) noexcept
-      : site_(site), fetcher_(fetcher), channel_(channel) {}
+  Matcher(State& state, RendezvousReceiver& rendezvous_receiver, int channel) noexcept
+      : state_(state), rendezvous_receiver_(rendezvous_receiver), channel_(channel) {}
 
   void arrive(Peer& from, int rank, Record record);
   void receive(const Pattern& pattern, std::span<std::byte> room, Request& request);
@@ -33,8 +33,8 @@ class Matcher {
   void deliver(Peer& from, const pgas_receipt& receipt, Record record, const Receive& receive);
   void deliver_unexpected(UnexpectedQueue::Position message, const Receive& receive);
 
-  Site& site_;
-  Fetcher& fetcher_;
+  State& state_;
+  RendezvousReceiver& rendezvous_receiver_;
   int channel_;
   uint64_t receives_ = 0;
   PostedQueue posted_;

@@ -4,29 +4,29 @@
 
 namespace pgas::am {
 
-Engine::Engine(Router& router, coll::Teams& teams, const Plan& plan, Counters& counters,
-               bool threaded)
-    : site_{router, plan, counters},
+Messenger::Messenger(Router& router, coll::Teams& teams, const Layout& layout, Counters& counters,
+                     bool threaded)
+    : state_{router, layout, counters},
       beneath_(router.waiter().installed()),
       teams_(teams),
-      mailroom_(site_),
-      lender_(site_, mailroom_),
-      fetcher_(site_, mailroom_) {
+      peer_table_(state_),
+      rendezvous_sender_(state_, peer_table_),
+      rendezvous_receiver_(state_, peer_table_) {
   channels_[coll::Teams::kWorldSlot] =
-      std::make_unique<Channel>(teams.world(), 0, site_, gate_, fetcher_);
+      std::make_unique<Channel>(teams.world(), 0, state_, gate_, rendezvous_receiver_);
   if (threaded) admit_threads();
   waiter().install(this);
 }
 
-Engine::~Engine() { waiter().install(beneath_); }
+Messenger::~Messenger() { waiter().install(beneath_); }
 
-void Engine::take(Peer& sender, Record record, Bytes run) {
-  if (record.kind() == Kind::kPiece) return fetcher_.take_piece(sender, record);
+void Messenger::take(Peer& sender, Record record, Bytes run) {
+  if (record.kind() == Kind::kPiece) return rendezvous_receiver_.take_piece(sender, record);
   Channel* addressed = channels_[record.head().shape.channel].get();
   if (addressed == nullptr) throw Error("PE {} sent a message on a closed channel", sender.pe);
   Channel& channel = *addressed;
   const int rank = channel.members.rank_of(sender.pe);
-  if (record.kind() == Kind::kActive || record.kind() == Kind::kActiveLoan) {
+  if (record.kind() == Kind::kActive || record.kind() == Kind::kActiveRts) {
     channel.dispatcher.set_aside(sender, rank, run);
     if (!std::exchange(channel.listed_with_work, true)) with_work_.push_back(&channel);
   } else {
@@ -35,16 +35,16 @@ void Engine::take(Peer& sender, Record record, Bytes run) {
   }
 }
 
-bool Engine::move_messages() {
-  bool moved = mailroom_.poll(*this);
-  moved |= fetcher_.poll();
-  moved |= lender_.poll();
+bool Messenger::move_messages() {
+  bool moved = peer_table_.poll(*this);
+  moved |= rendezvous_receiver_.poll();
+  moved |= rendezvous_sender_.poll();
   if (moved) ++moves_;
   return moved;
 }
 
 template <class Wanted>
-bool Engine::poll_and_run(Wanted wanted) {
+bool Messenger::poll_and_run(Wanted wanted) {
   bool moved = beneath_ != nullptr && beneath_->poll();
   if (!gate_.enter_to_poll()) return moved;
   std::unique_lock lock(gate_, std::adopt_lock);
@@ -71,54 +71,54 @@ bool Engine::poll_and_run(Wanted wanted) {
   return moved;
 }
 
-bool Engine::poll() {
+bool Messenger::poll() {
   return poll_and_run([](const Channel&) { return false; });
 }
 
-bool Engine::dispatch() {
+bool Messenger::dispatch() {
   if (Callback::running()) throw Error("a message handler may not wait for other PEs");
   return poll_and_run([](const Channel& channel) {
     return !channel.has(PGAS_CHANNEL_EXPLICIT) || Invitation::to(channel) != nullptr;
   });
 }
 
-bool Engine::dispatch_in_background() {
+bool Messenger::dispatch_in_background() {
   return poll_and_run([](const Channel& channel) { return channel.has(PGAS_CHANNEL_THREAD); });
 }
 
-bool Engine::flush_unattended() {
+bool Messenger::flush_unattended() {
   bool moved = beneath_ != nullptr && beneath_->poll();
   bool all_sent = false;
   gate_.try_borrow([&] {
-    const bool served = lender_.poll();
-    if (mailroom_.serve_tended() || served) {
+    const bool served = rendezvous_sender_.poll();
+    if (peer_table_.serve_tended() || served) {
       moved = true;
       ++moves_;
     }
-    all_sent = !mailroom_.has_unsent() && !lender_.has_loans();
+    all_sent = !peer_table_.has_unsent() && !rendezvous_sender_.has_offers();
   });
   if (moved) waiter().wake_word().wake();
   return all_sent;
 }
 
-void Engine::catch_up_with(int pe) {
+void Messenger::catch_up_with(int pe) {
   const std::lock_guard lock(gate_);
-  mailroom_.look_at(pe);
+  peer_table_.look_at(pe);
   move_messages();
 }
 
-std::optional<uint64_t> Engine::moves_if_idle() {
+std::optional<uint64_t> Messenger::moves_if_idle() {
   const std::lock_guard lock(gate_);
-  mailroom_.look_at_all();
+  peer_table_.look_at_all();
   move_messages();
-  if (dispatching_ != 0 || fetcher_.is_reading()) return std::nullopt;
+  if (dispatching_ != 0 || rendezvous_receiver_.is_reading()) return std::nullopt;
   return moves_;
 }
 
-uint64_t Engine::progress(Channel& channel, std::chrono::nanoseconds timeout) {
+uint64_t Messenger::progress(Channel& channel, std::chrono::nanoseconds timeout) {
   Invitation invitation(&channel);
   // The caller may be waiting for what a callback does, just as for what a handler does.
-  const auto events = [&] { return channel.arrivals() + site_.counters.callbacks.get(); };
+  const auto events = [&] { return channel.arrivals() + state_.counters.callbacks.get(); };
   const auto something_came = [&, before = events()] { return events() != before; };
   if (timeout.count() == 0) {
     waiter().test(something_came);

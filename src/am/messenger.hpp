@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "am/channel.hpp"
-#include "am/rendezvous/receiver.hpp"
 #include "am/gate.hpp"
-#include "am/rendezvous/sender.hpp"
 #include "am/mailbox/peer_table.hpp"
+#include "am/rendezvous/receiver.hpp"
+#include "am/rendezvous/sender.hpp"
 #include "coll/teams.hpp"
 
 namespace pgas::am {
@@ -21,12 +21,13 @@ namespace pgas::am {
 // One PE's messaging. While it exists, every wait of the PE moves messages along.
 //
 // Arguments have been checked, and a call that runs handlers does not come from one.
-class Engine final : public Progress, Mailroom::Addressee {
+class Messenger final : public Progress, PeerTable::Addressee {
  public:
-  Engine(Router& router, coll::Teams& teams, const Plan& plan, Counters& counters, bool threaded);
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
-  ~Engine();
+  Messenger(Router& router, coll::Teams& teams, const Layout& layout, Counters& counters,
+            bool threaded);
+  Messenger(const Messenger&) = delete;
+  Messenger& operator=(const Messenger&) = delete;
+  ~Messenger();
 
   void admit_threads() noexcept { gate_.admit_threads(); }
   bool threaded() const noexcept { return gate_.threaded(); }
@@ -41,7 +42,7 @@ class Engine final : public Progress, Mailroom::Addressee {
 
   // For the flusher, which may be beside any thread. Returns whether nothing is left to send.
   bool flush_unattended();
-  Mailroom& mailroom() noexcept { return mailroom_; }
+  PeerTable& peer_table() noexcept { return peer_table_; }
 
   // Takes in all that `pe` has sent so far, even if another thread is polling.
   void catch_up_with(int pe);
@@ -71,41 +72,43 @@ class Engine final : public Progress, Mailroom::Addressee {
   void close(Channel& channel);
 
   // Tells of the tagged messages that a channel still has when it closes.
-  using Witness = void (*)(size_t messages, const pgas_receipt& first);
-  void report_unreceived_to(Witness witness) noexcept { witness_ = witness; }
+  using UnreceivedCallback = void (*)(size_t messages, const pgas_receipt& first);
+  void report_unreceived_to(UnreceivedCallback callback) noexcept { on_unreceived_ = callback; }
 
   // For finalize, over the world, so also for PEs that have no engine: closes every channel.
   // `await_senders` returns once nothing but a handler may send.
-  static void close_all(Engine* engine, coll::Team& world,
+  static void close_all(Messenger* messenger, coll::Team& world,
                         const std::function<void()>& await_senders = nullptr);
 
   // ---- Messages, in sends.cpp ----
 
   // What a send does if it cannot leave at once, or if its payload must be lent.
-  enum class Patience {
+  enum class BlockingMode {
     kWait,
     kCopy,
     kRefuse,  // Where there is no credit. It lends a copy.
   };
 
   // `draft` is an active or a tagged message, with its payload as the body.
-  pgas_status send(Channel& channel, int rank, const Draft& draft, Patience patience);
+  pgas_status send(Channel& channel, int rank, const SendDescriptor& message,
+                   BlockingMode blocking);
 
   // The fast path, which calls nothing: a message of short parts that can go straight into a ring.
   [[gnu::always_inline]] bool try_short_send(Channel& channel, int rank,
-                                             const Draft& draft) noexcept {
-    if (threaded() || draft.body.size() > site_.plan.eager_limit) [[unlikely]]
+                                             const SendDescriptor& message) noexcept {
+    if (threaded() || message.body.size() > state_.layout.eager_limit) [[unlikely]]
       return false;
     if (!gate_.try_lock_biased()) [[unlikely]]
       return false;
-    const bool sent = mailroom_.try_send(channel.members.pe(rank), draft, channel.haste);
+    const bool sent = peer_table_.try_send(channel.members.pe(rank), message, channel.flush_mode);
     if (sent) [[likely]]
-      count_sent(channel, draft.kind);
+      count_sent(channel, message.kind);
     gate_.unlock_biased();
     return sent;
   }
 
-  pgas_status start_send(Channel& channel, int rank, const Draft& draft, Request*& request);
+  pgas_status start_send(Channel& channel, int rank, const SendDescriptor& message,
+                         Request*& request);
 
   // The request is the caller's, or else one that release() takes back.
   void start_receive(Channel& channel, const Pattern& pattern, std::span<std::byte> room,
@@ -127,33 +130,33 @@ class Engine final : public Progress, Mailroom::Addressee {
   template <class Wanted>
   bool poll_and_run(Wanted wanted);
   bool move_messages();
-  Waiter& waiter() const noexcept { return site_.router.waiter(); }
+  Waiter& waiter() const noexcept { return state_.router.waiter(); }
 
   coll::Team::Votes traffic(const Channel* only);
   template <class Action>
   void between_messages(Channel& channel, Action action);
 
-  pgas_status accept(Channel& channel, Peer& to, const Draft& draft, Request* request);
-  bool must_lend(const Peer& to, const Draft& draft) const noexcept;
-  bool refuses(const Channel& channel, Peer& to, const Draft& draft);
+  pgas_status accept(Channel& channel, Peer& to, const SendDescriptor& message, Request* request);
+  bool needs_rendezvous(const Peer& to, const SendDescriptor& message) const noexcept;
+  bool refuses(const Channel& channel, Peer& to, const SendDescriptor& message);
 
   void count_sent(Channel& channel, Kind kind) noexcept {
     if (kind == Kind::kTagged) {
       ++channel.tagged_sent;
     } else {
       ++channel.active_sent;
-      site_.counters.sent.add();
+      state_.counters.sent.add();
     }
   }
 
-  Site site_;
+  State state_;
   Progress* beneath_;  // Moves the network, if there is one.
   coll::Teams& teams_;
-  Witness witness_ = nullptr;
+  UnreceivedCallback on_unreceived_ = nullptr;
   Gate gate_;
-  Mailroom mailroom_;
-  Lender lender_;
-  Fetcher fetcher_;
+  PeerTable peer_table_;
+  RendezvousSender rendezvous_sender_;
+  RendezvousReceiver rendezvous_receiver_;
   RequestPool requests_;
   std::vector<Channel*> open_;
   std::vector<Channel*> with_work_;  // Those that have active messages to handle.
@@ -164,7 +167,7 @@ class Engine final : public Progress, Mailroom::Addressee {
 
 // While it lives, this thread's waits also run an explicit channel's handlers, and count how many
 // of the channel's they ran. An invitation to no channel in particular is one to all.
-class Engine::Invitation {
+class Messenger::Invitation {
  public:
   explicit Invitation(const Channel* channel) noexcept
       : channel_(channel), outer_(std::exchange(current_, this)) {}
@@ -192,7 +195,7 @@ class Engine::Invitation {
 };
 
 // Sets this thread's invitations aside while it runs another task.
-class Engine::NoInvitation {
+class Messenger::NoInvitation {
  public:
   NoInvitation() noexcept : outer_(std::exchange(Invitation::current_, nullptr)) {}
   NoInvitation(const NoInvitation&) = delete;

@@ -8,9 +8,9 @@
 namespace pgas::am {
 
 // What all parts of one PE's messaging share.
-struct Site {
+struct State {
   Router& router;
-  Plan plan;
+  Layout layout;
   Counters& counters;
   Backlog backlog{};
 

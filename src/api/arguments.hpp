@@ -144,11 +144,12 @@ inline Location symmetric_in(coll::Group& group, const char* argument, const voi
 }
 
 // Starts a collective whose members must all name the same objects.
-[[gnu::always_inline]] inline void meet_to_move(coll::Group& group, size_t count, Location dest,
-                                                Location source, auto... more) {
-  debug::meet(group, debug::argument("nelems", count), more...,
-              debug::argument("dest at offset", dest.offset),
-              debug::argument("source at offset", source.offset));
+[[gnu::always_inline]] inline void enter_symmetric_collective(coll::Group& group, size_t count,
+                                                              Location dest, Location source,
+                                                              auto... more) {
+  debug::enter_collective(group, debug::argument("nelems", count), more...,
+                          debug::argument("dest at offset", dest.offset),
+                          debug::argument("source at offset", source.offset));
 }
 
 }  // namespace pgas::api

@@ -69,16 +69,16 @@ decltype(auto) guarded(Call call, Body body) {
 
 // As guarded(), for a call that may wait, or that the debugging modes should see.
 template <class Body>
-decltype(auto) visited(Call call, Body body) {
+decltype(auto) in_call_frame(Call call, Body body) {
   return guarded(call, [&]() -> decltype(auto) {
-    const debug::Visit visit(call);
+    const debug::CallFrame frame(call);
     return body();
   });
 }
 
 template <class Body>
 decltype(auto) with_job(Call call, Body body) {
-  return visited(call, [&]() -> decltype(auto) { return body(process::job()); });
+  return in_call_frame(call, [&]() -> decltype(auto) { return body(process::job()); });
 }
 
 }  // namespace pgas::api

@@ -27,7 +27,7 @@ inline Location remote(const char* argument, const void* address, size_t bytes, 
 
 // Variables of this PE's that others can write, and that the call may wait for.
 inline void require_watchable(const char* argument, const void* address, size_t bytes) {
-  debug::Visit::current()->awaits("a variable to change");
+  debug::CallFrame::current()->awaits("a variable to change");
   if (process::addresses.find(address, bytes, Access::kRead) ||
       !process::addresses.find_own(address, bytes)) {
     symmetric(argument, address, bytes, Access::kRead);

@@ -12,14 +12,14 @@
 #include <string>
 #include <vector>
 
+#include "bootstrap/wait_state.hpp"
 #include "core/bytes.hpp"
 #include "core/error.hpp"
-#include "bootstrap/wait_state.hpp"
 
 namespace pgas {
 
 // Why a job ends before its PEs have all finished.
-struct Ending {
+struct ExitReason {
   enum class Kind : uint8_t { kNone, kGlobalExit, kFailure };
 
   Kind kind = Kind::kNone;
@@ -34,14 +34,14 @@ inline constexpr std::chrono::seconds kTimeToExit{5};
 inline constexpr std::chrono::seconds kTimeToExitAtMost = kTimeToExit + std::chrono::seconds(1);
 
 // What a PE may publish, each once between begin() and finish().
-enum class Topic : uint8_t { kCard, kTally, kNetworkTally, kAddress };
-inline constexpr size_t kTopicCount = 4;
+enum class Key : uint8_t { kPeInfo, kReduction, kNetworkReduction, kAddress };
+inline constexpr size_t kKeyCount = 4;
 
 // A PE's line to its launcher and, through that, to the other PEs. It outlives each finalize.
 class Bootstrap {
  public:
   // Another thread calls this when the job is ended from elsewhere.
-  using EndingHandler = std::function<void(Ending)>;
+  using ExitHandler = std::function<void(ExitReason)>;
 
   Bootstrap() = default;
   Bootstrap(const Bootstrap&) = delete;
@@ -57,21 +57,21 @@ class Bootstrap {
 
   virtual void begin() = 0;
   // Others can look it up once they and this PE have met.
-  virtual void publish(Topic topic, std::span<const std::byte> bytes) = 0;
+  virtual void put(Key key, std::span<const std::byte> bytes) = 0;
   // A barrier among all PEs that needs no transport.
-  virtual void meet() = 0;
+  virtual void fence() = 0;
   // For any thread. It may have to ask another host.
-  virtual std::vector<std::byte> look_up(int pe, Topic topic) const = 0;
+  virtual std::vector<std::byte> get(int pe, Key key) const = 0;
   // Collective. After it no PE needs this one, until the next begin().
   virtual void finish() = 0;
 
   // Ends every PE. The first ending of a job is the one that counts, and is returned.
-  virtual Ending end_job(Ending ending) noexcept = 0;
+  virtual ExitReason end_job(ExitReason reason) noexcept = 0;
   // If not, they hear of an ending only from each other, or are killed.
-  virtual bool tells_pes_of_endings() const noexcept = 0;
+  virtual bool broadcasts_exit() const noexcept = 0;
 
   // For a thread that waits. If the launcher wants to know where, this tells it.
-  virtual void answer_any_inquiry(Whereabouts (* /*find_out*/)()) {}
+  virtual void answer_state_query(WaitState (* /*find_out*/)()) {}
 
   // The thread of the launcher's library, if it has one. An MPI may have started it before us.
   virtual std::optional<pid_t> library_thread() const noexcept { return std::nullopt; }
@@ -81,7 +81,7 @@ class Bootstrap {
 };
 
 // A module's one export, for a launcher whose library only some jobs need.
-using JoinLauncher = Bootstrap*(Bootstrap::EndingHandler on_ending);
+using JoinLauncher = Bootstrap*(Bootstrap::ExitHandler on_exit_reason);
 
 // Reads what `pe` published.
 template <class T>

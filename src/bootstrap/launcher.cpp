@@ -8,13 +8,13 @@
 #include <span>
 #include <string_view>
 
-#include "core/os/ancestors.hpp"
 #include "bootstrap/local/local_bootstrap.hpp"
-#include "core/os/module.hpp"
-#include "core/os/mpi.hpp"
+#include "bootstrap/other_launchers.hpp"
 #include "core/config/values.hpp"
 #include "core/config/variable.hpp"
-#include "bootstrap/other_launchers.hpp"
+#include "core/os/ancestors.hpp"
+#include "core/os/module.hpp"
+#include "core/os/mpi.hpp"
 
 namespace pgas {
 namespace {
@@ -24,7 +24,7 @@ constexpr const char* kPmixJobVariable = "PMIX_NAMESPACE";
 // This PE's place with the oshrun that has started it.
 struct Place {
   ControlBlock control;
-  int seat;
+  int slot;
 };
 
 // Never destroyed, as the program's destructors may still call the library.
@@ -53,18 +53,18 @@ void restore(std::vector<std::string> variables) {
 
 // `below` has this process, and its ancestors up to oshrun's. There is no seat for a program that a
 // PE has started after its own init.
-std::optional<int> seat_for(const ControlBlock& control, std::span<const pid_t> below) {
+std::optional<int> slot_for(const ControlBlock& control, std::span<const pid_t> below) {
   std::optional<int> found;
   if (number_in(kControlVariable)) found = presumed_pe();
-  if (control.of_a_keeper() && number_in(kPeVariable)) found = 0;
-  for (int seat = 0; !found && seat < control.n_pes(); ++seat) {
-    if (control.seat(seat).spawned == below.back()) found = seat;
+  if (control.of_a_pe_wrapper() && number_in(kPeVariable)) found = 0;
+  for (int slot = 0; !found && slot < control.n_pes(); ++slot) {
+    if (control.slot(slot).spawned == below.back()) found = slot;
   }
   if (!found) return std::nullopt;
   if (*found < 0 || *found >= control.n_pes()) {
     throw Error("{} is {}, but the job has {} PEs", kPeVariable, *found, control.n_pes());
   }
-  const bool started_by_the_pe = std::ranges::count(below, control.seat(*found).joined.load()) != 0;
+  const bool started_by_the_pe = std::ranges::count(below, control.slot(*found).joined.load()) != 0;
   return started_by_the_pe ? std::nullopt : found;
 }
 
@@ -122,13 +122,13 @@ void restore_launchers_variables() {
   }
 }
 
-std::unique_ptr<Bootstrap> join_pmix(Bootstrap::EndingHandler on_ending) {
+std::unique_ptr<Bootstrap> join_pmix(Bootstrap::ExitHandler on_exit_reason) {
   auto* join = reinterpret_cast<JoinLauncher*>(
       load_module("pmix", "pgas_join_launcher",
                   "a PMIx launcher started this program, so install libpmix-dev and build pgas "
                   "with it, or start the program with oshrun on one host"));
   joined_pmix = true;
-  return std::unique_ptr<Bootstrap>(join(std::move(on_ending)));
+  return std::unique_ptr<Bootstrap>(join(std::move(on_exit_reason)));
 }
 
 // PMIx's own variables must stay, as MPI may yet need them. The mark says that they are spent.
@@ -138,23 +138,23 @@ void mark_as_joined() {
 
 }  // namespace
 
-std::unique_ptr<Bootstrap> join_launcher(Bootstrap::EndingHandler on_ending) {
+std::unique_ptr<Bootstrap> join_launcher(Bootstrap::ExitHandler on_exit_reason) {
   if (std::getenv(kJoinedVariable) != nullptr && value_of(kJoinedVariable) == launcher_marks()) {
     return run_alone();
   }
   if (Search found = search_for_oshrun(); found.control && is_of_our_job(*found.control)) {
-    const std::optional<int> seat = seat_for(*found.control, found.below);
-    if (!seat) return run_alone();
-    own_place = new Place{std::move(*found.control), *seat};
+    const std::optional<int> slot = slot_for(*found.control, found.below);
+    if (!slot) return run_alone();
+    own_place = new Place{std::move(*found.control), *slot};
     const ControlBlock& control = own_place->control;
-    control.seat(*seat).joined = getpid();
+    control.slot(*slot).joined = getpid();
     if (!number_in(kPeVariable)) {
       restore(control.variables());
-      restore({fmt::format("{}={}", kPeVariable, *seat)});
+      restore({fmt::format("{}={}", kPeVariable, *slot)});
     }
-    if (!control.of_a_keeper()) {
+    if (!control.of_a_pe_wrapper()) {
       mark_as_joined();
-      return join_oshrun(control, *seat, std::move(on_ending));
+      return join_oshrun(control, *slot, std::move(on_exit_reason));
     }
     if (value_of(kPmixJobVariable).empty()) restore(control.variables());
     if (initial_pmix_job().empty() && mpi::has_started()) {
@@ -170,11 +170,11 @@ std::unique_ptr<Bootstrap> join_launcher(Bootstrap::EndingHandler on_ending) {
     return run_alone();
   }
   mark_as_joined();
-  return join_pmix(std::move(on_ending));
+  return join_pmix(std::move(on_exit_reason));
 }
 
 void tell_oshrun(ControlBlock::Exit exit) noexcept {
-  if (own_place != nullptr) own_place->control.seat(own_place->seat).exit = exit;
+  if (own_place != nullptr) own_place->control.slot(own_place->slot).exit = exit;
 }
 
 bool launcher_is_ours_alone() noexcept { return !joined_pmix; }

@@ -8,7 +8,7 @@
 namespace pgas {
 
 // Finds out what started this process, and joins it. With no launcher the job is this process.
-std::unique_ptr<Bootstrap> join_launcher(Bootstrap::EndingHandler on_ending);
+std::unique_ptr<Bootstrap> join_launcher(Bootstrap::ExitHandler on_exit_reason);
 
 // These are for after that.
 

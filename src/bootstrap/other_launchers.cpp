@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/error.hpp"
 #include "core/config/values.hpp"
+#include "core/error.hpp"
 
 namespace pgas {
 namespace {

@@ -33,26 +33,26 @@ std::string name_run(const PeSet& run) {
                      run.stride == 1 ? "" : fmt::format(" by {}", run.stride));
 }
 
-bool in_one_collective(const Whereabouts& one, const Whereabouts& other) {
-  return one.team != Whereabouts::kNoTeam && one.team == other.team &&
-         one.awaited == other.awaited && one.call.view() == other.call.view();
+bool in_one_collective(const WaitState& one, const WaitState& other) {
+  return one.team != WaitState::kNoTeam && one.team == other.team && one.awaited == other.awaited &&
+         one.call.view() == other.call.view();
 }
 
 struct Row {
-  const Whereabouts* where;
+  const WaitState* where;
   std::vector<int> pes{};
   std::set<int> awaited{};
 
-  bool is_for(const Whereabouts& other) const {
+  bool is_for(const WaitState& other) const {
     return where->call.view() == other.call.view() && where->caller.view() == other.caller.view() &&
            where->subject.view() == other.subject.view() &&
-           (other.team == Whereabouts::kNoTeam || in_one_collective(*where, other));
+           (other.team == WaitState::kNoTeam || in_one_collective(*where, other));
   }
 
-  void add(int pe, std::span<const Whereabouts> job) {
-    const Whereabouts& own = job[static_cast<size_t>(pe)];
+  void add(int pe, std::span<const WaitState> job) {
+    const WaitState& own = job[static_cast<size_t>(pe)];
     pes.push_back(pe);
-    if (own.team != Whereabouts::kNoTeam && pes.size() > 1) return;
+    if (own.team != WaitState::kNoTeam && pes.size() > 1) return;
     for (const int other : own.awaited_pes()) {
       if (!in_one_collective(own, job[static_cast<size_t>(other)])) awaited.insert(other);
     }
@@ -72,12 +72,12 @@ struct Row {
 
 }  // namespace
 
-void Whereabouts::await(std::span<const int> pes) {
+void WaitState::await(std::span<const int> pes) {
   const std::vector<PeSet> runs = runs_of(pes);
   if (runs.size() <= awaited.size()) std::ranges::copy(runs, awaited.begin());
 }
 
-std::vector<int> Whereabouts::awaited_pes() const {
+std::vector<int> WaitState::awaited_pes() const {
   std::vector<int> pes;
   for (const PeSet& run : awaited) {
     for (int rank = 0; rank < run.size; ++rank) pes.push_back(run.pe(rank));
@@ -97,10 +97,10 @@ std::string name_pes(std::span<const int> pes) {
                      left == 0 ? "" : fmt::format(" and {} more", left));
 }
 
-std::string tabulate(std::span<const Whereabouts> job) {
+std::string tabulate(std::span<const WaitState> job) {
   std::vector<Row> rows;
   std::vector<int> left_out;
-  for (int pe = 0; const Whereabouts& where : job) {
+  for (int pe = 0; const WaitState& where : job) {
     auto row = std::ranges::find_if(rows, [&](const Row& it) { return it.is_for(where); });
     if (row == rows.end() && rows.size() < kMostRows) row = rows.insert(row, {&where});
     row != rows.end() ? row->add(pe, job) : left_out.push_back(pe);

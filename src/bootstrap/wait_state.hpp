@@ -27,11 +27,11 @@ class FixedText {
   std::array<char, Bytes> letters_{};
 };
 
-struct Whereabouts {
+struct WaitState {
   static constexpr int kNoTeam = -1;
 
   // For a PE that is not waiting in a call. `state` goes on from "is" or "are".
-  static Whereabouts elsewhere(std::string_view state) noexcept { return {.subject = state}; }
+  static WaitState elsewhere(std::string_view state) noexcept { return {.subject = state}; }
 
   // In ascending order. Too many that are unevenly spaced are left out altogether.
   void await(std::span<const int> pes);
@@ -48,6 +48,6 @@ struct Whereabouts {
 std::string name_pes(std::span<const int> pes);
 
 // Takes one entry for each PE, and gives an indented line for each set of like PEs.
-std::string tabulate(std::span<const Whereabouts> job);
+std::string tabulate(std::span<const WaitState> job);
 
 }  // namespace pgas

@@ -10,7 +10,7 @@
 
 namespace pgas::coll {
 
-class Board;
+class ShmSlots;
 class Levels;
 
 // The PEs that take part in a collective, as one of them sees it: a team, one of its levels,
@@ -38,7 +38,7 @@ class Group {
   }
 
   // A board that can carry `bytes` from each member, if the group has one.
-  virtual Board* board_for(size_t /*bytes*/) noexcept { return nullptr; }
+  virtual ShmSlots* board_for(size_t /*bytes*/) noexcept { return nullptr; }
 
   // Null unless the group spans nodes, and can work within and between them separately.
   virtual const Levels* levels() const noexcept { return nullptr; }

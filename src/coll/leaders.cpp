@@ -40,7 +40,7 @@ void Leaders::sync() {
 // Lower ranks are always on the left, which gives everyone the same bits.
 void Leaders::reduce_small(Small& values, size_t count, const Kernel& kernel) {
   const std::span own(values.data(), count * kernel.element_bytes);
-  const Players players(rank(), size());
+  const PowerOfTwoFold players(rank(), size());
   ++turn_;
   if (players.sits_out()) {
     send(players.mate(), 0, own);
@@ -78,7 +78,7 @@ void Leaders::scan_small(Small& values, size_t count, const Kernel& kernel) {
 // Each element is combined by one leader, and copied by the rest.
 void Leaders::reduce_large(Location values, size_t count, const Kernel& kernel) {
   const size_t bytes = count * kernel.element_bytes;
-  const Players players(rank(), size());
+  const PowerOfTwoFold players(rank(), size());
   ++turn_;
   if (players.sits_out()) {
     send(players.mate(), 0);

@@ -14,7 +14,7 @@ constexpr size_t kBlockWorthReadingTogether = 256;
 void Levels::reduce_small(void* dest, const void* source, size_t count, const Kernel& kernel,
                           Span span) const {
   const size_t bytes = count * kernel.element_bytes;
-  Board& board = *node_.board_for(bytes);
+  ShmSlots& board = *node_.board_for(bytes);
   board.exchange(source, bytes);
   Leaders::Small own{};
   Leaders::Small others{};
@@ -57,7 +57,7 @@ void Levels::broadcast(Location dest, Location source, size_t bytes, int root) c
 
 void Levels::broadcast_small(Location dest, Location source, size_t bytes, int holder) const {
   const AddressMap& addresses = team_.router().addresses();
-  Board& board = *node_.board_for(bytes);
+  ShmSlots& board = *node_.board_for(bytes);
   Leaders::Small values{};
   if (team_.router().on_this_node(holder)) {
     const int rank = node_.rank_of(holder);
@@ -72,7 +72,7 @@ void Levels::broadcast_small(Location dest, Location source, size_t bytes, int h
   std::memcpy(addresses.local(dest), values.data(), bytes);
 }
 
-void Levels::gather_equal(Location dest, Location source, size_t bytes) const {
+void Levels::allgather(Location dest, Location source, size_t bytes) const {
   const auto offset_of = [&](int rank) { return static_cast<size_t>(rank) * bytes; };
   gather(dest, offset_of(team_.size()), offset_of(team_.rank()), source, bytes, [&](int leader) {
     return offset_of(leader < leaders_->size() ? team_.rank_of(leaders_->pe(leader))
@@ -80,7 +80,7 @@ void Levels::gather_equal(Location dest, Location source, size_t bytes) const {
   });
 }
 
-void Levels::gather_unequal(const DestForTotal& dest, Location source, size_t bytes) const {
+void Levels::allgatherv(const DestForTotal& dest, Location source, size_t bytes) const {
   Router& router = team_.router();
   auto& offset = *reinterpret_cast<size_t*>(router.addresses().local(team_.spare()));
   size_t total = 0;
@@ -120,7 +120,7 @@ void Levels::read_for_the_node(Location dest, Location source, size_t bytes) con
   std::vector<std::byte> rows(senders * row);
   for_each_member(team_, [&](size_t rank, int pe) {
     router.get(pe, &rows[rank * row], source + static_cast<size_t>(team_.rank()) * bytes, row,
-               Settle::kByQuiet);
+               LocalCompletion::kAtQuiet);
   });
   router.quiet_transports();
   for_each_member(node_, [&](size_t column, int pe) {

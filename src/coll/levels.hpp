@@ -25,8 +25,8 @@ class Levels {
   void reduce_large(Location dest, Location source, size_t count, const Kernel& kernel) const;
 
   void broadcast(Location dest, Location source, size_t bytes, int root) const;
-  void gather_equal(Location dest, Location source, size_t bytes) const;
-  void gather_unequal(const DestForTotal& dest, Location source, size_t bytes) const;
+  void allgather(Location dest, Location source, size_t bytes) const;
+  void allgatherv(const DestForTotal& dest, Location source, size_t bytes) const;
 
   // Whether an all-to-all gains from one reader for the whole node.
   bool reads_together(size_t bytes) const noexcept;

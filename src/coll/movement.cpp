@@ -3,8 +3,8 @@
 #include <cstring>
 #include <vector>
 
-#include "coll/shm_slots.hpp"
 #include "coll/levels.hpp"
+#include "coll/shm_slots.hpp"
 
 namespace pgas::coll {
 namespace {
@@ -28,7 +28,7 @@ void gather(Group& group, Location where, Location source, size_t offered, size_
             size_t bytes) {
   if (bytes == 0) return group.sync();
   std::byte* dest = group.router().addresses().local(where);
-  if (Board* board = group.board_for(offered)) {
+  if (ShmSlots* board = group.board_for(offered)) {
     board->exchange(group.router().addresses().local(source), offered);
     for_each_member(group, [&](size_t rank, int) {
       std::memcpy(dest + rank * bytes, board->payload(static_cast<int>(rank)) + skip, bytes);
@@ -37,7 +37,7 @@ void gather(Group& group, Location where, Location source, size_t offered, size_
   }
   read_between_syncs(group, [&](Router& router) {
     for_each_member(group, [&](size_t rank, int pe) {
-      router.get(pe, dest + rank * bytes, source + skip, bytes, Settle::kByQuiet);
+      router.get(pe, dest + rank * bytes, source + skip, bytes, LocalCompletion::kAtQuiet);
     });
   });
 }
@@ -47,7 +47,7 @@ void gather(Group& group, Location where, Location source, size_t offered, size_
 void broadcast(Group& group, std::optional<Location> dest, Location source, size_t bytes,
                int root) {
   if (bytes == 0) return group.sync();
-  if (Board* board = group.board_for(bytes)) {
+  if (ShmSlots* board = group.board_for(bytes)) {
     board->exchange(group.router().addresses().local(source), group.rank() == root ? bytes : 0);
     if (dest) std::memcpy(group.router().addresses().local(*dest), board->payload(root), bytes);
     return;
@@ -60,10 +60,10 @@ void broadcast(Group& group, std::optional<Location> dest, Location source, size
   });
 }
 
-void gather_equal(Group& group, Location dest, Location source, size_t bytes) {
+void allgather(Group& group, Location dest, Location source, size_t bytes) {
   const Levels* levels = group.levels();
   if (levels != nullptr && levels->in_rank_order() && bytes != 0) {
-    return levels->gather_equal(dest, source, bytes);
+    return levels->allgather(dest, source, bytes);
   }
   gather(group, dest, source, bytes, 0, bytes);
 }
@@ -78,9 +78,9 @@ void all_to_all(Group& group, Location dest, Location source, size_t bytes) {
          bytes * static_cast<size_t>(group.rank()), bytes);
 }
 
-void gather_unequal(Group& group, const DestForTotal& dest, Location source, size_t bytes) {
+void allgatherv(Group& group, const DestForTotal& dest, Location source, size_t bytes) {
   if (const Levels* levels = group.levels(); levels != nullptr && levels->in_rank_order()) {
-    return levels->gather_unequal(dest, source, bytes);
+    return levels->allgatherv(dest, source, bytes);
   }
   const Location spare = group.spare();
   auto& own = *reinterpret_cast<Offer*>(group.router().addresses().local(spare));
@@ -88,7 +88,7 @@ void gather_unequal(Group& group, const DestForTotal& dest, Location source, siz
   read_between_syncs(group, [&](Router& router) {
     std::vector<Offer> offers(static_cast<size_t>(group.size()));
     for_each_member(group, [&](size_t rank, int pe) {
-      router.get(pe, &offers[rank], spare, sizeof own, Settle::kByQuiet);
+      router.get(pe, &offers[rank], spare, sizeof own, LocalCompletion::kAtQuiet);
     });
     router.quiet_transports();
 
@@ -97,7 +97,8 @@ void gather_unequal(Group& group, const DestForTotal& dest, Location source, siz
     std::byte* next = router.addresses().local(dest(total));
     for (int rank = 0; const Offer& offer : offers) {
       const int pe = group.pe(rank++);
-      if (offer.bytes != 0) router.get(pe, next, offer.source, offer.bytes, Settle::kByQuiet);
+      if (offer.bytes != 0)
+        router.get(pe, next, offer.source, offer.bytes, LocalCompletion::kAtQuiet);
       next += offer.bytes;
     }
   });

@@ -12,12 +12,12 @@ namespace pgas::coll {
 void broadcast(Group& group, std::optional<Location> dest, Location source, size_t bytes, int root);
 
 // Every member gives the same number of bytes.
-void gather_equal(Group& group, Location dest, Location source, size_t bytes);
+void allgather(Group& group, Location dest, Location source, size_t bytes);
 
 // Members give different numbers of bytes, so `dest` is asked for once their total is known. One
 // that gives nothing may have no valid `source`, which is why each publishes its own.
 using DestForTotal = std::function<Location(size_t total_bytes)>;
-void gather_unequal(Group& group, const DestForTotal& dest, Location source, size_t bytes);
+void allgatherv(Group& group, const DestForTotal& dest, Location source, size_t bytes);
 
 // `bytes` go from each member to each.
 void all_to_all(Group& group, Location dest, Location source, size_t bytes);

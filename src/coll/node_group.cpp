@@ -14,7 +14,7 @@ NodeGroup::NodeGroup(Router& router, const Members& members, Location area, Loca
     : Group(router, members, spare),
       area_(area),
       board_(router, members, area + offsetof(Area, notes), last_turn),
-      sync_on_board_(members.size() <= kLargestBoardSync || router.waiter().crowded()) {}
+      sync_on_board_(members.size() <= kLargestBoardSync || router.waiter().oversubscribed()) {}
 
 void NodeGroup::sync_in_rounds() {
   const uint64_t arrivals = ++syncs_in_rounds_;

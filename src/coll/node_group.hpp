@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "coll/shm_slots.hpp"
 #include "coll/group.hpp"
+#include "coll/shm_slots.hpp"
 
 namespace pgas::coll {
 
@@ -15,11 +15,11 @@ class NodeGroup final : public Group {
       uint64_t arrivals;
     };
 
-    Board::Notes notes;
+    ShmSlots::Notes notes;
     std::array<Counter, kMaxRounds> rounds;
   };
 
-  // `last_turn` is as for Board.
+  // `last_turn` is as for ShmSlots.
   NodeGroup(Router& router, const Members& members, Location area, Location spare,
             uint64_t last_turn);
 
@@ -29,7 +29,7 @@ class NodeGroup final : public Group {
     sync_in_rounds();
   }
 
-  Board* board_for(size_t bytes) noexcept override {
+  ShmSlots* board_for(size_t bytes) noexcept override {
     return bytes <= board_.capacity() ? &board_ : nullptr;
   }
 
@@ -40,7 +40,7 @@ class NodeGroup final : public Group {
   void sync_in_rounds();
 
   Location area_;
-  Board board_;
+  ShmSlots board_;
   bool sync_on_board_;
   uint64_t syncs_in_rounds_ = 0;
 };

@@ -6,9 +6,9 @@ namespace pgas::coll {
 
 // Doubling needs a power of two, so the first few ranks pair up, and the odd one of each pair sits
 // out. The rest are the players.
-class Players {
+class PowerOfTwoFold {
  public:
-  Players(int rank, int size) noexcept
+  PowerOfTwoFold(int rank, int size) noexcept
       : count(static_cast<int>(std::bit_floor(static_cast<unsigned>(size)))),
         pairs_(size - count),
         rank_(rank) {}

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstring>
 
-#include "coll/shm_slots.hpp"
 #include "coll/levels.hpp"
+#include "coll/shm_slots.hpp"
 
 namespace pgas::coll {
 namespace {
@@ -46,7 +46,7 @@ void reduce_block(Group& group, Location dest, Location source, size_t bytes, co
 
 }  // namespace
 
-void combine_notes(std::byte* dest, const Board& board, int ranks, size_t count,
+void combine_notes(std::byte* dest, const ShmSlots& board, int ranks, size_t count,
                    const Kernel& kernel) {
   if (ranks == 0) std::memset(dest, 0, count * kernel.element_bytes);
   if (ranks == 1) std::memcpy(dest, board.payload(0), count * kernel.element_bytes);
@@ -60,7 +60,7 @@ void reduce(Group& group, Location dest, Location source, size_t count, const Ke
   const size_t bytes = count * kernel.element_bytes;
   if (bytes == 0) return group.sync();
   const AddressMap& addresses = group.router().addresses();
-  if (Board* board = group.board_for(bytes)) {
+  if (ShmSlots* board = group.board_for(bytes)) {
     board->exchange(addresses.local(source), bytes);
     return combine_notes(addresses.local(dest), *board, ranks_in(span, group), count, kernel);
   }

@@ -13,7 +13,7 @@ inline int ranks_in(Span span, const Group& group) noexcept {
 }
 
 // Combines what the lowest `ranks` gave to the board's latest exchange.
-void combine_notes(std::byte* dest, const Board& board, int ranks, size_t count,
+void combine_notes(std::byte* dest, const ShmSlots& board, int ranks, size_t count,
                    const Kernel& kernel);
 
 // Reductions and scans. `dest` is `source` or does not overlap it. Elements are always combined

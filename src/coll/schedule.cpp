@@ -16,7 +16,7 @@ constexpr size_t kWorthHalving = 16 * kKiB;
 
 struct Reduction {
   Schedule& steps;
-  const Players& players;
+  const PowerOfTwoFold& players;
   size_t element_bytes;
 
   void trade(int distance, Step::Part sent, Step::Part received) const {
@@ -64,7 +64,7 @@ void plan_broadcast(Schedule& steps, int rank, int size, int root, size_t bytes)
 
 void plan_reduction(Schedule& steps, int rank, int size, size_t count, size_t element_bytes) {
   const size_t bytes = count * element_bytes;
-  const Players players(rank, size);
+  const PowerOfTwoFold players(rank, size);
   const Step::Part mate{players.mate(), 0, bytes};
   if (players.sits_out()) {
     steps.push_back({.sent = mate});

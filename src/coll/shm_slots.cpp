@@ -8,11 +8,11 @@ namespace pgas::coll {
 namespace {
 
 constexpr size_t kBytesWorthReading = 16 * kKiB;
-constexpr size_t kBytesBesideTheTurn = kCacheLine - offsetof(Board::Note, payload);
+constexpr size_t kBytesBesideTheTurn = kCacheLine - offsetof(ShmSlots::Note, payload);
 
 }  // namespace
 
-Board::Board(Router& router, const Members& members, Location notes, uint64_t last_turn)
+ShmSlots::ShmSlots(Router& router, const Members& members, Location notes, uint64_t last_turn)
     : router_(router),
       waiter_(router.waiter()),
       own_(reinterpret_cast<Notes*>(router.addresses().local(notes))),
@@ -28,7 +28,7 @@ Board::Board(Router& router, const Members& members, Location notes, uint64_t la
 }
 
 // A few members at each look, and all in turn: the first that is missing may only be computing.
-void Board::await_latecomers(std::span<const Other> late) const {
+void ShmSlots::await_latecomers(std::span<const Other> late) const {
   constexpr size_t kMembersPerLook = 4;
   FinalizeLookout lookout(router_, FinalizeWatch::Need::kBlockingCollective);
   waiter_.until([&] {

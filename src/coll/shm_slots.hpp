@@ -13,7 +13,7 @@ namespace pgas::coll {
 
 // A barrier among PEs of one node that also carries a few bytes from each to all. A member pins
 // one note, and reads the others' in place, so a small collective costs one trip between caches.
-class Board {
+class ShmSlots {
  public:
   static constexpr size_t kNoteBytes = 1008;
 
@@ -26,7 +26,7 @@ class Board {
   using Notes = std::array<Note, 2>;
 
   // No note at `notes` on any member may have a turn above `last_turn`.
-  Board(Router& router, const Members& members, Location notes, uint64_t last_turn);
+  ShmSlots(Router& router, const Members& members, Location notes, uint64_t last_turn);
 
   // Everyone reads everything, so a larger group gets less room.
   size_t capacity() const noexcept { return capacity_; }

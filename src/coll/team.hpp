@@ -17,7 +17,7 @@ class Team final : public Group {
  public:
   using Votes = std::array<int64_t, 3>;
 
-  // `last_turn` is as for Board, and the same on all members.
+  // `last_turn` is as for ShmSlots, and the same on all members.
   Team(Router& router, const Members& members, int slot, uint64_t last_turn);
 
   int slot() const noexcept { return slot_; }
@@ -30,7 +30,7 @@ class Team final : public Group {
     node_.sync();
   }
 
-  Board* board_for(size_t bytes) noexcept override {
+  ShmSlots* board_for(size_t bytes) noexcept override {
     return spans_nodes() ? nullptr : node_.board_for(bytes);
   }
 

@@ -15,7 +15,7 @@ class Modes;
 
 // A thread's stay in one of the library's calls. It knows what the call waits for even when no mode
 // is on, so that a launcher can ask.
-class Visit {
+class CallFrame {
  public:
   static constexpr int kNobody = -1;
 
@@ -29,20 +29,20 @@ class Visit {
     uint64_t bytes;
   };
 
-  explicit Visit(const char* call) : call_(call), outer_(std::exchange(current_, this)) {
+  explicit CallFrame(const char* call) : call_(call), outer_(std::exchange(current_, this)) {
     if (modes != nullptr) [[unlikely]]
       enter();
   }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit() {
+  CallFrame(const CallFrame&) = delete;
+  CallFrame& operator=(const CallFrame&) = delete;
+  ~CallFrame() {
     if (entered_) [[unlikely]]
       leave();
     current_ = outer_;
   }
 
   // This thread's innermost. Null in a thread of the library, unless it runs a handler.
-  static Visit* current() noexcept { return current_; }
+  static CallFrame* current() noexcept { return current_; }
 
   // Ends the modes' interest early.
   void leave() noexcept;
@@ -72,15 +72,15 @@ class Visit {
   // Sets this thread's visits aside while it runs another task.
   class Aside {
    public:
-    Aside() noexcept : visit_(std::exchange(current_, nullptr)) {
-      if (visit_ != nullptr) visit_->may_end_unaided();
+    Aside() noexcept : frame_(std::exchange(current_, nullptr)) {
+      if (frame_ != nullptr) frame_->may_end_unaided();
     }
     Aside(const Aside&) = delete;
     Aside& operator=(const Aside&) = delete;
-    ~Aside() { current_ = visit_; }
+    ~Aside() { current_ = frame_; }
 
    private:
-    Visit* visit_;
+    CallFrame* frame_;
   };
 
  private:
@@ -88,10 +88,11 @@ class Visit {
 
   void enter();
 
-  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Visit* current_ = nullptr;
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local CallFrame* current_ =
+      nullptr;
 
   const char* call_;
-  Visit* outer_;
+  CallFrame* outer_;
   bool entered_ = false;
   bool needs_help_ = true;
   Aim aim_ = Aim::kUnknown;

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "core/progress/no_yield.hpp"
 #include "core/os/program_threads.hpp"
-#include "debug/modes.hpp"
+#include "core/progress/no_yield.hpp"
 #include "debug/diagnostics.hpp"
+#include "debug/modes.hpp"
 #include "debug/program.hpp"
 
 namespace pgas::debug {
@@ -28,13 +28,14 @@ constinit thread_local Stall stall;
 
 }  // namespace
 
-DeadlockDetector::DeadlockDetector(Site site) : site_(std::move(site)), waves_(site_.router) {
-  site_.router.waiter().show_stalls_to(this);
+DeadlockDetector::DeadlockDetector(JobParts parts)
+    : parts_(std::move(parts)), waves_(parts_.router) {
+  parts_.router.waiter().show_stalls_to(this);
 }
 
 void DeadlockDetector::keep_waiting() {
-  const Visit* visit = Visit::current();
-  if (visit == nullptr || !visit->needs_help() || stopped_) return;
+  const CallFrame* frame = CallFrame::current();
+  if (frame == nullptr || !frame->needs_help() || stopped_) return;
   const auto now = Clock::now();
   if (!stall.next_beat) stall.next_beat = now + kBeat;
   const bool beat = now >= *stall.next_beat;
@@ -47,11 +48,11 @@ void DeadlockDetector::keep_waiting() {
     const std::lock_guard threads_lock(threads_mutex_);
     waiting_.insert(gettid());
   }
-  if (finalizing_ || (site_.always && site_.router.pe() == 0)) waves_.request();
+  if (finalizing_ || (parts_.always && parts_.router.pe() == 0)) waves_.request();
   waves_.pass_on();
   if (beat) {
     stall.next_beat = now + kBeat;
-    if (site_.router.pe() == 0 && waves_.are_requested() && !waves_.is_asked()) {
+    if (parts_.router.pe() == 0 && waves_.are_requested() && !waves_.is_asked()) {
       waves_.start(/*flag=*/still_waves_ == kStillWaves - 1);
     }
   }
@@ -61,10 +62,10 @@ void DeadlockDetector::keep_waiting() {
     looked_again_.clear();
     own_answer_.reset();
   }
-  if (beat && !own_answer_) do_own_part(*visit);
+  if (beat && !own_answer_) do_own_part(*frame);
   if (!own_answer_) return;
   const std::optional<bool> all_still = waves_.try_answer(*own_answer_);
-  if (all_still && site_.router.pe() == 0) conclude_wave(*all_still);
+  if (all_still && parts_.router.pe() == 0) conclude_wave(*all_still);
 }
 
 void DeadlockDetector::stop_waiting() noexcept {
@@ -76,16 +77,16 @@ void DeadlockDetector::stop_waiting() noexcept {
 }
 
 // The picture is taken before the flush, so that whatever is sent after the flush changes the next.
-void DeadlockDetector::do_own_part(const Visit& visit) {
+void DeadlockDetector::do_own_part(const CallFrame& frame) {
   if (std::exchange(stall.seen_wave, waves_.number()) != waves_.number()) return;
   const std::optional<Picture> picture = take_picture();
   if (!picture) return;
   tell(&Mode::flush);
-  site_.router.quiet();
-  site_.router.flush_posts();
+  parts_.router.quiet();
+  parts_.router.flush_posts();
   own_answer_ = std::exchange(last_picture_, picture) == picture;
   // Only the last wave has the flag, which spares most waits the reading of debug information.
-  if (waves_.flag()) Notices::own(site_.router).whereabouts = whereabouts_of(visit);
+  if (waves_.flag()) Diagnostics::own(parts_.router).wait_state = wait_state_of(frame);
 }
 
 // Empty unless this is the last of the waiting threads to look again, and the PE is idle.
@@ -96,7 +97,7 @@ std::optional<DeadlockDetector::Picture> DeadlockDetector::take_picture() {
   looked_again_.clear();
   // No other thread may call the library once one has entered finalize.
   auto other_threads = finalizing_ ? std::optional(std::string()) : sleep_of_threads_not(waiting_);
-  const auto moves = other_threads ? site_.moves_if_idle() : std::nullopt;
+  const auto moves = other_threads ? parts_.moves_if_idle() : std::nullopt;
   if (!moves) return std::nullopt;
   return Picture{std::move(*other_threads), *moves, waits_ended_};
 }
@@ -104,11 +105,11 @@ std::optional<DeadlockDetector::Picture> DeadlockDetector::take_picture() {
 void DeadlockDetector::conclude_wave(bool all_still) {
   still_waves_ = all_still ? still_waves_ + 1 : 0;
   if (still_waves_ < kStillWaves) return;
-  std::vector<Whereabouts> job(static_cast<size_t>(site_.router.n_pes()));
-  for (int pe = 0; Whereabouts & where : job) {
-    where = Notices::read(site_.router, pe++, &Notices::whereabouts);
+  std::vector<WaitState> job(static_cast<size_t>(parts_.router.n_pes()));
+  for (int pe = 0; WaitState & where : job) {
+    where = Diagnostics::read(parts_.router, pe++, &Diagnostics::wait_state);
   }
-  site_.fail("deadlock", "every PE waits, and nothing is in flight" + tabulate(job));
+  parts_.fail("deadlock", "every PE waits, and nothing is in flight" + tabulate(job));
 }
 
 }  // namespace pgas::debug

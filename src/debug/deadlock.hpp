@@ -23,7 +23,7 @@ namespace pgas::debug {
 // the pace: a PE that computes, or is stopped, gives no answer.
 class DeadlockDetector final : Waiter::StallObserver {
  public:
-  struct Site {
+  struct JobParts {
     Router& router;
     bool always;
     // Empty while work is under way. Otherwise it changes whenever a message or a request moves.
@@ -31,10 +31,10 @@ class DeadlockDetector final : Waiter::StallObserver {
     void (*fail)(std::string_view call, std::string_view cause);
   };
 
-  explicit DeadlockDetector(Site site);
+  explicit DeadlockDetector(JobParts parts);
   DeadlockDetector(const DeadlockDetector&) = delete;
   DeadlockDetector& operator=(const DeadlockDetector&) = delete;
-  ~DeadlockDetector() { site_.router.waiter().show_stalls_to(nullptr); }
+  ~DeadlockDetector() { parts_.router.waiter().show_stalls_to(nullptr); }
 
   void enter_finalize() noexcept { finalizing_ = true; }
 
@@ -53,11 +53,11 @@ class DeadlockDetector final : Waiter::StallObserver {
 
   void keep_waiting() override;
   void stop_waiting() noexcept override;
-  void do_own_part(const Visit& visit);
+  void do_own_part(const CallFrame& frame);
   std::optional<Picture> take_picture();
   void conclude_wave(bool all_still);
 
-  Site site_;
+  JobParts parts_;
   std::atomic<bool> finalizing_ = false;
   std::atomic<bool> stopped_ = false;
 

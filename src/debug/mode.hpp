@@ -12,18 +12,18 @@
 #include "am/messenger.hpp"
 #include "coll/teams.hpp"
 #include "core/counters.hpp"
-#include "rma/router.hpp"
 #include "debug/call_frame.hpp"
+#include "rma/router.hpp"
 
 namespace pgas::debug {
 
 // The parts of the job that a mode works with. They outlive it.
-struct Site {
+struct JobParts {
   Router& router;
   coll::Team& world;
   const Counters& counters;
   const cpu_set_t& cpus;  // For threads of its own.
-  std::function<am::Engine&()> engine;
+  std::function<am::Messenger&()> messenger;
   int (*thread_level)();
   void (*fail)(std::string_view call, std::string_view cause);
 };
@@ -46,7 +46,7 @@ struct Transfer {
   shmem_ctx_t context = SHMEM_CTX_INVALID;
   Location remote{};
   void* local = nullptr;
-  Settle settle = Settle::kOnReturn;  // Of `local`.
+  LocalCompletion settle = LocalCompletion::kOnReturn;  // Of `local`.
   std::optional<Strides> strides{};
   std::optional<Atomic> operation{};
   std::optional<Signal> signal{};  // Follows a put, which may have no bytes.
@@ -80,8 +80,8 @@ class Mode {
   Mode& operator=(const Mode&) = delete;
   virtual ~Mode() = default;
 
-  virtual void enter(Visit& /*visit*/) {}
-  virtual void leave(Visit& /*visit*/) noexcept {}
+  virtual void enter(CallFrame& /*frame*/) {}
+  virtual void leave(CallFrame& /*frame*/) noexcept {}
 
   // Of the symmetric heap, by offset.
   virtual void allocated(size_t /*offset*/, size_t /*bytes*/) {}
@@ -102,15 +102,15 @@ class Mode {
   virtual void flush() {}
 
   // Before a collective. Calls of one `kind` match each other.
-  virtual void meet(coll::Group& /*group*/, const char* /*kind*/,
-                    std::span<const Argument> /*arguments*/) {}
+  virtual void enter_collective(coll::Group& /*group*/, const char* /*kind*/,
+                                std::span<const Argument> /*arguments*/) {}
 
   // A channel is closing. The source of `first` is in the world's numbers.
   virtual void never_received(size_t /*messages*/, const pgas_receipt& /*first*/) {}
 
   // As in Waiter::Observer, but only for waits within a visit.
-  virtual void begin_idling(Visit& /*visit*/) noexcept {}
-  virtual void end_idling(Visit& /*visit*/) noexcept {}
+  virtual void begin_idling(CallFrame& /*frame*/) noexcept {}
+  virtual void end_idling(CallFrame& /*frame*/) noexcept {}
 
   // Collective, and the last call. The program's traffic is complete, and the site still works.
   virtual void finish() {}

@@ -12,36 +12,36 @@ bool Modes::wanted(const Settings& settings) noexcept {
   return settings.check || settings.shuffle.wanted || settings.profile || settings.trace;
 }
 
-Modes::Modes(const Settings& settings, Site site)
-    : site_(std::move(site)), checks_(settings.check) {
-  if (settings.check) add_checks(all_, site_);
-  if (settings.profile || settings.trace) add_recorders(all_, site_, settings);
-  if (settings.shuffle.wanted) all_.push_back(make_shuffler(site_, settings.shuffle.seed));
-  site_.router.waiter().show_to(this);
+Modes::Modes(const Settings& settings, JobParts parts)
+    : parts_(std::move(parts)), checks_(settings.check) {
+  if (settings.check) add_checks(all_, parts_);
+  if (settings.profile || settings.trace) add_recorders(all_, parts_, settings);
+  if (settings.shuffle.wanted) all_.push_back(make_shuffler(parts_, settings.shuffle.seed));
+  parts_.router.waiter().show_to(this);
   modes = this;
 }
 
 void Modes::finish() {
-  Visit::current()->leave();
+  CallFrame::current()->leave();
   withdraw();
   tell(&Mode::finish);
-  site_.world.barrier();
+  parts_.world.barrier();
 }
 
 void Modes::withdraw() noexcept {
   modes = nullptr;
-  site_.router.waiter().show_to(nullptr);
+  parts_.router.waiter().show_to(nullptr);
 }
 
 bool Modes::offer(const Transfer& transfer) const {
   return std::ranges::any_of(all_, [&](const auto& mode) { return mode->transfer(transfer); });
 }
 
-void Modes::tell_of_wait(void (Mode::*hook)(Visit&)) const {
-  if (Visit* visit = Visit::current()) tell(hook, *visit);
+void Modes::tell_of_wait(void (Mode::*hook)(CallFrame&)) const {
+  if (CallFrame* frame = CallFrame::current()) tell(hook, *frame);
 }
 
-void Visit::enter() {
+void CallFrame::enter() {
   record_ = {};
   record_.peer = kNobody;
   try {
@@ -53,7 +53,7 @@ void Visit::enter() {
   entered_ = true;
 }
 
-void Visit::leave() noexcept {
+void CallFrame::leave() noexcept {
   entered_ = false;
   if (modes != nullptr) modes->tell(&Mode::leave, *this);
 }

@@ -14,7 +14,7 @@ class Modes final : Waiter::Observer {
   static bool wanted(const Settings& settings) noexcept;
 
   // These two are collective.
-  Modes(const Settings& settings, Site site);
+  Modes(const Settings& settings, JobParts parts);
   void finish();
 
   Modes(const Modes&) = delete;
@@ -35,10 +35,10 @@ class Modes final : Waiter::Observer {
   void begin_idling() noexcept override { tell_of_wait(&Mode::begin_idling); }
   void end_idling() noexcept override { tell_of_wait(&Mode::end_idling); }
 
-  void tell_of_wait(void (Mode::*hook)(Visit&)) const;
+  void tell_of_wait(void (Mode::*hook)(CallFrame&)) const;
   void withdraw() noexcept;
 
-  Site site_;
+  JobParts parts_;
   bool checks_;
   ModeList all_;
 };
@@ -63,26 +63,26 @@ template <class Hook, class... Arguments>
 
 // Starts a collective, which is of its call's own kind unless another is given.
 template <class... Arguments>
-[[gnu::always_inline]] inline void meet_as(const char* kind, coll::Group& group,
-                                           Arguments... arguments) {
-  Visit::current()->awaits(group);
+[[gnu::always_inline]] inline void enter_collective_as(const char* kind, coll::Group& group,
+                                                       Arguments... arguments) {
+  CallFrame::current()->awaits(group);
   if (modes != nullptr) [[unlikely]] {
     const std::array<Argument, sizeof...(arguments)> all{arguments...};
-    modes->tell(&Mode::meet, group, kind, all);
+    modes->tell(&Mode::enter_collective, group, kind, all);
   }
 }
 
 template <class... Arguments>
-[[gnu::always_inline]] inline void meet(coll::Group& group, Arguments... arguments) {
-  meet_as(Visit::current()->call(), group, arguments...);
+[[gnu::always_inline]] inline void enter_collective(coll::Group& group, Arguments... arguments) {
+  enter_collective_as(CallFrame::current()->call(), group, arguments...);
 }
 
 // Starts one that also completes the default context's transfers.
 template <class... Arguments>
-[[gnu::always_inline]] inline void meet_quietly_as(const char* kind, coll::Group& group,
-                                                   Arguments... arguments) {
+[[gnu::always_inline]] inline void enter_quieting_collective(const char* kind, coll::Group& group,
+                                                             Arguments... arguments) {
   quiet();
-  meet_as(kind, group, arguments...);
+  enter_collective_as(kind, group, arguments...);
 }
 
 inline Argument argument(const char* name, std::integral auto value) noexcept {

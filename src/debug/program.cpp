@@ -87,16 +87,16 @@ std::string Caller::describe() const {
   return "at an unknown place";
 }
 
-Whereabouts whereabouts_of(const Visit& visit) {
-  Whereabouts where{
-      .call = {visit.call()}, .caller = {Caller::here().describe()}, .subject = {visit.subject()}};
+WaitState wait_state_of(const CallFrame& frame) {
+  WaitState where{
+      .call = {frame.call()}, .caller = {Caller::here().describe()}, .subject = {frame.subject()}};
   std::vector<int> pes;
-  if (const coll::Group* group = visit.group()) {
+  if (const coll::Group* group = frame.group()) {
     where.team = static_cast<int>(group->spare().offset % INT32_MAX);
     for (int rank = 0; rank < group->size(); ++rank) pes.push_back(group->pe(rank));
     std::ranges::sort(pes);
   }
-  if (visit.awaited_pe() != Visit::kNobody) pes.push_back(visit.awaited_pe());
+  if (frame.awaited_pe() != CallFrame::kNobody) pes.push_back(frame.awaited_pe());
   where.await(pes);
   return where;
 }

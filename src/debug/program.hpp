@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "bootstrap/wait_state.hpp"
-#include "debug/symbols.hpp"
 #include "debug/call_frame.hpp"
+#include "debug/symbols.hpp"
 
 namespace pgas::debug {
 
@@ -25,7 +25,7 @@ class Caller {
 };
 
 // Of a thread that waits in `visit`.
-Whereabouts whereabouts_of(const Visit& visit);
+WaitState wait_state_of(const CallFrame& frame);
 
 // Those of the executable. None if it has been stripped.
 std::vector<Symbols::Variable> global_variables();

@@ -12,7 +12,7 @@ struct Words {
   uint64_t wave;
   std::array<uint64_t, 31> answers;  // By the lowest set bit of the child's number.
 };
-static_assert(layout::kDeadlockWaves.offset + sizeof(Words) <= layout::kNotices.offset);
+static_assert(layout::kDeadlockWaves.offset + sizeof(Words) <= layout::kDiagnostics.offset);
 
 constexpr Location kRequest = layout::kDeadlockWaves + offsetof(Words, request);
 constexpr Location kWave = layout::kDeadlockWaves + offsetof(Words, wave);

@@ -8,8 +8,8 @@
 #include <optional>
 #include <span>
 
-#include "memory/segment.hpp"
 #include "core/progress/wake_word.hpp"
+#include "memory/segment.hpp"
 
 namespace pgas {
 

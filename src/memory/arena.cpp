@@ -15,15 +15,15 @@ constexpr size_t kExempt = kHugePage;
 
 }  // namespace
 
-Arena::Arena(const Plan& plan)
-    : segment_(plan.segment),
-      memory_(plan.memory),
-      addresses_(plan.addresses),
-      router_(plan.router),
-      budget_(plan.budget),
-      pinned_(plan.router.pins_memory()),
-      allocator_(plan.memory.size(), this),
-      pages_(plan.memory, !pinned_, plan.budget, plan.cpus, plan.on_return) {}
+Arena::Arena(const Config& config)
+    : segment_(config.segment),
+      memory_(config.memory),
+      addresses_(config.addresses),
+      router_(config.router),
+      budget_(config.budget),
+      pinned_(config.router.pins_memory()),
+      allocator_(config.memory.size(), this),
+      pages_(config.memory, !pinned_, config.budget, config.cpus, config.on_return) {}
 
 size_t Arena::alignment_for(size_t bytes) noexcept {
   return bytes < kCacheLine ? alignof(std::max_align_t) : kCacheLine;

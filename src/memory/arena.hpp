@@ -5,9 +5,9 @@
 #include <span>
 
 #include "memory/allocator.hpp"
-#include "rma/router.hpp"
 #include "memory/memory_budget.hpp"
 #include "memory/page_cache.hpp"
+#include "rma/router.hpp"
 
 namespace pgas {
 
@@ -19,7 +19,7 @@ namespace pgas {
 // may fail on one PE alone.
 class Arena final : Allocator::Observer {
  public:
-  struct Plan {
+  struct Config {
     Segment segment;
     std::span<std::byte> memory;  // All that it may grow to.
     AddressMap& addresses;
@@ -29,7 +29,7 @@ class Arena final : Allocator::Observer {
     PageCache::OnReturn on_return;
   };
 
-  explicit Arena(const Plan& plan);
+  explicit Arena(const Config& config);
 
   // The least alignment that a block gets.
   static size_t alignment_for(size_t bytes) noexcept;

@@ -13,8 +13,8 @@ class LocalHeap {
   static constexpr size_t kMostAlignment = kHugePage;
 
   // `on_growth` is called when the heap has taken more memory.
-  LocalHeap(const Arena::Plan& plan, std::function<void()> on_growth)
-      : addresses_(plan.addresses), on_growth_(std::move(on_growth)), arena_(plan) {}
+  LocalHeap(const Arena::Config& config, std::function<void()> on_growth)
+      : addresses_(config.addresses), on_growth_(std::move(on_growth)), arena_(config) {}
 
   // `bytes` is not zero, and `alignment` is a power of two. Returns null if there is no room.
   void* allocate(size_t bytes, size_t alignment);

@@ -12,10 +12,10 @@ size_t MemoryBudget::of_host(size_t available, size_t host_pes) noexcept {
 }
 
 bool MemoryBudget::try_charge(size_t bytes) const noexcept {
-  size_t used = ledger_.charged;
+  size_t used = usage_.charged;
   do {
     if (bytes > limit_ - used) return false;
-  } while (!ledger_.charged.compare_exchange_weak(used, used + bytes));
+  } while (!usage_.charged.compare_exchange_weak(used, used + bytes));
   return true;
 }
 

@@ -14,25 +14,25 @@ class MemoryBudget {
   static size_t of_host(size_t available, size_t host_pes) noexcept;
 
   // It is in memory that the node's PEs share.
-  struct Ledger {
+  struct Usage {
     std::atomic<size_t> charged;
     std::atomic<size_t> kept;  // Free pages that stay resident for reuse. They refuse no charge.
   };
 
-  MemoryBudget(size_t limit, Ledger& ledger) noexcept : limit_(limit), ledger_(ledger) {}
+  MemoryBudget(size_t limit, Usage& usage) noexcept : limit_(limit), usage_(usage) {}
 
   bool try_charge(size_t bytes) const noexcept;
-  void refund(size_t bytes) const noexcept { ledger_.charged -= bytes; }
+  void refund(size_t bytes) const noexcept { usage_.charged -= bytes; }
 
-  void change_kept(size_t from, size_t to) const noexcept { ledger_.kept += to - from; }
+  void change_kept(size_t from, size_t to) const noexcept { usage_.kept += to - from; }
   size_t room_to_keep() const noexcept { return limit_ - std::min(limit_, resident()); }
   bool is_overdrawn() const noexcept { return resident() > limit_; }
 
  private:
-  size_t resident() const noexcept { return ledger_.charged + ledger_.kept; }
+  size_t resident() const noexcept { return usage_.charged + usage_.kept; }
 
   size_t limit_;
-  Ledger& ledger_;
+  Usage& usage_;
 };
 
 }  // namespace pgas

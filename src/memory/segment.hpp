@@ -35,17 +35,17 @@ struct Location {
 namespace layout {
 
 inline constexpr Location kWakeWord{Segment::kLibrary, 0};
-inline constexpr Location kEnding = kWakeWord + 2 * kCacheLine;
+inline constexpr Location kExitReason = kWakeWord + 2 * kCacheLine;
 inline constexpr Location kFinalizeStage = kWakeWord + 4 * kCacheLine;
-inline constexpr Location kMemoryLedger = kWakeWord + 6 * kCacheLine;  // On a node's first PE.
+inline constexpr Location kMemoryUsage = kWakeWord + 6 * kCacheLine;  // On a node's first PE.
 inline constexpr Location kLocalHeapSize = kWakeWord + 7 * kCacheLine;
 inline constexpr Location kDeadlockWaves = kWakeWord + 8 * kCacheLine;
-inline constexpr Location kNotices = kWakeWord + kKiB;
+inline constexpr Location kDiagnostics = kWakeWord + kKiB;
 
-inline constexpr Location kServiceDesk = kWakeWord + 4 * kKiB;
-inline constexpr size_t kServiceDeskBytes = 124 * kKiB;
+inline constexpr Location kProxySlot = kWakeWord + 4 * kKiB;
+inline constexpr size_t kProxySlotBytes = 124 * kKiB;
 
-inline constexpr Location kTeamAreas = kServiceDesk + kServiceDeskBytes;
+inline constexpr Location kTeamAreas = kProxySlot + kProxySlotBytes;
 inline constexpr size_t kTeamAreaBytes = 11 * kKiB;
 inline constexpr int kMaxTeams = 2048;  // One more area is for shmem_finalize.
 

@@ -11,12 +11,12 @@
 #include <string_view>
 #include <vector>
 
-#include "memory/address_map.hpp"
 #include "bootstrap/bootstrap.hpp"
-#include "core/counters.hpp"
 #include "core/config/settings.hpp"
-#include "net/transport.hpp"
+#include "core/counters.hpp"
 #include "core/progress/waiter.hpp"
+#include "memory/address_map.hpp"
+#include "net/transport.hpp"
 
 namespace pgas {
 

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "net/transport.hpp"
 #include "net/service.hpp"
+#include "net/transport.hpp"
 
 namespace pgas::net {
 

@@ -9,8 +9,8 @@
 #include <optional>
 #include <span>
 
-#include "memory/address_map.hpp"
 #include "core/atomic.hpp"
+#include "memory/address_map.hpp"
 #include "memory/segment.hpp"
 
 namespace pgas {

@@ -6,8 +6,8 @@
 #include <span>
 #include <utility>
 
-#include "memory/address_map.hpp"
 #include "core/error.hpp"
+#include "memory/address_map.hpp"
 
 namespace pgas::net {
 

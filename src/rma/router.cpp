@@ -13,16 +13,16 @@ void Router::attach(Transports transports) {
 
 // Has `count` operations accepted, in order, waiting out refusals.
 template <class Attempt>
-void Router::submit(Transport& transport, size_t count, Settle settle, Attempt attempt) {
+void Router::submit(Transport& transport, size_t count, LocalCompletion settle, Attempt attempt) {
   Completion completion;
-  Completion* tracked = settle == Settle::kOnReturn ? &completion : nullptr;
+  Completion* tracked = settle == LocalCompletion::kOnReturn ? &completion : nullptr;
   for (size_t index = 0; index < count; ++index) {
     waiter_.poll_until([&] { return attempt(transport, index, tracked); });
   }
   waiter_.poll_until([&] { return completion.done(); });
 }
 
-void Router::put(int pe, Location dest, const void* source, size_t bytes, Settle settle) {
+void Router::put(int pe, Location dest, const void* source, size_t bytes, LocalCompletion settle) {
   if (std::byte* mapped = addresses_.direct(dest, pe)) {
     return copy_once(mapped, {static_cast<const std::byte*>(source), bytes});
   }
@@ -31,7 +31,7 @@ void Router::put(int pe, Location dest, const void* source, size_t bytes, Settle
   });
 }
 
-void Router::get(int pe, void* dest, Location source, size_t bytes, Settle settle) {
+void Router::get(int pe, void* dest, Location source, size_t bytes, LocalCompletion settle) {
   if (const std::byte* mapped = addresses_.direct(source, pe)) {
     std::memmove(dest, mapped, bytes);
     return complete_loads();
@@ -66,7 +66,7 @@ void Router::put_strided(int pe, Location dest, const void* source, const Stride
     poll();
     return;
   }
-  submit(path_to(pe), shape.blocks, Settle::kOnReturn,
+  submit(path_to(pe), shape.blocks, LocalCompletion::kOnReturn,
          [&](Transport& transport, size_t block, Completion* completion) {
            return transport.put(pe, dest + block * shape.dest_step,
                                 from + block * shape.source_step, shape.block_bytes, completion);
@@ -79,7 +79,7 @@ void Router::get_strided(int pe, void* dest, Location source, const Strides& sha
     copy_strided(to, mapped, shape);
     return complete_loads();
   }
-  submit(path_to(pe), shape.blocks, Settle::kOnReturn,
+  submit(path_to(pe), shape.blocks, LocalCompletion::kOnReturn,
          [&](Transport& transport, size_t block, Completion* completion) {
            return transport.get(pe, to + block * shape.dest_step,
                                 source + block * shape.source_step, shape.block_bytes, completion);
@@ -93,16 +93,16 @@ const std::byte* Router::view(int pe, Location source, size_t bytes, std::byte* 
 }
 
 void Router::atomic(int pe, Location target, const Atomic& operation, void* fetched,
-                    Settle settle) {
+                    LocalCompletion settle) {
   if (std::byte* mapped = for_our_cpu(pe, target, operation.bytes))
     return operation.apply_to(mapped, fetched);
-  if (fetched == nullptr) settle = Settle::kByQuiet;
+  if (fetched == nullptr) settle = LocalCompletion::kAtQuiet;
   const bool loops_back = on_this_node(pe) && is_for_the_adapter(target, operation.bytes);
   submit(loops_back ? *transports_.network : path_to(pe), 1, settle,
          [&](Transport& transport, size_t, Completion* completion) {
            return transport.atomic(pe, target, operation, fetched, completion);
          });
-  if (loops_back && settle == Settle::kByQuiet) ++looped_back_;
+  if (loops_back && settle == LocalCompletion::kAtQuiet) ++looped_back_;
 }
 
 bool Router::try_get(int pe, void* dest, Location source, size_t bytes, Completion& completion) {
@@ -136,7 +136,7 @@ void Router::flush_posts() {
   }
   fence_transports();
   std::vector<uint32_t> unused(targets.size());
-  submit(*transports_.network, targets.size(), Settle::kOnReturn,
+  submit(*transports_.network, targets.size(), LocalCompletion::kOnReturn,
          [&](Transport& network, size_t index, Completion* completion) {
            return network.atomic(targets[index], layout::kFinalizeStage + sizeof(uint64_t),
                                  Atomic::of<uint32_t>(AtomicOp::kFetch, 0), &unused[index],

@@ -7,19 +7,19 @@
 #include <span>
 #include <vector>
 
-#include "memory/address_map.hpp"
 #include "core/atomic.hpp"
 #include "core/placement.hpp"
-#include "rma/strided.hpp"
-#include "net/transport.hpp"
 #include "core/progress/waiter.hpp"
+#include "memory/address_map.hpp"
+#include "net/transport.hpp"
+#include "rma/strided.hpp"
 
 namespace pgas {
 
 class FinalizeWatch;
 
 // When an operation is finished with its local buffer.
-enum class Settle { kOnReturn, kByQuiet };
+enum class LocalCompletion { kOnReturn, kAtQuiet };
 
 // Picks the path to each peer: loads and stores where its memory is mapped, a transport where it
 // is not. Everything above is written against this, and never asks which it was.
@@ -56,8 +56,9 @@ class Router final : public Progress {
   bool on_this_node(int pe) const noexcept { return addresses_.wake_word(pe) != nullptr; }
 
   void put(int pe, Location dest, const void* source, size_t bytes,
-           Settle settle = Settle::kOnReturn);
-  void get(int pe, void* dest, Location source, size_t bytes, Settle settle = Settle::kOnReturn);
+           LocalCompletion settle = LocalCompletion::kOnReturn);
+  void get(int pe, void* dest, Location source, size_t bytes,
+           LocalCompletion settle = LocalCompletion::kOnReturn);
   void put_strided(int pe, Location dest, const void* source, const Strides& shape);
   void get_strided(int pe, void* dest, Location source, const Strides& shape);
 
@@ -89,7 +90,7 @@ class Router final : public Progress {
 
   // With a null `fetched` it does not wait.
   void atomic(int pe, Location target, const Atomic& operation, void* fetched,
-              Settle settle = Settle::kOnReturn);
+              LocalCompletion settle = LocalCompletion::kOnReturn);
 
   template <class Word>
   Word fetching(int pe, Location target, AtomicOp op, Word operand, Word expected = 0) {
@@ -201,7 +202,7 @@ class Router final : public Progress {
   void fence_transports();
   void quiet_network();
   template <class Attempt>
-  void submit(Transport& transport, size_t count, Settle settle, Attempt attempt);
+  void submit(Transport& transport, size_t count, LocalCompletion settle, Attempt attempt);
 
   int pe_;
   int n_pes_;

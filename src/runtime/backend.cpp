@@ -4,12 +4,12 @@
 
 #include <array>
 
+#include "core/config/ucx_defaults.hpp"
+#include "core/config/variable.hpp"
 #include "core/error.hpp"
 #include "core/os/file.hpp"
 #include "core/os/module.hpp"
 #include "core/os/mpi.hpp"
-#include "core/config/ucx_defaults.hpp"
-#include "core/config/variable.hpp"
 
 namespace pgas {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "net/adapter.hpp"
 #include "core/config/settings.hpp"
+#include "net/adapter.hpp"
 
 namespace pgas {
 

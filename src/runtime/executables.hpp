@@ -18,7 +18,7 @@ class KnownExecutables final : public Executables {
   bool is_ours(int pe) const override {
     std::atomic<Answer>& answer = answers_[static_cast<size_t>(pe)];
     if (answer == Answer::kUnknown) {
-      answer = Roster::runs_our_executable(bootstrap_, pe) ? Answer::kOurs : Answer::kAnother;
+      answer = JobInfo::runs_our_executable(bootstrap_, pe) ? Answer::kOurs : Answer::kAnother;
     }
     return answer == Answer::kOurs;
   }

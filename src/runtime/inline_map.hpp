@@ -1,7 +1,7 @@
 #pragma once
 
-#include "memory/address_map.hpp"
 #include "core/pe_set.hpp"
+#include "memory/address_map.hpp"
 
 namespace pgas {
 

@@ -24,51 +24,52 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
     : bootstrap_(bootstrap),
       message_plan_(settings, bootstrap.n_pes()),
       backend_(settings, bootstrap.pe(),
-               Roster::own_node(bootstrap, settings).size < bootstrap.n_pes()),
-      roster_(Roster::gather(bootstrap, {settings, message_plan_, exchange.address(), backend_})),
-      memory_({bootstrap.pe(), roster_.node, layout::library_bytes(message_plan_.total_bytes()),
-               roster_.local_capacity, roster_.heap_capacity, globals.image(), globals.file()},
+               JobInfo::own_node(bootstrap, settings).size < bootstrap.n_pes()),
+      info_(JobInfo::gather(bootstrap, {settings, message_plan_, exchange.address(), backend_})),
+      memory_({bootstrap.pe(), info_.node, layout::library_bytes(message_plan_.total_bytes()),
+               info_.local_capacity, info_.heap_capacity, globals.image(), globals.file()},
               exchange, addresses),
-      waiter_(*addresses.wake_word(bootstrap.pe()), roster_.crowded, process::check_job,
+      waiter_(*addresses.wake_word(bootstrap.pe()), info_.oversubscribed, process::check_job,
               tasks::run_others),
-      service_transport_(bootstrap.pe(), addresses, waiter_),
-      router_(bootstrap.pe(), bootstrap.n_pes(), roster_.placement, addresses, waiter_),
+      proxy_(bootstrap.pe(), addresses, waiter_),
+      router_(bootstrap.pe(), bootstrap.n_pes(), info_.placement, addresses, waiter_),
       finalize_watch_(router_),
       teams_(router_),
-      budget_(roster_.node_budget, *reinterpret_cast<MemoryBudget::Ledger*>(addresses.direct(
-                                       layout::kMemoryLedger, roster_.node.front().pe))),
-      messaging_(router_, teams_, message_plan_, counters_, roster_.cpus),
+      budget_(info_.node_budget, *reinterpret_cast<MemoryBudget::Usage*>(addresses.direct(
+                                     layout::kMemoryUsage, info_.node.front().pe))),
+      messaging_(router_, teams_, message_plan_, counters_, info_.cpus),
       requests_(router_, messaging_, counters_),
       deadlock_detector_({.router = router_,
                           .always = settings.check,
                           .moves_if_idle = [this] { return moves_if_idle(); },
                           .fail = process::fail}) {
-  addresses.admit(roster_.local_capacity, &registry_);
-  if (std::ssize(roster_.node) < bootstrap.n_pes()) start_network(settings, addresses);
-  router_.attach({&service_transport_, network_.get()});
+  addresses.admit(info_.local_capacity, &registry_);
+  if (std::ssize(info_.node) < bootstrap.n_pes()) start_network(settings, addresses);
+  router_.attach({&proxy_, network_.get()});
   router_.set_finalize_watch(&finalize_watch_);
-  if (!roster_.one_executable) {
+  if (!info_.one_executable) {
     addresses.set_executables(&executables_.emplace(bootstrap));
     router_.close_fast_path();  // It would not ask whether its target has our variables.
   }
   start_heaps(settings, addresses);
   if (globals.file() == nullptr) serve_neighbours();
-  if (!bootstrap.tells_pes_of_endings()) herald_.emplace(router_, roster_.cpus, process::heed);
+  if (!bootstrap.broadcasts_exit())
+    abort_broadcast_.emplace(router_, info_.cpus, process::on_remote_exit);
   if (debug::Modes::wanted(settings)) {
     start_modes(settings, addresses);
   } else {
-    inline_map_.emplace(addresses, roster_.placement.neighbours_of(router_.pe()));
+    inline_map_.emplace(addresses, info_.placement.neighbours_of(router_.pe()));
   }
   if (settings.debug) report(router_.pe(), describe(globals));
 }
 
 void Job::start_network(const Settings& settings, AddressMap& addresses) {
-  backend_.settle(settings, bootstrap_, roster_.pe_that_lacks_verbs);
+  backend_.settle(settings, bootstrap_, info_.pe_that_lacks_verbs);
   Adapter& adapter = *backend_.adapter();
-  bootstrap_.publish(Topic::kAddress, adapter.address());
-  bootstrap_.meet();
+  bootstrap_.put(Key::kAddress, adapter.address());
+  bootstrap_.fence();
 
-  const bool able = roster_.atomic_reach != AtomicReach::kNothing;
+  const bool able = info_.atomic_reach != AtomicReach::kNothing;
   if (settings.atomics == AtomicsChoice::kNic && !able) {
     throw Error(
         "PGAS_ATOMICS is nic, which needs verbs, and atomics in every PE's adapter; use auto or "
@@ -76,16 +77,16 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
   }
   const bool adapter_atomics = able && settings.atomics != AtomicsChoice::kCpu;
   addresses.leave_long_atomics_to_the_adapter(adapter_atomics &&
-                                              roster_.atomic_reach != AtomicReach::kCpus);
+                                              info_.atomic_reach != AtomicReach::kCpus);
   network_ = adapter.start({
       .pe = router_.pe(),
       .n_pes = router_.n_pes(),
       .addresses = addresses,
       .waiter = waiter_,
       .counters = counters_,
-      .cpus = roster_.cpus,
+      .cpus = info_.cpus,
       .adapter_atomics = adapter_atomics,
-      .address_of = [this](int pe) { return bootstrap_.look_up(pe, Topic::kAddress); },
+      .address_of = [this](int pe) { return bootstrap_.get(pe, Key::kAddress); },
       .host_of = [this](int pe) { return bootstrap_.host_of(pe); },
       .fail = fail_for_the_network,
       .finish_at_exit = finalize_among_destructors,
@@ -99,22 +100,23 @@ void Job::start_modes(const Settings& settings, AddressMap& addresses) {
   addresses.close_fast_path();
   router_.close_fast_path();
   messaging_.keep_to_the_slow_path();
-  modes_.emplace(settings,
-                 debug::Site{
-                     .router = router_,
-                     .world = teams_.world(),
-                     .counters = counters_,
-                     .cpus = roster_.cpus,
-                     .engine = [this]() -> am::Engine& { return messaging_.started_engine(); },
-                     .thread_level = process::thread_level,
-                     .fail = process::fail,
-                 });
+  modes_.emplace(settings, debug::JobParts{
+                               .router = router_,
+                               .world = teams_.world(),
+                               .counters = counters_,
+                               .cpus = info_.cpus,
+                               .messenger = [this]() -> am::Messenger& {
+                                 return messaging_.started_messenger();
+                               },
+                               .thread_level = process::thread_level,
+                               .fail = process::fail,
+                           });
 }
 
 void Job::serve_neighbours() {
-  if (roster_.node.size() == 1) return;
-  std::call_once(service_started_, [this] {
-    service_thread_.emplace(router_.pe(), roster_.node_pes(), router_.addresses(), roster_.cpus);
+  if (info_.node.size() == 1) return;
+  std::call_once(proxy_started_, [this] {
+    proxy_thread_.emplace(router_.pe(), info_.node_pes(), router_.addresses(), info_.cpus);
   });
 }
 
@@ -123,12 +125,12 @@ void Job::start_heaps(const Settings& settings, AddressMap& addresses) {
     if (shm::HugePages* started = started_huge_pages_) started->forget(pages.start, pages.end);
   };
   heap_.emplace(
-      Arena::Plan{Segment::kHeap, memory_.heap(), addresses, router_,
-                  settings.symmetric_size ? nullptr : &budget_, roster_.cpus, forget_huge_pages},
-      shm::NodeMemory::heap_alignment(roster_.heap_capacity), teams_.world(),
+      Arena::Config{Segment::kHeap, memory_.heap(), addresses, router_,
+                    settings.symmetric_size ? nullptr : &budget_, info_.cpus, forget_huge_pages},
+      shm::NodeMemory::heap_alignment(info_.heap_capacity), teams_.world(),
       [this, wanted = settings.huge_pages](size_t bytes) { on_heap_grown(bytes, wanted); });
-  local_heap_.emplace(Arena::Plan{Segment::kLocal, memory_.local_heap(), addresses, router_,
-                                  &budget_, roster_.cpus, nullptr},
+  local_heap_.emplace(Arena::Config{Segment::kLocal, memory_.local_heap(), addresses, router_,
+                                    &budget_, info_.cpus, nullptr},
                       [this] {
                         memory_.publish_local_heap_size();
                         make_room_in_the_budget();
@@ -152,15 +154,15 @@ void Job::on_heap_grown(size_t bytes, bool huge_pages) {
   if (inline_map_) InlineMap::resize_heap(bytes);
   make_room_in_the_budget();
   // Crowded PEs wait for each other's turns on a core, which the copying would only delay.
-  if (huge_pages && !roster_.crowded && bytes >= kLargeHeap && !huge_pages_) {
+  if (huge_pages && !info_.oversubscribed && bytes >= kLargeHeap && !huge_pages_) {
     started_huge_pages_ =
-        &huge_pages_.emplace(memory_.file(), memory_.heap_offset(), memory_.heap(), roster_.cpus);
+        &huge_pages_.emplace(memory_.file(), memory_.heap_offset(), memory_.heap(), info_.cpus);
   }
 }
 
 std::optional<uint64_t> Job::moves_if_idle() {
-  am::Engine* engine = messaging_.engine();
-  const auto of_messages = engine != nullptr ? engine->moves_if_idle() : uint64_t{0};
+  am::Messenger* messenger = messaging_.messenger();
+  const auto of_messages = messenger != nullptr ? messenger->moves_if_idle() : uint64_t{0};
   const auto of_requests = requests_.moves_if_idle();
   if (!of_messages || !of_requests) return std::nullopt;
   return *of_messages + *of_requests + counters_.handled.get();
@@ -171,19 +173,19 @@ void Job::finish(FinalizeWatch::Cause cause) {
   messaging_.stop_handler_thread();
   deadlock_detector_.enter_finalize();
   {
-    const am::Engine::Invitation to_all(nullptr);
+    const am::Messenger::Invitation to_all(nullptr);
     debug::quiet({});
-    debug::meet_as("finalize", teams_.world());
+    debug::enter_collective_as("finalize", teams_.world());
   }
-  am::Engine* engine = messaging_.engine();
+  am::Messenger* messenger = messaging_.messenger();
   const bool may_act = requests_.busy() || requests_.owes_callbacks() ||
-                       (engine != nullptr && engine->has_open_channels());
+                       (messenger != nullptr && messenger->has_open_channels());
   finalize_watch_.announce(may_act ? kServing : kIdle, cause);
 
   coll::Team& all = teams_.start_finalize_team();
-  debug::Visit::current()->awaits(all);
-  am::Engine::close_all(engine, all,
-                        [this] { router_.waiter().until([this] { return !requests_.busy(); }); });
+  debug::CallFrame::current()->awaits(all);
+  am::Messenger::close_all(
+      messenger, all, [this] { router_.waiter().until([this] { return !requests_.busy(); }); });
   requests_.finish();
   all.barrier();
   deadlock_detector_.stop();
@@ -196,14 +198,14 @@ void Job::finish(FinalizeWatch::Cause cause) {
 }
 
 std::string Job::describe(const Globals& globals) const {
-  const int others = router_.n_pes() - static_cast<int>(roster_.node.size());
+  const int others = router_.n_pes() - static_cast<int>(info_.node.size());
   return fmt::format(
       "{} PEs over shared memory{}, on {} CPUs{}; the heap may grow to {} bytes; global variables "
       "are {}",
-      roster_.node.size(),
+      info_.node.size(),
       network_ ? fmt::format(" and {} over {}", others, backend_.describe()) : "",
-      CPU_COUNT(&roster_.cpus), roster_.crowded ? ", where they wait without spinning" : "",
-      roster_.heap_capacity,
+      CPU_COUNT(&info_.cpus), info_.oversubscribed ? ", where they wait without spinning" : "",
+      info_.heap_capacity,
       globals.file() != nullptr ? "mapped"
                                 : "served by a thread, because " + globals.why_not_moved());
 }

@@ -5,28 +5,28 @@
 #include <optional>
 #include <string>
 
-#include "coll/teams.hpp"
-#include "net/adapter.hpp"
-#include "memory/address_map.hpp"
 #include "bootstrap/bootstrap.hpp"
-#include "rma/finalize_watch.hpp"
-#include "memory/registry.hpp"
-#include "rma/router.hpp"
+#include "coll/teams.hpp"
 #include "core/config/settings.hpp"
 #include "core/progress/waiter.hpp"
 #include "debug/deadlock.hpp"
 #include "debug/modes.hpp"
+#include "memory/address_map.hpp"
+#include "memory/local_heap.hpp"
+#include "memory/registry.hpp"
+#include "net/adapter.hpp"
+#include "rma/finalize_watch.hpp"
+#include "rma/router.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/contexts.hpp"
 #include "runtime/executables.hpp"
-#include "shm/globals.hpp"
-#include "runtime/symmetric_heap.hpp"
 #include "runtime/exit/abort_broadcast.hpp"
 #include "runtime/inline_map.hpp"
-#include "memory/local_heap.hpp"
+#include "runtime/job_info.hpp"
 #include "runtime/messaging.hpp"
 #include "runtime/requests.hpp"
-#include "runtime/job_info.hpp"
+#include "runtime/symmetric_heap.hpp"
+#include "shm/globals.hpp"
 #include "shm/huge_pages.hpp"
 #include "shm/node_memory.hpp"
 #include "shm/proxy.hpp"
@@ -46,8 +46,8 @@ class Job {
   void close_unused_memory() const noexcept { memory_.close_unused(); }
 
   // Tells the other PEs that the job is over, unless the launcher does.
-  void announce(Ending ending) {
-    if (herald_) herald_->announce(ending);
+  void announce(ExitReason reason) {
+    if (abort_broadcast_) abort_broadcast_->announce(reason);
   }
 
   // In a forked child, which is no PE and must not disturb its parent.
@@ -71,7 +71,7 @@ class Job {
   Contexts& contexts() noexcept { return contexts_; }
   Messaging& messaging() noexcept { return messaging_; }
   const Counters& counters() const noexcept { return counters_; }
-  Heap& heap() noexcept { return *heap_; }
+  SymmetricHeap& heap() noexcept { return *heap_; }
   LocalHeap& local_heap() noexcept { return *local_heap_; }
   Registry& registry() noexcept { return registry_; }
   Requests& requests() noexcept { return requests_; }
@@ -89,16 +89,16 @@ class Job {
   std::string describe(const Globals& globals) const;
 
   Bootstrap& bootstrap_;
-  am::Plan message_plan_;
+  am::Layout message_plan_;
   Backend backend_;
-  Roster roster_;
+  JobInfo info_;
   Registry registry_;
   std::optional<KnownExecutables> executables_;
   shm::NodeMemory memory_;
   Waiter waiter_;
-  shm::ServiceTransport service_transport_;
-  std::once_flag service_started_;
-  std::optional<shm::ServiceThread> service_thread_;
+  shm::ProxyClient proxy_;
+  std::once_flag proxy_started_;
+  std::optional<shm::ProxyThread> proxy_thread_;
   Counters counters_;
   std::unique_ptr<Network> network_;
   Router router_;
@@ -108,13 +108,14 @@ class Job {
   MemoryBudget budget_;
   std::optional<shm::HugePages> huge_pages_;
   std::atomic<shm::HugePages*> started_huge_pages_ = nullptr;
-  std::optional<Heap> heap_;  // These two wait for the network, which may pin their memory.
+  std::optional<SymmetricHeap>
+      heap_;  // These two wait for the network, which may pin their memory.
   std::optional<LocalHeap> local_heap_;
   Messaging messaging_;
   Requests requests_;
   debug::DeadlockDetector deadlock_detector_;
   std::optional<InlineMap> inline_map_;
-  std::optional<Herald> herald_;
+  std::optional<AbortBroadcast> abort_broadcast_;
   std::optional<debug::Modes> modes_;
 };
 

@@ -6,17 +6,17 @@
 #include <optional>
 #include <string>
 
+#include "bootstrap/allreduce.hpp"
 #include "core/error.hpp"
 #include "core/os/limits.hpp"
 #include "core/os/mapping.hpp"
-#include "bootstrap/allreduce.hpp"
 #include "memory/memory_budget.hpp"
 
 namespace pgas {
 namespace {
 
 // What all PEs must come to agree on.
-struct Tally {
+struct JobLimits {
   size_t host_budget;
   size_t share_of_budget;
   size_t mappable;
@@ -25,7 +25,7 @@ struct Tally {
   bool nodes_repeat = true;
   bool one_executable = true;
 
-  void add(const Tally& other) noexcept {
+  void add(const JobLimits& other) noexcept {
     host_budget = std::min(host_budget, other.host_budget);
     share_of_budget = std::min(share_of_budget, other.share_of_budget);
     mappable = std::min(mappable, other.mappable);
@@ -37,11 +37,11 @@ struct Tally {
 };
 
 // The PEs of a host read each other's, and all read PE 0's.
-struct Card {
+struct PeInfo {
   shm::FileExchange::Address node_address;
   PeSet node;
   cpu_set_t cpus;
-  Tally tally;
+  JobLimits limits;
   uint64_t executable;
 
   // These must be equal on all PEs.
@@ -66,14 +66,14 @@ size_t mappable_for_heaps(size_t wanted, size_t host_pes, size_t library_bytes) 
 
 // The symmetric heap may grow to the PE's share of the budget, and the local one to all of it.
 // Where address space is short, the symmetric one gets most.
-size_t heap_capacity_for(const Tally& tally, std::optional<size_t> symmetric_size) {
+size_t heap_capacity_for(const JobLimits& limits, std::optional<size_t> symmetric_size) {
   if (symmetric_size) return round_up(*symmetric_size, page_size());
-  return round_down(std::min(tally.share_of_budget, tally.mappable / 4 * 3), page_size());
+  return round_down(std::min(limits.share_of_budget, limits.mappable / 4 * 3), page_size());
 }
 
-size_t local_capacity_for(const Tally& tally, size_t heap_capacity) {
-  const size_t left = tally.mappable - std::min(tally.mappable, heap_capacity);
-  return round_down(std::min(tally.host_budget, left), kHugePage);
+size_t local_capacity_for(const JobLimits& limits, size_t heap_capacity) {
+  const size_t left = limits.mappable - std::min(limits.mappable, heap_capacity);
+  return round_down(std::min(limits.host_budget, left), kHugePage);
 }
 
 void require_equal(const char* setting, std::optional<size_t> own, std::optional<size_t> other,
@@ -86,7 +86,7 @@ void require_equal(const char* setting, std::optional<size_t> own, std::optional
               text(other), other_pe);
 }
 
-void require_alike(const Card& own, const Card& other, int other_pe) {
+void require_alike(const PeInfo& own, const PeInfo& other, int other_pe) {
   require_equal("SHMEM_SYMMETRIC_SIZE", own.symmetric_size, other.symmetric_size, other_pe);
   require_equal("PGAS_AM_MAILBOX_SIZE", own.mailbox_bytes, other.mailbox_bytes, other_pe);
   require_equal("PGAS_AM_DOORBELLS", own.doorbells, other.doorbells, other_pe);
@@ -108,19 +108,19 @@ uint64_t our_executable() {
   return identity;
 }
 
-Card card_for(const Bootstrap& bootstrap, const Roster::Own& own, size_t host_pes) {
+PeInfo own_info(const Bootstrap& bootstrap, const JobInfo::Own& own, size_t host_pes) {
   const Adapter* adapter = own.backend.adapter();
   const size_t budget = MemoryBudget::of_host(available_memory(), host_pes);
   const size_t wanted = own.settings.symmetric_size.value_or(budget) + budget;
-  Card card{
+  PeInfo info{
       .node_address = own.node_address,
-      .node = Roster::own_node(bootstrap, own.settings),
+      .node = JobInfo::own_node(bootstrap, own.settings),
       .cpus = {},
-      .tally = {budget, budget / host_pes,
-                mappable_for_heaps(wanted, host_pes,
-                                   layout::library_bytes(own.messages.total_bytes())),
-                adapter != nullptr ? adapter->atomic_reach() : AtomicReach::kNothing,
-                own.backend.lacks_verbs() ? std::optional(bootstrap.pe()) : std::nullopt},
+      .limits = {budget, budget / host_pes,
+                 mappable_for_heaps(wanted, host_pes,
+                                    layout::library_bytes(own.messages.total_bytes())),
+                 adapter != nullptr ? adapter->atomic_reach() : AtomicReach::kNothing,
+                 own.backend.lacks_verbs() ? std::optional(bootstrap.pe()) : std::nullopt},
       .executable = our_executable(),
       .symmetric_size = own.settings.symmetric_size,
       .mailbox_bytes = own.messages.ring_bytes,
@@ -132,21 +132,21 @@ Card card_for(const Bootstrap& bootstrap, const Roster::Own& own, size_t host_pe
                 own.settings.trace.has_value()},
   };
   // It fails on a host with more CPUs than the set has room for.
-  if (sched_getaffinity(0, sizeof card.cpus, &card.cpus) != 0) {
-    std::memset(&card.cpus, 0xff, sizeof card.cpus);
+  if (sched_getaffinity(0, sizeof info.cpus, &info.cpus) != 0) {
+    std::memset(&info.cpus, 0xff, sizeof info.cpus);
   }
-  return card;
+  return info;
 }
 
-Card card_like(const Card& ours, const Bootstrap& bootstrap, int pe) {
-  const auto card = published_as<Card>(bootstrap.look_up(pe, Topic::kCard), pe);
-  require_alike(ours, card, pe);
-  return card;
+PeInfo matching_info(const PeInfo& ours, const Bootstrap& bootstrap, int pe) {
+  const auto info = published_as<PeInfo>(bootstrap.get(pe, Key::kPeInfo), pe);
+  require_alike(ours, info, pe);
+  return info;
 }
 
 }  // namespace
 
-PeSet Roster::own_node(const Bootstrap& bootstrap, const Settings& settings) {
+PeSet JobInfo::own_node(const Bootstrap& bootstrap, const Settings& settings) {
   const auto nodes =
       Placement::nodes_of(bootstrap.host_pes(), settings.pes_per_node.value_or(bootstrap.n_pes()));
   const auto own = std::ranges::find_if(
@@ -155,56 +155,56 @@ PeSet Roster::own_node(const Bootstrap& bootstrap, const Settings& settings) {
   return *own;
 }
 
-Roster Roster::gather(Bootstrap& bootstrap, const Own& own) {
+JobInfo JobInfo::gather(Bootstrap& bootstrap, const Own& own) {
   const int n_pes = bootstrap.n_pes();
   const std::vector<int> host_pes = bootstrap.host_pes();
-  const Card ours = card_for(bootstrap, own, host_pes.size());
+  const PeInfo ours = own_info(bootstrap, own, host_pes.size());
   bootstrap.begin();
-  bootstrap.publish(Topic::kCard, bytes_of(ours));
-  bootstrap.meet();
+  bootstrap.put(Key::kPeInfo, bytes_of(ours));
+  bootstrap.fence();
 
-  const Card first = card_like(ours, bootstrap, 0);
+  const PeInfo first = matching_info(ours, bootstrap, 0);
   Placement placement = Placement::repeating(first.node, n_pes);
-  Tally tally = ours.tally;
-  tally.nodes_repeat = placement.neighbours_of(bootstrap.pe()) == ours.node;
+  JobLimits limits = ours.limits;
+  limits.nodes_repeat = placement.neighbours_of(bootstrap.pe()) == ours.node;
   std::vector<shm::NodeMemory::Member> node;
   cpu_set_t cpus = ours.cpus;
   for (const int pe : host_pes) {
-    const Card card = card_like(ours, bootstrap, pe);
-    if (card.node == ours.node) {
-      node.push_back({pe, card.node_address, card.executable == ours.executable});
+    const PeInfo info = matching_info(ours, bootstrap, pe);
+    if (info.node == ours.node) {
+      node.push_back({pe, info.node_address, info.executable == ours.executable});
     }
-    CPU_OR(&cpus, &cpus, &card.cpus);
-    tally.add(card.tally);
-    tally.one_executable &= card.executable == first.executable;
+    CPU_OR(&cpus, &cpus, &info.cpus);
+    limits.add(info.limits);
+    limits.one_executable &= info.executable == first.executable;
   }
-  const size_t node_budget = tally.host_budget / host_pes.size() * node.size();
-  if (std::ssize(host_pes) < n_pes) tally = tally_over_job(bootstrap, tally);
-  if (!tally.nodes_repeat) {
+  const size_t node_budget = limits.host_budget / host_pes.size() * node.size();
+  if (std::ssize(host_pes) < n_pes) limits = bootstrap_allreduce(bootstrap, limits);
+  if (!limits.nodes_repeat) {
     placement = Placement::irregular(n_pes, ours.pes_per_node.value_or(n_pes),
                                      [&](int pe) { return bootstrap.host_of(pe); });
   }
-  const size_t heap_capacity = heap_capacity_for(tally, ours.symmetric_size);
+  const size_t heap_capacity = heap_capacity_for(limits, ours.symmetric_size);
   return {
       .node = std::move(node),
       .placement = std::move(placement),
-      .pe_that_lacks_verbs = tally.pe_that_lacks_verbs,
-      .atomic_reach = tally.atomic_reach,
+      .pe_that_lacks_verbs = limits.pe_that_lacks_verbs,
+      .atomic_reach = limits.atomic_reach,
       .heap_capacity = heap_capacity,
-      .local_capacity = local_capacity_for(tally, heap_capacity),
+      .local_capacity = local_capacity_for(limits, heap_capacity),
       .node_budget = node_budget,
       .cpus = cpus,
-      .crowded = static_cast<double>(host_pes.size()) >
-                 std::min<double>(CPU_COUNT(&cpus), cpu_quota().value_or(CPU_SETSIZE)),
-      .one_executable = tally.one_executable,
+      .oversubscribed = static_cast<double>(host_pes.size()) >
+                        std::min<double>(CPU_COUNT(&cpus), cpu_quota().value_or(CPU_SETSIZE)),
+      .one_executable = limits.one_executable,
   };
 }
 
-bool Roster::runs_our_executable(const Bootstrap& bootstrap, int pe) {
-  return published_as<Card>(bootstrap.look_up(pe, Topic::kCard), pe).executable == our_executable();
+bool JobInfo::runs_our_executable(const Bootstrap& bootstrap, int pe) {
+  return published_as<PeInfo>(bootstrap.get(pe, Key::kPeInfo), pe).executable == our_executable();
 }
 
-std::vector<int> Roster::node_pes() const {
+std::vector<int> JobInfo::node_pes() const {
   std::vector<int> pes(node.size());
   std::ranges::transform(node, pes.begin(), &shm::NodeMemory::Member::pe);
   return pes;

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "am/layout.hpp"
-#include "net/adapter.hpp"
 #include "bootstrap/bootstrap.hpp"
-#include "core/placement.hpp"
 #include "core/config/settings.hpp"
+#include "core/placement.hpp"
+#include "net/adapter.hpp"
 #include "runtime/backend.hpp"
 #include "shm/file_exchange.hpp"
 #include "shm/node_memory.hpp"
@@ -17,17 +17,17 @@
 namespace pgas {
 
 // What the PEs tell each other at start-up, checked and boiled down.
-struct Roster {
+struct JobInfo {
   // What this PE brings.
   struct Own {
     const Settings& settings;
-    const am::Plan& messages;
+    const am::Layout& messages;
     shm::FileExchange::Address node_address;
     const Backend& backend;
   };
 
   // Collective. Throws if the PEs differ where they must not.
-  static Roster gather(Bootstrap& bootstrap, const Own& own);
+  static JobInfo gather(Bootstrap& bootstrap, const Own& own);
 
   // Known before anything is exchanged.
   static PeSet own_node(const Bootstrap& bootstrap, const Settings& settings);
@@ -43,9 +43,9 @@ struct Roster {
   AtomicReach atomic_reach;  // The least of all adapters'.
   size_t heap_capacity;
   size_t local_capacity;
-  size_t node_budget;  // For the heaps of this node's PEs together.
-  cpu_set_t cpus;      // All that the PEs of this host may run on.
-  bool crowded;        // The host has more PEs than that, or than its CPU quota can keep running.
+  size_t node_budget;   // For the heaps of this node's PEs together.
+  cpu_set_t cpus;       // All that the PEs of this host may run on.
+  bool oversubscribed;  // The host has more PEs than that, or than its CPU quota can keep running.
   bool one_executable;
 };
 

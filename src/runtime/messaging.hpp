@@ -6,9 +6,9 @@
 #include <mutex>
 #include <optional>
 
-#include "am/messenger.hpp"
-#include "am/mailbox/flusher.hpp"
 #include "am/handler_thread.hpp"
+#include "am/mailbox/flusher.hpp"
+#include "am/messenger.hpp"
 
 namespace pgas {
 
@@ -16,15 +16,15 @@ namespace pgas {
 // channel pays nothing.
 class Messaging {
  public:
-  Messaging(Router& router, coll::Teams& teams, const am::Plan& plan, Counters& counters,
+  Messaging(Router& router, coll::Teams& teams, const am::Layout& plan, Counters& counters,
             const cpu_set_t& cpus)
       : router_(router), teams_(teams), plan_(plan), counters_(counters), cpus_(cpus) {}
 
   // Null until it is first needed.
-  am::Engine* engine() const noexcept { return started_.load(std::memory_order_acquire); }
+  am::Messenger* messenger() const noexcept { return started_.load(std::memory_order_acquire); }
 
-  am::Engine& started_engine() {
-    am::Engine* running = engine();
+  am::Messenger& started_messenger() {
+    am::Messenger* running = messenger();
     return running != nullptr ? *running : start();
   }
 
@@ -42,19 +42,19 @@ class Messaging {
   void stop_flusher() noexcept { flusher_.reset(); }
 
  private:
-  am::Engine& start();
+  am::Messenger& start();
 
   Router& router_;
   coll::Teams& teams_;
-  am::Plan plan_;
+  am::Layout plan_;
   Counters& counters_;
   cpu_set_t cpus_;
   bool threaded_ = false;
   bool slow_path_only_ = false;
 
   std::mutex starting_;
-  std::atomic<am::Engine*> started_ = nullptr;
-  std::unique_ptr<am::Engine> engine_;
+  std::atomic<am::Messenger*> started_ = nullptr;
+  std::unique_ptr<am::Messenger> messenger_;
   std::optional<am::Flusher> flusher_;
   std::optional<am::HandlerThread> handler_thread_;
 };

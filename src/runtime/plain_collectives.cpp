@@ -7,12 +7,12 @@
 namespace pgas {
 namespace {
 
-using Kind = am::Errand::Kind;
+using Kind = am::CollectiveArgs::Kind;
 
 // An element's alignment divides its size, and a note's is only 16.
 bool may_be_read_in_a_note(size_t element_bytes) { return element_bytes % 32 != 0; }
 
-void carry_out_on(coll::Board& board, const coll::Team& team, const am::Errand& errand) {
+void carry_out_on(coll::ShmSlots& board, const coll::Team& team, const am::CollectiveArgs& errand) {
   const std::span buffer = errand.buffer;
   const bool reducing = errand.kind == Kind::kReduction;
   board.exchange(buffer.data(), reducing || team.rank() == errand.root ? buffer.size() : 0);
@@ -50,8 +50,8 @@ std::vector<Choice> choices_of(Job& job, coll::Team& team, Choice own) {
 
 }  // namespace
 
-void carry_out(Job& job, coll::Team& team, const am::Errand& errand) {
-  coll::Board* board = team.board_for(errand.buffer.size());
+void carry_out(Job& job, coll::Team& team, const am::CollectiveArgs& errand) {
+  coll::ShmSlots* board = team.board_for(errand.buffer.size());
   if (board != nullptr && may_be_read_in_a_note(errand.element_bytes)) {
     return carry_out_on(*board, team, errand);
   }

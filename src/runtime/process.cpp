@@ -8,15 +8,15 @@
 #include <memory>
 #include <mutex>
 
+#include "bootstrap/launcher.hpp"
 #include "core/error.hpp"
 #include "core/os/mpi.hpp"
-#include "core/progress/no_yield.hpp"
 #include "core/os/program_threads.hpp"
+#include "core/progress/no_yield.hpp"
 #include "core/version.hpp"
 #include "debug/program.hpp"
 #include "runtime/exit/exit.hpp"
 #include "runtime/exit/last_thread.hpp"
-#include "bootstrap/launcher.hpp"
 
 namespace pgas::process {
 
@@ -40,12 +40,12 @@ int pe_for_messages() noexcept {
   return known != nullptr ? known->pe() : presumed_pe();
 }
 
-Ending end_job(Ending::Kind kind, int status) noexcept {
-  const Ending ending{
+ExitReason end_job(ExitReason::Kind kind, int status) noexcept {
+  const ExitReason reason{
       .kind = kind, .status = static_cast<uint8_t>(status), .pe = pe_for_messages()};
   Bootstrap* known = launcher.load();
-  if (known == nullptr || forked) return ending;
-  const Ending first = known->end_job(ending);
+  if (known == nullptr || forked) return reason;
+  const ExitReason first = known->end_job(reason);
   try {
     if (Job* job = running_job.load()) job->announce(first);
   } catch (const std::exception&) {
@@ -100,9 +100,9 @@ bool may_race_with_another_thread() {
 // However deeply its inits nest, a PE that exits with 0 enters the outermost finalize.
 void finalize_at_exit() {
   // An exit from a handler or a signal handler has left the library in the middle of a call.
-  if (running_job == nullptr || debug::Visit::current() != nullptr) return;
+  if (running_job == nullptr || debug::CallFrame::current() != nullptr) return;
   try {
-    const debug::Visit visit("exit");
+    const debug::CallFrame frame("exit");
     const std::lock_guard lock(nesting_mutex);
     if (nesting == 0 || may_race_with_another_thread()) return;
     tell_oshrun(called_start_pes ? ControlBlock::Exit::kExitedAfterStartPes
@@ -126,7 +126,7 @@ void start_job() {
   finalized_at_exit = false;
   const bool first = launcher.load() == nullptr;
   if (first) {
-    launcher = join_launcher(heed).release();
+    launcher = join_launcher(on_remote_exit).release();
     if (const auto thread = launcher.load()->library_thread()) count_as_library_thread(*thread);
     watch_for_exit(*launcher, finalize_at_exit);
     exit_after_the_programs_last_thread();
@@ -171,7 +171,7 @@ void finalize() {
   }
   const NoYield holding_the_lock;
   --nesting;
-  debug::meet_quietly_as("finalize", job().teams().world());
+  debug::enter_quieting_collective("finalize", job().teams().world());
   job().teams().world().barrier();
 }
 
@@ -193,28 +193,28 @@ const Bootstrap& bootstrap() {
 
 void global_exit(int status) {
   called_global_exit = true;
-  leave_normally(end_job(Ending::Kind::kGlobalExit, status).status);
+  leave_normally(end_job(ExitReason::Kind::kGlobalExit, status).status);
 }
 
 void check_job() {
   // A thread of the library must not run the program's exit handlers.
-  if (debug::Visit::current() == nullptr) return;
+  if (debug::CallFrame::current() == nullptr) return;
   leave_if_job_is_over();
-  launcher.load()->answer_any_inquiry(
-      [] { return debug::whereabouts_of(*debug::Visit::current()); });
+  launcher.load()->answer_state_query(
+      [] { return debug::wait_state_of(*debug::CallFrame::current()); });
 }
 
-void heed(Ending ending) {
-  if (Bootstrap* known = launcher.load()) ending = known->end_job(ending);
+void on_remote_exit(ExitReason reason) {
+  if (Bootstrap* known = launcher.load()) reason = known->end_job(reason);
   // The caller of a global exit is on its way out, and must get to its exit handlers however
   // slowly.
-  if (ending.kind != Ending::Kind::kGlobalExit || !called_global_exit) on_job_ended(ending);
+  if (reason.kind != ExitReason::Kind::kGlobalExit || !called_global_exit) on_job_ended(reason);
 }
 
 void fail(std::string_view call, std::string_view cause) noexcept {
   report(pe_for_messages(), fmt::format("{}: {}", call, cause));
-  const Ending first = end_job(Ending::Kind::kFailure, EXIT_FAILURE);
-  leave_at_once(first.kind == Ending::Kind::kGlobalExit ? first.status : EXIT_FAILURE);
+  const ExitReason first = end_job(ExitReason::Kind::kFailure, EXIT_FAILURE);
+  leave_at_once(first.kind == ExitReason::Kind::kGlobalExit ? first.status : EXIT_FAILURE);
 }
 
 }  // namespace pgas::process

@@ -48,7 +48,7 @@ const Bootstrap& bootstrap();
 void check_job();
 
 // For a thread of the library, when another PE has ended the job.
-void heed(Ending ending);
+void on_remote_exit(ExitReason reason);
 
 // Reports the PE, the call and the cause, and ends the job.
 [[noreturn]] void fail(std::string_view call, std::string_view cause) noexcept;

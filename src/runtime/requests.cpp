@@ -55,9 +55,9 @@ void Requests::complete_transfers() {
   });
 }
 
-am::Request& Requests::start(const coll::Team& team, const am::Errand& errand) {
+am::Request& Requests::start(const coll::Team& team, const am::CollectiveArgs& errand) {
   am::Request& request = take();
-  collectives_.start(messaging_.started_engine(), team, errand, request);
+  collectives_.start(messaging_.started_messenger(), team, errand, request);
   waiter_.dispatch_also(this);
   return request;
 }

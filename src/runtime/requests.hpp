@@ -32,11 +32,11 @@ class Requests final : Progress {
     return request;
   }
 
-  am::Request& start(const coll::Team& team, const am::Errand& errand);
+  am::Request& start(const coll::Team& team, const am::CollectiveArgs& errand);
 
   // Takes back any request that is done, a channel's too.
   void release(am::Request& request) {
-    request.of_a_channel ? messaging_.engine()->release(request) : give_back(request);
+    request.of_a_channel ? messaging_.messenger()->release(request) : give_back(request);
   }
 
   // Takes over `request`, which may be null.

@@ -8,8 +8,9 @@
 
 namespace pgas {
 
-Heap::Heap(const Arena::Plan& plan, size_t max_alignment, coll::Team& world, OnGrowth on_growth)
-    : arena_(plan),
+SymmetricHeap::SymmetricHeap(const Arena::Config& config, size_t max_alignment, coll::Team& world,
+                             OnGrowth on_growth)
+    : arena_(config),
       max_alignment_(max_alignment),
       world_(world),
       on_growth_(std::move(on_growth)) {}
@@ -17,7 +18,7 @@ Heap::Heap(const Arena::Plan& plan, size_t max_alignment, coll::Team& world, OnG
 // Provides for a block just placed, which ends at `end`, and is the call's closing barrier. Each PE
 // calls `prepare` before any other can reach the block, and `undo` if some PE has no memory for it.
 template <class Prepare, class Undo>
-bool Heap::complete(size_t end, Prepare prepare, Undo undo) {
+bool SymmetricHeap::complete(size_t end, Prepare prepare, Undo undo) {
   if (!arena_.lacks_memory(end)) {
     prepare();
     settle_together();
@@ -40,25 +41,25 @@ bool Heap::complete(size_t end, Prepare prepare, Undo undo) {
 
 // Refunds come before the barrier, as a quick PE's next allocation may need them. Pages go after
 // it, as a slow PE may still be using them.
-void Heap::settle_together() {
+void SymmetricHeap::settle_together() {
   arena_.settle();
   world_.barrier();
   arena_.return_pages();
 }
 
-void Heap::hand_out(size_t offset, size_t bytes, Contents contents) {
+void SymmetricHeap::hand_out(size_t offset, size_t bytes, Contents contents) {
   pages().hand_out({offset, offset + bytes}, contents == Contents::kZero);
   debug::tell(&debug::Mode::allocated, offset, bytes);
 }
 
-void Heap::take_back(size_t offset) {
+void SymmetricHeap::take_back(size_t offset) {
   arena_.blocks().release(offset);
   debug::tell(&debug::Mode::released, offset);
 }
 
-void* Heap::allocate(size_t bytes, size_t alignment, Contents contents) {
-  debug::meet_quietly_as("allocate", world_, debug::argument("size", bytes),
-                         debug::argument("alignment", alignment));
+void* SymmetricHeap::allocate(size_t bytes, size_t alignment, Contents contents) {
+  debug::enter_quieting_collective("allocate", world_, debug::argument("size", bytes),
+                                   debug::argument("alignment", alignment));
   const std::optional<size_t> offset = place(bytes, alignment);
   if (!offset) {
     world_.barrier();
@@ -69,11 +70,11 @@ void* Heap::allocate(size_t bytes, size_t alignment, Contents contents) {
                                                                          : nullptr;
 }
 
-void* Heap::reallocate(void* block, size_t bytes) {
+void* SymmetricHeap::reallocate(void* block, size_t bytes) {
   const size_t offset = offset_of(block);
   const size_t old_bytes = *arena_.blocks().size_of(offset);
-  debug::meet_quietly_as("reallocate", world_, debug::argument("ptr at offset", offset),
-                         debug::argument("size", bytes));
+  debug::enter_quieting_collective("reallocate", world_, debug::argument("ptr at offset", offset),
+                                   debug::argument("size", bytes));
   world_.barrier();
   if (arena_.blocks().resize(offset, bytes)) {
     const auto undo = [&] {
@@ -99,20 +100,20 @@ void* Heap::reallocate(void* block, size_t bytes) {
   return arena_.at(*moved);
 }
 
-void Heap::release(void* block) {
+void SymmetricHeap::release(void* block) {
   const size_t offset = offset_of(block);
-  debug::meet_quietly_as("free", world_, debug::argument("ptr at offset", offset));
+  debug::enter_quieting_collective("free", world_, debug::argument("ptr at offset", offset));
   arena_.blocks().release(offset);
   settle_together();
   debug::tell(&debug::Mode::released, offset);
 }
 
-std::optional<size_t> Heap::place(size_t bytes, size_t alignment) {
+std::optional<size_t> SymmetricHeap::place(size_t bytes, size_t alignment) {
   if (alignment > max_alignment_) return std::nullopt;
   return arena_.blocks().allocate(bytes, std::max(alignment, Arena::alignment_for(bytes)));
 }
 
-size_t Heap::offset_of(const void* block) {
+size_t SymmetricHeap::offset_of(const void* block) {
   const auto where = world_.router().addresses().find(block, 1, Access::kWrite);
   if (!where || where->segment != Segment::kHeap) {
     throw Error("ptr {} is not in the symmetric heap", block);

@@ -10,13 +10,14 @@ namespace pgas {
 
 // The symmetric heap. Every call is collective over the world, with the standard's barriers.
 // Allocation fails, with null, on all PEs or on none.
-class Heap {
+class SymmetricHeap {
  public:
   // Is called when the heap has taken more memory, with how many bytes are open to other PEs.
   using OnGrowth = std::function<void(size_t extent)>;
 
   // The plan's memory starts on a multiple of `max_alignment`.
-  Heap(const Arena::Plan& plan, size_t max_alignment, coll::Team& world, OnGrowth on_growth);
+  SymmetricHeap(const Arena::Config& config, size_t max_alignment, coll::Team& world,
+                OnGrowth on_growth);
 
   enum class Contents { kAny, kZero };
 

@@ -22,8 +22,8 @@ void set_yield_hook(shmemx_yield_hook hook, void* user) noexcept { own_hook = {h
 bool run_others() {
   if (own_hook.call == nullptr || NoYield::in_force() || am::Callback::running()) return false;
   // The next task must find this thread as it is outside the library.
-  const am::Engine::NoInvitation none;
-  const debug::Visit::Aside aside;
+  const am::Messenger::NoInvitation none;
+  const debug::CallFrame::Aside aside;
   return own_hook.call(own_hook.user) != 0;
 }
 

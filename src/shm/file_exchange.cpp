@@ -17,7 +17,7 @@ namespace pgas::shm {
 namespace {
 
 constexpr socklen_t kNameStart = offsetof(sockaddr_un, sun_path);
-constexpr std::chrono::seconds kTimeToHearOfAnEnding{2};
+constexpr std::chrono::seconds kTimeToHearOfAnExit{2};
 constexpr int kRetryMilliseconds = 1;
 
 // A datagram, with room for its descriptors.
@@ -94,7 +94,7 @@ bool FileExchange::try_send(int pe, std::span<const int> files, const Address& t
   if (errno == EAGAIN || errno == ETOOMANYREFS) return false;
   // That PE has most likely left because the job is ending, and then the cause is not ours to give.
   if (errno == ECONNREFUSED) {
-    std::this_thread::sleep_for(kTimeToHearOfAnEnding);
+    std::this_thread::sleep_for(kTimeToHearOfAnExit);
     errno = ECONNREFUSED;
   }
   throw_errno("hand shared memory to another PE of this host");

@@ -6,8 +6,8 @@
 
 #include <cstdlib>
 
-#include "core/error.hpp"
 #include "core/config/settings.hpp"
+#include "core/error.hpp"
 
 namespace pgas {
 namespace {

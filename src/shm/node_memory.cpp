@@ -8,13 +8,13 @@ namespace pgas::shm {
 namespace {
 
 // Everyone starts with the next PE, so that no one socket is swamped.
-std::vector<FileExchange::Address> neighbours_in_turn(const NodeMemory::Plan& plan) {
+std::vector<FileExchange::Address> neighbours_in_turn(const NodeMemory::Config& config) {
   std::vector<FileExchange::Address> addresses;
-  for (const auto& member : plan.members) {
-    if (member.pe > plan.pe) addresses.push_back(member.address);
+  for (const auto& member : config.members) {
+    if (member.pe > config.pe) addresses.push_back(member.address);
   }
-  for (const auto& member : plan.members) {
-    if (member.pe < plan.pe) addresses.push_back(member.address);
+  for (const auto& member : config.members) {
+    if (member.pe < config.pe) addresses.push_back(member.address);
   }
   return addresses;
 }
@@ -29,22 +29,22 @@ size_t NodeMemory::heap_alignment(size_t capacity) noexcept {
   return std::clamp(std::bit_floor(capacity), kHugePage, kGiB);
 }
 
-NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMap& addresses)
+NodeMemory::NodeMemory(const Config& config, const FileExchange& exchange, AddressMap& addresses)
     : addresses_(addresses),
-      first_pe_(plan.members.front().pe),
-      library_bytes_(plan.library_bytes),
-      heap_offset_(library_bytes_ + plan.local_capacity),
-      file_(File::in_memory("pgas-heap", heap_offset_ + plan.heap_capacity)),
-      own_(Mapping::shared(file_, heap_alignment(plan.heap_capacity), heap_offset_)) {
-  const int covered = plan.members.back().pe - first_pe_ + 1;
+      first_pe_(config.members.front().pe),
+      library_bytes_(config.library_bytes),
+      heap_offset_(library_bytes_ + config.local_capacity),
+      file_(File::in_memory("pgas-heap", heap_offset_ + config.heap_capacity)),
+      own_(Mapping::shared(file_, heap_alignment(config.heap_capacity), heap_offset_)) {
+  const int covered = config.members.back().pe - first_pe_ + 1;
   for (auto& entries : tables_) entries.resize(static_cast<size_t>(covered));
-  enter(plan.pe, own_.data(), plan.image.globals.data());
+  enter(config.pe, own_.data(), config.image.globals.data());
 
   std::vector<int> files{file_.get()};
-  if (plan.globals != nullptr) files.push_back(plan.globals->get());
+  if (config.globals != nullptr) files.push_back(config.globals->get());
   exchange.swap(
-      plan.pe, files, neighbours_in_turn(plan), [&](int pe, const std::vector<File>& theirs) {
-        map_neighbour(*std::ranges::lower_bound(plan.members, pe, {}, &Member::pe), theirs);
+      config.pe, files, neighbours_in_turn(config), [&](int pe, const std::vector<File>& theirs) {
+        map_neighbour(*std::ranges::lower_bound(config.members, pe, {}, &Member::pe), theirs);
       });
 
   const auto bind = [&](Segment segment, std::span<std::byte> own) {
@@ -53,9 +53,9 @@ NodeMemory::NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMa
   bind(Segment::kLibrary, own_.bytes().first(library_bytes_));
   bind(Segment::kHeap, heap().first(0));
   bind(Segment::kLocal, local_heap().first(0));
-  bind(Segment::kGlobals, plan.image.globals);
-  bind(Segment::kConstants, plan.image.constants);
-  addresses.set_image_parts(plan.image.parts);
+  bind(Segment::kGlobals, config.image.globals);
+  bind(Segment::kConstants, config.image.constants);
+  addresses.set_image_parts(config.image.parts);
   addresses.start_at(first_pe_);
 }
 

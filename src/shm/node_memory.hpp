@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "memory/address_map.hpp"
 #include "core/os/file.hpp"
 #include "core/os/mapping.hpp"
+#include "memory/address_map.hpp"
 #include "shm/file_exchange.hpp"
 #include "shm/program_image.hpp"
 
@@ -22,7 +22,7 @@ class NodeMemory {
     bool runs_our_executable;
   };
 
-  struct Plan {
+  struct Config {
     int pe;
     std::vector<Member> members;  // In ascending order, this PE included.
     size_t library_bytes;
@@ -33,7 +33,7 @@ class NodeMemory {
   };
 
   // Collective over the node. The heap starts with no bytes in use.
-  NodeMemory(const Plan& plan, const FileExchange& exchange, AddressMap& addresses);
+  NodeMemory(const Config& config, const FileExchange& exchange, AddressMap& addresses);
   NodeMemory(const NodeMemory&) = delete;
   NodeMemory& operator=(const NodeMemory&) = delete;
   ~NodeMemory() { addresses_.clear(); }

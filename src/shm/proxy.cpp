@@ -5,16 +5,16 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "core/os/thread.hpp"
 #include "core/progress/no_yield.hpp"
 #include "memory/portable_address.hpp"
-#include "core/os/thread.hpp"
 
 namespace pgas::shm {
 namespace {
 
 constexpr size_t kPieceBytes = 120 * kKiB;
 
-struct Desk {
+struct ProxySlot {
   enum class Kind : uint8_t { kPut, kGet, kAtomic };
 
   // Rung by others, for this PE's service thread.
@@ -50,86 +50,86 @@ struct Desk {
     }
   }
 };
-static_assert(sizeof(Desk) <= layout::kServiceDeskBytes);
+static_assert(sizeof(ProxySlot) <= layout::kProxySlotBytes);
 
-Desk& desk_of(const AddressMap& addresses, int pe) {
-  return *reinterpret_cast<Desk*>(addresses.direct(layout::kServiceDesk, pe));
+ProxySlot& slot_of(const AddressMap& addresses, int pe) {
+  return *reinterpret_cast<ProxySlot*>(addresses.direct(layout::kProxySlot, pe));
 }
 
 }  // namespace
 
 // Refuses while another thread has the desk.
 template <class Use>
-bool ServiceTransport::with_desk(Use use) {
-  if (desk_in_use_.test_and_set(std::memory_order_acquire)) return false;
-  const NoYield desk_is_ours;
-  use(desk_of(addresses_, pe_));
-  desk_in_use_.clear(std::memory_order_release);
+bool ProxyClient::with_slot(Use use) {
+  if (slot_in_use_.test_and_set(std::memory_order_acquire)) return false;
+  const NoYield slot_is_ours;
+  use(slot_of(addresses_, pe_));
+  slot_in_use_.clear(std::memory_order_release);
   return true;
 }
 
-void ServiceTransport::ask(int pe) {
-  Desk& desk = desk_of(addresses_, pe_);
-  Desk& owners = desk_of(addresses_, pe);
+void ProxyClient::ask(int pe) {
+  ProxySlot& slot = slot_of(addresses_, pe_);
+  ProxySlot& owners = slot_of(addresses_, pe);
   if (pe == pe_) {
-    desk.carry_out(addresses_);
-  } else if (desk.where.segment == Segment::kRegistered && !owners.attended) {
-    desk.refused = true;  // It has never registered anything.
+    slot.carry_out(addresses_);
+  } else if (slot.where.segment == Segment::kRegistered && !owners.attended) {
+    slot.refused = true;  // It has never registered anything.
   } else {
-    desk.waiting_for.store(pe + 1);
+    slot.waiting_for.store(pe + 1);
     owners.bell.wake();
-    waiter_.poll_until([&] { return desk.waiting_for.load() == 0; });
+    waiter_.poll_until([&] { return slot.waiting_for.load() == 0; });
   }
-  if (desk.refused) {
-    throw Error("the {} bytes at {} are not within memory that PE {} has registered", desk.bytes,
-                portable::address_of(desk.where), pe);
+  if (slot.refused) {
+    throw Error("the {} bytes at {} are not within memory that PE {} has registered", slot.bytes,
+                portable::address_of(slot.where), pe);
   }
 }
 
-bool ServiceTransport::put(int pe, Location dest, const void* source, size_t bytes,
-                           Completion* /*completion*/) {
-  return with_desk([&](Desk& desk) {
+bool ProxyClient::put(int pe, Location dest, const void* source, size_t bytes,
+                      Completion* /*completion*/) {
+  return with_slot([&](ProxySlot& slot) {
     for (size_t done = 0; done < bytes; done += kPieceBytes) {
-      desk.describe(Desk::Kind::kPut, dest + done, std::min(kPieceBytes, bytes - done));
-      std::memcpy(desk.data.data(), static_cast<const std::byte*>(source) + done, desk.bytes);
+      slot.describe(ProxySlot::Kind::kPut, dest + done, std::min(kPieceBytes, bytes - done));
+      std::memcpy(slot.data.data(), static_cast<const std::byte*>(source) + done, slot.bytes);
       ask(pe);
     }
   });
 }
 
-bool ServiceTransport::get(int pe, void* dest, Location source, size_t bytes,
-                           Completion* /*completion*/) {
-  return with_desk([&](Desk& desk) {
+bool ProxyClient::get(int pe, void* dest, Location source, size_t bytes,
+                      Completion* /*completion*/) {
+  return with_slot([&](ProxySlot& slot) {
     for (size_t done = 0; done < bytes; done += kPieceBytes) {
-      desk.describe(Desk::Kind::kGet, source + done, std::min(kPieceBytes, bytes - done));
+      slot.describe(ProxySlot::Kind::kGet, source + done, std::min(kPieceBytes, bytes - done));
       ask(pe);
-      std::memcpy(static_cast<std::byte*>(dest) + done, desk.data.data(), desk.bytes);
+      std::memcpy(static_cast<std::byte*>(dest) + done, slot.data.data(), slot.bytes);
     }
   });
 }
 
-bool ServiceTransport::atomic(int pe, Location target, const Atomic& operation, void* fetched,
-                              Completion* /*completion*/) {
-  return with_desk([&](Desk& desk) {
-    desk.describe(Desk::Kind::kAtomic, target, operation.bytes);
-    desk.operation = operation;
+bool ProxyClient::atomic(int pe, Location target, const Atomic& operation, void* fetched,
+                         Completion* /*completion*/) {
+  return with_slot([&](ProxySlot& slot) {
+    slot.describe(ProxySlot::Kind::kAtomic, target, operation.bytes);
+    slot.operation = operation;
     ask(pe);
-    if (fetched != nullptr) std::memcpy(fetched, desk.data.data(), operation.bytes);
+    if (fetched != nullptr) std::memcpy(fetched, slot.data.data(), operation.bytes);
   });
 }
 
-ServiceThread::ServiceThread(int pe, std::vector<int> callers, const AddressMap& addresses,
-                             const cpu_set_t& cpus)
+ProxyThread::ProxyThread(int pe, std::vector<int> callers, const AddressMap& addresses,
+                         const cpu_set_t& cpus)
     : pe_(pe),
       callers_(std::move(callers)),
       addresses_(addresses),
       thread_(
           start_thread("pgas/service", cpus, [this](const std::stop_token& stop) { run(stop); })) {
-  desk_of(addresses_, pe_).attended = true;
+  slot_of(addresses_, pe_).attended = true;
 }
 
-void ServiceThread::run(const std::stop_token& stop) const {
-  WakeWord& bell = desk_of(addresses_, pe_).bell;
+void ProxyThread::run(const std::stop_token& stop) const {
+  WakeWord& bell = slot_of(addresses_, pe_).bell;
   const std::stop_callback ring_on_stop(stop, [&] {
     bell.arm();  // Orders the stop before the wake.
     bell.wake();
@@ -142,11 +142,11 @@ void ServiceThread::run(const std::stop_token& stop) const {
   }
 }
 
-bool ServiceThread::serve(int caller) const {
-  Desk& desk = desk_of(addresses_, caller);
-  if (desk.waiting_for.load() != pe_ + 1) return false;
-  desk.carry_out(addresses_);
-  desk.waiting_for.store(0);
+bool ProxyThread::serve(int caller) const {
+  ProxySlot& slot = slot_of(addresses_, caller);
+  if (slot.waiting_for.load() != pe_ + 1) return false;
+  slot.carry_out(addresses_);
+  slot.waiting_for.store(0);
   addresses_.wake_word(caller)->wake();
   return true;
 }

@@ -7,17 +7,17 @@
 #include <atomic>
 #include <vector>
 
-#include "memory/address_map.hpp"
 #include "core/os/thread.hpp"
-#include "net/transport.hpp"
 #include "core/progress/waiter.hpp"
+#include "memory/address_map.hpp"
+#include "net/transport.hpp"
 
 namespace pgas::shm {
 
 // The callers' side. An operation is finished when it returns, so there is nothing to order.
-class ServiceTransport final : public Transport {
+class ProxyClient final : public Transport {
  public:
-  ServiceTransport(int pe, const AddressMap& addresses, Waiter& waiter) noexcept
+  ProxyClient(int pe, const AddressMap& addresses, Waiter& waiter) noexcept
       : pe_(pe), addresses_(addresses), waiter_(waiter) {}
 
   bool put(int pe, Location dest, const void* source, size_t bytes,
@@ -28,20 +28,19 @@ class ServiceTransport final : public Transport {
 
  private:
   template <class Use>
-  bool with_desk(Use use);
+  bool with_slot(Use use);
   void ask(int pe);
 
   int pe_;
   const AddressMap& addresses_;
   Waiter& waiter_;
-  std::atomic_flag desk_in_use_;
+  std::atomic_flag slot_in_use_;
 };
 
 // The owner's side.
-class ServiceThread {
+class ProxyThread {
  public:
-  ServiceThread(int pe, std::vector<int> callers, const AddressMap& addresses,
-                const cpu_set_t& cpus);
+  ProxyThread(int pe, std::vector<int> callers, const AddressMap& addresses, const cpu_set_t& cpus);
 
  private:
   void run(const std::stop_token& stop) const;

@@ -51,7 +51,7 @@ Mapping FakePe::make_memory() {
 FakePe::FakePe(int pe, const Placement& placement, const std::vector<Mapping>& memories,
                const Connect& connect)
     : waiter_(*reinterpret_cast<WakeWord*>(memories[static_cast<size_t>(pe)].data()),
-              /*crowded=*/true),
+              /*oversubscribed=*/true),
       router_(pe, static_cast<int>(memories.size()), placement, addresses_, waiter_) {
   const PeSet node = placement.neighbours_of(pe);
   for (const Part& part : kParts) {

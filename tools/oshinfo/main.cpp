@@ -5,10 +5,10 @@
 #include <string_view>
 
 #include "core/bytes.hpp"
+#include "core/config/settings.hpp"
 #include "core/counters.hpp"
 #include "core/error.hpp"
 #include "core/os/limits.hpp"
-#include "core/config/settings.hpp"
 #include "core/os/topology.hpp"
 #include "core/version.hpp"
 

@@ -14,17 +14,17 @@
 #include "core/error.hpp"
 #include "core/os/mpi.hpp"
 #include "core/version.hpp"
-#include "oshrun/local/descendants.hpp"
-#include "oshrun/remote/launcher_command.hpp"
-#include "oshrun/wrapper/pe_wrapper.hpp"
-#include "oshrun/local/launch.hpp"
-#include "oshrun/remote/linked_libraries.hpp"
-#include "oshrun/cli/options.hpp"
 #include "oshrun/cli/host_choice.hpp"
+#include "oshrun/cli/options.hpp"
+#include "oshrun/local/descendants.hpp"
+#include "oshrun/local/launch.hpp"
 #include "oshrun/local/output_forwarder.hpp"
-#include "oshrun/remote/remote_job.hpp"
 #include "oshrun/local/signals.hpp"
 #include "oshrun/local/supervisor.hpp"
+#include "oshrun/remote/launcher_command.hpp"
+#include "oshrun/remote/linked_libraries.hpp"
+#include "oshrun/remote/remote_job.hpp"
+#include "oshrun/wrapper/pe_wrapper.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -37,24 +37,24 @@ int run_local_job(const Options& options, int n_pes, const Signals& signals, con
   set_job_variables(options, n_pes);
   const ControlBlock control = ControlBlock::create(
       {.n_pes = n_pes, .terminal = isatty(STDOUT_FILENO) != 0, .variables = variables_to_keep()});
-  Relay relay(options.tag_output);
+  OutputForwarder forwarder(options.tag_output);
   Outcome outcome;
   try {
-    std::vector<pid_t> pids = launcher.start(control, relay);
-    Supervisor supervisor(control, std::move(pids), signals, relay.connect_oshrun());
-    relay.start();
+    std::vector<pid_t> pids = launcher.start(control, forwarder);
+    Supervisor supervisor(control, std::move(pids), signals, forwarder.connect_oshrun());
+    forwarder.start();
     outcome = supervisor.run(options.timeout, owner.get());
   } catch (const CannotRun& failure) {
     outcome = {failure.status, {failure.cause}};
   }
   Descendants::kill_all();
   prepare_to_wait_for_reader(owner);
-  relay.finish();
-  if (const auto error = relay.write_error()) {
-    relay.say(describe_lost_output(*error));
+  forwarder.finish();
+  if (const auto error = forwarder.write_error()) {
+    forwarder.say(describe_lost_output(*error));
     if (outcome.status == 0) outcome.status = EXIT_FAILURE;
   }
-  for (const std::string& message : outcome.messages) relay.say(message);
+  for (const std::string& message : outcome.messages) forwarder.say(message);
   return outcome.status;
 }
 
@@ -107,11 +107,12 @@ int run_here(const Options& options, int n_pes) {
   });
 }
 
-int hand_over(const Options& options, const Placement& placement, const Handover& handover) {
-  if (options.dry_run) return print(handover.for_shell(options) + "\n");
+int hand_over(const Options& options, const HostChoice& placement,
+              const LauncherCommand& launcher_command) {
+  if (options.dry_run) return print(launcher_command.for_shell(options) + "\n");
   const Signals signals;
   return in_two_processes(signals, IfKilled::kSaySo, [&](const File& owner) {
-    return run_remote_job(options, handover, placement, signals, owner);
+    return run_remote_job(options, launcher_command, placement, signals, owner);
   });
 }
 
@@ -120,11 +121,11 @@ bool uses_mpi(const Program& program) {
 }
 
 // MPI can join only a PMIx launcher. If none is installed, the library will say what is wrong.
-int run(const Options& options, const Placement& placement) {
+int run(const Options& options, const HostChoice& placement) {
   if (!placement.local ||
       (placement.n_pes() > 1 && std::ranges::any_of(options.programs, uses_mpi))) {
     try {
-      return hand_over(options, placement, Handover::plan(options, placement));
+      return hand_over(options, placement, LauncherCommand::plan(options, placement));
     } catch (const NoLauncher&) {
       if (!placement.local) throw;
     }
@@ -132,7 +133,7 @@ int run(const Options& options, const Placement& placement) {
   return run_here(options, placement.n_pes());
 }
 
-int run_as_keeper(const KeeperOrders& orders) {
+int run_as_pe_wrapper(const PeWrapperArgs& orders) {
   const pid_t starter = getppid();
   const Signals signals(/*carriers=*/true);
   return in_two_processes(signals, IfKilled::kBeSilent, [&](const File& owner) {
@@ -150,13 +151,13 @@ int main(int argc, char** argv) {
     const std::span<char* const> words(argv + 1, argv + argc);
     fill_closed_streams();
     std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, children would leave no status.
-    if (const auto orders = KeeperOrders::parse(words)) {
+    if (const auto orders = PeWrapperArgs::parse(words)) {
       status_on_error = EXIT_FAILURE;
-      return run_as_keeper(*orders);
+      return run_as_pe_wrapper(*orders);
     }
     const Options options = Options::parse(words);
     const auto placement =
-        options.action == Options::Action::kRun ? Placement::plan(options) : Placement();
+        options.action == Options::Action::kRun ? HostChoice::plan(options) : HostChoice();
     status_on_error = EXIT_FAILURE;
     if (options.action == Options::Action::kHelp) return print(usage());
     if (options.action == Options::Action::kVersion) {

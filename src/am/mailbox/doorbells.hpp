@@ -20,7 +20,7 @@ class Doorbells {
   };
 
   // `receiver` is on this node.
-  Doorbells(const Site& site, int receiver) noexcept;
+  Doorbells(const State& state, int receiver) noexcept;
 
   // ---- For any thread of any sender ----
 
@@ -33,7 +33,7 @@ class Doorbells {
 
   bool ringing() const noexcept {
     return queue_[front_].load(std::memory_order_relaxed) != 0 ||
-           state_->overflow.load(std::memory_order_relaxed);
+           header_->overflow.load(std::memory_order_relaxed);
   }
 
   std::optional<int> next() noexcept {
@@ -46,7 +46,7 @@ class Doorbells {
 
   // Returns whether it was up.
   bool lower_overflow_flag() const noexcept {
-    return state_->overflow.load(std::memory_order_relaxed) && state_->overflow.exchange(false);
+    return header_->overflow.load(std::memory_order_relaxed) && header_->overflow.exchange(false);
   }
 
   bool is_marked(int sender) const noexcept {
@@ -55,7 +55,7 @@ class Doorbells {
   void set_mark(int sender, Mark mark) const noexcept { marks_[sender].store(mark); }
 
  private:
-  struct State {
+  struct Header {
     alignas(2 * kCacheLine) std::atomic<bool> overflow;
     alignas(2 * kCacheLine) std::atomic<uint64_t> added;
     std::atomic<uint64_t> taken;
@@ -64,7 +64,7 @@ class Doorbells {
   void enqueue(int sender) const noexcept;
   void dequeue() noexcept;
 
-  State* state_;
+  Header* header_;
   std::atomic<uint32_t>* queue_;  // A sender's number plus one, or 0.
   std::atomic<uint64_t>* marks_;
   size_t depth_;

@@ -6,9 +6,9 @@ namespace {
 // A batch leaves within two of these.
 constexpr std::chrono::milliseconds kTick{2};
 
-void serve(Engine& engine, const std::stop_token& stop) {
-  Mailroom& mailroom = engine.mailroom();
-  WakeWord& bell = mailroom.flusher_bell();
+void serve(Messenger& messenger, const std::stop_token& stop) {
+  PeerTable& peer_table = messenger.peer_table();
+  WakeWord& bell = peer_table.flusher_bell();
   const std::stop_callback ring_on_stop(stop, [&] {
     bell.arm();  // Orders the stop before the wake.
     bell.wake();
@@ -16,25 +16,25 @@ void serve(Engine& engine, const std::stop_token& stop) {
   for (uint64_t polls = 0, sends = 0; sleep_unless_stopped(kTick, stop);) {
     // Each poll sends all batches. While the program goes on making both, it needs no help, and
     // should not have to wake this thread for each.
-    const uint64_t polls_before = std::exchange(polls, mailroom.polls());
-    const uint64_t sends_before = std::exchange(sends, mailroom.sends_held());
+    const uint64_t polls_before = std::exchange(polls, peer_table.polls());
+    const uint64_t sends_before = std::exchange(sends, peer_table.sends_held());
     const bool polled = polls != polls_before;
     const bool sent = sends != sends_before;
     if (polled && sent) continue;
     const WakeWord::Ticket ticket = sent ? 0 : bell.arm();
-    if (!engine.flush_unattended() || sent || stop.stop_requested()) continue;
+    if (!messenger.flush_unattended() || sent || stop.stop_requested()) continue;
     bell.sleep(ticket, std::chrono::hours(1));
   }
 }
 
 }  // namespace
 
-Flusher::Flusher(Engine& engine, const cpu_set_t& cpus,
+Flusher::Flusher(Messenger& messenger, const cpu_set_t& cpus,
                  std::function<void(std::string_view cause)> fail)
     : thread_(start_thread("pgas/flush", cpus,
-                           [&engine, fail = std::move(fail)](const std::stop_token& stop) {
+                           [&messenger, fail = std::move(fail)](const std::stop_token& stop) {
                              try {
-                               serve(engine, stop);
+                               serve(messenger, stop);
                              } catch (const std::exception& error) {
                                fail(error.what());
                              }

@@ -15,7 +15,8 @@ namespace pgas::am {
 class Flusher {
  public:
   // It may run on any of `cpus`. `fail` ends the job.
-  Flusher(Engine& engine, const cpu_set_t& cpus, std::function<void(std::string_view cause)> fail);
+  Flusher(Messenger& messenger, const cpu_set_t& cpus,
+          std::function<void(std::string_view cause)> fail);
 
  private:
   Thread thread_;

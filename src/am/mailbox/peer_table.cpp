@@ -13,34 +13,34 @@ constexpr int kFewPes = 16;
 
 }  // namespace
 
-Mailroom::Mailroom(Site& site)
-    : site_(site),
-      doorbells_(site, site.router.pe()),
-      peers_(static_cast<size_t>(site.plan.n_pes)) {
-  site.router.listen([doorbells = doorbells_](int sender) { doorbells.ring(sender); });
+PeerTable::PeerTable(State& state)
+    : state_(state),
+      doorbells_(state, state.router.pe()),
+      peers_(static_cast<size_t>(state.layout.n_pes)) {
+  state.router.listen([doorbells = doorbells_](int sender) { doorbells.ring(sender); });
   // Others may have started a collective before we listened.
   look_at_all();
 }
 
-Peer& Mailroom::meet(int pe) {
-  Peer& peer = *(peers_[static_cast<size_t>(pe)] = std::make_unique<Peer>(site_, pe));
-  site_.counters.peers.add();
+Peer& PeerTable::add_peer(int pe) {
+  Peer& peer = *(peers_[static_cast<size_t>(pe)] = std::make_unique<Peer>(state_, pe));
+  state_.counters.peers.add();
   tend(peer);
   return peer;
 }
 
-void Mailroom::find_busy_mailboxes() {
+void PeerTable::find_busy_mailboxes() {
   while (const auto sender = doorbells_.next()) watch(peer(*sender));
   while (doorbells_.lower_overflow_flag()) {
-    site_.counters.overflow_scans.add();
+    state_.counters.overflow_scans.add();
     look_at_all();
   }
   if (polls_.get() % kPollsPerLookInTurn == 0) look_in_turn();
 }
 
 // This is why a lost hint costs time, and never a message.
-void Mailroom::look_in_turn() {
-  const int n_pes = site_.plan.n_pes;
+void PeerTable::look_in_turn() {
+  const int n_pes = state_.layout.n_pes;
   int64_t looks = 1;
   if (n_pes > kFewPes) {
     const auto now = std::chrono::steady_clock::now();
@@ -53,48 +53,50 @@ void Mailroom::look_in_turn() {
   }
 }
 
-void Mailroom::look_at_all() {
-  for (int pe = 0; pe < site_.plan.n_pes; ++pe) look_at(pe);
+void PeerTable::look_at_all() {
+  for (int pe = 0; pe < state_.layout.n_pes; ++pe) look_at(pe);
 }
 
-void Mailroom::look_at(int pe) {
+void PeerTable::look_at(int pe) {
   const Peer* known = peers_[static_cast<size_t>(pe)].get();
   // Once its mark has been cleared, only watching afresh would clear it again.
   if (known != nullptr && known->polls_left > kPollsAfterClearing) return;
-  if (doorbells_.is_marked(pe) || (known != nullptr && known->inbox.has_record())) watch(peer(pe));
+  if (doorbells_.is_marked(pe) || (known != nullptr && known->receive_ring.has_record()))
+    watch(peer(pe));
 }
 
-void Mailroom::watch(Peer& peer) {
+void PeerTable::watch(Peer& peer) {
   if (peer.polls_left == 0) watched_.push_back(&peer);
   peer.polls_left = kPollsToWatch;
 }
 
 // Returns whether to go on watching a mailbox that has become quiet.
-bool Mailroom::linger(const Peer& peer) {
+bool PeerTable::linger(const Peer& peer) {
   if (peer.polls_left == kPollsAfterClearing) doorbells_.set_mark(peer.pe, Doorbells::kQuiet);
   return peer.polls_left > 0;
 }
 
-void Mailroom::drain(Peer& peer, Addressee& addressee) {
-  peer.inbox.drain([&](Record record, Bytes run) { addressee.take(peer, record, run); });
-  peer.outbox.note_reply();
-  if (!peer.outbox.idle() || peer.inbox.pressure() != 0) tend(peer);
+void PeerTable::drain(Peer& peer, Addressee& addressee) {
+  peer.receive_ring.drain([&](Record record, Bytes run) { addressee.take(peer, record, run); });
+  peer.send_ring.note_reply();
+  if (!peer.send_ring.idle() || peer.receive_ring.pressure() != 0) tend(peer);
   peer.polls_left = kPollsToWatch;
 }
 
-bool Mailroom::has_unsent() const noexcept {
-  return std::ranges::any_of(tended_, [](const Peer* peer) { return !peer->outbox.idle(); });
+bool PeerTable::has_unsent() const noexcept {
+  return std::ranges::any_of(tended_, [](const Peer* peer) { return !peer->send_ring.idle(); });
 }
 
-bool Mailroom::serve_tended() {
+bool PeerTable::serve_tended() {
   bool moved = false;
   visit_and_prune(tended_, [&](Peer& peer) {
-    if ((peer.inbox.pressure() & ~site_.backlog.pressure(site_.plan.backlog_bytes)) != 0) {
-      peer.inbox.return_credits();
+    if ((peer.receive_ring.pressure() & ~state_.backlog.pressure(state_.layout.backlog_bytes)) !=
+        0) {
+      peer.receive_ring.return_credits();
       moved = true;
     }
-    moved |= peer.outbox.pump();
-    return peer.tended = !peer.outbox.idle() || peer.inbox.pressure() != 0;
+    moved |= peer.send_ring.pump();
+    return peer.tended = !peer.send_ring.idle() || peer.receive_ring.pressure() != 0;
   });
   return moved;
 }

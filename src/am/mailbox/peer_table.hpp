@@ -6,27 +6,28 @@
 
 #include "am/mailbox/doorbells.hpp"
 #include "am/mailbox/receive_ring.hpp"
-#include "am/rendezvous/protocol.hpp"
 #include "am/mailbox/send_ring.hpp"
+#include "am/rendezvous/protocol.hpp"
 #include "am/state.hpp"
 
 namespace pgas::am {
 
 // Both directions between this PE and one other, however many threads and channels use them.
 struct Peer {
-  Peer(Site& site, int number) : pe(number), outbox(site, number), inbox(site, number, outbox) {}
+  Peer(State& state, int number)
+      : pe(number), send_ring(state, number), receive_ring(state, number, send_ring) {}
 
   int pe;
-  Outbox outbox;
-  Inbox inbox;
+  SendRing send_ring;
+  ReceiveRing receive_ring;
   int polls_left = 0;  // Until its mailbox is no longer watched, unless a record comes.
   bool tended = false;
-  NoteLink newest_note{};   // In its FIN slots.
-  uint64_t notes_read = 0;  // In ours, from it.
+  ReplyLink newest_reply{};   // In its FIN slots.
+  uint64_t replies_read = 0;  // In ours, from it.
 };
 
 // Finds the mailboxes that need attention, at a cost that does not depend on how many do not.
-class Mailroom {
+class PeerTable {
  public:
   // Where records go. It must copy what it keeps.
   class Addressee {
@@ -38,33 +39,34 @@ class Mailroom {
     ~Addressee() = default;
   };
 
-  explicit Mailroom(Site& site);
-  Mailroom(const Mailroom&) = delete;
-  Mailroom& operator=(const Mailroom&) = delete;
-  ~Mailroom() { site_.router.listen(nullptr); }
+  explicit PeerTable(State& state);
+  PeerTable(const PeerTable&) = delete;
+  PeerTable& operator=(const PeerTable&) = delete;
+  ~PeerTable() { state_.router.listen(nullptr); }
 
   Peer& peer(int pe) {
     Peer* known = peers_[static_cast<size_t>(pe)].get();
-    return known != nullptr ? *known : meet(pe);
+    return known != nullptr ? *known : add_peer(pe);
   }
 
-  // As in Outbox, and polls see to whatever cannot leave at once.
-  Outbox::Ticket send(Peer& to, const Draft& draft, Outbox::Haste haste) {
-    const Outbox::Ticket ticket = to.outbox.send(draft, haste);
-    if (ticket != 0 || haste == Outbox::Haste::kBatch) {
+  // As in SendRing, and polls see to whatever cannot leave at once.
+  SendRing::Ticket send(Peer& to, const SendDescriptor& message, SendRing::FlushMode flush_mode) {
+    const SendRing::Ticket ticket = to.send_ring.send(message, flush_mode);
+    if (ticket != 0 || flush_mode == SendRing::FlushMode::kBatch) {
       tend(to);
       alert_flusher();
     }
     return ticket;
   }
 
-  [[gnu::always_inline]] bool try_send(int pe, const Draft& draft, Outbox::Haste haste) noexcept {
+  [[gnu::always_inline]] bool try_send(int pe, const SendDescriptor& message,
+                                       SendRing::FlushMode flush_mode) noexcept {
     Peer* to = peers_[static_cast<size_t>(pe)].get();
-    return to != nullptr && to->outbox.try_send(draft, haste);
+    return to != nullptr && to->send_ring.try_send(message, flush_mode);
   }
 
   void answer(Peer& to, Location dest, uint64_t word) {
-    to.outbox.answer(dest, word);
+    to.send_ring.answer(dest, word);
     tend(to);
   }
 
@@ -74,7 +76,8 @@ class Mailroom {
     if (polls_.get() % kPollsPerLookInTurn == 0 || doorbells_.ringing()) find_busy_mailboxes();
     bool moved = false;
     visit_and_prune(watched_, [&](Peer& peer) {
-      if (!peer.inbox.has_record()) return --peer.polls_left > kPollsAfterClearing || linger(peer);
+      if (!peer.receive_ring.has_record())
+        return --peer.polls_left > kPollsAfterClearing || linger(peer);
       drain(peer, addressee);
       return moved = true;
     });
@@ -131,14 +134,14 @@ class Mailroom {
     }
   }
 
-  Peer& meet(int pe);
+  Peer& add_peer(int pe);
   void find_busy_mailboxes();
   void look_in_turn();
   void watch(Peer& peer);
   bool linger(const Peer& peer);
   void drain(Peer& peer, Addressee& addressee);
 
-  Site& site_;
+  State& state_;
   Doorbells doorbells_;
   std::vector<std::unique_ptr<Peer>> peers_;  // Null until there is traffic either way.
   std::vector<Peer*> watched_;

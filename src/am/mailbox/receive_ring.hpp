@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "am/mailbox/send_ring.hpp"
 #include "am/mailbox/record.hpp"
+#include "am/mailbox/send_ring.hpp"
 #include "am/state.hpp"
 
 namespace pgas::am {
@@ -13,13 +13,13 @@ namespace pgas::am {
 //
 // Free ring is all zeros, so the next record's first word is the only thing to watch, and a message
 // costs one trip between caches.
-class Inbox {
+class ReceiveRing {
  public:
-  Inbox(Site& site, int sender, Outbox& answers) noexcept
-      : site_(site),
+  ReceiveRing(State& state, int sender, SendRing& answers) noexcept
+      : state_(state),
         answers_(answers),
-        ring_(site.own<std::byte>(site.plan.ring(sender))),
-        ring_bytes_(site.plan.ring_bytes) {}
+        ring_(state.own<std::byte>(state.layout.ring(sender))),
+        ring_bytes_(state.layout.ring_bytes) {}
 
   bool has_record() const noexcept { return first_word_at(cursor_.offset) != 0; }
 
@@ -47,8 +47,8 @@ class Inbox {
     std::memset(ring_ + returned_.offset, 0, before_the_end);
     std::memset(ring_, 0, consumed - before_the_end);
     returned_ = cursor_;
-    pressure_ = site_.backlog.pressure(site_.plan.backlog_bytes);
-    answers_.answer(site_.plan.credit(site_.router.pe()), returned_.total | pressure_);
+    pressure_ = state_.backlog.pressure(state_.layout.backlog_bytes);
+    answers_.answer(state_.layout.credit(state_.router.pe()), returned_.total | pressure_);
   }
 
  private:
@@ -81,7 +81,7 @@ class Inbox {
       return (first_word_at(ahead) | first_word_at(ahead + kRecordGrain) |
               first_word_at(ahead + 2 * kRecordGrain)) != 0;
     };
-    if (!site_.router.waiter().spin_until(written, kSpinsForALead)) return false;
+    if (!state_.router.waiter().spin_until(written, kSpinsForALead)) return false;
     // Each record says where the next starts, so otherwise each line would wait for the last.
     for (size_t at = kLongestRun; at < 2 * kLongestRun; at += kCacheLine) {
       __builtin_prefetch(ring_ + cursor_.offset + at);
@@ -102,8 +102,8 @@ class Inbox {
     return {ring_ + cursor_.offset, ring_ + end};
   }
 
-  Site& site_;
-  Outbox& answers_;
+  State& state_;
+  SendRing& answers_;
   std::byte* ring_;
   size_t ring_bytes_;
   Cursor cursor_;

@@ -20,9 +20,9 @@ inline constexpr size_t kLargestHeader = 128;
 // Never zero, which is how a receiver tells a record from empty ring.
 enum class Kind : uint8_t {
   kActive = 1,
-  kActiveLoan,  // The body is a Loan.
+  kActiveRts,  // The body is a ReadyToSend.
   kTagged,
-  kTaggedLoan,
+  kTaggedRts,
   kPiece,  // Part of a loan that the receiver could not read. The key is the loan's FIN slot.
 };
 
@@ -84,14 +84,14 @@ inline constexpr size_t kShortCopy = 32;
 }
 
 // A record that is yet to be written, with its parts where the program has them.
-struct Draft {
+struct SendDescriptor {
   Kind kind;
   uint16_t channel;
   uint64_t key;
   Bytes header;
   Bytes body;
 
-  static Draft of(Record record) noexcept {
+  static SendDescriptor of(Record record) noexcept {
     const Head& head = record.head();
     return {head.shape.kind, head.shape.channel, head.key, record.header(), record.body()};
   }

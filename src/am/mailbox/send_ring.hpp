@@ -21,14 +21,14 @@ namespace pgas::am {
 // A record is queued while there is no credit for it, then staged, then posted. Records for a
 // neighbour are staged in its ring, and those for another node in a private twin of the ring.
 // Either way the receiver sees none of them until the first word of the first one is posted.
-class Outbox {
+class SendRing {
  public:
   // Tells when a record that could not leave at once has done so.
   using Ticket = uint64_t;
 
-  enum class Haste { kNow, kBatch };
+  enum class FlushMode { kNow, kBatch };
 
-  Outbox(Site& site, int pe);
+  SendRing(State& state, int pe);
 
   Pressure pressure() const noexcept { return load_acquire(credit_) & kPressureBits; }
 
@@ -37,19 +37,20 @@ class Outbox {
 
   // Always accepts the record, and is finished with its parts. Returns 0 if it has left or joined
   // a batch, and otherwise its ticket.
-  Ticket send(const Draft& draft, Haste haste);
+  Ticket send(const SendDescriptor& message, FlushMode flush_mode);
 
   // The fast path, for a record that fits in the clearance that the last send() worked out.
-  [[gnu::always_inline]] bool try_send(const Draft& draft, Haste haste) noexcept {
-    const size_t end = end_ + draft.size();
-    if (end > clearance_[static_cast<size_t>(haste)]) [[unlikely]]
+  [[gnu::always_inline]] bool try_send(const SendDescriptor& message,
+                                       FlushMode flush_mode) noexcept {
+    const size_t end = end_ + message.size();
+    if (end > clearance_[static_cast<size_t>(flush_mode)]) [[unlikely]]
       return false;
     std::byte* place = ring_ + std::exchange(end_, end);
     __builtin_prefetch(place + prefetch_distance_, 1);
-    if (haste == Haste::kBatch) {
-      draft.write(place);
+    if (flush_mode == FlushMode::kBatch) {
+      message.write(place);
     } else {
-      publish(place, draft.write_rest(place));
+      publish(place, message.write_rest(place));
     }
     return true;
   }
@@ -89,15 +90,15 @@ class Outbox {
 
   size_t end_of_credit() const noexcept;
   bool has_room(size_t bytes) const noexcept;
-  void stage(const Draft& draft) noexcept;
+  void stage(const SendDescriptor& message) noexcept;
   bool flush();
-  Ticket enqueue(const Draft& draft);
+  Ticket enqueue(const SendDescriptor& message);
   void clear_the_way() noexcept;
   bool post_answers();
 
   // Offsets in the ring. Once `end_` reaches the ring's size, the next post starts a new lap.
   size_t end_ = 0;
-  std::array<size_t, 2> clearance_{};  // For each Haste.
+  std::array<size_t, 2> clearance_{};  // For each FlushMode.
   size_t prefetch_distance_ = 0;
   std::byte* ring_;
   int own_pe_;
@@ -105,7 +106,7 @@ class Outbox {
   std::optional<Doorbells> doorbells_;                     // Only for a neighbour.
   std::unique_ptr<std::byte, Destroyer<std::free>> twin_;  // Only for a PE on another node.
 
-  Site& site_;
+  State& state_;
   int pe_;
   const uint64_t* credit_;
   uint64_t earlier_laps_ = 0;  // In bytes.

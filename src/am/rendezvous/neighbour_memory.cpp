@@ -10,17 +10,17 @@
 
 namespace pgas::am {
 
-NeighbourMemory::NeighbourMemory(const Site& site) : site_(site) {
-  Identity& own = *site.own<Identity>(Plan::kIdentity);
+NeighbourMemory::NeighbourMemory(const State& state) : state_(state) {
+  Identity& own = *state.own<Identity>(Layout::kIdentity);
   own.pid = getpid();
   own.secret_address = &own.secret;
   checked(getentropy(&own.secret, sizeof own.secret), "draw a secret");
 }
 
 bool NeighbourMemory::read(int pe, std::span<std::byte> dest, uintptr_t source) const {
-  const Identity* theirs = site_.on<Identity>(pe, Plan::kIdentity);
+  const Identity* theirs = state_.on<Identity>(pe, Layout::kIdentity);
   if (theirs == nullptr) return false;
-  if (pe == site_.router.pe()) {
+  if (pe == state_.router.pe()) {
     std::memcpy(dest.data(), reinterpret_cast<const void*>(source), dest.size());
     return true;
   }

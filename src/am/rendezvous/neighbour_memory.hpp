@@ -13,7 +13,7 @@ namespace pgas::am {
 class NeighbourMemory {
  public:
   // Also tells the neighbours how to read ours.
-  explicit NeighbourMemory(const Site& site);
+  explicit NeighbourMemory(const State& state);
 
   // Returns false if it is forbidden, or if `pe` is on another node.
   bool read(int pe, std::span<std::byte> dest, uintptr_t source) const;
@@ -27,7 +27,7 @@ class NeighbourMemory {
     const uint64_t* secret_address;
   };
 
-  const Site& site_;
+  const State& state_;
 };
 
 }  // namespace pgas::am

@@ -8,7 +8,7 @@
 
 namespace pgas::am {
 
-struct Loan {
+struct ReadyToSend {
   uint64_t bytes;
   uintptr_t address;  // In the sender's process.
   Location where;     // Only if it is symmetric.
@@ -20,22 +20,22 @@ struct Loan {
 
 // A FIN slot has two words that the receiver may write: its FIN, and before that, if it cannot read
 // the payload, a request for pieces.
-enum class NoteKind : uint32_t { kFin, kPiecesWanted };
+enum class ReplyKind : uint32_t { kFin, kPiecesWanted };
 
-constexpr uint32_t note_number(uint32_t fin_slot, NoteKind kind) noexcept {
+constexpr uint32_t reply_number(uint32_t fin_slot, ReplyKind kind) noexcept {
   return 2 * fin_slot + static_cast<uint32_t>(kind);
 }
 
 // A receiver's notes form a chain from its newest back, so the sender finds them with no search.
-struct NoteLink {
-  static constexpr int kNoteBits = 20;
+struct ReplyLink {
+  static constexpr int kReplyBits = 20;
 
-  static NoteLink of(uint64_t word) noexcept {
-    return {static_cast<uint32_t>(word % (1 << kNoteBits)), word >> kNoteBits};
+  static ReplyLink of(uint64_t word) noexcept {
+    return {static_cast<uint32_t>(word % (1 << kReplyBits)), word >> kReplyBits};
   }
-  uint64_t word() const noexcept { return count << kNoteBits | note; }
+  uint64_t word() const noexcept { return count << kReplyBits | reply; }
 
-  uint32_t note;
+  uint32_t reply;
   // In a mailbox, how many notes have been written. In a request for pieces, the bytes wanted.
   uint64_t count;
 };

@@ -13,27 +13,29 @@ constexpr size_t kLargestRead = kGiB;
 
 }  // namespace
 
-void Fetcher::fetch(Peer& from, const Loan& loan, std::span<std::byte> dest, Request& request) {
-  const Transfer transfer{&from, loan, dest, &request};
-  if (dest.empty()) return finish(transfer);
-  reads_.emplace_back(transfer);
+void RendezvousReceiver::fetch(Peer& from, const ReadyToSend& rts, std::span<std::byte> dest,
+                               Request& request) {
+  const Download download{&from, rts, dest, &request};
+  if (dest.empty()) return finish(download);
+  reads_.emplace_back(download);
 }
 
-bool Fetcher::advance_reads() {
+bool RendezvousReceiver::advance_reads() {
   bool moved = false;
   size_t window = kWindow;
   for (auto read = reads_.begin(); read != reads_.end() && window > 0;) {
-    const Transfer& transfer = read->transfer;
+    const Download& download = read->download;
     window -= std::min(window, read->fragments.pending());
-    Step step = Step::kRead;
-    for (; window > 0 && step == Step::kRead && transfer.started < transfer.dest.size(); --window) {
-      step = read_fragment(*read);
-      moved |= step != Step::kRefused;
+    Outcome outcome = Outcome::kRead;
+    for (; window > 0 && outcome == Outcome::kRead && download.started < download.dest.size();
+         --window) {
+      outcome = read_fragment(*read);
+      moved |= outcome != Outcome::kRefused;
     }
-    if (step == Step::kForbidden) {
-      ask_for_pieces(transfer);
-    } else if (transfer.started == transfer.dest.size() && read->fragments.done()) {
-      finish(transfer);
+    if (outcome == Outcome::kForbidden) {
+      ask_for_pieces(download);
+    } else if (download.started == download.dest.size() && read->fragments.done()) {
+      finish(download);
     } else {
       ++read;
       continue;
@@ -44,58 +46,60 @@ bool Fetcher::advance_reads() {
   return moved;
 }
 
-Fetcher::Step Fetcher::read_fragment(Read& read) {
-  auto& [from, loan, dest, request, started] = read.transfer;
-  const size_t bytes = std::min({site_.plan.fragment_bytes, kLargestRead, dest.size() - started});
-  if (loan.symmetric && site_.router.reads_without_waiting(from->pe, loan.where)) {
-    if (!site_.router.try_get(from->pe, &dest[started], loan.where + started, bytes,
-                              read.fragments)) {
-      return Step::kRefused;
+RendezvousReceiver::Outcome RendezvousReceiver::read_fragment(Read& read) {
+  auto& [from, rts, dest, request, started] = read.download;
+  const size_t bytes =
+      std::min({state_.layout.fragment_bytes, kLargestRead, dest.size() - started});
+  if (rts.symmetric && state_.router.reads_without_waiting(from->pe, rts.where)) {
+    if (!state_.router.try_get(from->pe, &dest[started], rts.where + started, bytes,
+                               read.fragments)) {
+      return Outcome::kRefused;
     }
-  } else if (loan.exposed) {
-    if (!site_.router.try_get_exposed(from->pe, dest.subspan(started, bytes),
-                                      loan.address + started, loan.key, read.fragments)) {
-      return Step::kRefused;
+  } else if (rts.exposed) {
+    if (!state_.router.try_get_exposed(from->pe, dest.subspan(started, bytes),
+                                       rts.address + started, rts.key, read.fragments)) {
+      return Outcome::kRefused;
     }
-  } else if (!neighbours_.read(from->pe, dest.subspan(started, bytes), loan.address + started)) {
-    return Step::kForbidden;
+  } else if (!neighbours_.read(from->pe, dest.subspan(started, bytes), rts.address + started)) {
+    return Outcome::kForbidden;
   }
   started += bytes;
-  site_.counters.rendezvous_reads.add();
-  return Step::kRead;
+  state_.counters.rendezvous_reads.add();
+  return Outcome::kRead;
 }
 
-void Fetcher::ask_for_pieces(Transfer transfer) {
-  transfer.started = 0;
-  awaiting_pieces_.emplace(std::pair(transfer.from->pe, transfer.loan.fin_slot), transfer);
-  site_.counters.pipelined_copies.add();
-  write_note(transfer, NoteKind::kPiecesWanted, transfer.dest.size());
+void RendezvousReceiver::ask_for_pieces(Download download) {
+  download.started = 0;
+  awaiting_pieces_.emplace(std::pair(download.from->pe, download.rts.fin_slot), download);
+  state_.counters.pipelined_copies.add();
+  write_reply(download, ReplyKind::kPiecesWanted, download.dest.size());
 }
 
-void Fetcher::take_piece(Peer& from, Record piece) {
+void RendezvousReceiver::take_piece(Peer& from, Record piece) {
   const std::pair key(from.pe, piece.head().key);
-  Transfer& transfer = awaiting_pieces_.at(key);
-  std::ranges::copy(piece.body(), &transfer.dest[transfer.started]);
-  transfer.started += piece.body().size();
-  site_.counters.rendezvous_reads.add();
-  if (transfer.started < transfer.dest.size()) return;
-  finish(transfer);
+  Download& download = awaiting_pieces_.at(key);
+  std::ranges::copy(piece.body(), &download.dest[download.started]);
+  download.started += piece.body().size();
+  state_.counters.rendezvous_reads.add();
+  if (download.started < download.dest.size()) return;
+  finish(download);
   awaiting_pieces_.erase(key);
 }
 
-void Fetcher::finish(const Transfer& transfer) {
-  site_.counters.fins_sent.add();
-  write_note(transfer, NoteKind::kFin);
-  transfer.request->finish();
+void RendezvousReceiver::finish(const Download& download) {
+  state_.counters.fins_sent.add();
+  write_reply(download, ReplyKind::kFin);
+  download.request->finish();
 }
 
-void Fetcher::write_note(const Transfer& transfer, NoteKind kind, size_t bytes) {
-  static_assert(2 * Plan::kFinSlots <= 1 << NoteLink::kNoteBits);
-  Peer& to = *transfer.from;
-  const uint32_t note = note_number(transfer.loan.fin_slot, kind);
-  mailroom_.answer(to, site_.plan.note(note), NoteLink{to.newest_note.note, bytes}.word());
-  to.newest_note = {note, to.newest_note.count + 1};
-  mailroom_.answer(to, site_.plan.notes(site_.router.pe()), to.newest_note.word());
+void RendezvousReceiver::write_reply(const Download& download, ReplyKind kind, size_t bytes) {
+  static_assert(2 * Layout::kFinSlots <= 1 << ReplyLink::kReplyBits);
+  Peer& to = *download.from;
+  const uint32_t reply = reply_number(download.rts.fin_slot, kind);
+  peer_table_.answer(to, state_.layout.reply(reply),
+                     ReplyLink{to.newest_reply.reply, bytes}.word());
+  to.newest_reply = {reply, to.newest_reply.count + 1};
+  peer_table_.answer(to, state_.layout.replies(state_.router.pe()), to.newest_reply.word());
 }
 
 }  // namespace pgas::am

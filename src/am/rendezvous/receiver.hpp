@@ -5,22 +5,23 @@
 #include <span>
 #include <utility>
 
-#include "am/rendezvous/protocol.hpp"
 #include "am/mailbox/peer_table.hpp"
 #include "am/rendezvous/neighbour_memory.hpp"
+#include "am/rendezvous/protocol.hpp"
 #include "am/request.hpp"
 
 namespace pgas::am {
 
 // The receiver's side of rendezvous. It reads symmetric or exposed memory through the router, and
 // a neighbour's private memory through the kernel. Failing both, it asks the sender for pieces.
-class Fetcher {
+class RendezvousReceiver {
  public:
-  Fetcher(Site& site, Mailroom& mailroom) : site_(site), mailroom_(mailroom), neighbours_(site) {}
+  RendezvousReceiver(State& state, PeerTable& peer_table)
+      : state_(state), peer_table_(peer_table), neighbours_(state) {}
 
   // Fills `dest` from the start of the loan, sends the FIN, then finishes `request`.
   // `dest` is no larger than the loan, and may be empty.
-  void fetch(Peer& from, const Loan& loan, std::span<std::byte> dest, Request& request);
+  void fetch(Peer& from, const ReadyToSend& rts, std::span<std::byte> dest, Request& request);
 
   void take_piece(Peer& from, Record piece);
 
@@ -30,33 +31,33 @@ class Fetcher {
   bool poll() { return !reads_.empty() && advance_reads(); }
 
  private:
-  struct Transfer {
+  struct Download {
     Peer* from;
-    Loan loan;
+    ReadyToSend rts;
     std::span<std::byte> dest;
     Request* request;
     size_t started = 0;
   };
 
   struct Read {
-    explicit Read(const Transfer& what) noexcept : transfer(what) {}
-    Transfer transfer;
+    explicit Read(const Download& what) noexcept : download(what) {}
+    Download download;
     Completion fragments;
   };
 
-  enum class Step { kRead, kRefused, kForbidden };
+  enum class Outcome { kRead, kRefused, kForbidden };
 
   bool advance_reads();
-  Step read_fragment(Read& read);
-  void ask_for_pieces(Transfer transfer);
-  void finish(const Transfer& transfer);
-  void write_note(const Transfer& transfer, NoteKind kind, size_t bytes = 0);
+  Outcome read_fragment(Read& read);
+  void ask_for_pieces(Download download);
+  void finish(const Download& download);
+  void write_reply(const Download& download, ReplyKind kind, size_t bytes = 0);
 
-  Site& site_;
-  Mailroom& mailroom_;
+  State& state_;
+  PeerTable& peer_table_;
   NeighbourMemory neighbours_;
   std::list<Read> reads_;
-  std::map<std::pair<int, uint64_t>, Transfer> awaiting_pieces_;  // By sender and FIN slot.
+  std::map<std::pair<int, uint64_t>, Download> awaiting_pieces_;  // By sender and FIN slot.
 };
 
 }  // namespace pgas::am

@@ -4,110 +4,113 @@
 
 namespace pgas::am {
 
-std::optional<Loan> Lender::lend(Peer& to, const Draft& draft, Request& request) {
-  return record(to, {.channel = draft.channel, .payload = draft.body, .request = &request});
+std::optional<ReadyToSend> RendezvousSender::offer(Peer& to, const SendDescriptor& message,
+                                                   Request& request) {
+  return record(to, {.channel = message.channel, .payload = message.body, .request = &request});
 }
 
-std::optional<Loan> Lender::lend_copy(Peer& to, const Draft& draft, size_t& backlog) {
-  std::unique_ptr<std::byte[]> copy(new (std::nothrow) std::byte[draft.body.size()]);
+std::optional<ReadyToSend> RendezvousSender::offer_copy(Peer& to, const SendDescriptor& message,
+                                                        size_t& backlog) {
+  std::unique_ptr<std::byte[]> copy(new (std::nothrow) std::byte[message.body.size()]);
   if (!copy) return std::nullopt;
-  const Bytes copied(copy.get(), std::ranges::copy(draft.body, copy.get()).out);
-  return record(
-      to,
-      {.channel = draft.channel, .payload = copied, .copy = std::move(copy), .backlog = &backlog});
+  const Bytes copied(copy.get(), std::ranges::copy(message.body, copy.get()).out);
+  return record(to, {.channel = message.channel,
+                     .payload = copied,
+                     .copy = std::move(copy),
+                     .backlog = &backlog});
 }
 
-std::optional<Loan> Lender::record(Peer& to, Lent lent) {
+std::optional<ReadyToSend> RendezvousSender::record(Peer& to, Offer offered) {
   if (free_slots_.empty()) {
-    if (by_slot_.size() == Plan::kFinSlots) return std::nullopt;
+    if (by_slot_.size() == Layout::kFinSlots) return std::nullopt;
     free_slots_.push_back(static_cast<uint32_t>(by_slot_.size()));
     by_slot_.emplace_back();
   }
-  if (lent.backlog != nullptr) *lent.backlog += lent.payload.size();
+  if (offered.backlog != nullptr) *offered.backlog += offered.payload.size();
   const uint32_t fin_slot = free_slots_.back();
   free_slots_.pop_back();
 
   // Constants do not count: those that hold addresses differ between PEs.
-  const Bytes payload = lent.payload;
-  const auto where = site_.router.addresses().find_reachable(payload.data(), payload.size());
-  if (!where && !payload.empty() && !site_.router.on_this_node(to.pe)) {
-    lent.exposure = site_.router.expose(payload);
+  const Bytes payload = offered.payload;
+  const auto where = state_.router.addresses().find_reachable(payload.data(), payload.size());
+  if (!where && !payload.empty() && !state_.router.on_this_node(to.pe)) {
+    offered.exposure = state_.router.expose(payload);
   }
-  const Loan loan{.bytes = payload.size(),
-                  .address = reinterpret_cast<uintptr_t>(payload.data()),
-                  .where = where.value_or(Location{}),
-                  .symmetric = where.has_value(),
-                  .exposed = lent.exposure != nullptr,
-                  .key = lent.exposure ? lent.exposure->key : 0,
-                  .fin_slot = fin_slot};
-  Borrower& borrower = borrowers_[to.pe];
-  borrower.peer = &to;
-  ++borrower.loans;
-  ++loans_on_channel_[lent.channel];
-  by_slot_[fin_slot] = std::move(lent);
-  mailroom_.alert_flusher();  // The borrower may ask for pieces.
-  return loan;
+  const ReadyToSend rts{.bytes = payload.size(),
+                        .address = reinterpret_cast<uintptr_t>(payload.data()),
+                        .where = where.value_or(Location{}),
+                        .symmetric = where.has_value(),
+                        .exposed = offered.exposure != nullptr,
+                        .key = offered.exposure ? offered.exposure->key : 0,
+                        .fin_slot = fin_slot};
+  Target& target = targets_[to.pe];
+  target.peer = &to;
+  ++target.offers;
+  ++offers_on_channel_[offered.channel];
+  by_slot_[fin_slot] = std::move(offered);
+  peer_table_.alert_flusher();  // The borrower may ask for pieces.
+  return rts;
 }
 
-bool Lender::serve_borrowers() {
+bool RendezvousSender::serve_targets() {
   bool moved = false;
-  for (auto entry = borrowers_.begin(); entry != borrowers_.end();) {
-    Borrower& borrower = entry->second;
-    moved |= read_notes(borrower);
-    moved |= send_pieces(borrower);
-    entry = borrower.loans == 0 ? borrowers_.erase(entry) : std::next(entry);
+  for (auto entry = targets_.begin(); entry != targets_.end();) {
+    Target& target = entry->second;
+    moved |= read_replies(target);
+    moved |= send_pieces(target);
+    entry = target.offers == 0 ? targets_.erase(entry) : std::next(entry);
   }
   return moved;
 }
 
-bool Lender::read_notes(Borrower& borrower) {
+bool RendezvousSender::read_replies(Target& target) {
   const auto link_at = [&](Location where) {
-    return NoteLink::of(load_acquire(site_.own<uint64_t>(where)));
+    return ReplyLink::of(load_acquire(state_.own<uint64_t>(where)));
   };
-  const NoteLink newest = link_at(site_.plan.notes(borrower.peer->pe));
-  uint64_t& read = borrower.peer->notes_read;
+  const ReplyLink newest = link_at(state_.layout.replies(target.peer->pe));
+  uint64_t& read = target.peer->replies_read;
   if (read == newest.count) return false;
   std::list<Stream> wanted;
-  for (uint32_t note = newest.note; read != newest.count; ++read) {
-    const NoteLink link = link_at(site_.plan.note(note));
-    const uint32_t fin_slot = note / 2;
-    if (note == note_number(fin_slot, NoteKind::kFin)) {
+  for (uint32_t reply = newest.reply; read != newest.count; ++read) {
+    const ReplyLink link = link_at(state_.layout.reply(reply));
+    const uint32_t fin_slot = reply / 2;
+    if (reply == reply_number(fin_slot, ReplyKind::kFin)) {
       close(fin_slot);
-      --borrower.loans;
+      --target.offers;
     } else {
       wanted.push_front({fin_slot, by_slot_[fin_slot].payload.first(link.count)});
     }
-    note = link.note;
+    reply = link.reply;
   }
-  borrower.streams.splice(borrower.streams.end(), wanted);
+  target.streams.splice(target.streams.end(), wanted);
   return true;
 }
 
 // Pieces never queue, as that would be to copy the whole payload.
-bool Lender::send_pieces(Borrower& borrower) {
+bool RendezvousSender::send_pieces(Target& target) {
   const size_t most =
-      std::min(site_.plan.fragment_bytes, site_.plan.largest_record() - sizeof(Head));
+      std::min(state_.layout.fragment_bytes, state_.layout.largest_record() - sizeof(Head));
   bool moved = false;
-  while (!borrower.streams.empty()) {
-    Stream& stream = borrower.streams.front();
+  while (!target.streams.empty()) {
+    Stream& stream = target.streams.front();
     const Bytes piece = stream.rest.first(std::min(most, stream.rest.size()));
-    const Draft draft{Kind::kPiece, 0, stream.fin_slot, {}, piece};
-    if (!borrower.peer->outbox.takes_at_once(draft.size())) break;
-    mailroom_.send(*borrower.peer, draft, Outbox::Haste::kNow);
+    const SendDescriptor message{Kind::kPiece, 0, stream.fin_slot, {}, piece};
+    if (!target.peer->send_ring.takes_at_once(message.size())) break;
+    peer_table_.send(*target.peer, message, SendRing::FlushMode::kNow);
     stream.rest = stream.rest.subspan(piece.size());
-    if (stream.rest.empty()) borrower.streams.pop_front();
+    if (stream.rest.empty()) target.streams.pop_front();
     moved = true;
   }
   return moved;
 }
 
-void Lender::close(uint32_t fin_slot) {
-  Lent lent = std::move(by_slot_[fin_slot]);
-  lent.exposure.reset();
+void RendezvousSender::close(uint32_t fin_slot) {
+  Offer offered = std::move(by_slot_[fin_slot]);
+  offered.exposure.reset();
   free_slots_.push_back(fin_slot);
-  --loans_on_channel_[lent.channel];
-  if (lent.backlog != nullptr) *lent.backlog -= lent.payload.size();
-  if (lent.request != nullptr) lent.request->finish();
+  --offers_on_channel_[offered.channel];
+  if (offered.backlog != nullptr) *offered.backlog -= offered.payload.size();
+  if (offered.request != nullptr) offered.request->finish();
 }
 
 }  // namespace pgas::am

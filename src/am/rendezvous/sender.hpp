@@ -8,30 +8,31 @@
 #include <unordered_map>
 #include <vector>
 
-#include "am/rendezvous/protocol.hpp"
 #include "am/mailbox/peer_table.hpp"
+#include "am/rendezvous/protocol.hpp"
 #include "am/request.hpp"
 
 namespace pgas::am {
 
 // The sender's side of rendezvous.
-class Lender {
+class RendezvousSender {
  public:
-  Lender(Site& site, Mailroom& mailroom) noexcept : site_(site), mailroom_(mailroom) {}
+  RendezvousSender(State& state, PeerTable& peer_table) noexcept
+      : state_(state), peer_table_(peer_table) {}
 
   // Lends the draft's body where it lies, and the FIN finishes `request`. Or lends a copy, which
   // counts towards `backlog` until then. Empty if there is no FIN slot, or no memory.
-  std::optional<Loan> lend(Peer& to, const Draft& draft, Request& request);
-  std::optional<Loan> lend_copy(Peer& to, const Draft& draft, size_t& backlog);
+  std::optional<ReadyToSend> offer(Peer& to, const SendDescriptor& message, Request& request);
+  std::optional<ReadyToSend> offer_copy(Peer& to, const SendDescriptor& message, size_t& backlog);
 
   // Returns whether anything moved.
-  bool poll() { return !borrowers_.empty() && serve_borrowers(); }
+  bool poll() { return !targets_.empty() && serve_targets(); }
 
-  bool has_loans() const noexcept { return !borrowers_.empty(); }
-  bool has_loans_on(int channel) const noexcept { return loans_on_channel_[channel] != 0; }
+  bool has_offers() const noexcept { return !targets_.empty(); }
+  bool has_offers_on(int channel) const noexcept { return offers_on_channel_[channel] != 0; }
 
  private:
-  struct Lent {
+  struct Offer {
     int channel;
     Bytes payload;
     Request* request = nullptr;
@@ -46,24 +47,24 @@ class Lender {
   };
 
   // A peer with loans outstanding.
-  struct Borrower {
+  struct Target {
     Peer* peer;
-    size_t loans = 0;
+    size_t offers = 0;
     std::list<Stream> streams;
   };
 
-  std::optional<Loan> record(Peer& to, Lent lent);
-  bool serve_borrowers();
-  bool read_notes(Borrower& borrower);
-  bool send_pieces(Borrower& borrower);
+  std::optional<ReadyToSend> record(Peer& to, Offer offered);
+  bool serve_targets();
+  bool read_replies(Target& target);
+  bool send_pieces(Target& target);
   void close(uint32_t fin_slot);
 
-  Site& site_;
-  Mailroom& mailroom_;
-  std::unordered_map<int, Borrower> borrowers_;
+  State& state_;
+  PeerTable& peer_table_;
+  std::unordered_map<int, Target> targets_;
   std::vector<uint32_t> free_slots_;
-  std::deque<Lent> by_slot_;
-  std::array<uint32_t, layout::kMaxTeams> loans_on_channel_{};
+  std::deque<Offer> by_slot_;
+  std::array<uint32_t, layout::kMaxTeams> offers_on_channel_{};
 };
 
 }  // namespace pgas::am

@@ -13,9 +13,9 @@ namespace pgas::api {
 namespace {
 
 using am::Channel;
-using am::Engine;
+using am::Messenger;
 using am::Request;
-using Patience = Engine::Patience;
+using BlockingMode = Messenger::BlockingMode;
 
 static_assert(am::kLargestHeader == PGAS_AM_MAX_HEADER);
 
@@ -31,17 +31,17 @@ pgas_status with_messages(Call call, InHandlers rule, Body body) {
   if (job == nullptr || (rule == InHandlers::kForbidden && am::Callback::running())) [[unlikely]] {
     return PGAS_ERR_STATE;
   }
-  return visited(call, [&]() -> pgas_status { return body(*job); });
+  return in_call_frame(call, [&]() -> pgas_status { return body(*job); });
 }
 
 template <class Body>
 pgas_status with_channel(Call call, InHandlers rule, pgas_channel handle, Body body) {
   return with_messages(call, rule, [&](Job& job) -> pgas_status {
-    Engine* engine = job.messaging().engine();
-    Channel* channel = engine != nullptr ? engine->find(handle) : nullptr;
+    Messenger* messenger = job.messaging().messenger();
+    Channel* channel = messenger != nullptr ? messenger->find(handle) : nullptr;
     if (channel == nullptr) [[unlikely]]
       return PGAS_ERR_ARGUMENT;
-    return body(*engine, *channel);
+    return body(*messenger, *channel);
   });
 }
 
@@ -77,12 +77,12 @@ struct Message {
            is_buffer(header, header_bytes, am::kLargestHeader) && is_buffer(payload, bytes);
   }
 
-  am::Draft draft_for(const Channel& channel) const {
+  am::SendDescriptor descriptor_for(const Channel& channel) const {
     return {kind, channel.number, key, bytes_at(header, header_bytes), bytes_at(payload, bytes)};
   }
 
   void announce(const Channel& channel) const {
-    debug::Visit::current()->awaits("its message to be taken by", channel.members.pe(pe));
+    debug::CallFrame::current()->awaits("its message to be taken by", channel.members.pe(pe));
     debug::show(debug::Transfer::Kind::kMessage, channel.members.pe(pe), header_bytes + bytes);
   }
 };
@@ -90,36 +90,36 @@ struct Message {
 [[gnu::always_inline]] inline bool sent_at_once(pgas_channel handle, const Message& message) {
   if (message.header_bytes > am::kShortCopy || message.bytes > am::kShortCopy) return false;
   Job* job = process::running_job.load(std::memory_order_acquire);
-  Engine* engine = job != nullptr ? job->messaging().engine() : nullptr;
-  Channel* channel = engine != nullptr ? engine->find(handle) : nullptr;
+  Messenger* messenger = job != nullptr ? job->messaging().messenger() : nullptr;
+  Channel* channel = messenger != nullptr ? messenger->find(handle) : nullptr;
   return channel != nullptr && message.is_valid_on(*channel) &&
-         engine->try_short_send(*channel, message.pe, message.draft_for(*channel));
+         messenger->try_short_send(*channel, message.pe, message.descriptor_for(*channel));
 }
 
 [[gnu::noinline]] pgas_status send(Call call, pgas_channel handle, const Message& message,
-                                   Patience patience) {
+                                   BlockingMode blocking) {
   const bool active = message.kind == am::Kind::kActive;
   return with_channel(
       call, active ? InHandlers::kAllowed : InHandlers::kForbidden, handle,
-      [&](Engine& engine, Channel& channel) -> pgas_status {
+      [&](Messenger& messenger, Channel& channel) -> pgas_status {
         if (!message.is_valid_on(channel)) return PGAS_ERR_ARGUMENT;
         message.announce(channel);
         const bool may_not_wait =
             active && (am::Callback::running() || channel.has(PGAS_CHANNEL_EXPLICIT));
-        if (patience == Patience::kWait && may_not_wait) patience = Patience::kCopy;
-        return engine.send(channel, message.pe, message.draft_for(channel), patience);
+        if (blocking == BlockingMode::kWait && may_not_wait) blocking = BlockingMode::kCopy;
+        return messenger.send(channel, message.pe, message.descriptor_for(channel), blocking);
       });
 }
 
 // With the entry point's own parameters, so that its fast path keeps them in registers.
-template <Patience How>
+template <BlockingMode How>
 [[gnu::noinline]] pgas_status send_active(pgas_channel handle, int pe, int id, const void* header,
                                           size_t header_bytes, const void* payload, size_t bytes) {
-  return send(How == Patience::kWait ? "pgas_am_send" : "pgas_am_try_send", handle,
+  return send(How == BlockingMode::kWait ? "pgas_am_send" : "pgas_am_try_send", handle,
               Message::active(pe, id, header, header_bytes, payload, bytes), How);
 }
 
-template <Patience How>
+template <BlockingMode How>
 [[gnu::always_inline]] inline pgas_status send_active_fast(pgas_channel handle, auto... message) {
   if (sent_at_once(handle, Message::active(message...))) [[likely]]
     return PGAS_OK;
@@ -128,22 +128,23 @@ template <Patience How>
 
 pgas_status start_send(Call call, pgas_channel handle, const Message& message,
                        pgas_request* request) {
-  return with_channel(
-      call, InHandlers::kAllowed, handle, [&](Engine& engine, Channel& channel) -> pgas_status {
-        if (!message.is_valid_on(channel) || request == nullptr) return PGAS_ERR_ARGUMENT;
-        message.announce(channel);
-        Request* started = nullptr;
-        const pgas_status status =
-            engine.start_send(channel, message.pe, message.draft_for(channel), started);
-        if (status == PGAS_OK) *request = handle_of(started);
-        return status;
-      });
+  return with_channel(call, InHandlers::kAllowed, handle,
+                      [&](Messenger& messenger, Channel& channel) -> pgas_status {
+                        if (!message.is_valid_on(channel) || request == nullptr)
+                          return PGAS_ERR_ARGUMENT;
+                        message.announce(channel);
+                        Request* started = nullptr;
+                        const pgas_status status = messenger.start_send(
+                            channel, message.pe, message.descriptor_for(channel), started);
+                        if (status == PGAS_OK) *request = handle_of(started);
+                        return status;
+                      });
 }
 
 // A member that has yet to come may be waiting for one of the channel's handlers.
-void meet_on(Channel& channel) {
-  const Engine::Invitation invitation(&channel);
-  debug::meet_quietly_as(debug::Visit::current()->call(), channel.team);
+void enter_collective_on(Channel& channel) {
+  const Messenger::Invitation invitation(&channel);
+  debug::enter_quieting_collective(debug::CallFrame::current()->call(), channel.team);
 }
 
 bool is_source(const Channel& channel, int pe) {
@@ -195,49 +196,52 @@ PGAS_EXPORT pgas_status pgas_channel_open(shmem_team_t team, unsigned flags,
         (flags & ~(kExclusive | PGAS_CHANNEL_BATCH)) != 0) {
       return PGAS_ERR_ARGUMENT;
     }
-    debug::meet(*members);
+    debug::enter_collective(*members);
     return job.messaging().open(*members, flags, *channel);
   });
 }
 
 PGAS_EXPORT pgas_status pgas_channel_close(pgas_channel* channel) {
   return with_channel(__func__, InHandlers::kForbidden, channel != nullptr ? *channel : nullptr,
-                      [&](Engine& engine, Channel& it) {
-                        meet_on(it);
-                        engine.close(it);
+                      [&](Messenger& messenger, Channel& it) {
+                        enter_collective_on(it);
+                        messenger.close(it);
                         *channel = nullptr;
                         return PGAS_OK;
                       });
 }
 
 PGAS_EXPORT int pgas_progress(pgas_channel channel, uint64_t timeout_ns) {
-  return with_channel(__func__, InHandlers::kForbidden, channel, [&](Engine& engine, Channel& it) {
-    const std::chrono::nanoseconds timeout(std::min<uint64_t>(timeout_ns, INT64_MAX));
-    debug::Visit::current()->awaits("a message");
-    if (timeout < std::chrono::days(1)) debug::Visit::current()->may_end_unaided();
-    return static_cast<int>(std::min<uint64_t>(engine.progress(it, timeout), INT_MAX));
-  });
+  return with_channel(
+      __func__, InHandlers::kForbidden, channel, [&](Messenger& messenger, Channel& it) {
+        const std::chrono::nanoseconds timeout(std::min<uint64_t>(timeout_ns, INT64_MAX));
+        debug::CallFrame::current()->awaits("a message");
+        if (timeout < std::chrono::days(1)) debug::CallFrame::current()->may_end_unaided();
+        return static_cast<int>(std::min<uint64_t>(messenger.progress(it, timeout), INT_MAX));
+      });
 }
 
 PGAS_EXPORT pgas_status pgas_am_register(pgas_channel channel, pgas_handler handler,
                                          pgas_placer placer_or_null, void* user, int* id) {
   return with_channel(__func__, InHandlers::kForbidden, channel,
-                      [&](Engine& engine, Channel& it) -> pgas_status {
+                      [&](Messenger& messenger, Channel& it) -> pgas_status {
                         if (handler == nullptr || id == nullptr) return PGAS_ERR_ARGUMENT;
-                        debug::meet_quietly_as("pgas_am_register", it.team);
-                        return engine.add_handler(it, {handler, placer_or_null, user}, *id);
+                        debug::enter_quieting_collective("pgas_am_register", it.team);
+                        return messenger.add_handler(it, {handler, placer_or_null, user}, *id);
                       });
 }
 
 PGAS_FAST_EXPORT pgas_status pgas_am_send(pgas_channel channel, int pe, int id, const void* header,
                                           size_t header_bytes, const void* payload, size_t bytes) {
-  return send_active_fast<Patience::kWait>(channel, pe, id, header, header_bytes, payload, bytes);
+  return send_active_fast<BlockingMode::kWait>(channel, pe, id, header, header_bytes, payload,
+                                               bytes);
 }
 
 PGAS_FAST_EXPORT pgas_status pgas_am_try_send(pgas_channel channel, int pe, int id,
                                               const void* header, size_t header_bytes,
                                               const void* payload, size_t bytes) {
-  return send_active_fast<Patience::kRefuse>(channel, pe, id, header, header_bytes, payload, bytes);
+  return send_active_fast<BlockingMode::kRefuse>(channel, pe, id, header, header_bytes, payload,
+                                                 bytes);
 }
 
 PGAS_EXPORT pgas_status pgas_am_send_nb(pgas_channel channel, int pe, int id, const void* header,
@@ -248,18 +252,19 @@ PGAS_EXPORT pgas_status pgas_am_send_nb(pgas_channel channel, int pe, int id, co
 }
 
 PGAS_EXPORT pgas_status pgas_am_barrier(pgas_channel channel) {
-  return with_channel(__func__, InHandlers::kForbidden, channel, [](Engine& engine, Channel& it) {
-    meet_on(it);
-    engine.barrier(it);
-    return PGAS_OK;
-  });
+  return with_channel(__func__, InHandlers::kForbidden, channel,
+                      [](Messenger& messenger, Channel& it) {
+                        enter_collective_on(it);
+                        messenger.barrier(it);
+                        return PGAS_OK;
+                      });
 }
 
 PGAS_FAST_EXPORT pgas_status pgas_send(pgas_channel channel, int pe, uint64_t tag,
                                        const void* buffer, size_t bytes) {
   const Message message = Message::tagged(pe, tag, buffer, bytes);
   if (!am::Callback::running() && sent_at_once(channel, message)) return PGAS_OK;
-  return send(__func__, channel, message, Patience::kWait);
+  return send(__func__, channel, message, BlockingMode::kWait);
 }
 
 PGAS_EXPORT pgas_status pgas_send_nb(pgas_channel channel, int pe, uint64_t tag, const void* buffer,
@@ -269,40 +274,45 @@ PGAS_EXPORT pgas_status pgas_send_nb(pgas_channel channel, int pe, uint64_t tag,
 
 PGAS_EXPORT pgas_status pgas_recv(pgas_channel channel, int pe, uint64_t tag, uint64_t ignore,
                                   void* buffer, size_t room, pgas_receipt* receipt_or_null) {
-  return with_channel(
-      __func__, InHandlers::kForbidden, channel, [&](Engine& engine, Channel& it) -> pgas_status {
-        if (!is_source(it, pe) || !is_buffer(buffer, room)) return PGAS_ERR_ARGUMENT;
-        pe == PGAS_ANY_PE ? debug::Visit::current()->awaits("a message from any PE")
-                          : debug::Visit::current()->awaits("a message from", it.members.pe(pe));
-        Request request;
-        engine.start_receive(it, {pe, tag, ignore}, {static_cast<std::byte*>(buffer), room},
-                             request);
-        process::job().router().waiter().until([&] { return request.done(); });
-        return outcome_of(request, receipt_or_null);
-      });
+  return with_channel(__func__, InHandlers::kForbidden, channel,
+                      [&](Messenger& messenger, Channel& it) -> pgas_status {
+                        if (!is_source(it, pe) || !is_buffer(buffer, room))
+                          return PGAS_ERR_ARGUMENT;
+                        pe == PGAS_ANY_PE
+                            ? debug::CallFrame::current()->awaits("a message from any PE")
+                            : debug::CallFrame::current()->awaits("a message from",
+                                                                  it.members.pe(pe));
+                        Request request;
+                        messenger.start_receive(it, {pe, tag, ignore},
+                                                {static_cast<std::byte*>(buffer), room}, request);
+                        process::job().router().waiter().until([&] { return request.done(); });
+                        return outcome_of(request, receipt_or_null);
+                      });
 }
 
 PGAS_EXPORT pgas_status pgas_recv_nb(pgas_channel channel, int pe, uint64_t tag, uint64_t ignore,
                                      void* buffer, size_t room, pgas_request* request) {
-  return with_channel(__func__, InHandlers::kAllowed, channel, [&](Engine& engine, Channel& it) {
-    if (!is_source(it, pe) || !is_buffer(buffer, room) || request == nullptr) {
-      return PGAS_ERR_ARGUMENT;
-    }
-    *request = handle_of(
-        &engine.start_receive(it, {pe, tag, ignore}, {static_cast<std::byte*>(buffer), room}));
-    return PGAS_OK;
-  });
+  return with_channel(__func__, InHandlers::kAllowed, channel,
+                      [&](Messenger& messenger, Channel& it) {
+                        if (!is_source(it, pe) || !is_buffer(buffer, room) || request == nullptr) {
+                          return PGAS_ERR_ARGUMENT;
+                        }
+                        *request = handle_of(&messenger.start_receive(
+                            it, {pe, tag, ignore}, {static_cast<std::byte*>(buffer), room}));
+                        return PGAS_OK;
+                      });
 }
 
 PGAS_EXPORT pgas_status pgas_probe(pgas_channel channel, int pe, uint64_t tag, uint64_t ignore,
                                    pgas_receipt* receipt) {
-  return with_channel(__func__, InHandlers::kForbidden, channel, [&](Engine& engine, Channel& it) {
-    if (!is_source(it, pe) || receipt == nullptr) return PGAS_ERR_ARGUMENT;
-    const auto found = engine.probe(it, {pe, tag, ignore});
-    if (!found) return PGAS_AGAIN;
-    *receipt = *found;
-    return PGAS_OK;
-  });
+  return with_channel(__func__, InHandlers::kForbidden, channel,
+                      [&](Messenger& messenger, Channel& it) {
+                        if (!is_source(it, pe) || receipt == nullptr) return PGAS_ERR_ARGUMENT;
+                        const auto found = messenger.probe(it, {pe, tag, ignore});
+                        if (!found) return PGAS_AGAIN;
+                        *receipt = *found;
+                        return PGAS_OK;
+                      });
 }
 
 PGAS_EXPORT pgas_status pgas_test(pgas_request* request, pgas_receipt* receipt_or_null) {
@@ -316,7 +326,7 @@ PGAS_EXPORT pgas_status pgas_test(pgas_request* request, pgas_receipt* receipt_o
 PGAS_EXPORT pgas_status pgas_wait(pgas_request* request, pgas_receipt* receipt_or_null) {
   return with_messages(__func__, InHandlers::kForbidden, [&](Job& job) -> pgas_status {
     if (request == nullptr) return PGAS_ERR_ARGUMENT;
-    debug::Visit::current()->awaits("a request");
+    debug::CallFrame::current()->awaits("a request");
     job.router().waiter().until([&] { return is_done(*request); });
     return complete(job, *request, receipt_or_null);
   });
@@ -326,7 +336,7 @@ PGAS_EXPORT pgas_status pgas_wait_any(pgas_request* requests, size_t count, size
                                       pgas_receipt* receipt_or_null) {
   return with_messages(__func__, InHandlers::kForbidden, [&](Job& job) -> pgas_status {
     if (!is_buffer(requests, count) || index == nullptr) return PGAS_ERR_ARGUMENT;
-    debug::Visit::current()->awaits("a request");
+    debug::CallFrame::current()->awaits("a request");
     *index = SIZE_MAX;
     job.router().waiter().until([&] {
       bool all_null = true;
@@ -345,7 +355,7 @@ PGAS_EXPORT pgas_status pgas_cancel(pgas_request* request) {
   return with_messages(__func__, InHandlers::kAllowed, [&](Job& job) {
     if (request == nullptr) return PGAS_ERR_ARGUMENT;
     if (*request == nullptr || !request_of(*request)->of_a_channel ||
-        !job.messaging().engine()->cancel(*request_of(*request))) {
+        !job.messaging().messenger()->cancel(*request_of(*request))) {
       return PGAS_AGAIN;
     }
     *request = nullptr;

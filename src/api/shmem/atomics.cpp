@@ -30,13 +30,15 @@ template <AtomicOp Op, class T>
 [[gnu::noinline]] T routed_fetching(const T* target, T value, int pe, T cond, shmem_ctx_t ctx,
                                     Call call) {
   T old{};
-  routed_atomic(call, ctx, target, operation_on<Op>(value, cond), &old, Settle::kOnReturn, pe);
+  routed_atomic(call, ctx, target, operation_on<Op>(value, cond), &old, LocalCompletion::kOnReturn,
+                pe);
   return old;
 }
 
 template <AtomicOp Op, class T>
 [[gnu::noinline]] void routed_update(T* target, T value, int pe, shmem_ctx_t ctx, Call call) {
-  routed_atomic(call, ctx, target, operation_on<Op>(value, T{}), nullptr, Settle::kByQuiet, pe);
+  routed_atomic(call, ctx, target, operation_on<Op>(value, T{}), nullptr, LocalCompletion::kAtQuiet,
+                pe);
 }
 
 template <AtomicOp Op, class T>
@@ -68,7 +70,8 @@ template <AtomicOp Op, class T>
     *fetch = apply_mapped<Op>(mapped, value, cond);
     return;
   }
-  routed_atomic(call, ctx, target, operation_on<Op>(value, cond), fetch, Settle::kByQuiet, pe);
+  routed_atomic(call, ctx, target, operation_on<Op>(value, cond), fetch, LocalCompletion::kAtQuiet,
+                pe);
 }
 
 PGAS_SPELL(atomic_set, update<kSet, T>)

@@ -20,12 +20,12 @@ Location checked_dest(void* dest, const void* source, size_t bytes, int pe) {
 }
 
 debug::Transfer as_put(shmem_ctx_t ctx, int pe, Location dest, const void* source, size_t bytes,
-                       Settle settle) {
+                       LocalCompletion settle) {
   return {kPut, pe, bytes, ctx, dest, const_cast<void*>(source), settle};
 }
 
 void put(Job& job, shmem_ctx_t ctx, int pe, Location dest, const void* source, size_t bytes,
-         Settle settle) {
+         LocalCompletion settle) {
   if (session_of(job, ctx).batches() &&
       job.router().batch(pe,
                          {dest, {static_cast<const std::byte*>(source), bytes}, std::nullopt})) {
@@ -53,7 +53,7 @@ void strided(Call call, shmem_ctx_t ctx, const StridedArguments& arguments, int 
 
 }  // namespace
 
-template <Settle When>
+template <LocalCompletion When>
 void routed_put(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_t ctx, Call call) {
   with_job(call, [&](Job& job) {
     const int target = world_pe(job, ctx, pe);
@@ -64,7 +64,7 @@ void routed_put(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_
   });
 }
 
-template <Settle When>
+template <LocalCompletion When>
 void routed_get(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_t ctx, Call call) {
   with_job(call, [&](Job& job) {
     const int target = world_pe(job, ctx, pe);
@@ -77,13 +77,17 @@ void routed_get(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_
   });
 }
 
-template void routed_put<Settle::kOnReturn>(void*, const void*, size_t, int, shmem_ctx_t, Call);
-template void routed_put<Settle::kByQuiet>(void*, const void*, size_t, int, shmem_ctx_t, Call);
-template void routed_get<Settle::kOnReturn>(void*, const void*, size_t, int, shmem_ctx_t, Call);
-template void routed_get<Settle::kByQuiet>(void*, const void*, size_t, int, shmem_ctx_t, Call);
+template void routed_put<LocalCompletion::kOnReturn>(void*, const void*, size_t, int, shmem_ctx_t,
+                                                     Call);
+template void routed_put<LocalCompletion::kAtQuiet>(void*, const void*, size_t, int, shmem_ctx_t,
+                                                    Call);
+template void routed_get<LocalCompletion::kOnReturn>(void*, const void*, size_t, int, shmem_ctx_t,
+                                                     Call);
+template void routed_get<LocalCompletion::kAtQuiet>(void*, const void*, size_t, int, shmem_ctx_t,
+                                                    Call);
 
 void routed_atomic(Call call, shmem_ctx_t ctx, const void* target, const Atomic& operation,
-                   void* fetched, Settle settle, int pe) {
+                   void* fetched, LocalCompletion settle, int pe) {
   with_job(call, [&](Job& job) {
     const int owner = world_pe(job, ctx, pe);
     const Location where = operation.op == AtomicOp::kFetch
@@ -110,8 +114,8 @@ void strided_put(Call call, shmem_ctx_t ctx, void* dest, const void* source,
     const size_t extent = extent_of(shape.blocks, shape.dest_step, shape.block_bytes);
     const Location where = checked_dest(dest, source, extent, target);
     const auto describe = [&] {
-      debug::Transfer it =
-          as_put(ctx, target, where, source, shape.blocks * shape.block_bytes, Settle::kOnReturn);
+      debug::Transfer it = as_put(ctx, target, where, source, shape.blocks * shape.block_bytes,
+                                  LocalCompletion::kOnReturn);
       it.strides = shape;
       return it;
     };
@@ -131,7 +135,7 @@ void strided_get(Call call, shmem_ctx_t ctx, void* dest, const void* source,
 }
 
 void put_with_signal(Call call, shmem_ctx_t ctx, void* dest, const void* source, size_t bytes,
-                     const Signal& signal, Settle settle, int pe) {
+                     const Signal& signal, LocalCompletion settle, int pe) {
   with_job(call, [&](Job& job) {
     Router& router = job.router();
     const int target = world_pe(job, ctx, pe);

@@ -8,14 +8,14 @@
 
 namespace pgas::api {
 
-template <Settle When>
+template <LocalCompletion When>
 void routed_put(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_t ctx, Call call);
 
-template <Settle When>
+template <LocalCompletion When>
 void routed_get(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_t ctx, Call call);
 
 void routed_atomic(Call call, shmem_ctx_t ctx, const void* target, const Atomic& operation,
-                   void* fetched, Settle settle, int pe);
+                   void* fetched, LocalCompletion settle, int pe);
 
 struct StridedArguments {
   size_t element_bytes;
@@ -38,6 +38,6 @@ struct Signal {
 
 // With no bytes, this is the signal alone.
 void put_with_signal(Call call, shmem_ctx_t ctx, void* dest, const void* source, size_t bytes,
-                     const Signal& signal, Settle settle, int pe);
+                     const Signal& signal, LocalCompletion settle, int pe);
 
 }  // namespace pgas::api

@@ -35,15 +35,15 @@ void broadcast(Group& group, size_t element_bytes, void* dest, const void* sourc
   const bool wanted = Root == RootDest::kFilled || group.rank() != root;
   const auto to = wanted ? std::optional(writable(group, dest, bytes)) : std::nullopt;
   const Location from = readable(group, source, bytes);
-  debug::meet(group, argument("nelems", count), argument("PE_root", root),
-              argument("source at offset", from.offset));
+  debug::enter_collective(group, argument("nelems", count), argument("PE_root", root),
+                          argument("source at offset", from.offset));
   coll::broadcast(group, to, from, bytes, root);
 }
 
 void collect(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
   const size_t bytes = times(count, element_bytes);
-  debug::meet(group);
-  coll::gather_unequal(
+  debug::enter_collective(group);
+  coll::allgatherv(
       group, [&](size_t total) { return writable(group, dest, total); },
       readable(group, source, bytes), bytes);
 }
@@ -52,8 +52,8 @@ void fcollect(Group& group, size_t element_bytes, void* dest, const void* source
   const size_t bytes = times(count, element_bytes);
   const Location to = writable(group, dest, for_all(group, bytes));
   const Location from = readable(group, source, bytes);
-  meet_to_move(group, count, to, from);
-  coll::gather_equal(group, to, from, bytes);
+  enter_symmetric_collective(group, count, to, from);
+  coll::allgather(group, to, from, bytes);
 }
 
 void alltoall(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
@@ -61,7 +61,7 @@ void alltoall(Group& group, size_t element_bytes, void* dest, const void* source
   const size_t total = for_all(group, bytes);
   const Location to = writable(group, dest, total);
   const Location from = readable(group, source, total);
-  meet_to_move(group, count, to, from);
+  enter_symmetric_collective(group, count, to, from);
   coll::all_to_all(group, to, from, bytes);
 }
 
@@ -76,7 +76,7 @@ void alltoalls(Group& group, size_t element_bytes, void* dest, const void* sourc
   };
   const Location to = writable(group, dest, extent(shape.dest_step));
   const Location from = readable(group, source, extent(shape.source_step));
-  meet_to_move(group, count, to, from, argument("dst", dst), argument("sst", sst));
+  enter_symmetric_collective(group, count, to, from, argument("dst", dst), argument("sst", sst));
   coll::all_to_all_strided(group, to, from, shape);
 }
 

@@ -39,7 +39,7 @@ PGAS_ENTRY(void, start_pes, (int /*npes*/)) {
   guarded(PGAS_CALL, [] { process::init_once(kPlainInitLevel); });
 }
 
-PGAS_ENTRY(void, shmem_finalize, ()) { visited(PGAS_CALL, process::finalize); }
+PGAS_ENTRY(void, shmem_finalize, ()) { in_call_frame(PGAS_CALL, process::finalize); }
 
 PGAS_ENTRY(void, shmem_global_exit, (int status)) { process::global_exit(status); }
 

@@ -1,15 +1,15 @@
 // The symmetric heap, and pointers to other PEs' memory.
 #include <bit>
 
-#include "api/remote_addresses.hpp"
 #include "api/entry.hpp"
+#include "api/remote_addresses.hpp"
 #include "core/error.hpp"
 
 namespace pgas::api {
 namespace {
 
 void* allocate(Call call, size_t bytes, size_t alignment = 1,
-               Heap::Contents contents = Heap::Contents::kAny) {
+               SymmetricHeap::Contents contents = SymmetricHeap::Contents::kAny) {
   return with_job(call, [&](Job& job) -> void* {
     if (bytes == 0) return nullptr;
     if (!std::has_single_bit(alignment)) {
@@ -58,7 +58,7 @@ PGAS_ENTRY(void*, shmem_malloc_with_hints, (size_t size, long hints)) {
 }
 
 PGAS_ENTRY(void*, shmem_calloc, (size_t count, size_t size)) {
-  return allocate(PGAS_CALL, times(count, size), 1, Heap::Contents::kZero);
+  return allocate(PGAS_CALL, times(count, size), 1, SymmetricHeap::Contents::kZero);
 }
 
 PGAS_ENTRY(void*, shmem_align, (size_t alignment, size_t size)) {

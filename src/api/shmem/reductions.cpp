@@ -15,7 +15,7 @@ void reduce_in(coll::Group& group, void* dest, const void* source, size_t count,
   const size_t bytes = times(count, kernel.element_bytes);
   const Location to = symmetric_in(group, "dest", dest, bytes, Access::kWrite);
   const Location from = symmetric_in(group, "source", source, bytes, Access::kRead);
-  meet_to_move(group, count, to, from);
+  enter_symmetric_collective(group, count, to, from);
   coll::reduce(group, to, from, count, kernel, span);
 }
 

@@ -15,13 +15,13 @@ template <class T>
     return job->router().put_at_once(world_pe_or_none(ctx, pe), *where, bytes_of(value));
   };
   if (job != nullptr && where && guarded(call, put)) return;
-  routed_put<Settle::kOnReturn>(dest, &value, sizeof value, pe, ctx, call);
+  routed_put<LocalCompletion::kOnReturn>(dest, &value, sizeof value, pe, ctx, call);
 }
 
 template <class T>
 [[gnu::noinline]] T routed_g(const T* source, int pe, shmem_ctx_t ctx, Call call) {
   T value{};
-  routed_get<Settle::kOnReturn>(&value, source, sizeof value, pe, ctx, call);
+  routed_get<LocalCompletion::kOnReturn>(&value, source, sizeof value, pe, ctx, call);
   return value;
 }
 
@@ -44,7 +44,7 @@ template <class T>
   return routed_g(source, pe, ctx, call);
 }
 
-template <class T, Settle When = Settle::kOnReturn>
+template <class T, LocalCompletion When = LocalCompletion::kOnReturn>
 [[gnu::always_inline]] inline void do_put(Call call, shmem_ctx_t ctx, void* dest,
                                           const void* source, size_t count, int pe) {
   const size_t bytes = times(count, sizeof(T));
@@ -55,7 +55,7 @@ template <class T, Settle When = Settle::kOnReturn>
   routed_put<When>(dest, source, bytes, pe, ctx, call);
 }
 
-template <class T, Settle When = Settle::kOnReturn>
+template <class T, LocalCompletion When = LocalCompletion::kOnReturn>
 [[gnu::always_inline]] inline void do_get(Call call, shmem_ctx_t ctx, void* dest,
                                           const void* source, size_t count, int pe) {
   const size_t bytes = times(count, sizeof(T));
@@ -67,17 +67,17 @@ template <class T, Settle When = Settle::kOnReturn>
   routed_get<When>(dest, source, bytes, pe, ctx, call);
 }
 
-PGAS_SPELL(put_nbi, do_put<T, Settle::kByQuiet>)
-PGAS_SPELL(get_nbi, do_get<T, Settle::kByQuiet>)
+PGAS_SPELL(put_nbi, do_put<T, LocalCompletion::kAtQuiet>)
+PGAS_SPELL(get_nbi, do_get<T, LocalCompletion::kAtQuiet>)
 
-template <class T, Settle When = Settle::kOnReturn>
+template <class T, LocalCompletion When = LocalCompletion::kOnReturn>
 void do_put_signal(Call call, shmem_ctx_t ctx, void* dest, const void* source, size_t count,
                    uint64_t* address, uint64_t signal, int op, int pe) {
   put_with_signal(call, ctx, dest, source, times(count, sizeof(T)), {address, signal, op}, When,
                   pe);
 }
 
-PGAS_SPELL(put_signal_nbi, do_put_signal<T, Settle::kByQuiet>)
+PGAS_SPELL(put_signal_nbi, do_put_signal<T, LocalCompletion::kAtQuiet>)
 
 template <class T>
 void do_ibput(Call call, shmem_ctx_t ctx, void* dest, const void* source, ptrdiff_t dst,
@@ -105,7 +105,8 @@ void do_iget(Call call, shmem_ctx_t ctx, void* dest, const void* source, ptrdiff
 
 template <int Op>
 void do_signal(Call call, shmem_ctx_t ctx, uint64_t* address, uint64_t signal, int pe) {
-  put_with_signal(call, ctx, nullptr, nullptr, 0, {address, signal, Op}, Settle::kOnReturn, pe);
+  put_with_signal(call, ctx, nullptr, nullptr, 0, {address, signal, Op}, LocalCompletion::kOnReturn,
+                  pe);
 }
 
 }  // namespace

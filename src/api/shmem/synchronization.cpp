@@ -57,13 +57,13 @@ void quiet_pes(Call call, shmem_ctx_t ctx, const int* pes, size_t count) {
 
 template <class Group>
 void barrier(Group&& group) {
-  debug::meet_quietly_as("barrier", group);
+  debug::enter_quieting_collective("barrier", group);
   group.barrier();
 }
 
 template <class Group>
 void sync(Group&& group) {
-  debug::meet_as("sync", group);
+  debug::enter_collective_as("sync", group);
   group.sync();
 }
 
@@ -113,7 +113,8 @@ PGAS_ENTRY(void, shmem_set_lock, (long* lock)) {
   with_job(PGAS_CALL, [&](Job& job) {
     coll::Lock it = lock_at(job, lock);
     const std::optional<int> ahead = it.join_queue();
-    debug::Visit::current()->awaits("a lock, behind", ahead.value_or(debug::Visit::kNobody));
+    debug::CallFrame::current()->awaits("a lock, behind",
+                                        ahead.value_or(debug::CallFrame::kNobody));
     it.await_turn(ahead);
   });
 }

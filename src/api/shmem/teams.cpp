@@ -67,8 +67,8 @@ PGAS_ENTRY(int, shmem_team_split_strided,
   invalidate(PGAS_CALL, "new_team", new_team);
   return with_team(PGAS_CALL, parent_team, [&](Job& job, coll::Team& parent) {
     const int contexts = contexts_asked_for(config, config_mask);
-    debug::meet(parent, argument("start", start), argument("stride", stride),
-                argument("size", size));
+    debug::enter_collective(parent, argument("start", start), argument("stride", stride),
+                            argument("size", size));
     const auto ranks = parent.members().ranks().subset(start, stride, size);
     const auto team =
         ranks ? job.teams().split(parent, parent.members().with_ranks(*ranks)) : std::nullopt;
@@ -87,7 +87,7 @@ PGAS_ENTRY(int, shmem_team_split_2d,
   return with_team(PGAS_CALL, parent_team, [&](Job& job, coll::Team& parent) {
     const int row_contexts = contexts_asked_for(xaxis_config, xaxis_mask);
     const int column_contexts = contexts_asked_for(yaxis_config, yaxis_mask);
-    debug::meet(parent, argument("xrange", xrange));
+    debug::enter_collective(parent, argument("xrange", xrange));
     const auto teams = xrange > 0 ? job.teams().split_2d(parent, xrange) : std::nullopt;
     if (!teams) return kFailed;
     *xaxis_team = configured(teams->first, row_contexts);
@@ -102,7 +102,7 @@ PGAS_EXPORT int shmemx_team_split(shmem_team_t parent, int color, int key,
   invalidate(__func__, "new_team", new_team);
   return with_team(__func__, parent, [&](Job& job, coll::Team& it) {
     const int contexts = contexts_asked_for(config, config_mask);
-    debug::meet(it);
+    debug::enter_collective(it);
     const auto team = split_by_color(job, it, color, key);
     if (!team) return kFailed;
     *new_team = configured(*team, contexts);
@@ -118,7 +118,7 @@ PGAS_ENTRY(void, shmem_team_destroy, (shmem_team_t team)) {
                   team == SHMEM_TEAM_WORLD ? "SHMEM_TEAM_WORLD" : "SHMEM_TEAM_SHARED");
     }
     debug::quiet({});  // For the contexts that go with it.
-    debug::meet(it);
+    debug::enter_collective(it);
     job.requests().finish(it);
     job.router().quiet();
     job.contexts().destroy_all_of(it);

@@ -1,8 +1,8 @@
 // Waits and tests on local variables.
 #include <random>
 
-#include "api/remote_addresses.hpp"
 #include "api/entry.hpp"
+#include "api/remote_addresses.hpp"
 #include "core/error.hpp"
 
 namespace pgas::api {
@@ -45,26 +45,26 @@ class Comparison {
   unsigned outcomes_;
 };
 
-enum class Patience { kWait, kTest };
+enum class Waiting { kWait, kTest };
 
 // Returns whether `ready` came true.
 template <class Ready>
-bool watch(Job& job, Patience patience, Ready ready) {
+bool watch(Job& job, Waiting waiting, Ready ready) {
   Waiter& waiter = job.router().waiter();
-  if (patience == Patience::kTest) return waiter.test(ready);
+  if (waiting == Waiting::kTest) return waiter.test(ready);
   waiter.until(ready);
   return true;
 }
 
 // Returns whether the comparison holds, and the value that it was last made with.
 template <class T>
-std::pair<bool, T> watch_one(Call call, Patience patience, const T* variable, int cmp, T reference,
+std::pair<bool, T> watch_one(Call call, Waiting waiting, const T* variable, int cmp, T reference,
                              const char* argument = "ivar") {
   return with_job(call, [&](Job& job) {
     require_watchable(argument, variable, sizeof(T));
     const Comparison comparison(cmp);
     T seen{};
-    const bool met = watch(job, patience, [&] {
+    const bool met = watch(job, waiting, [&] {
       seen = load_acquire(variable);
       return comparison.holds(seen, reference);
     });
@@ -93,20 +93,20 @@ class WatchedSet {
     if (references == nullptr && !empty()) refuse_null("cmp_values");
   }
 
-  bool all(Job& job, Patience patience) const {
+  bool all(Job& job, Waiting waiting) const {
     size_t next = 0;
-    return watch(job, patience, [&] {
+    return watch(job, waiting, [&] {
       while (next < count_ && (!included(next) || holds_(*this, next))) ++next;
       return next == count_;
     });
   }
 
-  size_t any(Job& job, Patience patience) const {
+  size_t any(Job& job, Waiting waiting) const {
     if (empty()) return SIZE_MAX;
     // A random start is what lets repeated calls report every index, in any pattern of calls.
     static thread_local std::minstd_rand random;
     size_t index = random() % count_;
-    const bool found = watch(job, patience, [&] {
+    const bool found = watch(job, waiting, [&] {
       for (size_t left = count_; left > 0; --left) {
         if (satisfied(index)) return true;
         if (++index == count_) index = 0;
@@ -116,11 +116,11 @@ class WatchedSet {
     return found ? index : SIZE_MAX;
   }
 
-  size_t some(Job& job, Patience patience, size_t* indices) const {
+  size_t some(Job& job, Waiting waiting, size_t* indices) const {
     if (empty()) return 0;
     non_null("indices", indices);
     size_t found = 0;
-    watch(job, patience, [&] {
+    watch(job, waiting, [&] {
       for (size_t i = 0; i < count_; ++i) {
         if (satisfied(i)) indices[found++] = i;
       }
@@ -158,17 +158,17 @@ WatchedSet set_of(const T* variables, size_t count, const int* status, int cmp,
   }
 }
 
-template <Patience How>
+template <Waiting How>
 int watch_all(Call call, auto... set) {
   return with_job(call, [&](Job& job) { return set_of(set...).all(job, How) ? 1 : 0; });
 }
 
-template <Patience How>
+template <Waiting How>
 size_t watch_any(Call call, auto... set) {
   return with_job(call, [&](Job& job) { return set_of(set...).any(job, How); });
 }
 
-template <Patience How>
+template <Waiting How>
 size_t watch_some(Call call, const auto* variables, size_t count, size_t* indices, auto... rest) {
   return with_job(
       call, [&](Job& job) { return set_of(variables, count, rest...).some(job, How, indices); });
@@ -176,7 +176,7 @@ size_t watch_some(Call call, const auto* variables, size_t count, size_t* indice
 
 template <class T>
 void do_wait_until(Call call, const T* variable, int cmp, T reference) {
-  watch_one(call, Patience::kWait, variable, cmp, reference);
+  watch_one(call, Waiting::kWait, variable, cmp, reference);
 }
 
 template <class T>
@@ -186,18 +186,18 @@ void do_wait(Call call, const T* variable, T unwanted) {
 
 template <class T>
 int do_test(Call call, const T* variable, int cmp, T reference) {
-  return watch_one(call, Patience::kTest, variable, cmp, reference).first ? 1 : 0;
+  return watch_one(call, Waiting::kTest, variable, cmp, reference).first ? 1 : 0;
 }
 
-PGAS_SPELL(wait_until_all, (void)watch_all<Patience::kWait>)
-PGAS_SPELL(wait_until_any, watch_any<Patience::kWait>)
-PGAS_SPELL(wait_until_some, watch_some<Patience::kWait>)
+PGAS_SPELL(wait_until_all, (void)watch_all<Waiting::kWait>)
+PGAS_SPELL(wait_until_any, watch_any<Waiting::kWait>)
+PGAS_SPELL(wait_until_some, watch_some<Waiting::kWait>)
 PGAS_SPELL(wait_until_all_vector, do_wait_until_all<T>)
 PGAS_SPELL(wait_until_any_vector, do_wait_until_any<T>)
 PGAS_SPELL(wait_until_some_vector, do_wait_until_some<T>)
-PGAS_SPELL(test_all, watch_all<Patience::kTest>)
-PGAS_SPELL(test_any, watch_any<Patience::kTest>)
-PGAS_SPELL(test_some, watch_some<Patience::kTest>)
+PGAS_SPELL(test_all, watch_all<Waiting::kTest>)
+PGAS_SPELL(test_any, watch_any<Waiting::kTest>)
+PGAS_SPELL(test_some, watch_some<Waiting::kTest>)
 PGAS_SPELL(test_all_vector, do_test_all<T>)
 PGAS_SPELL(test_any_vector, do_test_any<T>)
 PGAS_SPELL(test_some_vector, do_test_some<T>)
@@ -207,7 +207,7 @@ PGAS_SPELL(test_some_vector, do_test_some<T>)
 PGAS_WAIT_CALLS(PGAS_DEFINE)
 
 PGAS_ENTRY(uint64_t, shmem_signal_wait_until, (uint64_t * sig_addr, int cmp, uint64_t cmp_value)) {
-  return watch_one(PGAS_CALL, Patience::kWait, sig_addr, cmp, cmp_value, "sig_addr").second;
+  return watch_one(PGAS_CALL, Waiting::kWait, sig_addr, cmp, cmp_value, "sig_addr").second;
 }
 
 PGAS_ENTRY(uint64_t, shmem_signal_fetch, (const uint64_t* sig_addr)) {

@@ -5,38 +5,38 @@
 
 #include <cstring>
 
-#include "api/remote_addresses.hpp"
 #include "api/entry.hpp"
+#include "api/remote_addresses.hpp"
 #include "core/error.hpp"
 
 namespace pgas::api {
 namespace {
 
-using am::Errand;
+using am::CollectiveArgs;
 
-Errand broadcast(const coll::Team& team, void* buffer, size_t bytes, int root) {
+CollectiveArgs broadcast(const coll::Team& team, void* buffer, size_t bytes, int root) {
   if (!team.members().has_rank(root)) {
     throw Error("root {} is out of range: the team has PEs 0 to {}", root, team.size() - 1);
   }
-  return {Errand::Kind::kBroadcast, plain_buffer("buffer", buffer, bytes), root};
+  return {CollectiveArgs::Kind::kBroadcast, plain_buffer("buffer", buffer, bytes), root};
 }
 
 // Also fills `dest` with this PE's operand.
-Errand reduction(void* dest, const void* source, size_t count, size_t element_bytes,
-                 shmemx_operator combine, void* user) {
+CollectiveArgs reduction(void* dest, const void* source, size_t count, size_t element_bytes,
+                         shmemx_operator combine, void* user) {
   if (element_bytes == 0) throw Error("element_bytes is 0");
   const size_t bytes = times(count, element_bytes);
   const std::span result = plain_buffer("dest", dest, bytes);
   const std::span operand = plain_buffer("source", source, bytes);
   if (result.data() != operand.data()) std::memmove(result.data(), operand.data(), bytes);
-  return {.kind = Errand::Kind::kReduction,
+  return {.kind = CollectiveArgs::Kind::kReduction,
           .buffer = result,
           .element_bytes = element_bytes,
           .combine = non_null("combine", combine),
           .user = user};
 }
 
-void start(Job& job, const coll::Team& team, const Errand& errand, pgas_request* request) {
+void start(Job& job, const coll::Team& team, const CollectiveArgs& errand, pgas_request* request) {
   non_null("request", request);
   *request = handle_of(&job.requests().start(team, errand));
 }
@@ -46,7 +46,7 @@ void start(Job& job, const coll::Team& team, const Errand& errand, pgas_request*
 PGAS_EXPORT void shmemx_broadcast(shmem_team_t team, void* buffer, size_t bytes, int root) {
   with_job(__func__, [&](Job& job) {
     coll::Team& it = team_of(job, team);
-    debug::meet(it, debug::argument("bytes", bytes), debug::argument("root", root));
+    debug::enter_collective(it, debug::argument("bytes", bytes), debug::argument("root", root));
     carry_out(job, it, broadcast(it, buffer, bytes, root));
   });
 }
@@ -63,8 +63,8 @@ PGAS_EXPORT void shmemx_reduce(shmem_team_t team, void* dest, const void* source
                                size_t element_bytes, shmemx_operator combine, void* user) {
   with_job(__func__, [&](Job& job) {
     coll::Team& it = team_of(job, team);
-    debug::meet(it, debug::argument("count", count),
-                debug::argument("element_bytes", element_bytes));
+    debug::enter_collective(it, debug::argument("count", count),
+                            debug::argument("element_bytes", element_bytes));
     carry_out(job, it, reduction(dest, source, count, element_bytes, combine, user));
   });
 }
@@ -82,7 +82,7 @@ PGAS_EXPORT void shmemx_barrier_nb(shmem_team_t team, pgas_request* request) {
   with_job(__func__, [&](Job& job) {
     debug::quiet();
     job.router().quiet();
-    start(job, team_of(job, team), {Errand::Kind::kBarrier}, request);
+    start(job, team_of(job, team), {CollectiveArgs::Kind::kBarrier}, request);
   });
 }
 

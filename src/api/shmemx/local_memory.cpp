@@ -3,8 +3,8 @@
 
 #include <bit>
 
-#include "api/remote_addresses.hpp"
 #include "api/entry.hpp"
+#include "api/remote_addresses.hpp"
 #include "core/error.hpp"
 #include "memory/portable_address.hpp"
 #include "runtime/registration.hpp"

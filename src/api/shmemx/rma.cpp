@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "api/remote_addresses.hpp"
 #include "api/entry.hpp"
+#include "api/remote_addresses.hpp"
 #include "core/error.hpp"
 #include "rma/section.hpp"
 

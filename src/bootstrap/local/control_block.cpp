@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 constexpr uint64_t kFormat = 0x70676173'00000004;
 constexpr const char* kLabel = "pgas-control";
 
-static_assert(std::atomic<Ending>::is_always_lock_free, "processes share it");
+static_assert(std::atomic<ExitReason>::is_always_lock_free, "processes share it");
 
 bool is_control_block(const fs::path& descriptor) {
   std::error_code closed;
@@ -32,30 +32,30 @@ File reopen(const fs::path& descriptor, int flags) {
 
 }  // namespace
 
-ControlBlock ControlBlock::create(const Plan& plan) {
+ControlBlock ControlBlock::create(const Config& config) {
   std::string variables;
-  for (const std::string& variable : plan.variables) variables += variable + '\0';
+  for (const std::string& variable : config.variables) variables += variable + '\0';
   ControlBlock block;
-  block.file_ = File::in_memory(
-      kLabel, sizeof(Header) + static_cast<size_t>(plan.n_pes) * sizeof(Seat) + variables.size());
+  block.file_ =
+      File::in_memory(kLabel, sizeof(Header) + static_cast<size_t>(config.n_pes) * sizeof(PeSlot) +
+                                  variables.size());
   block.memory_ = Mapping::shared(block.file_);
-  block.ending_event_ = Pipe::open();
+  block.exit_event_ = Pipe::open();
   block.lifeline_ = Pipe::open();
   Header& header = block.header();
   header.format = kFormat;
-  header.n_pes = plan.n_pes;
-  header.terminal = plan.terminal;
-  header.of_a_keeper = plan.of_a_keeper;
+  header.n_pes = config.n_pes;
+  header.terminal = config.terminal;
+  header.of_a_pe_wrapper = config.of_a_pe_wrapper;
   header.variable_bytes = variables.size();
-  header.descriptors = {block.ending_event(), block.ending_event_.write_end.get(),
-                        block.lifeline()};
+  header.descriptors = {block.exit_event(), block.exit_event_.write_end.get(), block.lifeline()};
   variables.copy(block.variable_text(), variables.size());
   return block;
 }
 
-int ControlBlock::bequeath() const {
+int ControlBlock::export_fd() const {
   for (const File* file :
-       {&file_, &ending_event_.read_end, &ending_event_.write_end, &lifeline_.read_end}) {
+       {&file_, &exit_event_.read_end, &exit_event_.write_end, &lifeline_.read_end}) {
     file->keep_across_exec(true);
   }
   return file_.get();
@@ -76,7 +76,7 @@ std::optional<ControlBlock> ControlBlock::inherit(int descriptor) {
                            [&](int it) { return fs::is_fifo(own / std::to_string(it)); })) {
     return std::nullopt;
   }
-  block.ending_event_ = {File(inherited[0]), File(inherited[1])};
+  block.exit_event_ = {File(inherited[0]), File(inherited[1])};
   block.lifeline_.read_end = File(inherited[2]);
   for (const int each : inherited) fcntl(each, F_SETFD, FD_CLOEXEC);
   return block;
@@ -88,11 +88,11 @@ std::optional<ControlBlock> ControlBlock::open_from(pid_t job_process) {
   for (const fs::path& descriptor : fs::directory_iterator(theirs, error)) {
     if (!is_control_block(descriptor)) continue;
     ControlBlock block(reopen(descriptor, O_RDWR));
-    if (block.of_a_keeper()) return block;
+    if (block.of_a_pe_wrapper()) return block;
     const auto at = [&](size_t index) {
       return theirs / std::to_string(block.header().descriptors[index]);
     };
-    block.ending_event_ = {reopen(at(0), O_RDONLY), reopen(at(1), O_WRONLY)};
+    block.exit_event_ = {reopen(at(0), O_RDONLY), reopen(at(1), O_WRONLY)};
     block.lifeline_.read_end = reopen(at(2), O_RDONLY);
     return block;
   }
@@ -110,7 +110,7 @@ std::vector<std::string> ControlBlock::variables() const {
   return variables;
 }
 
-void ControlBlock::meet() const noexcept {
+void ControlBlock::fence() const noexcept {
   Header& shared = header();
   const uint64_t goal = round_up(shared.arrivals.fetch_add(1) + 1, static_cast<size_t>(n_pes()));
   while (shared.arrivals.load() < goal) {
@@ -120,11 +120,11 @@ void ControlBlock::meet() const noexcept {
   shared.all_arrived.wake();
 }
 
-Ending ControlBlock::end_job(Ending ending) const noexcept {
-  Ending first;
-  if (!header().ending.compare_exchange_strong(first, ending)) return first;
-  write_all(ending_event_.write_end.get(), "!");
-  return ending;
+ExitReason ControlBlock::end_job(ExitReason reason) const noexcept {
+  ExitReason first;
+  if (!header().reason.compare_exchange_strong(first, reason)) return first;
+  write_all(exit_event_.write_end.get(), "!");
+  return reason;
 }
 
 }  // namespace pgas

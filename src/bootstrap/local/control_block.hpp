@@ -32,41 +32,42 @@ inline constexpr int kMaxHostPes = 4096;
 // The memory and descriptors that oshrun and the PEs that it starts on one host share.
 class ControlBlock {
  public:
-  struct Sheet {
+  struct KeyValue {
     size_t used;
     std::array<std::byte, 8000> bytes;
   };
 
   // The launcher asks where a PE waits, and one of its threads answers.
-  enum class Inquiry : uint32_t { kNone, kAsked, kAnswering, kAnswered };
+  enum class StateQuery : uint32_t { kNone, kAsked, kAnswering, kAnswered };
 
   // How far a PE has got with leaving. With kExited the program has called exit, and the process
   // waits in finalize. A program that has used start_pes is meant to leave that way.
   enum class Exit : uint8_t { kNone, kExited, kExitedAfterStartPes };
 
-  struct Seat {
+  struct PeSlot {
     std::atomic<pid_t> spawned;      // The process that oshrun has started, perhaps a wrapper.
     std::atomic<pid_t> joined;       // The latest that has called shmem_init as this PE.
     std::atomic<uint32_t> begun;     // Outermost inits.
     std::atomic<uint32_t> finished;  // Outermost finalizes.
     std::atomic<Exit> exit;
-    std::atomic<bool> meeting;
-    std::atomic<Inquiry> inquiry;
-    Whereabouts whereabouts;
-    std::array<Sheet, kTopicCount> sheets;
+    std::atomic<bool> in_fence;
+    std::atomic<StateQuery> state_query;
+    WaitState wait_state;
+    std::array<KeyValue, kKeyCount> entries;
   };
 
-  struct Plan {
+  struct Config {
     int n_pes = 1;
-    bool terminal = false;     // The PEs' output ends up in front of a person.
-    bool of_a_keeper = false;  // Then there is one seat, and that PE joins its job through PMIx.
+    bool terminal = false;  // The PEs' output ends up in front of a person.
+    bool of_a_pe_wrapper =
+        false;  // Then there is one seat, and that PE joins its job through PMIx.
     std::vector<std::string> variables{};  // "NAME=value", for PEs whose wrappers clear them.
   };
 
   // The launcher's side.
-  static ControlBlock create(const Plan& plan);
+  static ControlBlock create(const Config& config);
   // Lets the next exec'd programs inherit it, and returns the descriptor that inherit() takes.
-  int bequeath() const;
+  int export_fd() const;
 
   // A PE's side: from its own descriptor, which goes no further, or from those of oshrun's process.
   // Each is empty if no control block is there.
@@ -75,19 +76,19 @@ class ControlBlock {
 
   int n_pes() const noexcept { return header().n_pes; }
   bool terminal() const noexcept { return header().terminal; }
-  bool of_a_keeper() const noexcept { return header().of_a_keeper; }
+  bool of_a_pe_wrapper() const noexcept { return header().of_a_pe_wrapper; }
   std::vector<std::string> variables() const;
-  Seat& seat(int pe) const noexcept { return reinterpret_cast<Seat*>(&header() + 1)[pe]; }
+  PeSlot& slot(int pe) const noexcept { return reinterpret_cast<PeSlot*>(&header() + 1)[pe]; }
 
   // A barrier among all PEs that needs no transport.
-  void meet() const noexcept;
+  void fence() const noexcept;
 
   // Returns the ending that counts, which is the first.
-  Ending end_job(Ending ending) const noexcept;
-  Ending ending() const noexcept { return header().ending.load(); }
+  ExitReason end_job(ExitReason reason) const noexcept;
+  ExitReason reason() const noexcept { return header().reason.load(); }
 
   // Readable from the moment that the job has an ending. Nobody reads it.
-  int ending_event() const noexcept { return ending_event_.read_end.get(); }
+  int exit_event() const noexcept { return exit_event_.read_end.get(); }
   // Hangs up when the launcher is gone.
   int lifeline() const noexcept { return lifeline_.read_end.get(); }
 
@@ -96,10 +97,10 @@ class ControlBlock {
     uint64_t format;
     int n_pes;
     bool terminal;
-    bool of_a_keeper;
+    bool of_a_pe_wrapper;
     size_t variable_bytes;  // They follow the seats, each with a null at its end.
     std::array<int, 3> descriptors;
-    alignas(uint64_t) std::atomic<Ending> ending;
+    alignas(uint64_t) std::atomic<ExitReason> reason;
     std::atomic<uint64_t> arrivals;
     WakeWord all_arrived;
   };
@@ -107,11 +108,11 @@ class ControlBlock {
   ControlBlock() = default;
   explicit ControlBlock(const File& file);
   Header& header() const noexcept { return *reinterpret_cast<Header*>(memory_.data()); }
-  char* variable_text() const noexcept { return reinterpret_cast<char*>(&seat(n_pes())); }
+  char* variable_text() const noexcept { return reinterpret_cast<char*>(&slot(n_pes())); }
 
   File file_;
   Mapping memory_;
-  Pipe ending_event_;  // Unlike an eventfd, a pipe can be opened again through /proc.
+  Pipe exit_event_;  // Unlike an eventfd, a pipe can be opened again through /proc.
   Pipe lifeline_;
 };
 

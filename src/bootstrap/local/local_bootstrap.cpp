@@ -10,9 +10,9 @@
 #include <numeric>
 
 #include "bootstrap/local/control_block.hpp"
+#include "core/config/values.hpp"
 #include "core/error.hpp"
 #include "core/os/thread.hpp"
-#include "core/config/values.hpp"
 
 namespace pgas {
 namespace {
@@ -24,17 +24,17 @@ class LocalBootstrap final : public Bootstrap {
     if (control_.terminal()) setlinebuf(stdout);
   }
 
-  void watch(EndingHandler on_ending) {
+  void watch(ExitHandler on_exit_reason) {
     stop_watching_ = File::adopt(eventfd(0, EFD_CLOEXEC), "create an event");
-    watch_ = start_thread("pgas/watch", [this, on_ending = std::move(on_ending)] {
-      std::array<pollfd, 3> events{{{control_.ending_event(), POLLIN, 0},
+    watch_ = start_thread("pgas/watch", [this, on_exit_reason = std::move(on_exit_reason)] {
+      std::array<pollfd, 3> events{{{control_.exit_event(), POLLIN, 0},
                                     {control_.lifeline(), 0, 0},
                                     {stop_watching_.get(), POLLIN, 0}}};
       while (poll(events.data(), events.size(), -1) < 0 && errno == EINTR) {
       }
       if ((events[1].revents & POLLHUP) != 0) kill(getpid(), SIGKILL);
-      const Ending ending = control_.ending();
-      if (ending.kind != Ending::Kind::kNone && events[2].revents == 0) on_ending(ending);
+      const ExitReason reason = control_.reason();
+      if (reason.kind != ExitReason::Kind::kNone && events[2].revents == 0) on_exit_reason(reason);
     });
   }
 
@@ -50,64 +50,64 @@ class LocalBootstrap final : public Bootstrap {
   std::string host_of(int /*pe*/) const override { return {}; }
 
   void begin() override {
-    ControlBlock::Seat& seat = control_.seat(pe_);
-    if (seat.begun++ != seat.finished) {
+    ControlBlock::PeSlot& slot = control_.slot(pe_);
+    if (slot.begun++ != slot.finished) {
       throw Error("another process has started as this PE and has not called shmem_finalize");
     }
   }
 
-  void publish(Topic topic, std::span<const std::byte> bytes) override {
-    ControlBlock::Sheet& sheet = sheet_of(pe_, topic);
-    if (bytes.size() > sheet.bytes.size()) {
+  void put(Key key, std::span<const std::byte> bytes) override {
+    ControlBlock::KeyValue& entry = value_of(pe_, key);
+    if (bytes.size() > entry.bytes.size()) {
       throw Error(
           "this PE's network address takes {} bytes, and oshrun has room for {}; name fewer "
           "devices in UCX_NET_DEVICES",
-          bytes.size(), sheet.bytes.size());
+          bytes.size(), entry.bytes.size());
     }
-    std::ranges::copy(bytes, sheet.bytes.begin());
-    sheet.used = bytes.size();
+    std::ranges::copy(bytes, entry.bytes.begin());
+    entry.used = bytes.size();
   }
 
-  void meet() override {
-    control_.seat(pe_).meeting = true;
-    control_.meet();
-    control_.seat(pe_).meeting = false;
+  void fence() override {
+    control_.slot(pe_).in_fence = true;
+    control_.fence();
+    control_.slot(pe_).in_fence = false;
   }
 
-  std::vector<std::byte> look_up(int pe, Topic topic) const override {
-    const ControlBlock::Sheet& sheet = sheet_of(pe, topic);
-    return {sheet.bytes.data(), sheet.bytes.data() + sheet.used};
+  std::vector<std::byte> get(int pe, Key key) const override {
+    const ControlBlock::KeyValue& entry = value_of(pe, key);
+    return {entry.bytes.data(), entry.bytes.data() + entry.used};
   }
 
   void finish() override {
-    meet();
-    ++control_.seat(pe_).finished;
+    fence();
+    ++control_.slot(pe_).finished;
   }
 
-  Ending end_job(Ending ending) noexcept override { return control_.end_job(ending); }
-  bool tells_pes_of_endings() const noexcept override { return true; }
+  ExitReason end_job(ExitReason reason) noexcept override { return control_.end_job(reason); }
+  bool broadcasts_exit() const noexcept override { return true; }
 
-  void answer_any_inquiry(Whereabouts (*find_out)()) override {
-    using enum ControlBlock::Inquiry;
-    ControlBlock::Seat& seat = control_.seat(pe_);
-    if (auto found = seat.inquiry.load();
-        found == kAsked && seat.inquiry.compare_exchange_strong(found, kAnswering)) {
-      seat.whereabouts = find_out();
-      seat.inquiry = kAnswered;
+  void answer_state_query(WaitState (*find_out)()) override {
+    using enum ControlBlock::StateQuery;
+    ControlBlock::PeSlot& slot = control_.slot(pe_);
+    if (auto found = slot.state_query.load();
+        found == kAsked && slot.state_query.compare_exchange_strong(found, kAnswering)) {
+      slot.wait_state = find_out();
+      slot.state_query = kAnswered;
     }
   }
 
   // Tools such as Valgrind take a thread that is still there for a leak. After an ending the thread
   // may be the one that exits.
   void depart() noexcept override {
-    if (!stop_watching_ || control_.ending().kind != Ending::Kind::kNone) return;
+    if (!stop_watching_ || control_.reason().kind != ExitReason::Kind::kNone) return;
     eventfd_write(stop_watching_.get(), 1);
     watch_ = {};
   }
 
  private:
-  ControlBlock::Sheet& sheet_of(int pe, Topic topic) const noexcept {
-    return control_.seat(pe).sheets[static_cast<size_t>(topic)];
+  ControlBlock::KeyValue& value_of(int pe, Key key) const noexcept {
+    return control_.slot(pe).entries[static_cast<size_t>(key)];
   }
 
   const ControlBlock& control_;
@@ -119,9 +119,9 @@ class LocalBootstrap final : public Bootstrap {
 }  // namespace
 
 std::unique_ptr<Bootstrap> join_oshrun(const ControlBlock& control, int pe,
-                                       Bootstrap::EndingHandler on_ending) {
+                                       Bootstrap::ExitHandler on_exit_reason) {
   auto bootstrap = std::make_unique<LocalBootstrap>(control, pe);
-  bootstrap->watch(std::move(on_ending));
+  bootstrap->watch(std::move(on_exit_reason));
   return bootstrap;
 }
 

@@ -10,7 +10,7 @@ namespace pgas {
 
 // `control` must last as long as the process.
 std::unique_ptr<Bootstrap> join_oshrun(const ControlBlock& control, int pe,
-                                       Bootstrap::EndingHandler on_ending);
+                                       Bootstrap::ExitHandler on_exit_reason);
 
 // This process is the whole job.
 std::unique_ptr<Bootstrap> run_alone();

@@ -20,8 +20,8 @@ namespace {
 using namespace std::chrono_literals;
 
 // Thousands of hosts may be asking the same one.
-constexpr auto kPatienceWithAnotherHost = 60s;
-constexpr auto kPatienceWhenLeaving = 2s;
+constexpr auto kRemoteTimeout = 60s;
+constexpr auto kTimeoutWhenLeaving = 2s;
 
 #if PMIX_VERSION_MAJOR >= 4
 constexpr pmix_status_t kLostConnection = PMIX_ERR_LOST_CONNECTION;
@@ -59,8 +59,8 @@ Value value_of(const pmix_proc_t& owner, const std::string& key, pmix_data_type_
   return value;
 }
 
-// Launchers heed PMIX_TIMEOUT for few calls, so a call that may never return gets a thread that can
-// be left behind. `call` must own all that it uses.
+// Launchers on_remote_exit PMIX_TIMEOUT for few calls, so a call that may never return gets a
+// thread that can be left behind. `call` must own all that it uses.
 template <class Call>
 auto within(std::chrono::milliseconds limit, Call call) -> std::optional<decltype(call())> {
   const auto task = std::make_shared<std::packaged_task<decltype(call())()>>(std::move(call));
@@ -167,11 +167,12 @@ void Client::put(const std::string& key, std::span<const std::byte> bytes) const
 
 std::vector<std::byte> Client::get(int rank, const std::string& key) const {
   const auto value =
-      within(kPatienceWithAnotherHost, [owner = process(job_, static_cast<pmix_rank_t>(rank)),
-                                        key] { return value_of(owner, key, PMIX_BYTE_OBJECT); });
+      within(kRemoteTimeout, [owner = process(job_, static_cast<pmix_rank_t>(rank)), key] {
+        return value_of(owner, key, PMIX_BYTE_OBJECT);
+      });
   if (!value) {
     throw Error("the launcher has not reached PE {} in {} s; its host may be down or cut off", rank,
-                kPatienceWithAnotherHost.count());
+                kRemoteTimeout.count());
   }
   const auto bytes = std::as_bytes(std::span((*value)->data.bo.bytes, (*value)->data.bo.size));
   return {bytes.begin(), bytes.end()};
@@ -184,12 +185,12 @@ bool Client::fence_within(std::chrono::milliseconds limit) const noexcept {
 }
 
 void Client::abort_job(int status, const std::string& reason) const noexcept {
-  succeeds_within(kPatienceWhenLeaving,
+  succeeds_within(kTimeoutWhenLeaving,
                   [=] { return PMIx_Abort(status, reason.c_str(), nullptr, 0); });
 }
 
 void Client::finalize() const noexcept {
-  succeeds_within(kPatienceWhenLeaving, [] { return PMIx_Finalize(nullptr, 0); });
+  succeeds_within(kTimeoutWhenLeaving, [] { return PMIx_Finalize(nullptr, 0); });
 }
 
 }  // namespace pgas::pmix

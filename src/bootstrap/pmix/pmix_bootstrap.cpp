@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <thread>
 
-#include "core/os/thread.hpp"
 #include "bootstrap/pmix/client.hpp"
+#include "core/os/thread.hpp"
 
 namespace pgas::pmix {
 namespace {
@@ -19,8 +19,8 @@ constexpr auto kTimeToFlush = 700ms;
 
 class PmixBootstrap final : public Bootstrap {
  public:
-  explicit PmixBootstrap(EndingHandler on_ending)
-      : on_ending_(std::move(on_ending)),
+  explicit PmixBootstrap(ExitHandler on_exit_reason)
+      : on_exit_reason_(std::move(on_exit_reason)),
         client_([this] { outlive_launcher(); }),
         n_pes_(client_.job_size()) {}
 
@@ -33,25 +33,23 @@ class PmixBootstrap final : public Bootstrap {
     ++inits_;
     needed_ = true;
   }
-  void publish(Topic topic, std::span<const std::byte> bytes) override {
-    client_.put(key_of(topic), bytes);
-  }
-  void meet() override { client_.fence(); }
-  std::vector<std::byte> look_up(int pe, Topic topic) const override {
-    return client_.get(pe, key_of(topic));
+  void put(Key key, std::span<const std::byte> bytes) override { client_.put(key_of(key), bytes); }
+  void fence() override { client_.fence(); }
+  std::vector<std::byte> get(int pe, Key key) const override {
+    return client_.get(pe, key_of(key));
   }
   void finish() override {
-    meet();
+    fence();
     needed_ = false;
   }
 
-  Ending end_job(Ending ending) noexcept override {
-    Ending first;
-    return ending_.compare_exchange_strong(first, ending) ? ending : first;
+  ExitReason end_job(ExitReason reason) noexcept override {
+    ExitReason first;
+    return exit_reason_.compare_exchange_strong(first, reason) ? reason : first;
   }
 
   // PMIx's events would do that, but Slurm does not carry them, and they can hang Open MPI 4.
-  bool tells_pes_of_endings() const noexcept override { return false; }
+  bool broadcasts_exit() const noexcept override { return false; }
 
   std::optional<pid_t> library_thread() const noexcept override { return client_.thread(); }
 
@@ -59,13 +57,13 @@ class PmixBootstrap final : public Bootstrap {
   // no PMIx_Finalize for a failure, and end the job.
   void depart() noexcept override {
     if (departed_.exchange(true)) return;
-    const Ending ending = ending_;
-    if (ending.kind == Ending::Kind::kFailure) {
+    const ExitReason reason = exit_reason_;
+    if (reason.kind == ExitReason::Kind::kFailure) {
       // The launcher prints each abort, so the PE that failed goes first.
-      std::this_thread::sleep_for(ending.pe == pe() ? kTimeToFlush : 3 * kTimeToFlush);
-      client_.abort_job(ending.status, fmt::format("pgas: PE {} ended the job", ending.pe));
-    } else if (ending.kind == Ending::Kind::kGlobalExit) {
-      leave_together(ending);
+      std::this_thread::sleep_for(reason.pe == pe() ? kTimeToFlush : 3 * kTimeToFlush);
+      client_.abort_job(reason.status, fmt::format("pgas: PE {} ended the job", reason.pe));
+    } else if (reason.kind == ExitReason::Kind::kGlobalExit) {
+      leave_together(reason);
     } else if (!needed_ || n_pes_ == 1) {
       client_.finalize();
     }
@@ -73,27 +71,27 @@ class PmixBootstrap final : public Bootstrap {
 
  private:
   // Launchers keep what they have fetched, so each init has keys of its own.
-  std::string key_of(Topic topic) const {
-    return fmt::format("pgas.{}.{}", inits_, static_cast<int>(topic));
+  std::string key_of(Key key) const {
+    return fmt::format("pgas.{}.{}", inits_, static_cast<int>(key));
   }
 
   void outlive_launcher() {
     if (departed_.exchange(true)) return;
     report(presumed_pe(), "the launcher has gone, and so this PE goes too");
-    const Ending ending = end_job({.kind = Ending::Kind::kFailure, .status = EXIT_FAILURE});
-    start_thread("pgas/watch", [=, this] { on_ending_(ending); }).detach();
+    const ExitReason reason = end_job({.kind = ExitReason::Kind::kFailure, .status = EXIT_FAILURE});
+    start_thread("pgas/watch", [=, this] { on_exit_reason_(reason); }).detach();
   }
 
   // The first to exit with a status other than 0 has the launcher kill the rest, so all wait for
   // all. If some do not come, the launcher must do the killing after all.
-  void leave_together(Ending ending) const noexcept {
+  void leave_together(ExitReason reason) const noexcept {
     if (client_.fence_within(kTimeToExitAtMost)) return client_.finalize();
-    client_.abort_job(ending.status != 0 ? ending.status : 128 + SIGKILL,
-                      fmt::format("pgas: PE {} called shmem_global_exit", ending.pe));
+    client_.abort_job(reason.status != 0 ? reason.status : 128 + SIGKILL,
+                      fmt::format("pgas: PE {} called shmem_global_exit", reason.pe));
   }
 
-  EndingHandler on_ending_;
-  alignas(uint64_t) std::atomic<Ending> ending_{Ending{}};
+  ExitHandler on_exit_reason_;
+  alignas(uint64_t) std::atomic<ExitReason> exit_reason_{ExitReason{}};
   std::atomic<bool> needed_ = false;
   std::atomic<bool> departed_ = false;
   Client client_;
@@ -104,8 +102,8 @@ class PmixBootstrap final : public Bootstrap {
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] Bootstrap* pgas_join_launcher(
-    Bootstrap::EndingHandler on_ending) {
-  return new PmixBootstrap(std::move(on_ending));
+    Bootstrap::ExitHandler on_exit_reason) {
+  return new PmixBootstrap(std::move(on_exit_reason));
 }
 static_assert(std::is_same_v<decltype(pgas_join_launcher), JoinLauncher>);
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/os/file.hpp"
 #include "core/config/settings.hpp"
+#include "core/os/file.hpp"
 
 namespace pgas {
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "core/bytes.hpp"
-#include "core/error.hpp"
 #include "core/config/values.hpp"
+#include "core/error.hpp"
 
 namespace pgas {
 namespace {
@@ -291,7 +291,8 @@ std::string describe_settings() {
 std::string settings_page() {
   std::string page =
       "# Settings\n\n"
-      "<!-- Written by `oshinfo --settings-page` from the table in src/core/config/settings.cpp. -->\n\n"
+      "<!-- Written by `oshinfo --settings-page` from the table in src/core/config/settings.cpp. "
+      "-->\n\n"
       "Settings are environment variables, and no job needs any. `oshinfo` shows their present\n"
       "values. Letter case and spaces around a value do not matter. A bad value stops the job, "
       "and\n"

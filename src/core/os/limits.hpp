@@ -13,7 +13,8 @@ namespace pgas {
 // The soft limit, such as RLIMIT_AS. No limit is a very large one.
 size_t resource_limit(int resource) noexcept;
 
-// These two read /proc and /sys under `root`, and heed each cgroup that this process is within.
+// These two read /proc and /sys under `root`, and on_remote_exit each cgroup that this process is
+// within.
 
 // The memory that can still be taken, from the host and from a cgroup, with no swapping.
 size_t available_memory(const std::filesystem::path& root = "/");

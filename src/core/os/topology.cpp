@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
 #include "core/config/variable.hpp"
+#include "core/error.hpp"
 
 namespace pgas {
 

@@ -56,10 +56,10 @@ class Waiter {
   // out. `check_job` runs on every round after the spinning, and does not return if the job is
   // over. `run_other_tasks` runs on every idle round, and returns true to keep the thread from
   // sleeping.
-  Waiter(WakeWord& wake_word, bool crowded, void (*check_job)() = nullptr,
+  Waiter(WakeWord& wake_word, bool oversubscribed, void (*check_job)() = nullptr,
          bool (*run_other_tasks)() = nullptr) noexcept
       : wake_word_(wake_word),
-        crowded_(crowded),
+        oversubscribed_(oversubscribed),
         check_job_(check_job),
         run_other_tasks_(run_other_tasks) {}
 
@@ -86,7 +86,7 @@ class Waiter {
     return ticket;
   }
 
-  bool crowded() const noexcept { return crowded_; }
+  bool oversubscribed() const noexcept { return oversubscribed_; }
   WakeWord& wake_word() const noexcept { return wake_word_; }
 
   // Waits for another PE's program, and so runs handlers, even if there is no need to wait.
@@ -118,7 +118,7 @@ class Waiter {
   template <class Ready>
   bool spin_until(Ready ready, int spins) const {
     for (; !ready(); --spins) {
-      if (crowded_ || spins == 0) return false;
+      if (oversubscribed_ || spins == 0) return false;
       relax();
     }
     return true;
@@ -134,7 +134,7 @@ class Waiter {
   }
 
   void give_way() const noexcept {
-    if (crowded_) yield();
+    if (oversubscribed_) yield();
   }
 
  private:
@@ -156,7 +156,7 @@ class Waiter {
 
     void reset() noexcept {
       end_idling();
-      spins_ = waiter_.crowded_ ? 0 : kSpins;
+      spins_ = waiter_.oversubscribed_ ? 0 : kSpins;
       idle_since_.reset();
       ticket_.reset();
     }
@@ -212,7 +212,7 @@ class Waiter {
   static void yield() noexcept;
 
   WakeWord& wake_word_;
-  bool crowded_;
+  bool oversubscribed_;
   void (*check_job_)();
   bool (*run_other_tasks_)();
   std::function<void()> prepare_;

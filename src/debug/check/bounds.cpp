@@ -25,7 +25,7 @@ const Objects::value_type* nearest(const Objects& objects, uintptr_t address) {
 
 class Bounds final : public Mode {
  public:
-  explicit Bounds(const Site& site) : addresses_(site.router.addresses()) {
+  explicit Bounds(const JobParts& parts) : addresses_(parts.router.addresses()) {
     for (auto& [name, address, bytes] : global_variables()) {
       // Of several names for a place, the widest counts.
       if (Object& known = variables_[address]; bytes > known.bytes) known = {bytes, false, name};
@@ -108,6 +108,8 @@ class Bounds final : public Mode {
 
 }  // namespace
 
-std::unique_ptr<Mode> check_bounds(const Site& site) { return std::make_unique<Bounds>(site); }
+std::unique_ptr<Mode> check_bounds(const JobParts& parts) {
+  return std::make_unique<Bounds>(parts);
+}
 
 }  // namespace pgas::debug

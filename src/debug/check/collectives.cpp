@@ -36,28 +36,31 @@ std::string describe(std::span<const Argument> arguments) {
   for (const auto& [name, value] : arguments) {
     parts.push_back(fmt::format("{} {}", name, static_cast<int64_t>(value)));
   }
-  return fmt::format("{} {}{}{}", Visit::current()->call(), Caller::here().describe(),
+  return fmt::format("{} {}{}{}", CallFrame::current()->call(), Caller::here().describe(),
                      parts.empty() ? "" : ", with ", fmt::join(parts, ", "));
 }
 
 // Collective. The first member that differs from rank 0 speaks for all.
 [[noreturn]] void report_difference(coll::Group& group, uint64_t hash, const std::string& own) {
   Router& router = group.router();
-  Notices::own(router).collective_hash = hash;
-  Notices::own(router).collective = {own};
+  Diagnostics::own(router).collective_hash = hash;
+  Diagnostics::own(router).collective = {own};
   group.sync();
-  const bool differs = Notices::read(router, group.pe(0), &Notices::collective_hash) != hash;
+  const bool differs =
+      Diagnostics::read(router, group.pe(0), &Diagnostics::collective_hash) != hash;
   const auto claim = static_cast<uint64_t>(differs ? group.size() - group.rank() : 0);
   if (greatest(group, {claim, 0})[0] == claim) {
     throw Error("the PEs make different collective calls\n  PE {}: {}\n  PE {}: {}", group.pe(0),
-                Notices::read(router, group.pe(0), &Notices::collective).view(), router.pe(), own);
+                Diagnostics::read(router, group.pe(0), &Diagnostics::collective).view(),
+                router.pe(), own);
   }
   while (true) router.waiter().poll_until([] { return false; });
 }
 
 class Collectives final : public Mode {
  public:
-  void meet(coll::Group& group, const char* kind, std::span<const Argument> arguments) override {
+  void enter_collective(coll::Group& group, const char* kind,
+                        std::span<const Argument> arguments) override {
     const uint64_t hash = hash_of(kind, arguments);
     const Pair own{hash, ~hash};
     if (greatest(group, own) != own) report_difference(group, hash, describe(arguments));

@@ -13,7 +13,7 @@ class Messages final : public Mode {
     report(pe_,
            fmt::format("{}: warning: {} never received; the first has tag {} and {} bytes, "
                        "and is from PE {}",
-                       Visit::current()->call(),
+                       CallFrame::current()->call(),
                        messages == 1 ? "1 message was" : fmt::format("{} messages were", messages),
                        first.tag, first.bytes, first.source));
   }
@@ -24,8 +24,8 @@ class Messages final : public Mode {
 
 }  // namespace
 
-std::unique_ptr<Mode> check_messages(const Site& site) {
-  return std::make_unique<Messages>(site.router.pe());
+std::unique_ptr<Mode> check_messages(const JobParts& parts) {
+  return std::make_unique<Messages>(parts.router.pe());
 }
 
 }  // namespace pgas::debug

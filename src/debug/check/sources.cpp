@@ -34,13 +34,13 @@ class Sources final : public Mode {
  public:
   bool transfer(const Transfer& transfer) override {
     // A handler's put may be completed by the very call that runs it.
-    if (transfer.kind != Transfer::Kind::kPut || transfer.settle != Settle::kByQuiet ||
+    if (transfer.kind != Transfer::Kind::kPut || transfer.settle != LocalCompletion::kAtQuiet ||
         transfer.bytes == 0 || am::Callback::running()) {
       return false;
     }
     const std::lock_guard lock(mutex_);
     if (puts_.size() < kMostWatched) {
-      puts_.push_back({transfer, hash_of(transfer), Visit::current()->call(), Caller::here()});
+      puts_.push_back({transfer, hash_of(transfer), CallFrame::current()->call(), Caller::here()});
     }
     return false;
   }

@@ -10,9 +10,9 @@ namespace {
 
 class ThreadLevel final : public Mode {
  public:
-  explicit ThreadLevel(const Site& site) : level_(site.thread_level) {}
+  explicit ThreadLevel(const JobParts& parts) : level_(parts.thread_level) {}
 
-  void enter(Visit& visit) override {
+  void enter(CallFrame& frame) override {
     const int level = level_();
     if (level == SHMEM_THREAD_MULTIPLE) return;
     const std::thread::id self = std::this_thread::get_id();
@@ -21,20 +21,20 @@ class ThreadLevel final : public Mode {
                   level == SHMEM_THREAD_SINGLE ? "SHMEM_THREAD_SINGLE" : "SHMEM_THREAD_FUNNELED");
     }
     const std::lock_guard lock(mutex_);
-    if (visits_ != 0 && inside_ != self) {
+    if (frames_ != 0 && inside_ != self) {
       throw Error(
           "called while another thread is in {}, which SHMEM_THREAD_SERIALIZED forbids; ask "
           "shmem_init_thread for SHMEM_THREAD_MULTIPLE",
           call_);
     }
-    if (visits_++ == 0) call_ = visit.call();
+    if (frames_++ == 0) call_ = frame.call();
     inside_ = self;
   }
 
-  void leave(Visit& /*visit*/) noexcept override {
+  void leave(CallFrame& /*frame*/) noexcept override {
     if (level_() == SHMEM_THREAD_MULTIPLE) return;
     const std::lock_guard lock(mutex_);
-    --visits_;
+    --frames_;
   }
 
  private:
@@ -43,14 +43,14 @@ class ThreadLevel final : public Mode {
 
   std::mutex mutex_;
   std::thread::id inside_;
-  int visits_ = 0;  // Handlers and tasks make calls within calls.
+  int frames_ = 0;  // Handlers and tasks make calls within calls.
   const char* call_ = nullptr;
 };
 
 }  // namespace
 
-std::unique_ptr<Mode> check_thread_level(const Site& site) {
-  return std::make_unique<ThreadLevel>(site);
+std::unique_ptr<Mode> check_thread_level(const JobParts& parts) {
+  return std::make_unique<ThreadLevel>(parts);
 }
 
 }  // namespace pgas::debug

@@ -119,7 +119,7 @@ Finding copies(const Profile& profile) {
 }
 
 Finding crowding(const Profile& profile) {
-  if (!profile.crowded) return std::nullopt;
+  if (!profile.oversubscribed) return std::nullopt;
   return "There were more PEs than cores, so all times include waiting for a core.";
 }
 

@@ -10,24 +10,24 @@ namespace pgas::debug {
 // Collective, once the program's traffic is complete. On PE 0, calls take(pe, elements) for each PE
 // in turn, and holds only one's at a time.
 template <class T, class Take>
-void gather(const Site& site, std::span<const T> own, Take take) {
-  am::Engine& engine = site.engine();
-  am::Channel& channel = engine.own_channel();
-  if (site.router.pe() != 0) {
-    const am::Draft draft{am::Kind::kTagged, channel.number, 0, {}, std::as_bytes(own)};
-    engine.send(channel, 0, draft, am::Engine::Patience::kWait);
+void gather(const JobParts& parts, std::span<const T> own, Take take) {
+  am::Messenger& messenger = parts.messenger();
+  am::Channel& channel = messenger.own_channel();
+  if (parts.router.pe() != 0) {
+    const am::SendDescriptor message{am::Kind::kTagged, channel.number, 0, {}, std::as_bytes(own)};
+    messenger.send(channel, 0, message, am::Messenger::BlockingMode::kWait);
     return;
   }
   take(0, own);
-  for (int pe = 1; pe < site.router.n_pes(); ++pe) {
+  for (int pe = 1; pe < parts.router.n_pes(); ++pe) {
     const am::Pattern from_it{pe, 0, 0};
     std::optional<pgas_receipt> receipt;
-    site.router.waiter().until(
-        [&] { return (receipt = engine.probe(channel, from_it)).has_value(); });
+    parts.router.waiter().until(
+        [&] { return (receipt = messenger.probe(channel, from_it)).has_value(); });
     std::vector<T> theirs(receipt->bytes / sizeof(T));
     am::Request request;
-    engine.start_receive(channel, from_it, std::as_writable_bytes(std::span(theirs)), request);
-    site.router.waiter().until([&] { return request.done(); });
+    messenger.start_receive(channel, from_it, std::as_writable_bytes(std::span(theirs)), request);
+    parts.router.waiter().until([&] { return request.done(); });
     take(pe, std::span<const T>(theirs));
   }
 }

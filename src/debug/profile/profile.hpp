@@ -87,7 +87,7 @@ struct Profile {
   }
 
   std::string command;
-  bool crowded = false;
+  bool oversubscribed = false;
   std::vector<Pe> pes;
   std::map<std::string, Call> calls;
   int pes_per_bin;

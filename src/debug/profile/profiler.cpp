@@ -4,8 +4,8 @@
 #include <fstream>
 #include <unordered_map>
 
-#include "core/config/report_files.hpp"
 #include "bootstrap/wait_state.hpp"
+#include "core/config/report_files.hpp"
 #include "debug/profile/gather.hpp"
 #include "debug/profile/per_thread.hpp"
 #include "debug/profile/profile.hpp"
@@ -27,7 +27,7 @@ struct PeerRow {
   Profile::Traffic traffic;
 };
 
-struct Ledger {
+struct Totals {
   std::unordered_map<const char*, CallRow> calls;
   std::unordered_map<int, Profile::Traffic> peers;
   decltype(Profile::Pe::sizes) sizes{};
@@ -50,48 +50,49 @@ std::string own_command() {
 
 class Profiler final : public Mode {
  public:
-  Profiler(const Site& site, const Stopwatch& stopwatch, std::string path)
-      : site_(site), stopwatch_(stopwatch), path_(std::move(path)) {}
+  Profiler(const JobParts& parts, const Stopwatch& stopwatch, std::string path)
+      : parts_(parts), stopwatch_(stopwatch), path_(std::move(path)) {}
 
   bool transfer(const Transfer& transfer) override {
-    Ledger& ledger = ledgers_.own();
+    Totals& totals = totals_.own();
     const size_t bytes = transfer.bytes + (transfer.signal ? sizeof(uint64_t) : 0);
-    ledger.peers[transfer.pe].add({1, bytes});
-    ++ledger.sizes[static_cast<size_t>(transfer.kind)]
+    totals.peers[transfer.pe].add({1, bytes});
+    ++totals.sizes[static_cast<size_t>(transfer.kind)]
                   [std::bit_width(std::max<size_t>(bytes, 1) - 1)];
     return false;
   }
 
-  void leave(Visit& visit) noexcept override {
-    Ledger& ledger = ledgers_.own();
-    CallRow& row = ledger.calls[visit.call()];
+  void leave(CallFrame& frame) noexcept override {
+    Totals& totals = totals_.own();
+    CallRow& row = totals.calls[frame.call()];
     ++row.count;
-    if (visit.is_in_a_handler()) return;  // Its time is in that of the call that runs the handler.
-    const Visit::Record& record = visit.record();
+    if (frame.is_in_a_handler()) return;  // Its time is in that of the call that runs the handler.
+    const CallFrame::Record& record = frame.record();
     const Profile::Time time{seconds(record.spent), seconds(record.waited)};
     row.time.add(time);
-    ledger.time.add(time);
-    const uint64_t stalls = site_.counters.credit_waits.get() + site_.counters.backlog_waits.get();
-    if (std::exchange(ledger.stalls_seen, stalls) != stalls && record.peer != Visit::kNobody) {
-      ledger.peers[record.peer].waiting_for_credits += time.waiting;
+    totals.time.add(time);
+    const uint64_t stalls =
+        parts_.counters.credit_waits.get() + parts_.counters.backlog_waits.get();
+    if (std::exchange(totals.stalls_seen, stalls) != stalls && record.peer != CallFrame::kNobody) {
+      totals.peers[record.peer].waiting_for_credits += time.waiting;
     }
   }
 
   void finish() override {
     const Profile::Pe own = summary();
-    Profile profile(site_.router.pe() == 0 ? site_.router.n_pes() : 1);
-    gather<Profile::Pe>(site_, {&own, 1}, [&](int pe, auto theirs) {
+    Profile profile(parts_.router.pe() == 0 ? parts_.router.n_pes() : 1);
+    gather<Profile::Pe>(parts_, {&own, 1}, [&](int pe, auto theirs) {
       profile.pes[static_cast<size_t>(pe)] = theirs[0];
     });
-    gather<CallRow>(site_, call_rows(), [&](int pe, auto rows) {
+    gather<CallRow>(parts_, call_rows(), [&](int pe, auto rows) {
       for (const CallRow& row : rows) add(profile, pe, row);
     });
-    gather<PeerRow>(site_, peer_rows(), [&](int pe, auto rows) {
+    gather<PeerRow>(parts_, peer_rows(), [&](int pe, auto rows) {
       for (const PeerRow& row : rows) add(profile, pe, row);
     });
-    if (site_.router.pe() != 0) return;
+    if (parts_.router.pe() != 0) return;
     profile.command = own_command();
-    profile.crowded = site_.router.waiter().crowded();
+    profile.oversubscribed = parts_.router.waiter().oversubscribed();
     ReportFile(path_).write(page_of(profile));
   }
 
@@ -100,12 +101,12 @@ class Profiler final : public Mode {
     Profile::Pe own;
     own.elapsed = seconds(stopwatch_.now());
     std::ranges::transform(kCounterNames, own.counters.begin(), [&](const CounterName& name) {
-      return (site_.counters.*name.counter).get();
+      return (parts_.counters.*name.counter).get();
     });
-    for (const Ledger& ledger : ledgers_.all()) {
-      if (ledger.time.in_calls > own.time.in_calls) own.time = ledger.time;
+    for (const Totals& totals : totals_.all()) {
+      if (totals.time.in_calls > own.time.in_calls) own.time = totals.time;
       for (size_t kind = 0; kind < own.sizes.size(); ++kind) {
-        std::ranges::transform(own.sizes[kind], ledger.sizes[kind], own.sizes[kind].begin(),
+        std::ranges::transform(own.sizes[kind], totals.sizes[kind], own.sizes[kind].begin(),
                                std::plus());
       }
     }
@@ -117,8 +118,8 @@ class Profiler final : public Mode {
   std::vector<CallRow> call_rows() const {
     std::map<std::string_view, size_t> places;
     std::vector<CallRow> rows;
-    for (const Ledger& ledger : ledgers_.all()) {
-      for (const auto& [call, part] : ledger.calls) {
+    for (const Totals& totals : totals_.all()) {
+      for (const auto& [call, part] : totals.calls) {
         const auto [place, added] = places.try_emplace(call, rows.size());
         if (added) rows.push_back({{call}, 0, {}});
         rows[place->second].count += part.count;
@@ -130,8 +131,8 @@ class Profiler final : public Mode {
 
   std::vector<PeerRow> peer_rows() const {
     std::map<int, Profile::Traffic> peers;
-    for (const Ledger& ledger : ledgers_.all()) {
-      for (const auto& [pe, traffic] : ledger.peers) peers[pe].add(traffic);
+    for (const Totals& totals : totals_.all()) {
+      for (const auto& [pe, traffic] : totals.peers) peers[pe].add(traffic);
     }
     std::vector<PeerRow> rows;
     rows.reserve(peers.size());
@@ -158,17 +159,17 @@ class Profiler final : public Mode {
         row.traffic.waiting_for_credits / profile.pes[static_cast<size_t>(pe)].elapsed, 1.0);
   }
 
-  const Site& site_;
+  const JobParts& parts_;
   const Stopwatch& stopwatch_;
   std::string path_;
-  PerThread<Ledger> ledgers_;
+  PerThread<Totals> totals_;
 };
 
 }  // namespace
 
-std::unique_ptr<Mode> make_profiler(const Site& site, const Stopwatch& stopwatch,
+std::unique_ptr<Mode> make_profiler(const JobParts& parts, const Stopwatch& stopwatch,
                                     std::string path) {
-  return std::make_unique<Profiler>(site, stopwatch, std::move(path));
+  return std::make_unique<Profiler>(parts, stopwatch, std::move(path));
 }
 
 }  // namespace pgas::debug

@@ -10,26 +10,26 @@
 namespace pgas::debug {
 
 // Collective. Throws on PE 0 if a file cannot be written.
-void add_recorders(ModeList& all, const Site& site, const Settings& settings);
+void add_recorders(ModeList& all, const JobParts& parts, const Settings& settings);
 
 // Fills in each visit's record, for the modes that come after it.
 class Stopwatch final : public Mode {
  public:
   std::chrono::nanoseconds now() const noexcept { return Waiter::Clock::now() - start_; }
 
-  void enter(Visit& visit) override { visit.record().entered = now(); }
-  void leave(Visit& visit) noexcept override {
-    visit.record().spent = now() - visit.record().entered;
+  void enter(CallFrame& frame) override { frame.record().entered = now(); }
+  void leave(CallFrame& frame) noexcept override {
+    frame.record().spent = now() - frame.record().entered;
   }
-  void begin_idling(Visit& visit) noexcept override {
-    if (visit.record().idle_depth++ == 0) visit.record().waited -= now();
+  void begin_idling(CallFrame& frame) noexcept override {
+    if (frame.record().idle_depth++ == 0) frame.record().waited -= now();
   }
-  void end_idling(Visit& visit) noexcept override {
-    if (--visit.record().idle_depth == 0) visit.record().waited += now();
+  void end_idling(CallFrame& frame) noexcept override {
+    if (--frame.record().idle_depth == 0) frame.record().waited += now();
   }
   bool transfer(const Transfer& transfer) override {
-    Visit::current()->record().peer = transfer.pe;
-    Visit::current()->record().bytes += transfer.bytes;
+    CallFrame::current()->record().peer = transfer.pe;
+    CallFrame::current()->record().bytes += transfer.bytes;
     return false;
   }
 
@@ -37,7 +37,8 @@ class Stopwatch final : public Mode {
   Waiter::Clock::time_point start_ = Waiter::Clock::now();
 };
 
-std::unique_ptr<Mode> make_profiler(const Site& site, const Stopwatch& stopwatch, std::string path);
-std::unique_ptr<Mode> make_tracer(const Site& site, std::string path);
+std::unique_ptr<Mode> make_profiler(const JobParts& parts, const Stopwatch& stopwatch,
+                                    std::string path);
+std::unique_ptr<Mode> make_tracer(const JobParts& parts, std::string path);
 
 }  // namespace pgas::debug

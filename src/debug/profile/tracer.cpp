@@ -3,8 +3,8 @@
 
 #include <atomic>
 
-#include "core/error.hpp"
 #include "core/config/report_files.hpp"
+#include "core/error.hpp"
 #include "debug/profile/gather.hpp"
 #include "debug/profile/per_thread.hpp"
 #include "debug/profile/recorders.hpp"
@@ -17,7 +17,7 @@ constexpr int64_t kMostEvents = 400'000;
 
 struct Event {
   const char* call;
-  Visit::Record record;
+  CallFrame::Record record;
 };
 
 double microseconds(std::chrono::nanoseconds time) {
@@ -26,18 +26,18 @@ double microseconds(std::chrono::nanoseconds time) {
 
 class Tracer final : public Mode {
  public:
-  Tracer(const Site& site, std::string path)
-      : site_(site), path_(std::move(path)), share_(kMostEvents / site.router.n_pes()) {}
+  Tracer(const JobParts& parts, std::string path)
+      : parts_(parts), path_(std::move(path)), share_(kMostEvents / parts.router.n_pes()) {}
 
-  void leave(Visit& visit) noexcept override {
-    if (calls_++ < share_) events_.own().push_back({visit.call(), visit.record()});
+  void leave(CallFrame& frame) noexcept override {
+    if (calls_++ < share_) events_.own().push_back({frame.call(), frame.record()});
   }
 
   void finish() override {
-    const int64_t left_out = site_.world.total({std::max<int64_t>(calls_ - share_, 0), 0, 0})[0];
+    const int64_t left_out = parts_.world.total({std::max<int64_t>(calls_ - share_, 0), 0, 0})[0];
     std::optional<ReportFile> file;
-    if (site_.router.pe() == 0) file.emplace(path_).write(R"({"traceEvents":[)");
-    gather<char>(site_, own_events(), [&](int pe, std::span<const char> text) {
+    if (parts_.router.pe() == 0) file.emplace(path_).write(R"({"traceEvents":[)");
+    gather<char>(parts_, own_events(), [&](int pe, std::span<const char> text) {
       file->write(pe == 0 ? "\n" : ",\n");
       file->write({text.data(), text.size()});
     });
@@ -51,7 +51,7 @@ class Tracer final : public Mode {
 
  private:
   std::string own_events() const {
-    const int pe = site_.router.pe();
+    const int pe = parts_.router.pe();
     std::string text = fmt::format(
         R"({{"ph":"M","pid":{1},"name":"process_name","args":{{"name":"PE {0}"}}}},)"
         R"({{"ph":"M","pid":{1},"name":"process_sort_index","args":{{"sort_index":{0}}}}})",
@@ -64,17 +64,17 @@ class Tracer final : public Mode {
             R"({{"ph":"X","pid":{},"tid":{},"name":"{}","ts":{:.3f},"dur":{:.3f},"args":{{"waited_us":{:.3f})",
             pe + 1, track, call, microseconds(record.entered), microseconds(record.spent),
             microseconds(record.waited));
-        if (record.peer != Visit::kNobody) {
+        if (record.peer != CallFrame::kNobody) {
           text += fmt::format(R"(,"pe":{},"bytes":{})", record.peer, record.bytes);
         }
         text += "}}";
       }
-      track += site_.router.n_pes();
+      track += parts_.router.n_pes();
     }
     return text;
   }
 
-  const Site& site_;
+  const JobParts& parts_;
   std::string path_;
   int64_t share_;
   std::atomic<int64_t> calls_ = 0;
@@ -83,8 +83,8 @@ class Tracer final : public Mode {
 
 }  // namespace
 
-std::unique_ptr<Mode> make_tracer(const Site& site, std::string path) {
-  return std::make_unique<Tracer>(site, std::move(path));
+std::unique_ptr<Mode> make_tracer(const JobParts& parts, std::string path) {
+  return std::make_unique<Tracer>(parts, std::move(path));
 }
 
 }  // namespace pgas::debug

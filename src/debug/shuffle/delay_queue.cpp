@@ -7,7 +7,7 @@ namespace {
 
 using Kind = Transfer::Kind;
 
-constexpr size_t kMostParcels = 512;
+constexpr size_t kMostDelayed = 512;
 constexpr size_t kMostCopiedBytes = 64 * kMiB;
 constexpr uint64_t kOneLeaderIn = 64;  // Is not the newest.
 
@@ -23,65 +23,66 @@ void carry_out(Router& router, const Transfer& it) {
 
 }  // namespace
 
-void Hold::add(const Transfer& transfer) {
-  Parcel& parcel =
-      parcels_.emplace_back(Parcel{transfer, next_number_++, fences_[transfer.context], random_()});
-  if (transfer.kind != Kind::kPut || transfer.settle == Settle::kByQuiet) return;
+void DelayQueue::add(const Transfer& transfer) {
+  Delayed& delayed = delayed_.emplace_back(
+      Delayed{transfer, next_number_++, fences_[transfer.context], random_()});
+  if (transfer.kind != Kind::kPut || transfer.settle == LocalCompletion::kAtQuiet) return;
   Strides packing = transfer.strides.value_or(Strides{transfer.bytes, 1, 0, 0});
   packing.dest_step = packing.block_bytes;
-  parcel.copy.resize(transfer.bytes);
+  delayed.copy.resize(transfer.bytes);
   if (transfer.bytes != 0) {
-    copy_strided(parcel.copy.data(), static_cast<const std::byte*>(transfer.local), packing);
+    copy_strided(delayed.copy.data(), static_cast<const std::byte*>(transfer.local), packing);
   }
-  parcel.transfer.local = parcel.copy.data();
-  if (transfer.strides) parcel.transfer.strides->source_step = packing.block_bytes;
+  delayed.transfer.local = delayed.copy.data();
+  if (transfer.strides) delayed.transfer.strides->source_step = packing.block_bytes;
   copied_bytes_ += transfer.bytes;
 }
 
-bool Hold::is_full() const noexcept {
-  return parcels_.size() >= kMostParcels || copied_bytes_ >= kMostCopiedBytes;
+bool DelayQueue::is_full() const noexcept {
+  return delayed_.size() >= kMostDelayed || copied_bytes_ >= kMostCopiedBytes;
 }
 
-bool Hold::deliver_leader(const Wanted& wanted) {
-  std::vector<const Parcel*> candidates;
-  for (const Parcel& parcel : parcels_) {
-    if (wanted(parcel)) candidates.push_back(&parcel);
+bool DelayQueue::deliver_leader(const Wanted& wanted) {
+  std::vector<const Delayed*> candidates;
+  for (const Delayed& delayed : delayed_) {
+    if (wanted(delayed)) candidates.push_back(&delayed);
   }
   if (candidates.empty()) return false;
-  const Parcel* leader = candidates.back();
+  const Delayed* leader = candidates.back();
   if (leader->lot % kOneLeaderIn == 0)
     leader = candidates[leader->lot / kOneLeaderIn % candidates.size()];
   const Transfer leading = leader->transfer;
-  deliver([&, number = leader->number, fences = leader->fences](const Parcel& parcel) {
-    return parcel.number == number || (parcel.fences < fences && parcel.transfer.pe == leading.pe &&
-                                       parcel.transfer.context == leading.context);
+  deliver([&, number = leader->number, fences = leader->fences](const Delayed& delayed) {
+    return delayed.number == number ||
+           (delayed.fences < fences && delayed.transfer.pe == leading.pe &&
+            delayed.transfer.context == leading.context);
   });
   return holds(wanted);
 }
 
-void Hold::deliver_fenced(int pe) {
-  deliver([&](const Parcel& parcel) {
-    return parcel.transfer.pe == pe && parcel.fences < fences_[parcel.transfer.context];
+void DelayQueue::deliver_fenced(int pe) {
+  deliver([&](const Delayed& delayed) {
+    return delayed.transfer.pe == pe && delayed.fences < fences_[delayed.transfer.context];
   });
 }
 
 // What a fence has put before a wanted parcel must be wanted too.
-void Hold::deliver(const Wanted& wanted) {
-  std::vector<Parcel> leaving = take(wanted);
-  std::ranges::sort(leaving, {}, [](const Parcel& it) { return std::pair(it.fences, it.lot); });
-  for (const Parcel& parcel : leaving) {
-    carry_out(router_, parcel.transfer);
+void DelayQueue::deliver(const Wanted& wanted) {
+  std::vector<Delayed> leaving = take(wanted);
+  std::ranges::sort(leaving, {}, [](const Delayed& it) { return std::pair(it.fences, it.lot); });
+  for (const Delayed& delayed : leaving) {
+    carry_out(router_, delayed.transfer);
     router_.fence();  // The order is ours to choose, and the network must keep to it.
-    router_.notify(parcel.transfer.pe);
+    router_.notify(delayed.transfer.pe);
   }
 }
 
-std::vector<Hold::Parcel> Hold::take(const Wanted& wanted) {
-  const auto first = std::stable_partition(parcels_.begin(), parcels_.end(), std::not_fn(wanted));
-  std::vector<Parcel> taken;
-  std::move(first, parcels_.end(), std::back_inserter(taken));
-  parcels_.erase(first, parcels_.end());
-  for (const Parcel& parcel : taken) copied_bytes_ -= parcel.copy.size();
+std::vector<DelayQueue::Delayed> DelayQueue::take(const Wanted& wanted) {
+  const auto first = std::stable_partition(delayed_.begin(), delayed_.end(), std::not_fn(wanted));
+  std::vector<Delayed> taken;
+  std::move(first, delayed_.end(), std::back_inserter(taken));
+  delayed_.erase(first, delayed_.end());
+  for (const Delayed& delayed : taken) copied_bytes_ -= delayed.copy.size();
   return taken;
 }
 

@@ -12,24 +12,24 @@ namespace pgas::debug {
 
 // Transfers that have been started and not yet carried out. They leave in any order that their
 // fences allow. It is for one thread at a time.
-class Hold {
+class DelayQueue {
  public:
-  struct Parcel {
+  struct Delayed {
     Transfer transfer;
     uint64_t number;  // In the order of their starts.
     uint64_t fences;  // On its context, before it.
     uint64_t lot;     // Drawn when it starts, so that timing does not change it.
     std::vector<std::byte> copy{};
   };
-  using Wanted = std::function<bool(const Parcel&)>;
+  using Wanted = std::function<bool(const Delayed&)>;
 
-  Hold(Router& router, std::seed_seq seed) : router_(router), random_(seed) {}
+  DelayQueue(Router& router, std::seed_seq seed) : router_(router), random_(seed) {}
 
   void add(const Transfer& transfer);
   void fence(shmem_ctx_t context) { ++fences_[context]; }
 
-  bool empty() const noexcept { return parcels_.empty(); }
-  bool holds(const Wanted& wanted) const { return std::ranges::any_of(parcels_, wanted); }
+  bool empty() const noexcept { return delayed_.empty(); }
+  bool holds(const Wanted& wanted) const { return std::ranges::any_of(delayed_, wanted); }
   bool is_full() const noexcept;
   uint64_t next_number() const noexcept { return next_number_; }
 
@@ -42,11 +42,11 @@ class Hold {
   void deliver_fenced(int pe);
 
  private:
-  std::vector<Parcel> take(const Wanted& wanted);
+  std::vector<Delayed> take(const Wanted& wanted);
 
   Router& router_;
   std::mt19937_64 random_;
-  std::vector<Parcel> parcels_;
+  std::vector<Delayed> delayed_;
   std::map<shmem_ctx_t, uint64_t> fences_;
   uint64_t next_number_ = 0;
   size_t copied_bytes_ = 0;

@@ -5,22 +5,22 @@
 #include <set>
 
 #include "core/error.hpp"
-#include "core/progress/no_yield.hpp"
 #include "core/os/thread.hpp"
+#include "core/progress/no_yield.hpp"
 #include "debug/shuffle/delay_queue.hpp"
 
 namespace pgas::debug {
 namespace {
 
 using namespace std::chrono_literals;
-using Parcel = Hold::Parcel;
+using Delayed = DelayQueue::Delayed;
 
 // The kernel would stretch a shorter one to this.
 constexpr auto kShortestSleep = 50us;
 
 // Pauses start long enough for a PE without a core to notice, and shrink so that a program that
 // needs many still finishes.
-class Patience {
+class Pauses {
  public:
   std::chrono::nanoseconds next() noexcept { return std::min(kLongest, kShare / ++pauses_); }
 
@@ -34,71 +34,72 @@ class Patience {
 bool may_be_held(const Transfer& transfer) {
   // A handler's transfer may be completed by the very call that runs it.
   if (!transfer.is_standard() || am::Callback::running()) return false;
-  return transfer.kind == Transfer::Kind::kPut || transfer.settle == Settle::kByQuiet;
+  return transfer.kind == Transfer::Kind::kPut || transfer.settle == LocalCompletion::kAtQuiet;
 }
 
 class Shuffler final : public Mode {
  public:
-  Shuffler(const Site& site, int seed)
-      : router_(site.router),
-        mapped_{site.router.pe()},
-        hold_(site.router, {seed, site.router.pe()}),
-        thread_(start_thread("pgas/shuffle", site.cpus, [this, &site](const std::stop_token& stop) {
-          try {
-            deliver_unasked(stop);
-          } catch (const std::exception& error) {
-            site.fail("a shuffled transfer", error.what());
-          }
-        })) {}
+  Shuffler(const JobParts& parts, int seed)
+      : router_(parts.router),
+        mapped_{parts.router.pe()},
+        queue_(parts.router, {seed, parts.router.pe()}),
+        thread_(
+            start_thread("pgas/shuffle", parts.cpus, [this, &parts](const std::stop_token& stop) {
+              try {
+                deliver_unasked(stop);
+              } catch (const std::exception& error) {
+                parts.fail("a shuffled transfer", error.what());
+              }
+            })) {}
 
   bool transfer(const Transfer& transfer) override {
-    const Turn turn(mutex_);
+    const Locked turn(mutex_);
     if (!may_be_held(transfer)) {
       if (transfer.kind == Transfer::Kind::kGet) return false;
-      hold_.deliver_fenced(transfer.pe);
-      overtaken_ = !hold_.empty();
+      queue_.deliver_fenced(transfer.pe);
+      overtaken_ = !queue_.empty();
       return false;
     }
-    if (hold_.is_full()) deliver_all();
-    if (hold_.empty()) filled_.notify_one();
-    hold_.add(transfer);
+    if (queue_.is_full()) deliver_all();
+    if (queue_.empty()) filled_.notify_one();
+    queue_.add(transfer);
     return true;
   }
 
   void fence(shmem_ctx_t context) override {
-    const Turn turn(mutex_);
-    hold_.fence(context);
+    const Locked turn(mutex_);
+    queue_.fence(context);
     // A fence also orders plain stores, and the next one would pass whatever is still held.
-    for (const int pe : mapped_) hold_.deliver_fenced(pe);
+    for (const int pe : mapped_) queue_.deliver_fenced(pe);
   }
 
   void mapped(int pe) override {
     if (!router_.on_this_node(pe)) return;
-    const Turn turn(mutex_);
-    if (mapped_.insert(pe).second) hold_.deliver_fenced(pe);
+    const Locked turn(mutex_);
+    if (mapped_.insert(pe).second) queue_.deliver_fenced(pe);
   }
 
   void quiet(const Scope& scope) override {
-    const Turn turn(mutex_);
-    const auto covered = [&](const Parcel& parcel) { return scope.covers(parcel.transfer); };
+    const Locked turn(mutex_);
+    const auto covered = [&](const Delayed& delayed) { return scope.covers(delayed.transfer); };
     // What was not held may be the flag, and so may a plain store.
     const bool led = std::exchange(overtaken_, false) || mapped_.size() > 1;
-    if (led && hold_.holds(covered)) let_others_look();
-    if (!hold_.deliver_leader(covered)) return;
+    if (led && queue_.holds(covered)) let_others_look();
+    if (!queue_.deliver_leader(covered)) return;
     let_others_look();
-    hold_.deliver(covered);
+    queue_.deliver(covered);
   }
 
   void flush() override {
-    const Turn turn(mutex_);
+    const Locked turn(mutex_);
     deliver_all();
   }
 
   void finish() override { thread_ = {}; }
 
  private:
-  struct Turn {
-    explicit Turn(std::mutex& mutex) : lock(mutex) {}
+  struct Locked {
+    explicit Locked(std::mutex& mutex) : lock(mutex) {}
 
     NoYield while_locked;
     std::lock_guard<std::mutex> lock;
@@ -110,24 +111,24 @@ class Shuffler final : public Mode {
   }
 
   void deliver_all() {
-    hold_.deliver([](const Parcel&) { return true; });
+    queue_.deliver([](const Delayed&) { return true; });
   }
 
   // The program may be waiting for an answer to what it has sent, even outside the library.
   void deliver_unasked(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     const auto pause = [&] { filled_.wait_for(lock, stop, unasked_.next(), [] { return false; }); };
-    while (filled_.wait(lock, stop, [&] { return !hold_.empty(); })) {
-      const uint64_t seen = hold_.next_number();
+    while (filled_.wait(lock, stop, [&] { return !queue_.empty(); })) {
+      const uint64_t seen = queue_.next_number();
       pause();
-      const auto is_old = [&](const Parcel& parcel) { return parcel.number < seen; };
-      if (!hold_.holds(is_old)) continue;
-      const auto is_overdue = [due = hold_.next_number()](const Parcel& parcel) {
-        return parcel.number < due;
+      const auto is_old = [&](const Delayed& delayed) { return delayed.number < seen; };
+      if (!queue_.holds(is_old)) continue;
+      const auto is_overdue = [due = queue_.next_number()](const Delayed& delayed) {
+        return delayed.number < due;
       };
-      if (!hold_.deliver_leader(is_overdue)) continue;
+      if (!queue_.deliver_leader(is_overdue)) continue;
       pause();
-      hold_.deliver(is_overdue);
+      queue_.deliver(is_overdue);
     }
   }
 
@@ -136,20 +137,20 @@ class Shuffler final : public Mode {
   std::set<int> mapped_;  // The PEs that plain stores can reach, this one included.
   bool overtaken_ = false;
   std::condition_variable_any filled_;
-  Hold hold_;
-  Patience at_a_quiet_;
-  Patience unasked_;
+  DelayQueue queue_;
+  Pauses at_a_quiet_;
+  Pauses unasked_;
   Thread thread_;
 };
 
 }  // namespace
 
-std::unique_ptr<Mode> make_shuffler(const Site& site, std::optional<int> seed) {
-  const bool first = site.router.pe() == 0;
+std::unique_ptr<Mode> make_shuffler(const JobParts& parts, std::optional<int> seed) {
+  const bool first = parts.router.pe() == 0;
   if (first && !seed) seed = static_cast<int>(std::random_device()() % 1'000'000);
-  const auto chosen = static_cast<int>(site.world.greatest({first ? *seed : 0, 0, 0})[0]);
+  const auto chosen = static_cast<int>(parts.world.greatest({first ? *seed : 0, 0, 0})[0]);
   if (first) report(0, fmt::format("shuffling with seed {0}; --shuffle={0} repeats it", chosen));
-  return std::make_unique<Shuffler>(site, chosen);
+  return std::make_unique<Shuffler>(parts, chosen);
 }
 
 }  // namespace pgas::debug

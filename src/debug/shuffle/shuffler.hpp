@@ -6,6 +6,6 @@
 namespace pgas::debug {
 
 // Collective. PE 0's seed counts, and without one it picks one.
-std::unique_ptr<Mode> make_shuffler(const Site& site, std::optional<int> seed);
+std::unique_ptr<Mode> make_shuffler(const JobParts& parts, std::optional<int> seed);
 
 }  // namespace pgas::debug

@@ -4,10 +4,10 @@
 #include <cstdio>
 #include <sstream>
 
-#include "core/error.hpp"
-#include "core/os/foreign_threads.hpp"
 #include "core/config/ucx_defaults.hpp"
 #include "core/config/variable.hpp"
+#include "core/error.hpp"
+#include "core/os/foreign_threads.hpp"
 
 namespace pgas::ucx {
 
@@ -45,7 +45,7 @@ std::vector<std::string> Resources::fabric_ports() const {
   return ports;
 }
 
-Context::Context(const Plan& plan) {
+Context::Context(const Config& config) {
   std::vector<std::string> defaults{
       "UCX_TLS=^sm",  // Neighbours never come this way.
       // UCX's own probes are data, and TCP probes no connection that has unacknowledged data.
@@ -54,17 +54,17 @@ Context::Context(const Plan& plan) {
       "UCX_RCACHE_ENABLE=n",
   };
   // To send a buffer in place UCX registers it for writing, which a constant does not allow.
-  if (plan.with_rma) defaults.emplace_back("UCX_ZCOPY_THRESH=64k");
-  defaults.insert(defaults.end(), plan.defaults.begin(), plan.defaults.end());
+  if (config.with_rma) defaults.emplace_back("UCX_ZCOPY_THRESH=64k");
+  defaults.insert(defaults.end(), config.defaults.begin(), config.defaults.end());
   const ScopedVariables tuning(UcxChoices().unless_chosen(defaults));
   const ForeignThreadScope for_its_threads("libucs");
 
   ucp_params_t wanted{};
   wanted.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
                       UCP_PARAM_FIELD_ESTIMATED_NUM_PPN;
-  wanted.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (plan.with_rma ? UCP_FEATURE_RMA : 0);
-  wanted.estimated_num_eps = static_cast<size_t>(plan.n_pes);
-  wanted.estimated_num_ppn = static_cast<size_t>(plan.host_pes);
+  wanted.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (config.with_rma ? UCP_FEATURE_RMA : 0);
+  wanted.estimated_num_eps = static_cast<size_t>(config.n_pes);
+  wanted.estimated_num_ppn = static_cast<size_t>(config.host_pes);
   ucp_context_h context = nullptr;
   succeed(ucp_init(&wanted, nullptr, &context),
           "start (check UCX_TLS and UCX_NET_DEVICES against `ucx_info -d`)");

@@ -33,14 +33,14 @@ class Resources {
 // A context has no sockets until it has a worker.
 class Context {
  public:
-  struct Plan {
+  struct Config {
     std::vector<std::string> defaults{};  // "NAME=value", beside those that all contexts get.
     bool with_rma = false;
     int n_pes = 1;
     int host_pes = 1;
   };
 
-  explicit Context(const Plan& plan);
+  explicit Context(const Config& config);
 
   ucp_context_h get() const noexcept { return context_.get(); }
   const Resources& resources() const noexcept { return resources_; }

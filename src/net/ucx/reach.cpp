@@ -15,11 +15,11 @@ namespace {
 
 constexpr uint64_t kNoFabric = 0;
 
-struct Tally {
+struct Agreement {
   AddressSet hosts;
   uint64_t fabric = kNoFabric;  // That of all PEs.
 
-  void add(const Tally& other) {
+  void add(const Agreement& other) {
     hosts.add(other.hosts.prefixes());
     if (fabric != other.fabric) fabric = kNoFabric;
   }
@@ -103,25 +103,25 @@ Reach Reach::agree(Bootstrap& bootstrap) {
   const bool has_adapter = access("/dev/infiniband", F_OK) == 0;
   const Resources offered = has_adapter ? Context({}).resources() : Resources();
   const std::vector<InterfaceAddress> own = interface_addresses();
-  Tally tally{.hosts = {}, .fabric = fabric_of(offered)};
-  tally.hosts.add(addresses_for_tcp(own));
-  tally = tally_over_job(bootstrap, tally, Topic::kNetworkTally);
+  Agreement agreement{.hosts = {}, .fabric = fabric_of(offered)};
+  agreement.hosts.add(addresses_for_tcp(own));
+  agreement = bootstrap_allreduce(bootstrap, agreement, Key::kNetworkReduction);
 
-  Context::Plan plan{.with_rma = offered.has_rdma(),
-                     .n_pes = bootstrap.n_pes(),
-                     .host_pes = static_cast<int>(bootstrap.host_pes().size())};
+  Context::Config config{.with_rma = offered.has_rdma(),
+                         .n_pes = bootstrap.n_pes(),
+                         .host_pes = static_cast<int>(bootstrap.host_pes().size())};
   const UcxChoices choices;
-  if (choices.has("UCX_NET_DEVICES")) return {plan, tally.hosts};
+  if (choices.has("UCX_NET_DEVICES")) return {config, agreement.hosts};
 
   std::vector<std::string> devices = offered.fabric_ports();
-  const bool needs_tcp = tally.fabric == kNoFabric || choices.has("UCX_TLS");
+  const bool needs_tcp = agreement.fabric == kNoFabric || choices.has("UCX_TLS");
   if (needs_tcp && (!has_adapter || offered.has_transport("tcp/"))) {
-    devices.push_back(interface_for_tcp(bootstrap, tally.hosts, own));
+    devices.push_back(interface_for_tcp(bootstrap, agreement.hosts, own));
     if (needs_leave_for_a_bridge(devices.back()))
-      plan.defaults.emplace_back("UCX_TCP_BRIDGE_ENABLE=y");
+      config.defaults.emplace_back("UCX_TCP_BRIDGE_ENABLE=y");
   }
-  plan.defaults.push_back(fmt::format("UCX_NET_DEVICES={}", fmt::join(devices, ",")));
-  return {plan, tally.hosts};
+  config.defaults.push_back(fmt::format("UCX_NET_DEVICES={}", fmt::join(devices, ",")));
+  return {config, agreement.hosts};
 }
 
 }  // namespace pgas::ucx

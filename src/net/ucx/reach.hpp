@@ -12,7 +12,7 @@ struct Reach {
   // Collective.
   static Reach agree(Bootstrap& bootstrap);
 
-  Context::Plan context;
+  Context::Config context;
   AddressSet hosts;
 };
 

@@ -4,11 +4,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "core/config/ucx_defaults.hpp"
+#include "core/config/variable.hpp"
 #include "core/error.hpp"
 #include "core/os/foreign_threads.hpp"
 #include "core/os/imports.hpp"
-#include "core/config/ucx_defaults.hpp"
-#include "core/config/variable.hpp"
 #include "net/ucx/sockets.hpp"
 
 namespace pgas::ucx {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "net/adapter.hpp"
 #include "core/destroyer.hpp"
+#include "net/adapter.hpp"
 #include "net/ucx/accept_filter.hpp"
 #include "net/ucx/reach.hpp"
 #include "net/ucx/wire.hpp"

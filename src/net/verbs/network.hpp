@@ -3,8 +3,8 @@
 #include <mutex>
 #include <vector>
 
-#include "net/adapter.hpp"
 #include "core/os/thread.hpp"
+#include "net/adapter.hpp"
 #include "net/links.hpp"
 #include "net/verbs/connector.hpp"
 #include "net/verbs/link.hpp"

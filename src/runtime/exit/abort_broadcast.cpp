@@ -12,15 +12,17 @@ constexpr std::chrono::milliseconds kTimeBetweenLooks{150};
 
 }  // namespace
 
-Herald::Herald(Router& router, const cpu_set_t& cpus, Bootstrap::EndingHandler on_ending)
+AbortBroadcast::AbortBroadcast(Router& router, const cpu_set_t& cpus,
+                               Bootstrap::ExitHandler on_exit_reason)
     : router_(router),
-      on_ending_(std::move(on_ending)),
+      on_exit_reason_(std::move(on_exit_reason)),
       thread_(start_thread("pgas/watch", cpus, [this](const std::stop_token& stop) {
         try {
           listen(stop);
         } catch (const std::exception& error) {
           report(router_.pe(), fmt::format("the network: {}", error.what()));
-          on_ending_({.kind = Ending::Kind::kFailure, .status = EXIT_FAILURE, .pe = router_.pe()});
+          on_exit_reason_(
+              {.kind = ExitReason::Kind::kFailure, .status = EXIT_FAILURE, .pe = router_.pe()});
         }
       })) {
   connect_to_next_node();
@@ -28,7 +30,7 @@ Herald::Herald(Router& router, const cpu_set_t& cpus, Bootstrap::EndingHandler o
 
 // Slurm may let a job run on when a node's last PE dies. In a ring, another node sees that
 // connection break, even if the program has made none.
-void Herald::connect_to_next_node() {
+void AbortBroadcast::connect_to_next_node() {
   const auto leads_a_node = [&](int pe) { return router_.placement().node_of(pe) == pe; };
   if (!router_.has_network() || !leads_a_node(router_.pe())) return;
   int next = router_.pe();
@@ -36,37 +38,38 @@ void Herald::connect_to_next_node() {
     next = (next + 1) % router_.n_pes();
   } while (!leads_a_node(next));
   uint64_t unused = 0;
-  router_.get(next, &unused, layout::kEnding, sizeof unused);
+  router_.get(next, &unused, layout::kExitReason, sizeof unused);
 }
 
-void Herald::announce(Ending ending) {
-  tell(0, ending);
-  pass_down(ending);
+void AbortBroadcast::announce(ExitReason reason) {
+  tell(0, reason);
+  pass_down(reason);
 }
 
-void Herald::listen(const std::stop_token& stop) {
-  const auto* word = reinterpret_cast<const uint64_t*>(router_.addresses().local(layout::kEnding));
+void AbortBroadcast::listen(const std::stop_token& stop) {
+  const auto* word =
+      reinterpret_cast<const uint64_t*>(router_.addresses().local(layout::kExitReason));
   while (load_acquire(word) == 0) {
     if (!sleep_unless_stopped(kTimeBetweenLooks, stop)) return;
     // A post may land only when its target polls.
     if (router_.poll()) router_.waiter().wake_word().wake();
   }
-  const auto ending = std::bit_cast<Ending>(load_acquire(word));
-  pass_down(ending);
-  on_ending_(ending);
+  const auto reason = std::bit_cast<ExitReason>(load_acquire(word));
+  pass_down(reason);
+  on_exit_reason_(reason);
 }
 
-void Herald::pass_down(Ending ending) {
+void AbortBroadcast::pass_down(ExitReason reason) {
   if (passed_down_.test_and_set()) return;
   const int64_t first = router_.pe() * kFanOut + 1;
   for (int64_t pe = first; pe < std::min<int64_t>(first + kFanOut, router_.n_pes()); ++pe) {
-    tell(static_cast<int>(pe), ending);
+    tell(static_cast<int>(pe), reason);
   }
 }
 
 // Whoever this does not reach is killed by the launcher in the end.
-void Herald::tell(int pe, Ending ending) {
-  router_.try_post(pe, layout::kEnding, std::bit_cast<uint64_t>(ending));
+void AbortBroadcast::tell(int pe, ExitReason reason) {
+  router_.try_post(pe, layout::kExitReason, std::bit_cast<uint64_t>(reason));
 }
 
 }  // namespace pgas

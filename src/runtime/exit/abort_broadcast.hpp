@@ -5,29 +5,29 @@
 #include <atomic>
 
 #include "bootstrap/bootstrap.hpp"
-#include "rma/router.hpp"
 #include "core/os/thread.hpp"
+#include "rma/router.hpp"
 
 namespace pgas {
 
 // Tells all PEs that the job is ending, so that each can flush its output and exit by itself. It is
 // for launchers that could only kill them. The word goes to PE 0, and from there down a tree.
-class Herald {
+class AbortBroadcast {
  public:
-  // Its thread calls `on_ending` when the word has come, however busy the program is.
-  Herald(Router& router, const cpu_set_t& cpus, Bootstrap::EndingHandler on_ending);
+  // Its thread calls `on_exit_reason` when the word has come, however busy the program is.
+  AbortBroadcast(Router& router, const cpu_set_t& cpus, Bootstrap::ExitHandler on_exit_reason);
 
   // For any thread. It never waits.
-  void announce(Ending ending);
+  void announce(ExitReason reason);
 
  private:
   void connect_to_next_node();
   void listen(const std::stop_token& stop);
-  void pass_down(Ending ending);
-  void tell(int pe, Ending ending);
+  void pass_down(ExitReason reason);
+  void tell(int pe, ExitReason reason);
 
   Router& router_;
-  Bootstrap::EndingHandler on_ending_;
+  Bootstrap::ExitHandler on_exit_reason_;
   std::atomic_flag passed_down_;
   Thread thread_;
 };

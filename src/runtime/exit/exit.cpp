@@ -10,9 +10,9 @@
 #include <thread>
 
 #include "am/gate.hpp"
+#include "runtime/exit/teardown_guard.hpp"
 #include "runtime/job.hpp"
 #include "runtime/running_job.hpp"
-#include "runtime/exit/teardown_guard.hpp"
 
 namespace pgas {
 namespace {
@@ -196,12 +196,12 @@ void leave_at_once(int status) noexcept {
   depart_with(status);
 }
 
-void on_job_ended(Ending ending) {
-  if (ending.kind == Ending::Kind::kFailure) leave_at_once(ending.status);
-  global_status = ending.status;
+void on_job_ended(ExitReason reason) {
+  if (reason.kind == ExitReason::Kind::kFailure) leave_at_once(reason.status);
+  global_status = reason.status;
   guard_teardown();
   std::this_thread::sleep_for(kNoticePeriod);
-  if (exiting_thread == 0) leave_normally(ending.status);
+  if (exiting_thread == 0) leave_normally(reason.status);
 }
 
 void leave_if_job_is_over() {

@@ -29,7 +29,7 @@ void ignore_exit() noexcept;
 [[noreturn]] void leave_at_once(int status) noexcept;
 
 // For a thread of the library, when it learns that the job is over.
-void on_job_ended(Ending ending);
+void on_job_ended(ExitReason reason);
 
 // For a thread that waits in the library, and so is in a fit state to call exit().
 void leave_if_job_is_over();

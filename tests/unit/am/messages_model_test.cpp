@@ -17,7 +17,7 @@ namespace pgas::test {
 namespace {
 
 using am::Kind;
-using Patience = am::Engine::Patience;
+using BlockingMode = am::Messenger::BlockingMode;
 using Buffer = std::vector<std::byte>;
 
 constexpr int kCases = 40;
@@ -165,21 +165,21 @@ class Endpoint {
         channel(pe.open(its_model.flags(its_epoch, index))),
         index_(index) {
     for (int stream = 0, id = -1; stream <= kReplies; ++stream) {
-      EXPECT_EQ(self.engine.add_handler(channel, {handle, place, this}, id), PGAS_OK);
+      EXPECT_EQ(self.messenger.add_handler(channel, {handle, place, this}, id), PGAS_OK);
       EXPECT_EQ(id, stream);
     }
   }
 
   Message tagged(int from, int to, int stream, int n) const {
-    return model.message(Kind::kTagged, epoch, index_, from, to, stream, n);
+    return model.describe(Kind::kTagged, epoch, index_, from, to, stream, n);
   }
   Message next_active(int to, int stream) {
-    return model.message(Kind::kActive, epoch, index_, self.pe(), to, stream,
-                         ledger_.sent[to][stream]++);
+    return model.describe(Kind::kActive, epoch, index_, self.pe(), to, stream,
+                          ledger_.sent[to][stream]++);
   }
 
   // Call it once for each message.
-  am::Draft draft(Kind kind, uint64_t key, am::Bytes header, am::Bytes payload) const {
+  am::SendDescriptor describe(Kind kind, uint64_t key, am::Bytes header, am::Bytes payload) const {
     if (payload.size() > model.settings.eager_limit) {
       Tally::add(tally.large);
     } else if (kind == Kind::kTagged) {
@@ -189,12 +189,12 @@ class Endpoint {
   }
 
   // As the public calls do it.
-  pgas_status send(int to, const am::Draft& draft, Patience patience) const {
-    if (draft.body.size() <= am::kShortCopy && draft.header.size() <= am::kShortCopy &&
-        self.engine.try_short_send(channel, to, draft)) {
+  pgas_status send(int to, const am::SendDescriptor& message, BlockingMode blocking) const {
+    if (message.body.size() <= am::kShortCopy && message.header.size() <= am::kShortCopy &&
+        self.messenger.try_short_send(channel, to, message)) {
       return PGAS_OK;
     }
-    return self.engine.send(channel, to, draft, patience);
+    return self.messenger.send(channel, to, message, blocking);
   }
 
   void hand_in_ledger() const { tally.ledgers[epoch][index_][self.pe()] = ledger_; }
@@ -207,8 +207,8 @@ class Endpoint {
 
  private:
   Message expected(const pgas_message& got) const {
-    return model.message(Kind::kActive, epoch, index_, got.source, self.pe(), got.id,
-                         ledger_.handled[got.source][got.id]);
+    return model.describe(Kind::kActive, epoch, index_, got.source, self.pe(), got.id,
+                          ledger_.handled[got.source][got.id]);
   }
 
   static void* place(const pgas_message* got, void* user) {
@@ -230,7 +230,7 @@ class Endpoint {
     const int n = ledger_.handled[got.source][got.id]++;
     // First, as neither may disturb the message in hand.
     if (message.wants_reply) reply(got.source);
-    if (n % 16 == 1) self.engine.poll();
+    if (n % 16 == 1) self.messenger.poll();
     if (n % 16 == 2) self.fake.router().quiet();
 
     if (!holds(got.header, got.header_bytes, message.header) ||
@@ -250,9 +250,9 @@ class Endpoint {
   void reply(int to) {
     const Message message = next_active(to, kReplies);
     Tally::add(tally.replies);
-    EXPECT_EQ(
-        send(to, draft(Kind::kActive, kReplies, message.header, message.payload), Patience::kCopy),
-        PGAS_OK);
+    EXPECT_EQ(send(to, describe(Kind::kActive, kReplies, message.header, message.payload),
+                   BlockingMode::kCopy),
+              PGAS_OK);
   }
 
   int index_;
@@ -280,7 +280,7 @@ class Worker {
       Endpoint& via = endpoints_[random_.below(kChannels)];
       const int to = random_.one_in(2) ? 0 : random_.below(pes);
       for (int left = random_.below(kLongestBurst); left >= 0; --left) send_active(via, to);
-      if (random_.one_in(3)) self_.engine.progress(via.channel, {});
+      if (random_.one_in(3)) self_.messenger.progress(via.channel, {});
       if (burst >= kTaggedPerPeer) continue;
       for (int pe = 0; pe < pes; ++pe) send_tagged(pe, burst);
     }
@@ -290,14 +290,14 @@ class Worker {
     // Closing must end these two.
     const am::Bytes payload = hold(random_.bytes(kLargestPayload));
     start(tagged_, random_.below(pes),
-          tagged_.draft(Kind::kTagged, kTagNeverReceived, {}, payload));
-    self_.engine.start_receive(tagged_.channel, {PGAS_ANY_PE, kTagNeverSent, 0}, {}, unmatched_);
+          tagged_.describe(Kind::kTagged, kTagNeverReceived, {}, payload));
+    self_.messenger.start_receive(tagged_.channel, {PGAS_ANY_PE, kTagNeverSent, 0}, {}, unmatched_);
   }
 
   void check_after_closing() {
     for (am::Request* request : sends_) {
       EXPECT_TRUE(request->done());
-      self_.engine.release(*request);
+      self_.messenger.release(*request);
     }
     EXPECT_TRUE(unmatched_.done());
     EXPECT_EQ(unmatched_.status, PGAS_ERR_STATE);
@@ -319,35 +319,36 @@ class Worker {
     return {start, std::ranges::copy(payload, start).out};
   }
 
-  void start(Endpoint& via, int to, const am::Draft& draft) {
-    EXPECT_EQ(self_.engine.start_send(via.channel, to, draft, sends_.emplace_back()), PGAS_OK);
+  void start(Endpoint& via, int to, const am::SendDescriptor& message) {
+    EXPECT_EQ(self_.messenger.start_send(via.channel, to, message, sends_.emplace_back()), PGAS_OK);
   }
 
   void send_active(Endpoint& via, int to) {
     const Message message = via.next_active(to, stream_);
     const std::span payload = hold(message.payload);
-    const am::Draft draft = via.draft(Kind::kActive, stream_, message.header, payload);
-    if (random_.one_in(3)) return start(via, to, draft);
+    const am::SendDescriptor described =
+        via.describe(Kind::kActive, stream_, message.header, payload);
+    if (random_.one_in(3)) return start(via, to, described);
 
     pgas_status status = PGAS_AGAIN;
     for (int tries = random_.among({0, 2}); tries > 0 && status == PGAS_AGAIN; --tries) {
-      status = via.send(to, draft, Patience::kRefuse);
+      status = via.send(to, described, BlockingMode::kRefuse);
       if (status == PGAS_AGAIN) Tally::add(via.tally.refused);
     }
     const bool copies = via.channel.has(PGAS_CHANNEL_EXPLICIT);
     if (status == PGAS_AGAIN)
-      status = via.send(to, draft, copies ? Patience::kCopy : Patience::kWait);
+      status = via.send(to, described, copies ? BlockingMode::kCopy : BlockingMode::kWait);
     EXPECT_EQ(status, PGAS_OK);
     std::ranges::fill(payload, kUntouched);  // The buffer is ours again.
   }
 
   void send_tagged(int to, int n) {
     const std::span payload = hold(tagged_.tagged(self_.pe(), to, stream_, n).payload);
-    const am::Draft draft = tagged_.draft(Kind::kTagged, tag_of(n), {}, payload);
+    const am::SendDescriptor message = tagged_.describe(Kind::kTagged, tag_of(n), {}, payload);
     if (!model_.receives_early(tagged_.epoch, self_.pe(), to) || random_.one_in(2)) {
-      return start(tagged_, to, draft);
+      return start(tagged_, to, message);
     }
-    EXPECT_EQ(tagged_.send(to, draft, Patience::kWait), PGAS_OK);
+    EXPECT_EQ(tagged_.send(to, message, BlockingMode::kWait), PGAS_OK);
     std::ranges::fill(payload, kUntouched);
   }
 
@@ -361,8 +362,8 @@ class Worker {
         Message message = tagged_.tagged(from, self_.pe(), stream_, n);
         Buffer buffer(kLargestPayload + kGuardBytes, kUntouched);
         am::Request& request =
-            self_.engine.start_receive(tagged_.channel, {from, tag_of(0), UINT64_MAX << 32},
-                                       std::span(buffer).first(message.room));
+            self_.messenger.start_receive(tagged_.channel, {from, tag_of(0), UINT64_MAX << 32},
+                                          std::span(buffer).first(message.room));
         receives_.push_back({from, std::move(message), std::move(buffer), &request});
       }
     }
@@ -380,7 +381,7 @@ class Worker {
     if (truncated) expected.resize(receive.message.room);
     expected.resize(receive.buffer.size(), kUntouched);
     EXPECT_TRUE(receive.buffer == expected) << "from PE " << receive.from << " to " << self_.pe();
-    self_.engine.release(request);
+    self_.messenger.release(request);
   }
 
   std::deque<Endpoint>& endpoints_;
@@ -416,12 +417,12 @@ void run_epoch(const Model& model, Tally& tally, MessagingPe& self, int epoch) {
   run_together(self, workers);
 
   // The first channel's ledger shows what a barrier promises, and the second's what closing does.
-  self.engine.barrier(endpoints[0].channel);
+  self.messenger.barrier(endpoints[0].channel);
   endpoints[0].hand_in_ledger();
   if (epoch + 1 == kEpochs) {
-    am::Engine::close_all(&self.engine, self.fake.world());
+    am::Messenger::close_all(&self.messenger, self.fake.world());
   } else {
-    for (Endpoint& endpoint : endpoints) self.engine.close(endpoint.channel);
+    for (Endpoint& endpoint : endpoints) self.messenger.close(endpoint.channel);
   }
   endpoints[1].hand_in_ledger();
   for (Worker& worker : workers) worker.check_after_closing();
@@ -432,7 +433,7 @@ void run_pe(const Model& model, Tally& tally, MessagingPe& self) {
   if (model.threaded()) {
     cpu_set_t cpus;
     sched_getaffinity(0, sizeof cpus, &cpus);
-    handler_thread.emplace(self.engine, self.waiter(), cpus,
+    handler_thread.emplace(self.messenger, self.waiter(), cpus,
                            [](std::string_view cause) { ADD_FAILURE() << cause; });
   }
   for (int epoch = 0; epoch < kEpochs; ++epoch) run_epoch(model, tally, self, epoch);

@@ -10,7 +10,7 @@
 namespace pgas::test {
 namespace {
 
-using Patience = am::Engine::Patience;
+using BlockingMode = am::Messenger::BlockingMode;
 
 // A job with one channel, whose handler notes the numbers that PE 0 is sent.
 struct Scene {
@@ -19,7 +19,7 @@ struct Scene {
     job.run([&](MessagingPe& self) {
       channels[self.pe()] = &self.open(flags);
       int id = 0;
-      self.engine.add_handler(*channels[self.pe()], {note, nullptr, this}, id);
+      self.messenger.add_handler(*channels[self.pe()], {note, nullptr, this}, id);
     });
   }
 
@@ -27,16 +27,16 @@ struct Scene {
     static_cast<Scene*>(scene)->received.push_back(*static_cast<const int*>(message->header));
   }
 
-  am::Engine& engine(int pe) { return job.pe(pe).engine; }
-  am::Draft draft(const int& number, am::Bytes payload = {}) const {
+  am::Messenger& messenger(int pe) { return job.pe(pe).messenger; }
+  am::SendDescriptor message(const int& number, am::Bytes payload = {}) const {
     return {am::Kind::kActive, channels[0]->number, 0, std::as_bytes(std::span(&number, 1)),
             payload};
   }
-  pgas_status send(int from, int number, Patience patience = Patience::kCopy) {
-    return engine(from).send(*channels[from], 0, draft(number), patience);
+  pgas_status send(int from, int number, BlockingMode blocking = BlockingMode::kCopy) {
+    return messenger(from).send(*channels[from], 0, message(number), blocking);
   }
   void dispatch(int pe, int times) {
-    for (; times > 0; --times) engine(pe).dispatch();
+    for (; times > 0; --times) messenger(pe).dispatch();
   }
 
   MessagingJob job;
@@ -90,16 +90,16 @@ TEST(FullQueue, ASendIsAcceptedOrRefusedButNeverBoth) {
   const size_t refusals_before = scene.job.network().refusals();
 
   int next = 0;
-  while (next < kMessages && scene.send(1, next, Patience::kRefuse) == PGAS_OK) ++next;
-  ASSERT_EQ(next * scene.draft(next).size(), scene.job.plan().ring_bytes);
+  while (next < kMessages && scene.send(1, next, BlockingMode::kRefuse) == PGAS_OK) ++next;
+  ASSERT_EQ(next * scene.message(next).size(), scene.job.plan().ring_bytes);
   for (int i = 0; i < kQueued; ++i) ASSERT_EQ(scene.send(1, next++), PGAS_OK);
   EXPECT_EQ(scene.job.total(&Counters::credit_waits), 1U + kQueued);
 
   scene.job.run([&](MessagingPe& self) {
     while (self.pe() == 1 && next < kMessages) {
-      if (scene.send(1, next, Patience::kRefuse) == PGAS_OK) ++next;
+      if (scene.send(1, next, BlockingMode::kRefuse) == PGAS_OK) ++next;
     }
-    self.engine.close(*scene.channels[self.pe()]);
+    self.messenger.close(*scene.channels[self.pe()]);
   });
   EXPECT_EQ(scene.received, numbers(0, kMessages));
   EXPECT_EQ(scene.job.total(&Counters::sent), kMessages);
@@ -108,7 +108,7 @@ TEST(FullQueue, ASendIsAcceptedOrRefusedButNeverBoth) {
 
 TEST(Batch, LeavesWhenItsSenderTestsThoughAnotherThreadIsInTheLibrary) {
   Scene scene({.pes = 2, .pes_per_node = 2}, PGAS_CHANNEL_BATCH, /*threaded=*/true);
-  am::Engine& sender = scene.engine(1);
+  am::Messenger& sender = scene.messenger(1);
   const std::jthread other([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       sender.cancel(sender.start_receive(*scene.channels[1], {0, 0, 0}, {}));
@@ -128,10 +128,10 @@ TEST(Finalize, RunsExplicitHandlersForAPeThatIsStillWaitingForThem) {
     if (self.pe() == 1) {
       const std::vector<std::byte> large(kKiB);
       am::Request* request = nullptr;
-      self.engine.start_send(*scene.channels[1], 0, scene.draft(7, large), request);
+      self.messenger.start_send(*scene.channels[1], 0, scene.message(7, large), request);
       self.waiter().until([&] { return request->done(); });
     }
-    am::Engine::close_all(&self.engine, self.fake.world());
+    am::Messenger::close_all(&self.messenger, self.fake.world());
   });
   EXPECT_EQ(scene.received, numbers(7, 1));
   EXPECT_EQ(scene.job.total(&Counters::fins_sent), 1U);
@@ -140,9 +140,9 @@ TEST(Finalize, RunsExplicitHandlersForAPeThatIsStillWaitingForThem) {
 TEST(Close, AMessageForAClosedChannelIsReported) {
   Scene scene({.pes = 2, .pes_per_node = 2});
   const int number = 0;
-  am::Draft stray = scene.draft(number);
+  am::SendDescriptor stray = scene.message(number);
   ++stray.channel;
-  scene.engine(1).send(*scene.channels[1], 0, stray, Patience::kCopy);
+  scene.messenger(1).send(*scene.channels[1], 0, stray, BlockingMode::kCopy);
   EXPECT_THROW(scene.dispatch(0, 1), Error);
 }
 

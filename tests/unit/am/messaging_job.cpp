@@ -6,8 +6,8 @@ namespace pgas::test {
 
 am::Channel& MessagingPe::open(unsigned flags) {
   pgas_channel handle = nullptr;
-  EXPECT_EQ(engine.open(fake.world(), flags, handle), PGAS_OK);
-  return *engine.find(handle);
+  EXPECT_EQ(messenger.open(fake.world(), flags, handle), PGAS_OK);
+  return *messenger.find(handle);
 }
 
 Settings cramped_settings() {

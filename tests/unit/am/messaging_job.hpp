@@ -10,8 +10,8 @@ namespace pgas::test {
 
 // A FakePe with the real messaging on top.
 struct MessagingPe {
-  MessagingPe(FakePe& below, const am::Plan& plan, bool threaded)
-      : fake(below), engine(below.router(), below.teams(), plan, counters, threaded) {}
+  MessagingPe(FakePe& below, const am::Layout& plan, bool threaded)
+      : fake(below), messenger(below.router(), below.teams(), plan, counters, threaded) {}
 
   int pe() const { return fake.pe(); }
   Waiter& waiter() const { return fake.router().waiter(); }
@@ -21,7 +21,7 @@ struct MessagingPe {
 
   FakePe& fake;
   Counters counters;
-  am::Engine engine;
+  am::Messenger messenger;
 };
 
 // The smallest rings and one doorbell, so that the rare paths are routine.
@@ -35,13 +35,13 @@ class MessagingJob {
   void run(const std::function<void(MessagingPe&)>& body);
 
   MessagingPe& pe(int number) { return pes_[static_cast<size_t>(number)]; }
-  const am::Plan& plan() const { return plan_; }
+  const am::Layout& plan() const { return plan_; }
   const FakeNetwork& network() const { return job_.network(); }
   uint64_t total(Counter Counters::*counter) const;
 
  private:
   FakeJob job_;
-  am::Plan plan_;
+  am::Layout plan_;
   std::deque<MessagingPe> pes_;
 };
 

@@ -10,9 +10,9 @@ namespace {
 
 // What a PE publishes can be read only after the next meeting, as under a launcher.
 struct Launcher {
-  explicit Launcher(int pes) : meeting(pes), published(static_cast<size_t>(pes)) {}
+  explicit Launcher(int pes) : in_fence(pes), published(static_cast<size_t>(pes)) {}
 
-  std::barrier<> meeting;
+  std::barrier<> in_fence;
   std::vector<std::pair<int, std::vector<std::byte>>> published;  // With the meetings before it.
 };
 
@@ -26,19 +26,19 @@ class FakeBootstrap final : public Bootstrap {
   std::string host_of(int pe) const override { return std::to_string(pe); }
   void begin() override {}
   void finish() override {}
-  Ending end_job(Ending ending) noexcept override { return ending; }
-  bool tells_pes_of_endings() const noexcept override { return true; }
+  ExitReason end_job(ExitReason reason) noexcept override { return reason; }
+  bool broadcasts_exit() const noexcept override { return true; }
 
-  void publish(Topic /*topic*/, std::span<const std::byte> bytes) override {
+  void put(Key /*key*/, std::span<const std::byte> bytes) override {
     auto& entry = launcher_.published[static_cast<size_t>(pe_)];
     EXPECT_TRUE(entry.second.empty()) << "PE " << pe_ << " publishes twice";
     entry = {meetings, {bytes.begin(), bytes.end()}};
   }
-  void meet() override {
-    launcher_.meeting.arrive_and_wait();
+  void fence() override {
+    launcher_.in_fence.arrive_and_wait();
     ++meetings;
   }
-  std::vector<std::byte> look_up(int pe, Topic /*topic*/) const override {
+  std::vector<std::byte> get(int pe, Key /*key*/) const override {
     ++lookups;
     const auto& [when, bytes] = launcher_.published[static_cast<size_t>(pe)];
     EXPECT_LT(when, meetings);
@@ -66,9 +66,9 @@ TEST(Tally, CountsEachPeOnceWithWorkThatGrowsOnlyWithTheLogarithm) {
     for (int pe = 0; pe < pes; ++pe) {
       threads.emplace_back([&launcher, pe, n = pes, depth = levels] {
         FakeBootstrap bootstrap(launcher, pe);
-        EXPECT_EQ(tally_over_job(bootstrap, Sum{pe + 1}).value, n * (n + 1) / 2);
+        EXPECT_EQ(bootstrap_allreduce(bootstrap, Sum{pe + 1}).value, n * (n + 1) / 2);
         EXPECT_EQ(bootstrap.meetings, depth + 1);
-        EXPECT_LE(bootstrap.lookups, pe % kTallyFanIn == 0 ? depth * kTallyFanIn + 1 : 1);
+        EXPECT_LE(bootstrap.lookups, pe % kAllreduceFanIn == 0 ? depth * kAllreduceFanIn + 1 : 1);
       });
     }
   }

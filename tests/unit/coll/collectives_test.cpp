@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "coll/active_set.hpp"
-#include "rma/lock.hpp"
 #include "coll/movement.hpp"
 #include "coll/reduce.hpp"
+#include "rma/lock.hpp"
 #include "unit/generators.hpp"
 
 namespace pgas::test {
@@ -75,7 +75,7 @@ RC_GTEST_PROP(Collectives, GatherLinesUpEqualParts, ()) {
       std::ranges::copy(given(rank, scene.round, scene.count), std::back_inserter(expected));
     }
     scene.offer(scene.count);
-    coll::gather_equal(scene.group, kDest, kSource, scene.count * kWord);
+    coll::allgather(scene.group, kDest, kSource, scene.count * kWord);
     scene.expect(kDest, expected);
   });
 }
@@ -92,7 +92,7 @@ RC_GTEST_PROP(Collectives, GatherLinesUpUnequalParts, ()) {
       return kDest;
     };
     scene.offer(count_of(scene.group.rank()));
-    coll::gather_unequal(scene.group, dest, kSource, count_of(scene.group.rank()) * kWord);
+    coll::allgatherv(scene.group, dest, kSource, count_of(scene.group.rank()) * kWord);
     scene.expect(kDest, expected);
   });
 }
@@ -160,8 +160,8 @@ TEST(Collectives, OnlyLeadersUseTheNetwork) {
     Group& world = self.world();
     for (const size_t count : {1, 20}) {
       coll::broadcast(world, kDest, kSource, count * kWord, 4);
-      coll::gather_equal(world, kDest, kSource, count * kWord);
-      coll::gather_unequal(
+      coll::allgather(world, kDest, kSource, count * kWord);
+      coll::allgatherv(
           world, [](size_t) { return kDest; }, kSource, count * kWord);
       coll::all_to_all(world, kDest, kSource, count * kWord);
       coll::reduce(world, kDest, kSource, count, coll::kKernel<coll::Sum, uint64_t>, Span::kAll);
@@ -180,7 +180,7 @@ TEST(Barrier, CompletesPutsThatTheNetworkRefusedAndReordered) {
       const Words words = given(self.pe(), round, kWords);
       for (size_t i = 0; i < kWords; ++i) {
         self.router().put((self.pe() + 2) % kPes, kDest + i * kWord, &words[i], kWord,
-                          Settle::kByQuiet);
+                          LocalCompletion::kAtQuiet);
       }
       self.world().barrier();
       const Scene scene{self, self.world(), round, kWords};
@@ -203,7 +203,7 @@ RC_GTEST_PROP(Lock, LetsOnePeInAtATimeAndCompletesItsPuts, ()) {
       uint64_t count = 0;
       self.router().get(0, &count, kDest, kWord);
       ++count;
-      self.router().put(0, kDest, &count, kWord, Settle::kByQuiet);
+      self.router().put(0, kDest, &count, kWord, LocalCompletion::kAtQuiet);
       lock.release();
     }
   });

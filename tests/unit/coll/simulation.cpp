@@ -54,7 +54,7 @@ bool barrier(FakePe& self, uint64_t /*pes*/) {
 }
 
 bool collect(FakePe& self, uint64_t pes) {
-  coll::gather_equal(self.world(), kDest, kSource, kWord);
+  coll::allgather(self.world(), kDest, kSource, kWord);
   return result(self) == 1 && result(self, pes - 1) == pes;
 }
 

@@ -6,8 +6,8 @@
 #include <array>
 #include <map>
 
-#include "core/error.hpp"
 #include "core/config/values.hpp"
+#include "core/error.hpp"
 
 namespace pgas::test {
 namespace {

@@ -7,9 +7,9 @@
 #include <set>
 #include <vector>
 
+#include "core/progress/waiter.hpp"
 #include "memory/address_map.hpp"
 #include "net/transport.hpp"
-#include "core/progress/waiter.hpp"
 
 namespace pgas::test {
 

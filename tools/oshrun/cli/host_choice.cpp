@@ -82,7 +82,7 @@ int default_local_pes() {
   return static_cast<int>(std::clamp<double>(cpu_quota().value_or(cores), 1, cores));
 }
 
-Placement place(std::vector<Host> hosts, std::optional<int> n_pes, std::optional<int> per_host) {
+HostChoice place(std::vector<Host> hosts, std::optional<int> n_pes, std::optional<int> per_host) {
   const bool named = !hosts.empty();
   const std::vector<Host> allocation =
       named && std::ranges::all_of(hosts, is_here) ? std::vector<Host>() : allocated_hosts();
@@ -102,7 +102,7 @@ Placement place(std::vector<Host> hosts, std::optional<int> n_pes, std::optional
   std::vector<int> counts(hosts.size());
   deal(deal(pes, at_once, hosts, slots_of, counts), 1, hosts, capacity_of, counts);
 
-  Placement placement;
+  HostChoice placement;
   for (size_t i = 0; i < hosts.size() && counts[i] > 0; ++i) {
     placement.hosts.push_back(hosts[i]);
     placement.layout.counts.push_back(counts[i]);
@@ -113,7 +113,7 @@ Placement place(std::vector<Host> hosts, std::optional<int> n_pes, std::optional
 }
 
 // The PEs of a host have consecutive numbers, so only the last host so far can get more.
-void append(Placement& whole, const Placement& part) {
+void append(HostChoice& whole, const HostChoice& part) {
   for (size_t i = 0; i < part.hosts.size(); ++i) {
     const Host& host = part.hosts[i];
     const auto known = std::ranges::find(whole.hosts, host.name, &Host::name);
@@ -134,14 +134,14 @@ void append(Placement& whole, const Placement& part) {
 
 }  // namespace
 
-Placement Placement::plan(const Options& options) {
+HostChoice HostChoice::plan(const Options& options) {
   const Program& first = options.programs.front();
   if (options.programs.size() == 1 || options.programs.back().hosts.hosts().empty()) {
     std::optional<int> n_pes = first.n_pes;
     for (size_t i = 1; i < options.programs.size(); ++i) *n_pes += *options.programs[i].n_pes;
     return place(first.hosts.hosts(), n_pes, options.pes_per_host);
   }
-  Placement whole{.hosts = {}, .layout = {}, .local = true};
+  HostChoice whole{.hosts = {}, .layout = {}, .local = true};
   for (const Program& program : options.programs) {
     append(whole, place(program.hosts.hosts(), program.n_pes, options.pes_per_host));
   }

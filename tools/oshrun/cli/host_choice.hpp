@@ -9,9 +9,9 @@
 namespace pgas::oshrun {
 
 // Where a job's PEs go.
-struct Placement {
+struct HostChoice {
   // Throws if they do not fit.
-  static Placement plan(const Options& options);
+  static HostChoice plan(const Options& options);
 
   int n_pes() const noexcept { return layout.n_pes(); }
 

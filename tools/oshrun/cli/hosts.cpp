@@ -10,11 +10,11 @@
 #include <climits>
 #include <sstream>
 
-#include "core/bytes.hpp"
 #include "bootstrap/local/control_block.hpp"
+#include "core/bytes.hpp"
+#include "core/config/values.hpp"
 #include "core/error.hpp"
 #include "core/os/ip.hpp"
-#include "core/config/values.hpp"
 #include "oshrun/local/spawn.hpp"
 
 namespace pgas::oshrun {

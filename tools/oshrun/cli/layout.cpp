@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "bootstrap/local/control_block.hpp"
-#include "core/error.hpp"
 #include "core/config/values.hpp"
+#include "core/error.hpp"
 #include "oshrun/cli/hosts.hpp"
 
 namespace pgas::oshrun {
@@ -42,7 +42,7 @@ std::string Layout::text() const {
 
 int Layout::n_pes() const noexcept { return std::reduce(counts.begin(), counts.end()); }
 
-Layout::Seat Layout::seat_of(int pe) const {
+Layout::PeSlot Layout::slot_of(int pe) const {
   int index = pe;
   for (const int count : counts) {
     if (index >= 0 && index < count) return {index, count};

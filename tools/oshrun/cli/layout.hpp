@@ -9,7 +9,7 @@ namespace pgas::oshrun {
 
 // How many PEs each host has. Those of one host have consecutive numbers.
 struct Layout {
-  struct Seat {
+  struct PeSlot {
     int index;  // Among the PEs of the host.
     int host_pes;
   };
@@ -19,7 +19,7 @@ struct Layout {
   std::string text() const;
 
   int n_pes() const noexcept;
-  Seat seat_of(int pe) const;
+  PeSlot slot_of(int pe) const;
 
   std::vector<int> counts;
 };

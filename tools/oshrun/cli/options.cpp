@@ -7,10 +7,10 @@
 #include <ranges>
 
 #include "bootstrap/local/control_block.hpp"
-#include "core/error.hpp"
 #include "core/config/report_files.hpp"
 #include "core/config/settings.hpp"
 #include "core/config/values.hpp"
+#include "core/error.hpp"
 
 namespace pgas::oshrun {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "core/error.hpp"
 #include "core/config/values.hpp"
+#include "core/error.hpp"
 #include "oshrun/cli/layout.hpp"
 #include "oshrun/local/spawn.hpp"
 

@@ -7,8 +7,8 @@ namespace pgas::oshrun {
 std::optional<int> ExitNotice::look() {
   constexpr std::chrono::seconds kLongWait{4};
   const auto now = std::chrono::steady_clock::now();
-  const auto has_exited = [&](int seat) {
-    return control_.seat(seat).exit == ControlBlock::Exit::kExited;
+  const auto has_exited = [&](int slot) {
+    return control_.slot(slot).exit == ControlBlock::Exit::kExited;
   };
   if (given_ || now < due_) return std::nullopt;
   if (exited_ && has_exited(*exited_)) {
@@ -16,8 +16,8 @@ std::optional<int> ExitNotice::look() {
     return exited_;
   }
   exited_.reset();
-  for (int seat = 0; seat < control_.n_pes() && !exited_; ++seat) {
-    if (has_exited(seat)) exited_ = seat;
+  for (int slot = 0; slot < control_.n_pes() && !exited_; ++slot) {
+    if (has_exited(slot)) exited_ = slot;
   }
   if (exited_) due_ = now + kLongWait;
   return std::nullopt;

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "core/config/variable.hpp"
 #include "core/error.hpp"
 #include "core/os/topology.hpp"
-#include "core/config/variable.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -38,8 +38,8 @@ std::vector<std::string> variables_to_keep() {
   return variables;
 }
 
-void take_seat(ControlBlock::Seat& seat, const Program& program) {
-  seat.spawned = getpid();
+void take_slot(ControlBlock::PeSlot& slot, const Program& program) {
+  slot.spawned = getpid();
   for (const auto& [name, value] : program.variables) set_variable(name, value);
 }
 
@@ -73,22 +73,22 @@ Launcher::Launcher(const Options& options, int n_pes, const Signals& signals)
   }
 }
 
-std::vector<pid_t> Launcher::start(const ControlBlock& control, Relay& relay) const {
-  set_variable(kControlVariable, std::to_string(control.bequeath()));
+std::vector<pid_t> Launcher::start(const ControlBlock& control, OutputForwarder& forwarder) const {
+  set_variable(kControlVariable, std::to_string(control.export_fd()));
   const File no_input(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
   std::optional<Spawner> spawner;
 
   std::vector<pid_t> pids;
   for (int pe = 0; pe < n_pes_; ++pe) {
     set_variable(kPeVariable, std::to_string(pe));
-    const std::array<File, 2> output = relay.connect(pe);
+    const std::array<File, 2> output = forwarder.connect(pe);
     const Program& program = options_.program_of(pe);
     if (pe == 0 || &program != &options_.program_of(pe - 1)) {
       if (spawner) spawner->confirm();
       spawner.emplace(program.command);
     }
     pids.push_back(spawner->start([&] {
-      take_seat(control.seat(pe), program);
+      take_slot(control.slot(pe), program);
       if (pe != 0) dup2(no_input.get(), STDIN_FILENO);
       redirect_output(output);
       bind_to(cpus_, pe);

@@ -25,7 +25,7 @@ void set_job_variables(const Options& options, int n_pes);
 std::vector<std::string> variables_to_keep();
 
 // For a process that is about to become a PE.
-void take_seat(ControlBlock::Seat& seat, const Program& program);
+void take_slot(ControlBlock::PeSlot& slot, const Program& program);
 void bind_to(const std::vector<cpu_set_t>& cpus, int index) noexcept;
 void redirect_output(const std::array<File, 2>& output) noexcept;
 
@@ -38,7 +38,7 @@ class Launcher {
   Launcher(const Options& options, int n_pes, const Signals& signals);
 
   // Returns each PE's process id. Throws CannotRun if the program cannot be executed.
-  std::vector<pid_t> start(const ControlBlock& control, Relay& relay) const;
+  std::vector<pid_t> start(const ControlBlock& control, OutputForwarder& forwarder) const;
 
  private:
   const Options& options_;

@@ -26,7 +26,7 @@ constexpr std::chrono::milliseconds kPromptDelay{100};
 // What stdio writes to a pipe when its buffer fills. That stops in mid-line too, but is no prompt.
 constexpr size_t kStdioBlock = 4 * kKiB;
 
-constexpr std::chrono::milliseconds kPatienceWithReader{500};
+constexpr std::chrono::milliseconds kReaderTimeout{500};
 
 bool hung_up(const File& pipe) {
   pollfd event{pipe.get(), 0, 0};
@@ -38,7 +38,7 @@ void let_signals_end_the_wait_for_a_reader() {
   start_thread("pgas/patience", [] {
     const int signal = await_request_to_stop();
     do {
-      std::this_thread::sleep_for(kPatienceWithReader);
+      std::this_thread::sleep_for(kReaderTimeout);
     } while (!reader_is_behind());
     _exit(128 + signal);
   }).detach();
@@ -64,38 +64,38 @@ void prepare_to_wait_for_reader(const File& owner) {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-Relay::Relay(bool tag_lines)
+OutputForwarder::OutputForwarder(bool tag_lines)
     : tag_lines_(tag_lines),
       output_{STDOUT_FILENO, isatty(STDOUT_FILENO) != 0},
       own_errors_{STDERR_FILENO, isatty(STDERR_FILENO) != 0},
       errors_(same_file(STDOUT_FILENO, STDERR_FILENO) ? &output_ : &own_errors_) {}
 
-std::array<File, 2> Relay::connect(int pe) {
+std::array<File, 2> OutputForwarder::connect(int pe) {
   return {open_stream(pe, &output_), open_stream(pe, errors_)};
 }
 
-File Relay::open_stream(int pe, Sink* sink) {
+File OutputForwarder::open_stream(int pe, Sink* sink) {
   Pipe pipe = Pipe::open();
   checked(fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK), "set up a pipe");
   streams_.push_back({pe, sink, std::move(pipe.read_end), {}, {}});
   return std::move(pipe.write_end);
 }
 
-void Relay::start() {
+void OutputForwarder::start() {
   thread_ = start_thread("pgas/relay", [this] { run(); });
 }
 
-void Relay::finish() {
+void OutputForwarder::finish() {
   stop_.write_end = File();
   thread_ = {};
 }
 
-void Relay::say(std::string_view line) {
+void OutputForwarder::say(std::string_view line) {
   const bool mid_line = std::exchange(errors_->unfinished_line, nullptr) != nullptr;
   write_to(*errors_, fmt::format("{}oshrun: {}\n", mid_line ? "\n" : "", line));
 }
 
-void Relay::run() {
+void OutputForwarder::run() {
   std::vector<pollfd> events(streams_.size() + 1, {stop_.read_end.get(), POLLIN, 0});
   while (events.back().revents == 0) {
     bool prompt_waits = false;
@@ -128,7 +128,7 @@ void Relay::run() {
 }
 
 // Returns whether there may be more.
-bool Relay::read_from(Stream& stream) {
+bool OutputForwarder::read_from(Stream& stream) {
   std::array<char, 64 * kKiB> buffer;
   const ssize_t length = read(stream.source.get(), buffer.data(), buffer.size());
   if (length > 0) {
@@ -141,7 +141,7 @@ bool Relay::read_from(Stream& stream) {
   return length > 0 && stream.source;
 }
 
-void Relay::emit(Stream& stream, Partial partial) {
+void OutputForwarder::emit(Stream& stream, Partial partial) {
   if (stream.pending.empty()) return;
   Sink& sink = *stream.sink;
   const bool overfull = stream.pending.size() > kMostHeld;
@@ -163,13 +163,13 @@ void Relay::emit(Stream& stream, Partial partial) {
   stream.pending.erase(0, length);
 }
 
-void Relay::write_to(Sink& sink, std::string_view text) {
+void OutputForwarder::write_to(Sink& sink, std::string_view text) {
   if (sink.broken || write_all(sink.descriptor, text)) return;
   sink.broken = true;
   if (errno != EPIPE) write_error_ = errno;
 }
 
-std::string Relay::tagged(const Stream& stream, std::string_view text) {
+std::string OutputForwarder::tagged(const Stream& stream, std::string_view text) {
   const std::string tag = fmt::format("[{}] ", stream.pe);
   std::string result;
   bool line_start = stream.sink->unfinished_line != &stream;

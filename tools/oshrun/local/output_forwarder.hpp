@@ -19,12 +19,12 @@ void prepare_to_wait_for_reader(const File& owner);
 
 // Copies the PEs' output to ours, so that no line holds text from two of them. It has a thread of
 // its own, as a slow reader must not keep a failed job from being ended.
-class Relay {
+class OutputForwarder {
  public:
-  explicit Relay(bool tag_lines);
-  Relay(const Relay&) = delete;
-  Relay& operator=(const Relay&) = delete;
-  ~Relay() { finish(); }
+  explicit OutputForwarder(bool tag_lines);
+  OutputForwarder(const OutputForwarder&) = delete;
+  OutputForwarder& operator=(const OutputForwarder&) = delete;
+  ~OutputForwarder() { finish(); }
 
   // The descriptors to give `pe` as its standard output and standard error.
   std::array<File, 2> connect(int pe);

@@ -11,6 +11,6 @@ namespace pgas::oshrun {
 
 // Asks the PEs where they wait, and returns the table. It is empty if none has used the library.
 // A PE that has exited has the process 0.
-std::string ask_whereabouts(const ControlBlock& control, std::span<const pid_t> processes);
+std::string query_wait_states(const ControlBlock& control, std::span<const pid_t> processes);
 
 }  // namespace pgas::oshrun

@@ -8,8 +8,8 @@
 #include <climits>
 
 #include "core/error.hpp"
-#include "oshrun/local/state_query.hpp"
 #include "oshrun/local/output_forwarder.hpp"
+#include "oshrun/local/state_query.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -38,7 +38,7 @@ Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, in
   while (running_ > 0) {
     std::array<pollfd, 3> events{{{signals_.descriptor(), POLLIN, 0},
                                   {owner, 0, 0},
-                                  {ending_ ? -1 : control_.ending_event(), POLLIN, 0}}};
+                                  {exit_reason_ ? -1 : control_.exit_event(), POLLIN, 0}}};
     const std::chrono::milliseconds wait = time_to_wait();
     const Clock::time_point due = Clock::now() + wait;
     poll(events.data(), events.size(), static_cast<int>(wait.count()));
@@ -48,18 +48,18 @@ Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, in
       if (const auto signal = signals_.next_to_forward()) forward(*signal);
     }
     reap();
-    on_ending_by_a_pe();
+    on_exit_by_a_pe();
     judge_departures();
-    if (const auto pe = ending_ ? std::nullopt : exit_notice_.look()) {
+    if (const auto pe = exit_reason_ ? std::nullopt : exit_notice_.look()) {
       write_all(remarks_.get(), ExitNotice::text_for(*pe));
     }
     // PEs cannot flush their output faster than it is read.
     if (in_global_exit() && reader_is_behind()) deadline_ = Clock::now() + kTimeToExitAtMost;
     if (running_ > 0 && deadline_ && Clock::now() >= *deadline_) {
       if (in_global_exit()) note_straggler();
-      if (ending_) break;
+      if (exit_reason_) break;
       record(kTimeoutStatus,
-             describe_timeout(timeout.value_or(0s)) + ask_whereabouts(control_, pids_));
+             describe_timeout(timeout.value_or(0s)) + query_wait_states(control_, pids_));
       end_job();
     }
   }
@@ -79,7 +79,7 @@ void Supervisor::reap() {
     if (found == pids_.end()) continue;  // An orphan that we adopted.
     *found = 0;
     --running_;
-    on_ending_by_a_pe();  // If there is one, it explains this exit.
+    on_exit_by_a_pe();  // If there is one, it explains this exit.
     on_exit(static_cast<int>(found - pids_.begin()), wait_status);
   }
 }
@@ -89,7 +89,7 @@ void Supervisor::on_exit(int pe, int wait_status) {
   const bool killed = WIFSIGNALED(wait_status);
   // The status of a job that is ending is settled. A crash that would pass for success is still
   // news.
-  if (ending_) {
+  if (exit_reason_) {
     if (killed && outcome_.messages.empty()) {
       outcome_.messages.push_back(
           fmt::format("PE {} {} as the job ended", pe, describe_end(wait_status)));
@@ -102,37 +102,37 @@ void Supervisor::on_exit(int pe, int wait_status) {
   departures_.push_back({pe, status, killed, Clock::now()});
 }
 
-void Supervisor::on_ending_by_a_pe() {
-  const Ending ending = control_.ending();
-  if (ending_ || ending.kind == Ending::Kind::kNone) return;
-  ending_ = true;
-  if (ending.kind == Ending::Kind::kFailure) {
-    record(ending.status, fmt::format("PE {} ended the job because of the error above", ending.pe));
+void Supervisor::on_exit_by_a_pe() {
+  const ExitReason reason = control_.reason();
+  if (exit_reason_ || reason.kind == ExitReason::Kind::kNone) return;
+  exit_reason_ = true;
+  if (reason.kind == ExitReason::Kind::kFailure) {
+    record(reason.status, fmt::format("PE {} ended the job because of the error above", reason.pe));
     deadline_ = Clock::now() + kTimeToFlush;
     return;
   }
-  if (ending.status != 0) {
-    record(ending.status,
-           fmt::format("PE {} called shmem_global_exit with status {}", ending.pe, ending.status));
+  if (reason.status != 0) {
+    record(reason.status,
+           fmt::format("PE {} called shmem_global_exit with status {}", reason.pe, reason.status));
   }
   deadline_ = Clock::now() + kTimeToExitAtMost;
 }
 
 void Supervisor::judge_departures() {
   for (const Departure& departure : departures_) {
-    if (ending_ || running_ == 0 || Clock::now() < departure.when + kTimeToFollow) return;
+    if (exit_reason_ || running_ == 0 || Clock::now() < departure.when + kTimeToFollow) return;
     if (!is_missed(departure)) continue;
     if (outcome_.status == 0 && all_that_run_have_exited()) {
       // They only wait for it in finalize, which _exit has left out.
-      control_.end_job({.kind = Ending::Kind::kGlobalExit, .pe = departure.pe});
-      return on_ending_by_a_pe();
+      control_.end_job({.kind = ExitReason::Kind::kGlobalExit, .pe = departure.pe});
+      return on_exit_by_a_pe();
     }
     if (departure.status == 0) {
-      const ControlBlock::Seat& seat = control_.seat(departure.pe);
+      const ControlBlock::PeSlot& slot = control_.slot(departure.pe);
       record(
           EXIT_FAILURE,
           fmt::format("PE {} exited without calling {}, while other PEs still need it",
-                      departure.pe, seat.begun == seat.finished ? "shmem_init" : "shmem_finalize"));
+                      departure.pe, slot.begun == slot.finished ? "shmem_init" : "shmem_finalize"));
     }
     end_job();
   }
@@ -140,27 +140,27 @@ void Supervisor::judge_departures() {
 
 bool Supervisor::is_missed(const Departure& departure) const {
   if (departure.killed || (departure.status != 0 && !has_finalized(departure.pe))) return true;
-  const uint32_t finished = control_.seat(departure.pe).finished;
+  const uint32_t finished = control_.slot(departure.pe).finished;
   for (int pe = 0; pe < control_.n_pes(); ++pe) {
-    if (pids_[static_cast<size_t>(pe)] != 0 && control_.seat(pe).begun > finished) return true;
+    if (pids_[static_cast<size_t>(pe)] != 0 && control_.slot(pe).begun > finished) return true;
   }
   return false;
 }
 
 bool Supervisor::all_that_run_have_exited() const {
   for (int pe = 0; const pid_t pid : pids_) {
-    if (control_.seat(pe++).exit == ControlBlock::Exit::kNone && pid != 0) return false;
+    if (control_.slot(pe++).exit == ControlBlock::Exit::kNone && pid != 0) return false;
   }
   return true;
 }
 
 bool Supervisor::has_finalized(int pe) const {
-  const ControlBlock::Seat& seat = control_.seat(pe);
-  return seat.finished > 0 && seat.finished == seat.begun;
+  const ControlBlock::PeSlot& slot = control_.slot(pe);
+  return slot.finished > 0 && slot.finished == slot.begun;
 }
 
 bool Supervisor::in_global_exit() const {
-  return ending_ && control_.ending().kind == Ending::Kind::kGlobalExit;
+  return exit_reason_ && control_.reason().kind == ExitReason::Kind::kGlobalExit;
 }
 
 void Supervisor::note_straggler() {
@@ -178,15 +178,15 @@ void Supervisor::record(int status, std::string message) {
 }
 
 void Supervisor::end_job() {
-  ending_ = true;
+  exit_reason_ = true;
   control_.end_job(
-      {.kind = Ending::Kind::kFailure, .status = static_cast<uint8_t>(outcome_.status)});
+      {.kind = ExitReason::Kind::kFailure, .status = static_cast<uint8_t>(outcome_.status)});
   deadline_ = Clock::now() + kTimeToFlush;
 }
 
 // Ctrl-Z stops the PEs together with us, and takes nothing from their time to leave.
 void Supervisor::allow_for_stop(Clock::duration stop) {
-  if (ending_ && deadline_) *deadline_ += stop;
+  if (exit_reason_ && deadline_) *deadline_ += stop;
   for (Departure& departure : departures_) departure.when += stop;
 }
 

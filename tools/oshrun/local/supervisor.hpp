@@ -52,7 +52,7 @@ class Supervisor {
   void forward(int signal) const;
   void reap();
   void on_exit(int pe, int wait_status);
-  void on_ending_by_a_pe();
+  void on_exit_by_a_pe();
   void judge_departures();
   bool is_missed(const Departure& departure) const;
   bool all_that_run_have_exited() const;
@@ -72,7 +72,7 @@ class Supervisor {
   ExitNotice exit_notice_{control_};
   std::vector<Departure> departures_;
   Outcome outcome_;
-  bool ending_ = false;
+  bool exit_reason_ = false;
   // Before the ending this is the timeout, and after it the end of the PEs' time to leave.
   std::optional<Clock::time_point> deadline_;
 };

@@ -9,11 +9,11 @@
 #include <filesystem>
 
 #include "core/bytes.hpp"
-#include "core/error.hpp"
 #include "core/config/values.hpp"
 #include "core/config/variable.hpp"
-#include "oshrun/wrapper/pe_wrapper.hpp"
+#include "core/error.hpp"
 #include "oshrun/local/signals.hpp"
+#include "oshrun/wrapper/pe_wrapper.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -54,24 +54,24 @@ Command program_and_its_options(const Options& options) {
 }
 
 // Naming a host for each PE is the one way to get any placement from srun and mpirun.
-void name_each_pes_host(Handover& handover, const Placement& placement, const char* list_option,
-                        const char* file_option) {
+void name_each_pes_host(LauncherCommand& launcher_command, const HostChoice& placement,
+                        const char* list_option, const char* file_option) {
   std::vector<std::string> names;
   for (size_t i = 0; i < placement.hosts.size(); ++i) {
     names.insert(names.end(), static_cast<size_t>(placement.layout.counts[i]),
                  placement.hosts[i].name);
   }
   const std::string list = fmt::to_string(fmt::join(names, ","));
-  if (list.size() <= kLongestWord) return append(handover.command, {list_option, list});
-  handover.host_file = std::move(names);
-  append(handover.command, {file_option, Handover::kHostFilePath});
+  if (list.size() <= kLongestWord) return append(launcher_command.command, {list_option, list});
+  launcher_command.host_file = std::move(names);
+  append(launcher_command.command, {file_option, LauncherCommand::kHostFilePath});
 }
 
-Handover to_srun(const Options& options, const Placement& placement) {
-  Handover handover;
-  handover.is_srun = true;
+LauncherCommand to_srun(const Options& options, const HostChoice& placement) {
+  LauncherCommand launcher_command;
+  launcher_command.is_srun = true;
   // The step shares all of the allocation's CPUs, as a local job does its host's.
-  handover.command = {
+  launcher_command.command = {
       "srun",         "--mpi=pmix",   "--quiet",         "--kill-on-bad-exit=1",
       "--export=ALL", "--input=0",    "--unbuffered",    "--overlap",
       "--whole",      "--overcommit", "--cpu-bind=none", "--distribution=arbitrary"};
@@ -79,22 +79,22 @@ Handover to_srun(const Options& options, const Placement& placement) {
   // itself. Without --wait, a site's WaitTime would end the PEs that go on after the first has
   // ended.
   const std::filesystem::path program = options.programs.front().command[0];
-  append(handover.command, {"--wait=0", "--job-name=" + program.filename().string(),
-                            fmt::format("--ntasks={}", placement.n_pes())});
+  append(launcher_command.command, {"--wait=0", "--job-name=" + program.filename().string(),
+                                    fmt::format("--ntasks={}", placement.n_pes())});
   // These stand for --exact and --verbose, which srun refuses beside --whole and --quiet.
   for (const char* variable : {"SLURM_EXACT", "SLURM_DEBUG"}) {
-    if (std::getenv(variable) != nullptr) handover.unset_variables.emplace_back(variable);
+    if (std::getenv(variable) != nullptr) launcher_command.unset_variables.emplace_back(variable);
   }
-  name_each_pes_host(handover, placement, "--nodelist", "--nodelist");
-  return handover;
+  name_each_pes_host(launcher_command, placement, "--nodelist", "--nodelist");
+  return launcher_command;
 }
 
-bool has_logins(const Placement& placement) {
+bool has_logins(const HostChoice& placement) {
   return !std::ranges::all_of(placement.hosts, &std::string::empty, &Host::user);
 }
 
 // User names are understood only in an ordinary hostfile, and then this host is numbered first.
-void list_logins(Handover& handover, Placement& placement) {
+void list_logins(LauncherCommand& launcher_command, HostChoice& placement) {
   if (const auto here = std::ranges::find(placement.hosts, this_host(), &Host::name);
       here != placement.hosts.end()) {
     const auto count = placement.layout.counts.begin() + (here - placement.hosts.begin());
@@ -107,41 +107,41 @@ void list_logins(Handover& handover, Placement& placement) {
       throw Error("Open MPI cannot log in as {}, because of the dot; set User in ~/.ssh/config",
                   host.login());
     }
-    handover.host_file.push_back(
+    launcher_command.host_file.push_back(
         fmt::format("{} slots={}", host.login(), placement.layout.counts[i]));
   }
-  append(handover.command, {"--hostfile", Handover::kHostFilePath});
+  append(launcher_command.command, {"--hostfile", LauncherCommand::kHostFilePath});
 }
 
-Handover to_open_mpi_4(const char* program, Placement& placement) {
-  Handover handover;
-  handover.command = {program, "--mca", "ess_base_forward_signals", carrier_names(),
-                      "--oversubscribe"};
+LauncherCommand to_open_mpi_4(const char* program, HostChoice& placement) {
+  LauncherCommand launcher_command;
+  launcher_command.command = {program, "--mca", "ess_base_forward_signals", carrier_names(),
+                              "--oversubscribe"};
   if (!has_logins(placement)) {
-    append(handover.command, {"--mca", "rmaps", "seq"});
-    name_each_pes_host(handover, placement, "--host", "--hostfile");
+    append(launcher_command.command, {"--mca", "rmaps", "seq"});
+    name_each_pes_host(launcher_command, placement, "--host", "--hostfile");
   } else {
-    append(handover.command, {"--map-by", "slot"});
-    list_logins(handover, placement);
+    append(launcher_command.command, {"--map-by", "slot"});
+    list_logins(launcher_command, placement);
   }
-  return handover;
+  return launcher_command;
 }
 
-Handover to_prrte(const char* program, Placement& placement) {
-  Handover handover;
-  handover.command = {program, "--forward-signals", carrier_names(), "--map-by"};
+LauncherCommand to_prrte(const char* program, HostChoice& placement) {
+  LauncherCommand launcher_command;
+  launcher_command.command = {program, "--forward-signals", carrier_names(), "--map-by"};
   if (!has_logins(placement)) {
-    append(handover.command, {"seq:OVERSUBSCRIBE"});
-    name_each_pes_host(handover, placement, "--host", "--hostfile");
+    append(launcher_command.command, {"seq:OVERSUBSCRIBE"});
+    name_each_pes_host(launcher_command, placement, "--host", "--hostfile");
   } else {
-    append(handover.command, {"slot:OVERSUBSCRIBE"});
-    list_logins(handover, placement);
+    append(launcher_command.command, {"slot:OVERSUBSCRIBE"});
+    list_logins(launcher_command, placement);
   }
-  return handover;
+  return launcher_command;
 }
 
 // Debian keeps Open MPI's mpirun under the last of these names when MPICH has the first.
-Handover to_installed_mpirun(Placement& placement) {
+LauncherCommand to_installed_mpirun(HostChoice& placement) {
   constexpr std::string_view kOpenMpi = "(Open MPI) ";
   // Open MPI 5 and PRRTE do not even tell their version without it.
   if (const passwd* user = std::getenv("HOME") == nullptr ? getpwuid(geteuid()) : nullptr) {
@@ -167,18 +167,19 @@ Handover to_installed_mpirun(Placement& placement) {
       passed_over, placement.in_allocation ? ", or Slurm's pmix plugin" : "");
 }
 
-Handover to_mpirun(const Options& options, Placement& placement) {
-  Handover handover = to_installed_mpirun(placement);
-  append(handover.command, {"-n", std::to_string(placement.n_pes()), "--bind-to", "none"});
+LauncherCommand to_mpirun(const Options& options, HostChoice& placement) {
+  LauncherCommand launcher_command = to_installed_mpirun(placement);
+  append(launcher_command.command, {"-n", std::to_string(placement.n_pes()), "--bind-to", "none"});
   // A job on this host runs as root without it, and should whether or not it uses MPI.
-  if (placement.local && geteuid() == 0) handover.command.emplace_back("--allow-run-as-root");
+  if (placement.local && geteuid() == 0)
+    launcher_command.command.emplace_back("--allow-run-as-root");
   // These go by name, to keep their values out of the list of processes.
   Command inherited = {"PATH", "LD_LIBRARY_PATH"};
   append(inherited, options.inherited_variables);
   for (const std::string& name : inherited) {
-    if (std::getenv(name.c_str()) != nullptr) append(handover.command, {"-x", name});
+    if (std::getenv(name.c_str()) != nullptr) append(launcher_command.command, {"-x", name});
   }
-  return handover;
+  return launcher_command;
 }
 
 bool srun_has_pmix() {
@@ -200,16 +201,18 @@ std::string shell_line(Command command) {
 
 }  // namespace
 
-Handover Handover::plan(const Options& options, Placement placement) {
-  Handover handover = placement.in_allocation && srun_has_pmix() ? to_srun(options, placement)
-                                                                 : to_mpirun(options, placement);
-  handover.command.push_back(own_path());
-  append(handover.command, KeeperOrders::to_words(handover.is_srun, placement.layout,
-                                                  program_and_its_options(options)));
-  return handover;
+LauncherCommand LauncherCommand::plan(const Options& options, HostChoice placement) {
+  LauncherCommand launcher_command = placement.in_allocation && srun_has_pmix()
+                                         ? to_srun(options, placement)
+                                         : to_mpirun(options, placement);
+  launcher_command.command.push_back(own_path());
+  append(launcher_command.command,
+         PeWrapperArgs::to_words(launcher_command.is_srun, placement.layout,
+                                 program_and_its_options(options)));
+  return launcher_command;
 }
 
-std::string Handover::for_shell(const Options& options) const {
+std::string LauncherCommand::for_shell(const Options& options) const {
   Command whole;
   for (const std::string& variable : unset_variables) append(whole, {"env", "-u", variable});
   append(whole, command);

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "core/error.hpp"
-#include "oshrun/cli/options.hpp"
 #include "oshrun/cli/host_choice.hpp"
+#include "oshrun/cli/options.hpp"
 #include "oshrun/local/spawn.hpp"
 
 namespace pgas::oshrun {
@@ -14,12 +14,12 @@ struct NoLauncher : Error {
 };
 
 // The command with which an installed PMIx launcher starts a keeper for each PE.
-struct Handover {
+struct LauncherCommand {
   // Stands in `command` for a file that has the lines of `host_file`.
   static constexpr const char* kHostFilePath = "/dev/fd/3";
 
   // Throws NoLauncher if none is installed.
-  static Handover plan(const Options& options, Placement placement);
+  static LauncherCommand plan(const Options& options, HostChoice placement);
 
   // A line that a POSIX shell runs to the same effect.
   std::string for_shell(const Options& options) const;

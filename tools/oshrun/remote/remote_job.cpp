@@ -15,10 +15,10 @@
 #include "core/os/thread.hpp"
 #include "oshrun/local/descendants.hpp"
 #include "oshrun/local/launch.hpp"
-#include "oshrun/remote/lifeline.hpp"
 #include "oshrun/local/output_forwarder.hpp"
-#include "oshrun/remote/reports.hpp"
 #include "oshrun/local/supervisor.hpp"
+#include "oshrun/remote/lifeline.hpp"
+#include "oshrun/remote/reports.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -52,18 +52,19 @@ struct Streams {
   LauncherStream errors{STDERR_FILENO};
 };
 
-pid_t start_launcher(const Handover& handover, const Signals& signals, Streams& streams,
-                     const Lifelines& lifelines) {
-  Command command = handover.command;
+pid_t start_launcher(const LauncherCommand& launcher_command, const Signals& signals,
+                     Streams& streams, const Lifelines& lifelines) {
+  Command command = launcher_command.command;
   set_variable(kReportsVariable, lifelines.contact());
-  for (const std::string& variable : handover.unset_variables) unsetenv(variable.c_str());
-  if (!handover.is_srun) command.insert(command.begin() + 1, {"-x", kReportsVariable});
+  for (const std::string& variable : launcher_command.unset_variables) unsetenv(variable.c_str());
+  if (!launcher_command.is_srun) command.insert(command.begin() + 1, {"-x", kReportsVariable});
   const File hosts = File::in_memory("pgas-hosts", 0);
-  if (!handover.host_file.empty()) {
-    if (!write_all(hosts.get(), fmt::format("{}\n", fmt::join(handover.host_file, "\n"))))
+  if (!launcher_command.host_file.empty()) {
+    if (!write_all(hosts.get(), fmt::format("{}\n", fmt::join(launcher_command.host_file, "\n"))))
       throw_errno("write the list of hosts");
     hosts.keep_across_exec(true);
-    *std::ranges::find(command, Handover::kHostFilePath) = fmt::format("/dev/fd/{}", hosts.get());
+    *std::ranges::find(command, LauncherCommand::kHostFilePath) =
+        fmt::format("/dev/fd/{}", hosts.get());
   }
   const bool typed = isatty(STDIN_FILENO) != 0;
   Pipe input = Pipe::open();
@@ -86,9 +87,9 @@ pid_t start_launcher(const Handover& handover, const Signals& signals, Streams& 
 // Follows the keepers' reports, and decides when the launcher has had its time.
 class LauncherWatch {
  public:
-  LauncherWatch(const Handover& handover, pid_t launcher, int n_pes, Streams& streams,
-                Lifelines& lifelines)
-      : handover_(handover),
+  LauncherWatch(const LauncherCommand& launcher_command, pid_t launcher, int n_pes,
+                Streams& streams, Lifelines& lifelines)
+      : launcher_command_(launcher_command),
         launcher_(launcher),
         unstarted_(n_pes),
         streams_(streams),
@@ -118,7 +119,7 @@ class LauncherWatch {
       if (dismiss_at_ != kNever && stop_signal_ == 0 && reader_is_behind()) expect_exit();
       if (Clock::now() < dismiss_at_) continue;
       // srun has yet to release its step. mpirun is ending already, and crashes if told again.
-      if (!handover_.is_srun) return;
+      if (!launcher_command_.is_srun) return;
       dismiss();
     }
   }
@@ -129,16 +130,16 @@ class LauncherWatch {
     output_is_lost();
     if (wait_status_ && *wait_status_ != 0) {
       record(exit_status_of(*wait_status_),
-             fmt::format("{} {}", handover_.command[0], describe_end(*wait_status_)));
+             fmt::format("{} {}", launcher_command_.command[0], describe_end(*wait_status_)));
     }
     if (!wait_status_) {
-      record(EXIT_FAILURE,
-             handover_.command[0] + " did not end, and was killed; a host may be down or cut off");
+      record(EXIT_FAILURE, launcher_command_.command[0] +
+                               " did not end, and was killed; a host may be down or cut off");
     }
     // PRRTE reports success after it has lost a daemon.
     if (unstarted_ != 0 || !running_.empty()) {
-      record(EXIT_FAILURE,
-             handover_.command[0] + " ended before all PEs had; a host may be down or cut off");
+      record(EXIT_FAILURE, launcher_command_.command[0] +
+                               " ended before all PEs had; a host may be down or cut off");
     }
     return outcome_;
   }
@@ -187,7 +188,7 @@ class LauncherWatch {
         !running_.empty()) {
       idle_looks_ = 0;
     } else if (++idle_looks_ * kRecheckInterval >= kTimeToWindUp) {
-      record(EXIT_FAILURE, handover_.command[0] +
+      record(EXIT_FAILURE, launcher_command_.command[0] +
                                " did not end after the last PE; a host may be down or cut off");
       dismiss();
     }
@@ -223,7 +224,7 @@ class LauncherWatch {
 
   void send(int signal) {
     unsignalled_ = running_;
-    if (handover_.is_srun) {
+    if (launcher_command_.is_srun) {
       output_of({"scancel", fmt::format("--signal={}", signal), slurm_step_});
     } else {
       kill(launcher_, carrier_of(signal));
@@ -243,7 +244,7 @@ class LauncherWatch {
     if (outcome_.status == 0) outcome_ = {status, {std::move(message)}};
   }
 
-  const Handover& handover_;
+  const LauncherCommand& launcher_command_;
   pid_t launcher_;
   int unstarted_;
   Streams& streams_;
@@ -264,12 +265,13 @@ class LauncherWatch {
 
 }  // namespace
 
-int run_remote_job(const Options& options, const Handover& handover, const Placement& placement,
-                   const Signals& signals, const File& owner) {
+int run_remote_job(const Options& options, const LauncherCommand& launcher_command,
+                   const HostChoice& placement, const Signals& signals, const File& owner) {
   Streams streams;
   const Descendants descendants;
   Lifelines lifelines(placement.hosts);
-  LauncherWatch watch(handover, start_launcher(handover, signals, streams, lifelines),
+  LauncherWatch watch(launcher_command,
+                      start_launcher(launcher_command, signals, streams, lifelines),
                       placement.n_pes(), streams, lifelines);
   raise_descriptor_limit();  // For a lifeline from each keeper.
   watch.run(options.timeout, signals, owner.get());

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "core/os/file.hpp"
-#include "oshrun/remote/launcher_command.hpp"
 #include "oshrun/cli/options.hpp"
 #include "oshrun/local/signals.hpp"
+#include "oshrun/remote/launcher_command.hpp"
 
 namespace pgas::oshrun {
 
 // Runs the launcher, sees to it that it ends, and returns the job's status. `owner` hangs up if the
 // process that the user started is killed.
-int run_remote_job(const Options& options, const Handover& handover, const Placement& placement,
-                   const Signals& signals, const File& owner);
+int run_remote_job(const Options& options, const LauncherCommand& launcher_command,
+                   const HostChoice& placement, const Signals& signals, const File& owner);
 
 }  // namespace pgas::oshrun

@@ -8,16 +8,16 @@
 #include <thread>
 
 #include "bootstrap/local/control_block.hpp"
-#include "core/error.hpp"
 #include "core/config/values.hpp"
-#include "oshrun/wrapper/daemon_watch.hpp"
+#include "core/error.hpp"
 #include "oshrun/local/descendants.hpp"
 #include "oshrun/local/exit_notice.hpp"
 #include "oshrun/local/launch.hpp"
-#include "oshrun/remote/lifeline.hpp"
 #include "oshrun/local/output_forwarder.hpp"
-#include "oshrun/remote/reports.hpp"
 #include "oshrun/local/supervisor.hpp"
+#include "oshrun/remote/lifeline.hpp"
+#include "oshrun/remote/reports.hpp"
+#include "oshrun/wrapper/daemon_watch.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -46,9 +46,10 @@ std::string contact_for_lifeline() {
   return contact != nullptr ? contact : "";
 }
 
-class Keeper {
+class PeWrapper {
  public:
-  Keeper(const KeeperOrders& orders, const Signals& signals) : orders_(orders), signals_(signals) {
+  PeWrapper(const PeWrapperArgs& orders, const Signals& signals)
+      : orders_(orders), signals_(signals) {
     unsetenv(kReportsVariable);
     // mpirun signals the whole process group, and the PE must not get a carrier.
     if (!orders.under_srun) setpgid(0, 0);
@@ -71,24 +72,24 @@ class Keeper {
  private:
   pid_t start() {
     const Options& options = orders_.options;
-    const Layout::Seat seat = orders_.layout.seat_of(pe_);
-    const std::vector<cpu_set_t> cpus = cpus_of_pes(options.binding, seat.host_pes);
+    const Layout::PeSlot slot = orders_.layout.slot_of(pe_);
+    const std::vector<cpu_set_t> cpus = cpus_of_pes(options.binding, slot.host_pes);
     set_job_variables(options, orders_.layout.n_pes());
     set_variable(kPeVariable, std::to_string(pe_));
-    control_ = ControlBlock::create({.of_a_keeper = true, .variables = variables_to_keep()});
+    control_ = ControlBlock::create({.of_a_pe_wrapper = true, .variables = variables_to_keep()});
 
     // Without tags the PE keeps the launcher's streams, which may be terminals.
     std::array<File, 2> output;
-    if (options.tag_output) output = relay_.connect(pe_);
+    if (options.tag_output) output = forwarder_.connect(pe_);
     Spawner spawner(options.program_of(pe_).command);
     const pid_t pid = spawner.start([&] {
-      take_seat(control_->seat(0), options.program_of(pe_));
+      take_slot(control_->slot(0), options.program_of(pe_));
       if (options.tag_output) redirect_output(output);
-      bind_to(cpus, seat.index);
+      bind_to(cpus, slot.index);
       signals_.restore_mask();
     });
     spawner.confirm();
-    if (options.tag_output) relay_.start();
+    if (options.tag_output) forwarder_.start();
     return pid;
   }
 
@@ -123,7 +124,7 @@ class Keeper {
 
   int conclude(int wait_status) {
     Descendants::kill_all();
-    relay_.finish();
+    forwarder_.finish();
     const int status = exit_status_of(wait_status);
     if (dismissed_) return status;
     end(status, fmt::format("PE {} on {} {}", pe_, this_host(), describe_end(wait_status)));
@@ -141,7 +142,7 @@ class Keeper {
     if (reporting_) Report{kind, pe_, status, text}.send();
   }
 
-  const KeeperOrders& orders_;
+  const PeWrapperArgs& orders_;
   const Signals& signals_;
   const int pe_ = launched_pe();
   const bool reporting_ = std::getenv(kReportsVariable) != nullptr;
@@ -149,32 +150,32 @@ class Keeper {
   Lifeline lifeline_{contact_for_lifeline(), pe_};
   bool cut_off_ = false;
   std::optional<ControlBlock> control_;
-  Relay relay_{/*tag_lines=*/true};
+  OutputForwarder forwarder_{/*tag_lines=*/true};
 };
 
 }  // namespace
 
-Command KeeperOrders::to_words(bool under_srun, const Layout& layout, const Command& job) {
+Command PeWrapperArgs::to_words(bool under_srun, const Layout& layout, const Command& job) {
   Command words = {std::string(under_srun ? kUnderSrun : kUnderMpirun), layout.text()};
   for (const std::string& word : job) words.push_back(kShield + word);
   return words;
 }
 
-std::optional<KeeperOrders> KeeperOrders::parse(std::span<char* const> words) {
+std::optional<PeWrapperArgs> PeWrapperArgs::parse(std::span<char* const> words) {
   if (words.size() < 2 || (words[0] != kUnderSrun && words[0] != kUnderMpirun)) return std::nullopt;
   const std::optional<Layout> layout = Layout::parse(words[1]);
   if (!layout) throw Error("{} {:?} is not valid", words[0], std::string_view(words[1]));
   std::vector<char*> job;
   for (char* word : words.subspan(2)) job.push_back(word[0] == kShield ? word + 1 : word);
-  return KeeperOrders{words[0] == kUnderSrun, *layout, Options::parse(job)};
+  return PeWrapperArgs{words[0] == kUnderSrun, *layout, Options::parse(job)};
 }
 
-int keep_pe(const KeeperOrders& orders, const Signals& signals, const File& owner, pid_t starter) {
+int keep_pe(const PeWrapperArgs& orders, const Signals& signals, const File& owner, pid_t starter) {
   const DaemonWatch daemon(starter);
-  Keeper keeper(orders, signals);
-  const int status = keeper.run(owner);
+  PeWrapper wrapper(orders, signals);
+  const int status = wrapper.run(owner);
   Descendants::kill_all();
-  if (status != 0 || keeper.is_cut_off()) daemon.end_if_it_lingers();
+  if (status != 0 || wrapper.is_cut_off()) daemon.end_if_it_lingers();
   return status;
 }
 

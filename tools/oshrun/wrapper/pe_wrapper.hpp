@@ -12,12 +12,12 @@
 
 namespace pgas::oshrun {
 
-struct KeeperOrders {
+struct PeWrapperArgs {
   // A keeper's arguments. `job` is a command line of oshrun's.
   static Command to_words(bool under_srun, const Layout& layout, const Command& job);
 
   // Returns nothing if these are not a keeper's arguments.
-  static std::optional<KeeperOrders> parse(std::span<char* const> words);
+  static std::optional<PeWrapperArgs> parse(std::span<char* const> words);
 
   bool under_srun;
   Layout layout;
@@ -26,6 +26,6 @@ struct KeeperOrders {
 
 // Runs the PE, and returns its status. `starter` is the launcher's process on this host, and
 // `owner` hangs up if the process that it started is killed.
-int keep_pe(const KeeperOrders& orders, const Signals& signals, const File& owner, pid_t starter);
+int keep_pe(const PeWrapperArgs& orders, const Signals& signals, const File& owner, pid_t starter);
 
 }  // namespace pgas::oshrun

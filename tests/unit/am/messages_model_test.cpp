@@ -171,11 +171,11 @@ class Endpoint {
   }
 
   Message tagged(int from, int to, int stream, int n) const {
-    return model.describe(Kind::kTagged, epoch, index_, from, to, stream, n);
+    return model.message(Kind::kTagged, epoch, index_, from, to, stream, n);
   }
   Message next_active(int to, int stream) {
-    return model.describe(Kind::kActive, epoch, index_, self.pe(), to, stream,
-                          ledger_.sent[to][stream]++);
+    return model.message(Kind::kActive, epoch, index_, self.pe(), to, stream,
+                         ledger_.sent[to][stream]++);
   }
 
   // Call it once for each message.
@@ -207,8 +207,8 @@ class Endpoint {
 
  private:
   Message expected(const pgas_message& got) const {
-    return model.describe(Kind::kActive, epoch, index_, got.source, self.pe(), got.id,
-                          ledger_.handled[got.source][got.id]);
+    return model.message(Kind::kActive, epoch, index_, got.source, self.pe(), got.id,
+                         ledger_.handled[got.source][got.id]);
   }
 
   static void* place(const pgas_message* got, void* user) {

@@ -5,7 +5,7 @@
 
 namespace pgas::am {
 
-// What a receiver asks of its senders, in the low bits of their credit.
+// Backpressure flags that a receiver gives its senders, in the low bits of their credit word.
 using Pressure = uint64_t;
 inline constexpr Pressure kUseRendezvous = 1;
 inline constexpr Pressure kHold = 2;
@@ -18,7 +18,7 @@ struct Backlog {
   size_t unmatched = 0;       // Tagged messages.
   size_t queued = 0;          // Sends that wait for credits.
   size_t aside = 0;           // Active messages that wait for a handler, here or at their target.
-  size_t aside_explicit = 0;  // The same, of explicit channels.
+  size_t aside_explicit = 0;  // As `aside`, but for explicit channels.
 
   Pressure pressure(size_t limit) const noexcept {
     return (unmatched > limit ? kUseRendezvous : 0) | (queued + aside > limit ? kHold : 0) |

@@ -5,7 +5,7 @@
 namespace pgas::am {
 namespace {
 
-// It never spins or yields as a Waiter does: its core is probably one that the program needs.
+// Unlike a Waiter, this never spins or yields, as the program probably needs this thread's core.
 void serve(Messenger& messenger, const Waiter& waiter, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     if (messenger.dispatch_in_background()) continue;

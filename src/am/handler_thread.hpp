@@ -13,7 +13,7 @@ namespace pgas::am {
 // Runs the handlers of PGAS_CHANNEL_THREAD channels while the program computes.
 class HandlerThread {
  public:
-  // It may run on any of `cpus`. `fail` ends the job.
+  // The thread may run on any of `cpus`. `fail` ends the job.
   HandlerThread(Messenger& messenger, const Waiter& waiter, const cpu_set_t& cpus,
                 std::function<void(std::string_view cause)> fail);
 

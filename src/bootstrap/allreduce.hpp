@@ -9,8 +9,8 @@ namespace pgas {
 
 inline constexpr int64_t kAllreduceFanIn = 32;
 
-// Collective. Combines a value from each PE before there is any transport, and gives all the
-// result. They pass up a tree, so that no PE has to hear from all others.
+// Collective. Combines a value from each PE before there is any transport, and gives every PE the
+// result. The values are reduced up a tree, so that no PE has to read those of all the others.
 template <class Value>
 Value bootstrap_allreduce(Bootstrap& bootstrap, Value value, Key key = Key::kReduction) {
   const int pe = bootstrap.pe();
@@ -18,7 +18,7 @@ Value bootstrap_allreduce(Bootstrap& bootstrap, Value value, Key key = Key::kRed
     const auto from = static_cast<int>(other);
     return published_as<Value>(bootstrap.get(from, key), from);
   };
-  // Each PE whose number is a multiple of `span` speaks for that many.
+  // Each PE whose number is a multiple of `span` holds the partial result of `span` PEs.
   for (int64_t span = 1;; span *= kAllreduceFanIn) {
     const bool complete = span >= bootstrap.n_pes();
     const bool collects = pe % (span * kAllreduceFanIn) == 0 && !complete;

@@ -24,23 +24,23 @@ struct ExitReason {
 
   Kind kind = Kind::kNone;
   uint8_t status = 0;
-  int16_t unused = 0;  // No padding, so that it can be compared and exchanged as one word.
+  int16_t unused = 0;  // Leaves no padding, so that compare-and-swap works on the whole struct.
   int32_t pe = 0;
 };
 
 // How long exit handlers and destructors may take after a global exit.
 inline constexpr std::chrono::seconds kTimeToExit{5};
-// A PE keeps to that by itself, so whoever waits for one allows a little more.
+// Each PE enforces kTimeToExit itself, so whoever waits for a PE allows a little more.
 inline constexpr std::chrono::seconds kTimeToExitAtMost = kTimeToExit + std::chrono::seconds(1);
 
-// What a PE may publish, each once between begin() and finish().
+// The keys that a PE may put(), each once between begin() and finish().
 enum class Key : uint8_t { kPeInfo, kReduction, kNetworkReduction, kAddress };
 inline constexpr size_t kKeyCount = 4;
 
-// A PE's line to its launcher and, through that, to the other PEs. It outlives each finalize.
+// A PE's connection to its launcher, and through it to the other PEs. It outlives each finalize.
 class Bootstrap {
  public:
-  // Another thread calls this when the job is ended from elsewhere.
+  // Is called on a background thread when another process ends the job.
   using ExitHandler = std::function<void(ExitReason)>;
 
   Bootstrap() = default;
@@ -50,27 +50,27 @@ class Bootstrap {
 
   virtual int pe() const noexcept = 0;
   virtual int n_pes() const noexcept = 0;
-  // In ascending order, this one included.
+  // The PEs of this host in ascending order, including the caller.
   virtual std::vector<int> host_pes() const = 0;
   // A name that the PEs of one host have in common.
   virtual std::string host_of(int pe) const = 0;
 
   virtual void begin() = 0;
-  // Others can look it up once they and this PE have met.
+  // Other PEs can get() the value after the next fence().
   virtual void put(Key key, std::span<const std::byte> bytes) = 0;
   // A barrier among all PEs that needs no transport.
   virtual void fence() = 0;
-  // For any thread. It may have to ask another host.
+  // Any thread may call this. It may have to ask another host.
   virtual std::vector<std::byte> get(int pe, Key key) const = 0;
-  // Collective. After it no PE needs this one, until the next begin().
+  // Collective. Afterwards no other PE depends on this PE until the next begin().
   virtual void finish() = 0;
 
-  // Ends every PE. The first ending of a job is the one that counts, and is returned.
+  // Ends every PE. Only the job's first ExitReason counts, and that reason is returned.
   virtual ExitReason end_job(ExitReason reason) noexcept = 0;
-  // If not, they hear of an ending only from each other, or are killed.
+  // Whether end_job() notifies the other PEs. If not, they must tell each other, or be killed.
   virtual bool broadcasts_exit() const noexcept = 0;
 
-  // For a thread that waits. If the launcher wants to know where, this tells it.
+  // A waiting thread calls this. If the launcher has asked where the PE waits, it gets the answer.
   virtual void answer_state_query(WaitState (* /*find_out*/)()) {}
 
   // The thread of the launcher's library, if it has one. An MPI may have started it before us.
@@ -80,10 +80,10 @@ class Bootstrap {
   virtual void depart() noexcept {}
 };
 
-// A module's one export, for a launcher whose library only some jobs need.
+// The only symbol that a bootstrap module exports. Only some jobs need that launcher's library.
 using JoinLauncher = Bootstrap*(Bootstrap::ExitHandler on_exit_reason);
 
-// Reads what `pe` published.
+// Decodes the bytes that `pe` has put().
 template <class T>
 T published_as(std::span<const std::byte> bytes, int pe) {
   if (bytes.size() != sizeof(T)) {

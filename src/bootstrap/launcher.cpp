@@ -21,10 +21,10 @@ namespace {
 
 constexpr const char* kPmixJobVariable = "PMIX_NAMESPACE";
 
-// This PE's place with the oshrun that has started it.
+// This PE's slot in the control block of the oshrun that has started it.
 struct Place {
   ControlBlock control;
-  int slot;
+  int slot_index;
 };
 
 // Never destroyed, as the program's destructors may still call the library.
@@ -41,7 +41,7 @@ std::string_view value_in(const std::vector<std::string>& variables, std::string
   return found != variables.end() ? std::string_view(*found).substr(name.size() + 1) : "";
 }
 
-// What a wrapper has set stays.
+// Exports `variables`, but does not overwrite any that a wrapper has set.
 void restore(std::vector<std::string> variables) {
   std::erase_if(variables, [](const std::string& variable) {
     return std::getenv(std::string(name_in(variable)).c_str()) != nullptr;
@@ -51,14 +51,14 @@ void restore(std::vector<std::string> variables) {
 
 // ---- Finding oshrun ----
 
-// `below` has this process, and its ancestors up to oshrun's. There is no seat for a program that a
-// PE has started after its own init.
-std::optional<int> slot_for(const ControlBlock& control, std::span<const pid_t> below) {
+// `below` lists this process and its ancestors below oshrun. A program that a PE has started after
+// its own init gets no slot.
+std::optional<int> slot_index_for(const ControlBlock& control, std::span<const pid_t> below) {
   std::optional<int> found;
   if (number_in(kControlVariable)) found = presumed_pe();
   if (control.of_a_pe_wrapper() && number_in(kPeVariable)) found = 0;
-  for (int slot = 0; !found && slot < control.n_pes(); ++slot) {
-    if (control.slot(slot).spawned == below.back()) found = slot;
+  for (int index = 0; !found && index < control.n_pes(); ++index) {
+    if (control.slot(index).spawned == below.back()) found = index;
   }
   if (!found) return std::nullopt;
   if (*found < 0 || *found >= control.n_pes()) {
@@ -73,7 +73,7 @@ struct Search {
   std::vector<pid_t> below{getpid()};
 };
 
-// By the inherited descriptor, or else through the ancestors, as a wrapper may have closed it.
+// Tries the inherited descriptor first, and then the ancestors, as a wrapper may have closed it.
 Search search_for_oshrun() {
   Search search;
   const std::optional<int> descriptor = number_in(kControlVariable);
@@ -95,7 +95,7 @@ Search search_for_oshrun() {
   return search;
 }
 
-// As this process was started: an MPI that finds no launcher may set the variable by itself.
+// Reads the initial environment, as an MPI that finds no launcher may set PMIX_NAMESPACE itself.
 std::string initial_pmix_job() {
   return std::string(value_in(Ancestor{gettid(), {}}.environment(), kPmixJobVariable));
 }
@@ -131,7 +131,7 @@ std::unique_ptr<Bootstrap> join_pmix(Bootstrap::ExitHandler on_exit_reason) {
   return std::unique_ptr<Bootstrap>(join(std::move(on_exit_reason)));
 }
 
-// PMIx's own variables must stay, as MPI may yet need them. The mark says that they are spent.
+// PMIx's variables must stay, as MPI may yet need them. kJoinedVariable marks them as used up.
 void mark_as_joined() {
   export_variables({kControlVariable, fmt::format("{}={}", kJoinedVariable, launcher_marks())});
 }
@@ -143,18 +143,18 @@ std::unique_ptr<Bootstrap> join_launcher(Bootstrap::ExitHandler on_exit_reason) 
     return run_alone();
   }
   if (Search found = search_for_oshrun(); found.control && is_of_our_job(*found.control)) {
-    const std::optional<int> slot = slot_for(*found.control, found.below);
-    if (!slot) return run_alone();
-    own_place = new Place{std::move(*found.control), *slot};
+    const std::optional<int> slot_index = slot_index_for(*found.control, found.below);
+    if (!slot_index) return run_alone();
+    own_place = new Place{std::move(*found.control), *slot_index};
     const ControlBlock& control = own_place->control;
-    control.slot(*slot).joined = getpid();
+    control.slot(*slot_index).joined = getpid();
     if (!number_in(kPeVariable)) {
       restore(control.variables());
-      restore({fmt::format("{}={}", kPeVariable, *slot)});
+      restore({fmt::format("{}={}", kPeVariable, *slot_index)});
     }
     if (!control.of_a_pe_wrapper()) {
       mark_as_joined();
-      return join_oshrun(control, *slot, std::move(on_exit_reason));
+      return join_oshrun(control, *slot_index, std::move(on_exit_reason));
     }
     if (value_of(kPmixJobVariable).empty()) restore(control.variables());
     if (initial_pmix_job().empty() && mpi::has_started()) {
@@ -174,7 +174,7 @@ std::unique_ptr<Bootstrap> join_launcher(Bootstrap::ExitHandler on_exit_reason) 
 }
 
 void tell_oshrun(ControlBlock::Exit exit) noexcept {
-  if (own_place != nullptr) own_place->control.slot(own_place->slot).exit = exit;
+  if (own_place != nullptr) own_place->control.slot(own_place->slot_index).exit = exit;
 }
 
 bool launcher_is_ours_alone() noexcept { return !joined_pmix; }
@@ -183,7 +183,7 @@ void let_neighbours_read_this_process() {
   const std::vector<Ancestor> above = ancestors();
   auto launcher = std::ranges::find(above, kJobProcessName, &Ancestor::name);
   if (joined_pmix) {
-    // The parent of the outermost process of this task, as wrappers below that may lack the mark.
+    // Takes the parent of this task's outermost process, as inner wrappers may lack PMIX_RANK.
     const auto is_of_this_task = [](const Ancestor& it) {
       const std::vector<std::string> variables = it.environment();
       return value_in(variables, kPmixJobVariable) == value_of(kPmixJobVariable) &&

@@ -10,12 +10,12 @@ namespace pgas {
 // Finds out what started this process, and joins it. With no launcher the job is this process.
 std::unique_ptr<Bootstrap> join_launcher(Bootstrap::ExitHandler on_exit_reason);
 
-// These are for after that.
+// The functions below may be called only after join_launcher().
 
 // Does nothing unless oshrun has started this PE.
 void tell_oshrun(ControlBlock::Exit exit) noexcept;
 
-// Whether the launcher is one that an MPI in this process could not have joined too.
+// Whether no MPI in this process could have joined the same launcher. False under PMIx.
 bool launcher_is_ours_alone() noexcept;
 
 // Under Yama only a process's ancestors may read its memory. This admits all processes that the

@@ -19,15 +19,15 @@ constexpr auto kLaunchers = std::to_array<Launcher>({
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
     {"PMI_RANK", "PMI_SIZE"},                  // Hydra, Intel MPI, Flux, and srun --mpi=pmi2.
     {"PMI_ID", "MPI_LOCALNRANKS"},             // Hydra with -pmi-port.
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},  // A batch script has the first alone.
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},  // A batch script has only SLURM_PROCID.
     {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
     {"PALS_RANKID", "PALS_LOCAL_SIZE"},
     {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
     {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE"},
-    {"TORCHELASTIC_RUN_ID", "WORLD_SIZE"},  // The second is too common a name to count alone.
+    {"TORCHELASTIC_RUN_ID", "WORLD_SIZE"},  // WORLD_SIZE is too common a name to count alone.
 });
 
-// These give no size for the whole job, so even their task 0 may be one of several.
+// These launchers give no size for the whole job, so even their task 0 may be one of several.
 constexpr std::array kRanksWithNoJobSize = {"PMI_ID", "PALS_RANKID", "ALPS_APP_PE", "MP_CHILD"};
 
 constexpr std::array kDaemons = {

@@ -1,4 +1,4 @@
-// Launchers that offer no PMIx. Their tasks must not quietly become as many jobs of one PE.
+// Detects launchers that offer no PMIx, whose N tasks must not silently run as N jobs of one PE.
 #pragma once
 
 #include <string>
@@ -8,16 +8,16 @@
 
 namespace pgas {
 
-// Whether PMIx or one of those launchers sets that variable for its tasks.
+// Whether PMIx or one of those launchers sets the variable `name` for its tasks.
 bool is_launcher_variable(std::string_view name);
 
-// Their values in this process, in one text. It is empty if no launcher has left any.
+// The launchers' variables that are set in this process, as one string. Empty if there are none.
 std::string launcher_marks();
 
-// Throws if the variables make this process one of several tasks.
+// Throws if a launcher's variables show that this process is one of several tasks.
 void refuse_to_be_one_of_several_tasks();
 
-// Throws if `parent` is a launcher's daemon, for a process that has none of the variables.
+// Throws if `parent` is a launcher's daemon. Call it only if no launcher's variable is set.
 void refuse_to_be_task_of(const Ancestor& parent);
 
 }  // namespace pgas

@@ -12,7 +12,7 @@ constexpr size_t kMostRunsNamed = 8;
 constexpr size_t kMostRows = 40;
 constexpr size_t kWidestFirstColumn = 24;
 
-// A run has one PE, or at least three.
+// Splits `pes` into evenly spaced runs. A run has one PE, or at least three.
 std::vector<PeSet> runs_of(std::span<const int> pes) {
   std::vector<PeSet> runs;
   while (!pes.empty()) {

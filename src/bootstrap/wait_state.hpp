@@ -1,4 +1,4 @@
-// Where a PE waits and for whom, and the table of that for a whole job.
+// Where a PE waits and for whom, and a table of these states for a whole job.
 #pragma once
 
 #include <array>
@@ -30,24 +30,24 @@ class FixedText {
 struct WaitState {
   static constexpr int kNoTeam = -1;
 
-  // For a PE that is not waiting in a call. `state` goes on from "is" or "are".
+  // For a PE that is not waiting in a call. The table prints `state` after "is" or "are".
   static WaitState elsewhere(std::string_view state) noexcept { return {.subject = state}; }
 
-  // In ascending order. Too many that are unevenly spaced are left out altogether.
+  // Takes the PEs in ascending order. If they form more runs than `awaited` holds, none is kept.
   void await(std::span<const int> pes);
   std::vector<int> awaited_pes() const;
 
   FixedText<64> call{};
   FixedText<256> caller{};
-  FixedText<64> subject{};  // What it waits for. The awaited PEs follow this.
-  int team = kNoTeam;       // In a collective, what tells its group from others of the same PEs.
+  FixedText<64> subject{};  // What the call waits for. It is printed before the awaited PEs.
+  int team = kNoTeam;       // In a collective, tells its group from other groups of the same PEs.
   std::array<PeSet, 32> awaited{};
 };
 
 // Takes ascending numbers, and gives "PE 3" or "PEs 0, 2-5, 8-64 by 4".
 std::string name_pes(std::span<const int> pes);
 
-// Takes one entry for each PE, and gives an indented line for each set of like PEs.
+// Takes one entry for each PE, and gives an indented line for each set of PEs in the same state.
 std::string tabulate(std::span<const WaitState> job);
 
 }  // namespace pgas

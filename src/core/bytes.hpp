@@ -28,8 +28,8 @@ std::span<const std::byte> bytes_of(const T& value) noexcept {
   return std::as_bytes(std::span(&value, 1));
 }
 
-// As memmove, which would store a single word twice. Whoever waits for that word could see the
-// first store and reply in it, only to have the second undo that.
+// As memmove, but stores a single word only once, where memmove stores it twice. A PE that waits
+// for the word could overwrite it between the two stores, and would then lose its write.
 [[gnu::always_inline]] inline void copy_once(void* dest,
                                              std::span<const std::byte> source) noexcept {
   if (source.size() == 8) [[likely]] {

@@ -6,7 +6,7 @@
 
 namespace pgas {
 
-// The offsets from `start` up to `end`. It is empty unless the start comes first.
+// The offsets from `start` up to `end`. The interval is empty unless start < end.
 struct Interval {
   size_t start;
   size_t end;
@@ -23,7 +23,7 @@ class Intervals {
   size_t size() const noexcept { return size_; }
 
   void add(Interval added);
-  // Returns how many of them were in the set.
+  // Returns how many of the offsets in `removed` were in the set.
   size_t remove(Interval removed);
 
   // Gives `visit` each part of `range` that is in the set.

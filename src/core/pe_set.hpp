@@ -34,7 +34,7 @@ struct PeSet {
     return PeSet{pe(first), stride * static_cast<int>(step), count};
   }
 
-  // With the members laid out in rows of `width`, from 1 to `size`: those in line with `rank`.
+  // With the members in rows of `width`, from 1 to `size`: the row or the column that holds `rank`.
   PeSet row(int rank, int width) const noexcept {
     const int first = rank - rank % width;
     return {pe(first), stride, size - first < width ? size - first : width};

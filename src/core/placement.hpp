@@ -17,18 +17,18 @@ class Placement {
   // The nodes of a host whose PEs are `host_pes`, in ascending order.
   static std::vector<PeSet> nodes_of(std::span<const int> host_pes, int most_pes_per_node);
 
-  // Every node has the shape of PE 0's, as far as there are PEs. This takes no table.
+  // Every node has the shape of PE 0's node, as far as there are PEs. This needs no table.
   static Placement repeating(const PeSet& first_node, int n_pes) noexcept;
 
-  // Any other. `host_of` gives the same name for the PEs of one host.
+  // Any other placement. `host_of` gives the same name for the PEs of one host.
   static Placement irregular(int n_pes, int most_pes_per_node,
                              const std::function<std::string(int pe)>& host_of);
 
-  // A node goes by its lowest PE.
+  // A node is identified by its lowest PE.
   int node_of(int pe) const noexcept;
   PeSet neighbours_of(int pe) const noexcept;
 
-  // Whether each node's PEs are numbered in a row.
+  // Whether each node's PEs have consecutive numbers.
   bool in_blocks() const noexcept { return in_blocks_; }
 
   // The lowest PE of each node, if those are evenly spaced.

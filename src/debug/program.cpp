@@ -48,7 +48,7 @@ Dl_info file_of(const void* address) {
   return file;
 }
 
-// Our headers, and the standard library's that they call through, are compiled into the program.
+// Our headers, and the standard headers that they call through, are compiled into the program.
 bool is_the_programs_own(const Symbols::Line& line) {
   return std::ranges::none_of(
       std::array{"/pgas/detail/", "/pgas/cxx/", "/c++/"},

@@ -1,4 +1,4 @@
-// Puts the program's own names to its code and its variables. Any thread may call anything.
+// Maps addresses to the program's source lines and variable names. Everything here is thread-safe.
 #pragma once
 
 #include <array>
@@ -24,10 +24,10 @@ class Caller {
   std::array<void*, 48> frames_{};
 };
 
-// Of a thread that waits in `visit`.
+// The WaitState of the calling thread, which waits in `frame`.
 WaitState wait_state_of(const CallFrame& frame);
 
-// Those of the executable. None if it has been stripped.
+// The executable's global variables. There are none if it has been stripped.
 std::vector<Symbols::Variable> global_variables();
 
 }  // namespace pgas::debug

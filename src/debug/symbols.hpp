@@ -8,7 +8,7 @@
 
 namespace pgas::debug {
 
-// Not for several threads at once.
+// Not thread-safe.
 class Symbols {
  public:
   struct Line {
@@ -27,7 +27,7 @@ class Symbols {
   // An instruction's line, then that of each call that was inlined around it. Empty if unknown.
   virtual std::vector<Line> lines_of(uintptr_t instruction) = 0;
 
-  // Those of the file that `address` is in.
+  // The variables of the executable or library that contains `address`.
   virtual std::vector<Variable> variables_beside(uintptr_t address) = 0;
 };
 

@@ -20,7 +20,7 @@ Dwarf_Word number_in(Dwarf_Die& entry, unsigned name) {
   return number;
 }
 
-// Clang leaves out the table of addresses that libdw would look a unit up in.
+// Searches every unit, as Clang omits the .debug_aranges table in which libdw would look it up.
 Dwarf_Die* unit_of(Dwfl_Module* module, uintptr_t instruction, Dwarf_Addr& bias) {
   Dwarf_Die* unit = dwfl_module_nextcu(module, nullptr, &bias);
   while (unit != nullptr && dwarf_haspc(unit, instruction - bias) != 1) {
@@ -76,7 +76,7 @@ class Libdw final : public Symbols {
   }
 
  private:
-  // The program may have loaded more since the last time.
+  // Rereads the memory map, as the program may have loaded more libraries since the last call.
   Dwfl_Module* module_at(uintptr_t address) {
     dwfl_report_begin(session_.get());
     dwfl_linux_proc_report(session_.get(), getpid());

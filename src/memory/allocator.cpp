@@ -93,7 +93,7 @@ void Allocator::add_gap(Interval gap) {
   gaps_by_size_.emplace(gap.size(), gap.start);
 }
 
-// It keeps its nodes, unless it becomes empty.
+// Reuses the gap's tree nodes, unless the gap becomes empty.
 void Allocator::change_gap(Gaps::iterator gap, Interval changed) {
   const auto [end, start] = *gap;
   auto by_size = gaps_by_size_.extract({end - start, start});

@@ -12,8 +12,8 @@ namespace pgas {
 
 // Hands out offsets in [0, capacity), by best fit.
 //
-// The same calls give the same offsets, which is what keeps the heap symmetric with no messages.
-// Its state is not in the memory that it manages, where a stray put could reach it.
+// The same calls give the same offsets, which keeps the heap symmetric with no messages.
+// The metadata is outside the managed memory, so that a stray put cannot reach it.
 class Allocator {
  public:
   // Is told of each change, with the whole gap that the bytes were taken from, or are now part of.
@@ -34,12 +34,12 @@ class Allocator {
   // Empty unless a live block starts at `offset`.
   std::optional<size_t> size_of(size_t offset) const;
 
-  // These two take a live block. Resizing never moves it, and fails if there is no room behind it.
+  // Both take a live block. resize() never moves the block, and fails if there is no room after it.
   void release(size_t offset);
   bool resize(size_t offset, size_t bytes);
 
  private:
-  // End to start. Most changes move only a gap's start, and so leave the tree as it is.
+  // Maps a gap's end to its start. Most changes move only the start, and need no rebalancing.
   using Gaps = std::map<size_t, size_t>;
 
   void carve(Gaps::iterator gap, Interval bytes);

@@ -6,7 +6,7 @@
 
 namespace pgas {
 
-// The reserve is for stacks, private memory, page tables and the library's own.
+// The reserve is for stacks, private memory, page tables and the library's own memory.
 size_t MemoryBudget::of_host(size_t available, size_t host_pes) noexcept {
   return available - std::min(available / 10 + 4 * kMiB * host_pes, available / 2);
 }

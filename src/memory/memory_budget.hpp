@@ -6,17 +6,17 @@
 
 namespace pgas {
 
-// The memory that the heaps of a node's PEs may use between them. It only counts, and sets nothing
-// aside. Any thread may call anything.
+// The memory that the heaps of a node's PEs may use between them. The budget only counts bytes, and
+// reserves none. It is thread-safe.
 class MemoryBudget {
  public:
-  // What the heaps of a host's PEs may use, if that much is available when the job starts.
+  // What the heaps of a host's PEs may use, given the bytes `available` when the job starts.
   static size_t of_host(size_t available, size_t host_pes) noexcept;
 
-  // It is in memory that the node's PEs share.
+  // Lives in memory that the node's PEs share.
   struct Usage {
     std::atomic<size_t> charged;
-    std::atomic<size_t> kept;  // Free pages that stay resident for reuse. They refuse no charge.
+    std::atomic<size_t> kept;  // Free pages kept resident for reuse. try_charge() ignores them.
   };
 
   MemoryBudget(size_t limit, Usage& usage) noexcept : limit_(limit), usage_(usage) {}

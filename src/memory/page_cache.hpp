@@ -16,16 +16,16 @@ namespace pgas {
 
 // Gives a heap's free pages back to the system, and knows which of its bytes may not be zero.
 //
-// Pages go back at once. But a program that has just had to fault them in again is likely to be in
-// a loop, so from then on as much as that stays for up to a second. Any thread may call anything.
+// Freed pages normally go back at once. But a program that has just had to fault them in again is
+// probably in a loop, so from then on that many bytes are cached for up to a second. Thread-safe.
 class PageCache {
  public:
   using OnReturn = std::function<void(Interval)>;
 
   static constexpr std::chrono::milliseconds kLongestStay{1000};
 
-  // `budget` may be null. `cpus` are for its thread. Unless it `may_return` pages, each stays the
-  // page that it is.
+  // `budget` may be null. The aging thread runs on `cpus`. Unless `may_return` is set, no page is
+  // ever discarded, so each address keeps its physical page.
   PageCache(std::span<std::byte> memory, bool may_return, const MemoryBudget* budget,
             const cpu_set_t& cpus, OnReturn on_return)
       : memory_(memory),
@@ -34,7 +34,7 @@ class PageCache {
         cpus_(cpus),
         on_return_(std::move(on_return)) {}
 
-  // These take whole huge pages: ones that hold a block again, and ones that no longer hold any.
+  // occupy() takes whole huge pages that hold a block again, and vacate() those that hold none.
   void occupy(Interval pages);
   void vacate(Interval pages);
 
@@ -58,13 +58,13 @@ class PageCache {
   OnReturn on_return_;
 
   std::mutex mutex_;
-  Intervals written_;  // Handed out since it was last given back.
-  Intervals young_;    // Kept since the thread's last turn.
-  Intervals old_;      // Kept since before that, and so due at its next.
+  Intervals written_;  // Bytes handed out since they were last given back.
+  Intervals young_;    // Pages cached since the last round of age().
+  Intervals old_;      // Pages cached before that round. The next round gives them back.
   Intervals just_returned_;
   Clock::time_point returned_at_{};
   size_t worth_keeping_ = 0;
-  size_t kept_ = 0;  // As the budget has it.
+  size_t kept_ = 0;  // The cached bytes that the budget was last told of.
   std::optional<Thread> thread_;
 };
 

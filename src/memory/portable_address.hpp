@@ -8,12 +8,12 @@
 
 namespace pgas::portable {
 
-// Programs are built against the place of the offset and of the number above it.
+// The bit positions of the offset and of the segment number above it are part of the ABI.
 inline constexpr int kOffsetBits = 48;
 inline constexpr unsigned kNumbers = 8;
 inline constexpr uintptr_t kMark = 0x5a00;
 
-// Numbers start at 1, which leaves 0 to the null pointer.
+// Segment numbers start at 1, which leaves 0 to the null pointer.
 constexpr std::optional<Segment> segment_numbered(uintptr_t number) noexcept {
   static_assert(kSegmentCount < kNumbers);
   const auto segment = static_cast<Segment>(number - 1);

@@ -11,7 +11,7 @@
 namespace pgas {
 
 // The buffers that the program has registered on this PE, each at an offset in
-// Segment::kRegistered. Any thread may call anything.
+// Segment::kRegistered. The registry is thread-safe.
 //
 // No offset is used twice, and buffers do not adjoin. So a stale or overrunning access finds
 // nothing, and no peer has to be told to forget a key.
@@ -19,16 +19,16 @@ class Registry {
  public:
   static constexpr size_t kOffsets = size_t{1} << 47;
 
-  // An offset with the buffer's alignment, or none if they have run out.
+  // Returns an offset with the buffer's alignment, or nothing if the offsets have run out.
   std::optional<size_t> reserve(std::span<std::byte> buffer);
 
-  // Throws if it overlaps another.
+  // Throws if `buffer` overlaps a registered buffer.
   void add(size_t offset, std::span<std::byte> buffer);
 
-  // Returns its offset, or none if no buffer starts there.
+  // Returns the buffer's offset, or nothing if no buffer starts at `start`.
   std::optional<size_t> remove(const void* start);
 
-  // These find nothing unless one buffer holds all of the range.
+  // Both lookups fail unless one buffer holds all of the range.
   std::optional<size_t> offset_of(const void* address, size_t bytes) const;
   std::byte* at(size_t offset, size_t bytes) const;
 

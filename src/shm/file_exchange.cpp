@@ -20,11 +20,11 @@ constexpr socklen_t kNameStart = offsetof(sockaddr_un, sun_path);
 constexpr std::chrono::seconds kTimeToHearOfAnExit{2};
 constexpr int kRetryMilliseconds = 1;
 
-// A datagram, with room for its descriptors.
-struct Letter {
-  Letter() = default;
-  Letter(const Letter&) = delete;
-  Letter& operator=(const Letter&) = delete;
+// The buffers for sendmsg and recvmsg, with room for kMaxFiles descriptors.
+struct Datagram {
+  Datagram() = default;
+  Datagram(const Datagram&) = delete;
+  Datagram& operator=(const Datagram&) = delete;
 
   struct {
     std::array<uint64_t, 2> secret;
@@ -65,7 +65,7 @@ FileExchange::FileExchange()
 
 void FileExchange::swap(int pe, std::span<const int> files, std::span<const Address> others,
                         const Receiver& receive) const {
-  // Queues are short, so a PE that only sent could wait for ever on one that does the same.
+  // Socket queues are short, so two PEs that sent without receiving could deadlock.
   for (size_t sent = 0, received = 0; sent < others.size() || received < others.size();) {
     const size_t before = sent + received;
     if (sent < others.size() && try_send(pe, files, others[sent])) ++sent;
@@ -80,19 +80,19 @@ void FileExchange::swap(int pe, std::span<const int> files, std::span<const Addr
 bool FileExchange::try_send(int pe, std::span<const int> files, const Address& to) const {
   sockaddr_un name{AF_UNIX, {}};
   std::memcpy(name.sun_path, to.name.data(), to.name.size());
-  Letter letter;
-  letter.body = {to.secret, pe};
-  letter.message.msg_name = &name;
-  letter.message.msg_namelen = kNameStart + to.name_length;
-  cmsghdr* header = CMSG_FIRSTHDR(&letter.message);
+  Datagram datagram;
+  datagram.body = {to.secret, pe};
+  datagram.message.msg_name = &name;
+  datagram.message.msg_namelen = kNameStart + to.name_length;
+  cmsghdr* header = CMSG_FIRSTHDR(&datagram.message);
   header->cmsg_level = SOL_SOCKET;
   header->cmsg_type = SCM_RIGHTS;
   header->cmsg_len = CMSG_LEN(files.size_bytes());
   std::memcpy(CMSG_DATA(header), files.data(), files.size_bytes());
 
-  if (sendmsg(socket_.get(), &letter.message, 0) >= 0) return true;
+  if (sendmsg(socket_.get(), &datagram.message, 0) >= 0) return true;
   if (errno == EAGAIN || errno == ETOOMANYREFS) return false;
-  // That PE has most likely left because the job is ending, and then the cause is not ours to give.
+  // The peer has probably left because the job is ending, so let the real cause come first.
   if (errno == ECONNREFUSED) {
     std::this_thread::sleep_for(kTimeToHearOfAnExit);
     errno = ECONNREFUSED;
@@ -101,16 +101,16 @@ bool FileExchange::try_send(int pe, std::span<const int> files, const Address& t
 }
 
 bool FileExchange::try_receive(const Receiver& receive) const {
-  Letter letter;
-  const ssize_t length = recvmsg(socket_.get(), &letter.message, MSG_CMSG_CLOEXEC);
+  Datagram datagram;
+  const ssize_t length = recvmsg(socket_.get(), &datagram.message, MSG_CMSG_CLOEXEC);
   if (length < 0 && errno == EAGAIN) return false;
   checked(length, "receive another PE's shared memory");
-  std::vector<File> files = files_in(letter.message);
-  if (length != sizeof letter.body || letter.body.secret != address_.secret) return false;
-  if ((letter.message.msg_flags & MSG_CTRUNC) != 0) {
+  std::vector<File> files = files_in(datagram.message);
+  if (length != sizeof datagram.body || datagram.body.secret != address_.secret) return false;
+  if ((datagram.message.msg_flags & MSG_CTRUNC) != 0) {
     throw Error("cannot receive another PE's shared memory: {}", describe_errno(EMFILE));
   }
-  receive(static_cast<int>(letter.body.pe), std::move(files));
+  receive(static_cast<int>(datagram.body.pe), std::move(files));
   return true;
 }
 

@@ -20,8 +20,8 @@ using RegisterAtFork = int(ForkHandler, ForkHandler, ForkHandler, void* library)
 // Null unless this process's variables are in shared memory.
 constinit const shm::SharedGlobals* moved = nullptr;
 
-// From just before a fork to just after. Threads may fork at the same time. The general model of
-// thread-local storage could allocate.
+// Set from just before a fork to just after, for each thread, as threads may fork at the same time.
+// The general-dynamic TLS model could allocate.
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::byte* snapshot = nullptr;
 
 void before_fork() noexcept { snapshot = moved != nullptr ? moved->take_snapshot() : nullptr; }
@@ -32,7 +32,7 @@ void after_fork_in_parent() noexcept {
 
 void after_fork_in_child() noexcept {
   if (moved == nullptr) return;
-  // To go on would be to write into the parent's variables.
+  // If the child went on, it would write into the parent's variables.
   if (snapshot == nullptr || !moved->replace_with(snapshot)) {
     write_all(STDERR_FILENO,
               "pgas: fork: there is no room for the child's copy of the global variables; raise "
@@ -43,8 +43,8 @@ void after_fork_in_child() noexcept {
 }
 
 // Other fork handlers lock and unlock global variables, as those of a static jemalloc do. So ours
-// must be the last before a fork and the first after it, which means the first to be registered.
-// An allocator registers its own before any constructor of ours runs, so we stand in between.
+// must run last before a fork and first after it, which means that they must be registered first.
+// An allocator registers its handlers before our constructors run, so we interpose on that call.
 int register_after_ours(ForkHandler before, ForkHandler parent, ForkHandler child, void* library) {
   static RegisterAtFork* const next = [] {
     auto* found = reinterpret_cast<RegisterAtFork*>(dlsym(RTLD_NEXT, kRegisterAtFork));

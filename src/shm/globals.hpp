@@ -18,7 +18,7 @@ class Globals {
 
   const shm::ProgramImage& image() const noexcept { return image_; }
 
-  // Null if they could not be moved.
+  // Null if the variables could not be moved.
   const File* file() const noexcept;
   const std::string& why_not_moved() const noexcept { return why_not_moved_; }
 

@@ -12,15 +12,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The copying takes a while to pay for itself, so a short job is spared it.
+// Collapsing copies the pages, which takes a while to pay for itself, so a short job is spared it.
 constexpr std::chrono::milliseconds kFirstPause = 1s;
 constexpr std::chrono::milliseconds kShortestPause = 20ms;
 constexpr std::chrono::milliseconds kLongestPause = 2s;
 
-// Looking takes at most this share of the time.
+// Each pause is this many times as long as the scan before it.
 constexpr int kPausePerLook = 4;
 
-constexpr int kCollapse = 25;  // MADV_COLLAPSE. Kernels before 6.1 refuse it, and that is all.
+constexpr int kCollapse = 25;  // MADV_COLLAPSE. Kernels before 6.1 refuse it, which is harmless.
 
 }  // namespace
 

@@ -18,7 +18,7 @@ class HugePages {
   // `memory` maps `file` from `offset` on. Both are multiples of the huge page size.
   HugePages(const File& file, size_t offset, std::span<std::byte> memory, const cpu_set_t& cpus);
 
-  // For any thread: these pages have gone back to the system, and may be filled again.
+  // Any thread may call this for pages that have gone back to the system, and may be filled again.
   void forget(size_t start, size_t end) noexcept;
 
  private:

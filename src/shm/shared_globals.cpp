@@ -21,8 +21,8 @@ namespace {
 constexpr uint64_t kPresentOrSwapped = uint64_t{3} << 62;
 constexpr size_t kEntriesPerRead = 8192;
 
-// pread or pwrite in full. It goes round the C library, where a sanitizer would object to the
-// padding that it keeps between variables.
+// pread or pwrite in full. It bypasses the C library, where a sanitizer would object to accesses to
+// the red zones between variables.
 bool try_transfer(long call, const File& file, void* memory, size_t bytes, size_t offset) noexcept {
   for (size_t done = 0; done < bytes;) {
     const long moved = syscall(call, file.get(), static_cast<std::byte*>(memory) + done,

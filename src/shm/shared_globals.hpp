@@ -9,14 +9,14 @@ namespace pgas::shm {
 // addresses and values, and never move back.
 class SharedGlobals {
  public:
-  // Throws, with nothing changed that the program could notice, if they cannot be moved.
+  // Throws, with nothing changed that the program could notice, if the variables cannot be moved.
   explicit SharedGlobals(ProgramImage image);
 
   const File& file() const noexcept { return file_; }
 
-  // A forked child must not share its parent's variables. So the parent takes a copy just before
-  // the fork, and the child puts that in their place. The program's allocator is locked meanwhile,
-  // so these neither allocate nor throw. They give null or false on a failure.
+  // A forked child must not share its parent's variables. So the parent takes a snapshot just
+  // before the fork, and the child maps it over the variables. The program's allocator is locked
+  // meanwhile, so these methods neither allocate nor throw. They give null or false on a failure.
   std::byte* take_snapshot() const noexcept;
   void drop_snapshot(std::byte* snapshot) const noexcept;
   bool replace_with(std::byte* snapshot) const noexcept;

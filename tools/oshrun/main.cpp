@@ -1,7 +1,7 @@
 // oshrun: starts the PEs of a job and sees to it that the job ends.
 //
-// It is two processes. The one that the user started only passes signals on; its child runs the
-// job. Whichever is killed, the other kills all that is left.
+// oshrun is two processes. The one that the user started only forwards signals; its child runs the
+// job. If either is killed, the other kills all that is left.
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -58,7 +58,7 @@ int run_local_job(const Options& options, int n_pes, const Signals& signals, con
   return outcome.status;
 }
 
-// A launcher kills a keeper's processes in any order, and says so itself.
+// A launcher kills a PeWrapper's two processes in any order, and reports the kill itself.
 enum class IfKilled { kSaySo, kBeSilent };
 
 int stand_by(pid_t job, const Signals& signals, IfKilled if_killed) {
@@ -107,12 +107,12 @@ int run_here(const Options& options, int n_pes) {
   });
 }
 
-int hand_over(const Options& options, const HostChoice& placement,
-              const LauncherCommand& launcher_command) {
+int run_through_launcher(const Options& options, const HostChoice& choice,
+                         const LauncherCommand& launcher_command) {
   if (options.dry_run) return print(launcher_command.for_shell(options) + "\n");
   const Signals signals;
   return in_two_processes(signals, IfKilled::kSaySo, [&](const File& owner) {
-    return run_remote_job(options, launcher_command, placement, signals, owner);
+    return run_remote_job(options, launcher_command, choice, signals, owner);
   });
 }
 
@@ -121,23 +121,22 @@ bool uses_mpi(const Program& program) {
 }
 
 // MPI can join only a PMIx launcher. If none is installed, the library will say what is wrong.
-int run(const Options& options, const HostChoice& placement) {
-  if (!placement.local ||
-      (placement.n_pes() > 1 && std::ranges::any_of(options.programs, uses_mpi))) {
+int run(const Options& options, const HostChoice& choice) {
+  if (!choice.local || (choice.n_pes() > 1 && std::ranges::any_of(options.programs, uses_mpi))) {
     try {
-      return hand_over(options, placement, LauncherCommand::plan(options, placement));
+      return run_through_launcher(options, choice, LauncherCommand::plan(options, choice));
     } catch (const NoLauncher&) {
-      if (!placement.local) throw;
+      if (!choice.local) throw;
     }
   }
-  return run_here(options, placement.n_pes());
+  return run_here(options, choice.n_pes());
 }
 
-int run_as_pe_wrapper(const PeWrapperArgs& orders) {
+int run_as_pe_wrapper(const PeWrapperArgs& args) {
   const pid_t starter = getppid();
   const Signals signals(/*carriers=*/true);
   return in_two_processes(signals, IfKilled::kBeSilent, [&](const File& owner) {
-    return keep_pe(orders, signals, owner, starter);
+    return keep_pe(args, signals, owner, starter);
   });
 }
 
@@ -151,19 +150,19 @@ int main(int argc, char** argv) {
     const std::span<char* const> words(argv + 1, argv + argc);
     fill_closed_streams();
     std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, children would leave no status.
-    if (const auto orders = PeWrapperArgs::parse(words)) {
+    if (const auto args = PeWrapperArgs::parse(words)) {
       status_on_error = EXIT_FAILURE;
-      return run_as_pe_wrapper(*orders);
+      return run_as_pe_wrapper(*args);
     }
     const Options options = Options::parse(words);
-    const auto placement =
+    const auto choice =
         options.action == Options::Action::kRun ? HostChoice::plan(options) : HostChoice();
     status_on_error = EXIT_FAILURE;
     if (options.action == Options::Action::kHelp) return print(usage());
     if (options.action == Options::Action::kVersion) {
       return print(fmt::format("oshrun from {}\n", pgas::version_line()));
     }
-    return run(options, placement);
+    return run(options, choice);
   } catch (const CannotRun& failure) {
     std::fprintf(stderr, "oshrun: %s\n", failure.cause.c_str());
     return failure.status;

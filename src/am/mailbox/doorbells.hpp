@@ -8,15 +8,15 @@
 
 namespace pgas::am {
 
-// A view of one receiver's doorbells: a bounded queue of senders whose mailboxes have stopped
-// being quiet, and a flag for when it was full. All of it is hints.
+// A view of one receiver's doorbells: a bounded queue of senders whose mailboxes have new records,
+// and a flag that says the queue overflowed. The queue and the flag are only hints.
 class Doorbells {
  public:
   // Each sender has a mark, in one dense array, so that a scan need not touch unused mailboxes.
   enum Mark : uint64_t {
     kQuiet = 0,
     kRung = 1,        // The receiver is watching the mailbox, or has been asked to.
-    kIntroduced = 2,  // Posted once over the network, where the first hint may be lost.
+    kIntroduced = 2,  // A remote sender posts this once, as its first hint may be lost.
   };
 
   // `receiver` is on this node.
@@ -44,7 +44,7 @@ class Doorbells {
     return static_cast<int>(entry - 1);
   }
 
-  // Returns whether it was up.
+  // Returns whether the flag was set.
   bool lower_overflow_flag() const noexcept {
     return header_->overflow.load(std::memory_order_relaxed) && header_->overflow.exchange(false);
   }

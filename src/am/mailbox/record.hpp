@@ -1,5 +1,5 @@
-// What travels in a mailbox: a head, the program's header, then the payload or a description of
-// it. Each part starts on a multiple of 16 bytes.
+// The format of a mailbox record: a Head, the program's header, then the payload or a description
+// of the payload. Each part starts on a multiple of 16 bytes.
 #pragma once
 
 #include <bit>
@@ -17,13 +17,13 @@ using Bytes = std::span<const std::byte>;
 inline constexpr size_t kRecordGrain = 16;
 inline constexpr size_t kLargestHeader = 128;
 
-// Never zero, which is how a receiver tells a record from empty ring.
+// Never zero, so that a receiver can tell a record from an empty part of the ring.
 enum class Kind : uint8_t {
   kActive = 1,
   kActiveRts,  // The body is a ReadyToSend.
   kTagged,
   kTaggedRts,
-  kPiece,  // Part of a loan that the receiver could not read. The key is the loan's FIN slot.
+  kPiece,  // Part of a rendezvous payload that the receiver could not read. The key is a FIN slot.
 };
 
 struct Head {
@@ -42,7 +42,7 @@ struct Head {
   size_t size() const noexcept { return body_offset() + round_up(shape.body_bytes, kRecordGrain); }
 };
 
-// A record where it lies, in a ring or a queue.
+// A view of a record that is stored in a ring or a queue.
 class Record {
  public:
   explicit Record(const std::byte* start) noexcept : start_(start) {}
@@ -62,7 +62,7 @@ class Record {
   const std::byte* start_;
 };
 
-// Up to this, a call to memcpy would cost as much as all the rest of a send.
+// Up to this size, a call to memcpy would cost as much as all the rest of a send.
 inline constexpr size_t kShortCopy = 32;
 
 [[gnu::always_inline]] inline void copy_bytes(std::byte* dest, Bytes source) noexcept {
@@ -83,7 +83,7 @@ inline constexpr size_t kShortCopy = 32;
   }
 }
 
-// A record that is yet to be written, with its parts where the program has them.
+// A record that is yet to be written. `header` and `body` point into the caller's memory.
 struct SendDescriptor {
   Kind kind;
   uint16_t channel;
@@ -103,7 +103,7 @@ struct SendDescriptor {
   }
   size_t size() const noexcept { return head().size(); }
 
-  // Writes all but the first word, and returns that.
+  // Writes all but the record's first word, which it returns for the caller to store last.
   [[gnu::always_inline]] uint64_t write_rest(std::byte* start) const noexcept {
     const Head whole = head();
     std::memcpy(start + offsetof(Head, key), &key, sizeof key);

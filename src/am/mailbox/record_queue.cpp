@@ -9,7 +9,7 @@ static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= kRecordGrain);
 void RecordQueue::make_room(size_t bytes) {
   const size_t kept = this->bytes();
   const std::byte* first = storage_.get() + front_;
-  // Sliding pays only if it frees as much as it moves.
+  // Sliding the records to the front pays only if it frees as many bytes as it moves.
   if (front_ >= kept && kept + bytes <= capacity_) {
     std::copy_n(first, kept, storage_.get());
   } else {

@@ -6,14 +6,14 @@
 
 namespace pgas::am {
 
-// Whole records, end to end, in private memory. It allocates only to grow.
+// A FIFO of whole records, stored back to back in private memory. It allocates only to grow.
 class RecordQueue {
  public:
   bool empty() const noexcept { return front_ == back_; }
   size_t bytes() const noexcept { return back_ - front_; }
   Record front() const noexcept { return Record(&storage_[front_]); }
 
-  // Room for more records at the back. This may move those already there.
+  // Returns room for more records at the back. The records already queued may move.
   std::byte* extend(size_t bytes) {
     if (bytes > capacity_ - back_) [[unlikely]]
       make_room(bytes);
@@ -27,7 +27,7 @@ class RecordQueue {
   }
 
  private:
-  // More than this is given back once a burst is over.
+  // Storage larger than this is freed once the queue has drained.
   static constexpr size_t kCapacityWorthKeeping = 256 * kKiB;
 
   void make_room(size_t bytes);

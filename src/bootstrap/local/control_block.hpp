@@ -16,12 +16,12 @@
 
 namespace pgas {
 
-// What oshrun tells each PE. The first two are also for users' scripts.
+// The variables that oshrun sets for a PE. Users' scripts may read OSHRUN_PE and OSHRUN_NPES.
 inline constexpr const char* kPeVariable = "OSHRUN_PE";
 inline constexpr const char* kPeCountVariable = "OSHRUN_NPES";
 inline constexpr const char* kControlVariable = "OSHRUN_CONTROL_FD";
 
-// What a PE leaves in its environment, so that the programs which it starts are jobs of their own.
+// A PE sets this variable, so that the programs which it starts run as jobs of their own.
 inline constexpr const char* kJoinedVariable = "OSHRUN_JOINED";
 
 // The name of oshrun's process that is the parent of the PEs, and that has the control block.
@@ -46,7 +46,7 @@ class ControlBlock {
 
   struct PeSlot {
     std::atomic<pid_t> spawned;      // The process that oshrun has started, perhaps a wrapper.
-    std::atomic<pid_t> joined;       // The latest that has called shmem_init as this PE.
+    std::atomic<pid_t> joined;       // The latest process to call shmem_init as this PE.
     std::atomic<uint32_t> begun;     // Outermost inits.
     std::atomic<uint32_t> finished;  // Outermost finalizes.
     std::atomic<Exit> exit;
@@ -58,19 +58,19 @@ class ControlBlock {
 
   struct Config {
     int n_pes = 1;
-    bool terminal = false;  // The PEs' output ends up in front of a person.
-    bool of_a_pe_wrapper =
-        false;  // Then there is one seat, and that PE joins its job through PMIx.
+    bool terminal = false;  // Whether the PEs' output goes to a terminal.
+    // A PeWrapper's block has one slot, whose PE joins its job through PMIx.
+    bool of_a_pe_wrapper = false;
     std::vector<std::string> variables{};  // "NAME=value", for PEs whose wrappers clear them.
   };
 
   // The launcher's side.
   static ControlBlock create(const Config& config);
-  // Lets the next exec'd programs inherit it, and returns the descriptor that inherit() takes.
+  // Lets exec'd programs inherit the block, and returns the descriptor that inherit() takes.
   int export_fd() const;
 
-  // A PE's side: from its own descriptor, which goes no further, or from those of oshrun's process.
-  // Each is empty if no control block is there.
+  // A PE's side. inherit() takes the PE's own descriptor, which its children will not inherit.
+  // open_from() reopens oshrun's through /proc. Both return nothing if there is no control block.
   static std::optional<ControlBlock> inherit(int descriptor);
   static std::optional<ControlBlock> open_from(pid_t job_process);
 
@@ -83,11 +83,11 @@ class ControlBlock {
   // A barrier among all PEs that needs no transport.
   void fence() const noexcept;
 
-  // Returns the ending that counts, which is the first.
+  // Returns the job's first ExitReason, which is the only one that counts.
   ExitReason end_job(ExitReason reason) const noexcept;
   ExitReason reason() const noexcept { return header().reason.load(); }
 
-  // Readable from the moment that the job has an ending. Nobody reads it.
+  // Becomes readable once end_job() is called. Nobody drains it, so it stays readable.
   int exit_event() const noexcept { return exit_event_.read_end.get(); }
   // Hangs up when the launcher is gone.
   int lifeline() const noexcept { return lifeline_.read_end.get(); }
@@ -98,7 +98,7 @@ class ControlBlock {
     int n_pes;
     bool terminal;
     bool of_a_pe_wrapper;
-    size_t variable_bytes;  // They follow the seats, each with a null at its end.
+    size_t variable_bytes;  // The variables follow the slots, each with a null at its end.
     std::array<int, 3> descriptors;
     alignas(uint64_t) std::atomic<ExitReason> reason;
     std::atomic<uint64_t> arrivals;

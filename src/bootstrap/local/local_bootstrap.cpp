@@ -57,7 +57,7 @@ class LocalBootstrap final : public Bootstrap {
   }
 
   void put(Key key, std::span<const std::byte> bytes) override {
-    ControlBlock::KeyValue& entry = value_of(pe_, key);
+    ControlBlock::KeyValue& entry = entry_of(pe_, key);
     if (bytes.size() > entry.bytes.size()) {
       throw Error(
           "this PE's network address takes {} bytes, and oshrun has room for {}; name fewer "
@@ -75,7 +75,7 @@ class LocalBootstrap final : public Bootstrap {
   }
 
   std::vector<std::byte> get(int pe, Key key) const override {
-    const ControlBlock::KeyValue& entry = value_of(pe, key);
+    const ControlBlock::KeyValue& entry = entry_of(pe, key);
     return {entry.bytes.data(), entry.bytes.data() + entry.used};
   }
 
@@ -97,8 +97,8 @@ class LocalBootstrap final : public Bootstrap {
     }
   }
 
-  // Tools such as Valgrind take a thread that is still there for a leak. After an ending the thread
-  // may be the one that exits.
+  // Stops the watch thread, as tools such as Valgrind report a live thread as a leak. After
+  // end_job() the thread is left alone, because it may be the one that calls exit.
   void depart() noexcept override {
     if (!stop_watching_ || control_.reason().kind != ExitReason::Kind::kNone) return;
     eventfd_write(stop_watching_.get(), 1);
@@ -106,7 +106,7 @@ class LocalBootstrap final : public Bootstrap {
   }
 
  private:
-  ControlBlock::KeyValue& value_of(int pe, Key key) const noexcept {
+  ControlBlock::KeyValue& entry_of(int pe, Key key) const noexcept {
     return control_.slot(pe).entries[static_cast<size_t>(key)];
   }
 

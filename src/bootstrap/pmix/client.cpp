@@ -19,7 +19,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Thousands of hosts may be asking the same one.
+// Generous, as thousands of hosts may be asking the same host.
 constexpr auto kRemoteTimeout = 60s;
 constexpr auto kTimeoutWhenLeaving = 2s;
 
@@ -29,7 +29,7 @@ constexpr pmix_status_t kLostConnection = PMIX_ERR_LOST_CONNECTION;
 constexpr pmix_status_t kLostConnection = PMIX_ERR_LOST_CONNECTION_TO_SERVER;
 #endif
 
-// An event handler gets no pointer of ours. Never freed, as events may come during exit.
+// Global, as a PMIx event handler gets no user pointer. Never freed, as events may come in exit.
 const std::function<void()>* on_launcher_lost = nullptr;
 
 struct Release {
@@ -59,8 +59,8 @@ Value value_of(const pmix_proc_t& owner, const std::string& key, pmix_data_type_
   return value;
 }
 
-// Launchers on_remote_exit PMIX_TIMEOUT for few calls, so a call that may never return gets a
-// thread that can be left behind. `call` must own all that it uses.
+// Launchers honour PMIX_TIMEOUT for few calls, so a call that may never return runs on a thread
+// that can be abandoned. `call` must own all that it uses.
 template <class Call>
 auto within(std::chrono::milliseconds limit, Call call) -> std::optional<decltype(call())> {
   const auto task = std::make_shared<std::packaged_task<decltype(call())()>>(std::move(call));
@@ -74,7 +74,7 @@ auto within(std::chrono::milliseconds limit, Call call) -> std::optional<decltyp
   return std::nullopt;
 }
 
-// As within(), for a PE that is leaving. With no thread to be had, the call is left out.
+// As within(), for a PE that is exiting. If no thread can be started, the call is skipped.
 template <class Call>
 bool succeeds_within(std::chrono::milliseconds limit, Call call) noexcept try {
   return within(limit, std::move(call)) == PMIX_SUCCESS;
@@ -96,12 +96,12 @@ void on_event(size_t /*handler*/, pmix_status_t /*event*/, const pmix_proc_t* /*
               size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
               void* done_argument) {
   (*on_launcher_lost)();
-  // An MPI in this process may want to hear of it too.
+  // An MPI in this process may have a handler for the same event.
   if (done != nullptr) done(PMIX_SUCCESS, nullptr, 0, nullptr, nullptr, done_argument);
 }
 
-// Open MPI 5 leaves out its own PMIx_Init if PMIx is already open, and then fails, as it has not
-// learnt its rank. PMIx counts the calls, so a second one is right.
+// Open MPI 5 skips its own PMIx_Init if PMIx is already open, and then fails, as it has not learnt
+// its rank. PMIx_Init is reference-counted, so a second call is safe.
 int deny_once_that_pmix_is_open() noexcept {
   static constinit std::atomic_flag asked;
   return asked.test_and_set() ? PMIx_Initialized() : 0;
@@ -122,8 +122,8 @@ Client::Client(std::function<void()> launcher_lost) {
 
   on_launcher_lost = new std::function(std::move(launcher_lost));
   pmix_status_t event = kLostConnection;
-  // Before PMIx 4, only the callback tells the status. It owns the promise, which it may still be
-  // using when this thread has gone on.
+  // Before PMIx 4, only the callback tells the status. The callback owns the promise, which it may
+  // still be using after this thread has continued.
   using Promise = std::promise<std::pair<pmix_status_t, pid_t>>;
   const auto on_registered = [](pmix_status_t status, size_t /*handler*/, void* promise) {
     std::unique_ptr<Promise>(static_cast<Promise*>(promise))->set_value({status, gettid()});

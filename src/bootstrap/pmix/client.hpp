@@ -1,4 +1,4 @@
-// The calls of PMIx that we use, in C++'s terms. They throw, unless they say otherwise.
+// C++ wrappers for the PMIx calls that we use. They throw, unless they are noexcept.
 #pragma once
 
 #include <sys/types.h>
@@ -13,16 +13,16 @@
 
 namespace pgas::pmix {
 
-// The library counts its users, so this and an MPI can come and go in any order.
+// PMIx counts references, so a Client and an MPI can start and finalize in any order.
 class Client {
  public:
-  // A process has one at most. PMIx's own thread calls `launcher_lost`, so that must not wait.
+  // A process has one Client at most. `launcher_lost` runs on PMIx's thread, and must not block.
   explicit Client(std::function<void()> launcher_lost);
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
 
   int rank() const noexcept { return rank_; }
-  pid_t thread() const noexcept { return thread_; }  // PMIx's own.
+  pid_t thread() const noexcept { return thread_; }  // PMIx's progress thread.
   int job_size() const;
   std::vector<int> local_ranks() const;
   std::string host_of(int rank) const;
@@ -30,7 +30,7 @@ class Client {
   void put(const std::string& key, std::span<const std::byte> bytes) const;
   std::vector<std::byte> get(int rank, const std::string& key) const;
 
-  // Except under Slurm it collects no data, so each get is fetched when it is made.
+  // Collects no data except under Slurm, so each get() fetches its value on demand.
   void fence() const;
 
   // ---- For a job that is ending, when the launcher may be out of reach. None throws. ----

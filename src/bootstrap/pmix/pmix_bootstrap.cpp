@@ -48,13 +48,13 @@ class PmixBootstrap final : public Bootstrap {
     return exit_reason_.compare_exchange_strong(first, reason) ? reason : first;
   }
 
-  // PMIx's events would do that, but Slurm does not carry them, and they can hang Open MPI 4.
+  // PMIx events could announce an exit, but Slurm does not carry them and they can hang Open MPI 4.
   bool broadcasts_exit() const noexcept override { return false; }
 
   std::optional<pid_t> library_thread() const noexcept override { return client_.thread(); }
 
-  // PMIx stays open until now, as launchers do not let a rank come back. They take an exit with
-  // no PMIx_Finalize for a failure, and end the job.
+  // PMIx stays open until the process exits, as launchers do not let a rank reconnect. They treat
+  // an exit without PMIx_Finalize as a failure, and end the job.
   void depart() noexcept override {
     if (departed_.exchange(true)) return;
     const ExitReason reason = exit_reason_;
@@ -70,7 +70,7 @@ class PmixBootstrap final : public Bootstrap {
   }
 
  private:
-  // Launchers keep what they have fetched, so each init has keys of its own.
+  // Launchers cache the values that they have fetched, so each init uses new keys.
   std::string key_of(Key key) const {
     return fmt::format("pgas.{}.{}", inits_, static_cast<int>(key));
   }
@@ -82,8 +82,8 @@ class PmixBootstrap final : public Bootstrap {
     start_thread("pgas/watch", [=, this] { on_exit_reason_(reason); }).detach();
   }
 
-  // The first to exit with a status other than 0 has the launcher kill the rest, so all wait for
-  // all. If some do not come, the launcher must do the killing after all.
+  // The launcher kills all PEs as soon as one exits with a nonzero status, so the PEs fence first.
+  // If the fence times out, we have the launcher kill the job after all.
   void leave_together(ExitReason reason) const noexcept {
     if (client_.fence_within(kTimeToExitAtMost)) return client_.finalize();
     client_.abort_job(reason.status != 0 ? reason.status : 128 + SIGKILL,

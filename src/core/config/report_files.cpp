@@ -23,7 +23,7 @@ bool is_program(const fs::path& path) {
 }
 
 void require_writable(const std::string& path) {
-  // One who takes --profile for a flag without a value gives it the command's first word.
+  // A user who gives --profile no value passes it the program's name by mistake.
   if (is_program(path)) {
     throw Error("cannot {}: it is a program; give the report a file of its own", writing(path));
   }

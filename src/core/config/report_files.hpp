@@ -9,7 +9,7 @@
 
 namespace pgas {
 
-// Throws unless each could be written. It changes no file, and leaves none.
+// Throws unless each report could be written. Changes no file, and leaves no new file behind.
 void require_writable_reports(const Settings& settings);
 
 class ReportFile {

@@ -1,5 +1,5 @@
-// UCX is tuned through the environment, which outranks its files. So a default of ours is set only
-// where neither the user nor a site's ucx.conf has chosen.
+// UCX's environment variables override its configuration files. So we set a default only for a
+// variable that neither the user nor a system-wide ucx.conf has set.
 #pragma once
 
 #include <set>
@@ -15,7 +15,7 @@ class UcxChoices {
 
   bool has(std::string_view variable) const { return chosen_.contains(variable); }
 
-  // Drops those of the entries "NAME=value" for which there is a choice.
+  // Drops each entry "NAME=value" whose variable the environment or a ucx.conf already sets.
   std::vector<std::string> unless_chosen(std::vector<std::string> defaults) const;
 
  private:

@@ -21,7 +21,7 @@ std::optional<int> parse_integer(std::string_view text) noexcept;
 // The integer in an environment variable.
 std::optional<int> number_in(const char* variable) noexcept;
 
-// How many letters must be added, dropped or changed to turn one word into the other.
+// Levenshtein distance: the fewest letters to add, drop or change to turn `from` into `to`.
 size_t edit_distance(std::string_view from, std::string_view to);
 
 }  // namespace pgas

@@ -13,8 +13,8 @@
 namespace pgas {
 namespace {
 
-// A reader may hold any text or list that was ever in the environment. Equal ones are shared, so
-// that a loop of init and finalize keeps no more than its first round did.
+// Nothing is freed, as another thread may hold any string or list that was ever in `environ`. Equal
+// ones are shared, so that a loop of init and finalize keeps no more than its first round did.
 struct Kept {
   std::mutex mutex;
   std::set<std::string> assignments;

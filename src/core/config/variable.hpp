@@ -1,5 +1,5 @@
-// Changes to the environment that are safe while other threads read it. setenv is not, as it may
-// free the list that they are walking.
+// Changes to the environment that are safe while other threads read it. setenv is not safe, as it
+// may free the list that those threads are walking.
 #pragma once
 
 #include <initializer_list>
@@ -19,12 +19,12 @@ void export_variables(const std::vector<std::string>& assignments);
 // This process's entries "NAME=value" that start with one of the prefixes.
 std::vector<std::string> variables_starting_with(std::initializer_list<std::string_view> prefixes);
 
-// Those that a job passes to all of its PEs.
+// The variables that a job passes to all of its PEs.
 inline std::vector<std::string> setting_variables() {
   return variables_starting_with({"SHMEM_", "SMA_", "PGAS_", "UCX_"});
 }
 
-// Sets variables for as long as it lives, for a library that is tuned no other way.
+// Sets variables until the end of the scope, for a library that can be tuned in no other way.
 class ScopedVariables {
  public:
   explicit ScopedVariables(const std::vector<std::string>& assignments);

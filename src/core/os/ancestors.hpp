@@ -1,4 +1,4 @@
-// The processes that this one descends from, as /proc shows them.
+// The ancestors of this process, as /proc shows them.
 #pragma once
 
 #include <sys/types.h>
@@ -10,12 +10,12 @@
 namespace pgas {
 
 struct Ancestor {
-  // These find nothing in another user's process.
-  // The entries "NAME=value" that it was started with.
+  // These methods find nothing if the process belongs to another user.
+  // The entries "NAME=value" that the process was started with.
   std::vector<std::string> environment() const;
   bool maps_file(std::string_view part_of_path) const;
 
-  // Its first argument, which some daemons rewrite.
+  // The process's argv[0], which some daemons rewrite.
   std::string title() const;
 
   pid_t pid;

@@ -25,7 +25,7 @@ File File::adopt(int descriptor, std::string_view action) {
 }
 
 File File::in_memory(const char* label, size_t bytes) {
-  // The kernel would answer with SIGXFSZ.
+  // The kernel would answer a larger ftruncate with SIGXFSZ.
   if (const size_t limit = resource_limit(RLIMIT_FSIZE); bytes > limit) {
     throw Error("shared memory of {} bytes exceeds the file size limit of {}; raise `ulimit -f`",
                 bytes, limit);

@@ -18,8 +18,8 @@ class File {
   }
   ~File();
 
-  // Takes a new close-on-exec descriptor, or throws as checked() does. It is moved off the number
-  // of a closed standard stream, which the program may still read or write.
+  // Takes a new close-on-exec descriptor, or throws as checked() does. A descriptor below 3 is
+  // moved to a higher number, as the program may still use the standard stream that it has closed.
   static File adopt(int descriptor, std::string_view action);
 
   // A sparse file in memory. It has no name anywhere, so nothing outlives its last user.

@@ -7,14 +7,14 @@
 
 namespace pgas {
 
-// Surrounds a call in which another library, such as PMIx or UCX, starts threads. They take no
-// signals, and get a stack like ours if the default one would not do. Those libraries give no cause
-// when a thread fails to start, so the constructor tries one first.
+// Surrounds a call in which another library, such as PMIx or UCX, starts threads. Those threads
+// take no signals, and get our stack size if the default is unusable. The libraries give no cause
+// when a thread fails to start, so the constructor starts a trial thread first.
 class ForeignThreadScope {
  public:
   ForeignThreadScope();
-  // The trial can miss a limit, as other PEs compete for the last threads. So from now on, a thread
-  // that the loaded `library` fails to start is reported with the host's limit too.
+  // The trial thread can miss a limit, as other PEs compete for the last threads. So from now on a
+  // failed pthread_create in the loaded `library` also reports the host's limit.
   explicit ForeignThreadScope(std::string_view library);
   ForeignThreadScope(const ForeignThreadScope&) = delete;
   ForeignThreadScope& operator=(const ForeignThreadScope&) = delete;

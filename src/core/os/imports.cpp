@@ -14,7 +14,7 @@
 namespace pgas {
 namespace {
 
-// Entries of the global offset table. The second table of relocations serves -fno-plt.
+// Finds `function` in the global offset table. DT_RELA covers code that is built with -fno-plt.
 std::vector<uintptr_t> slots_for(const LoadedObject& object, std::string_view function) {
   const auto* symbols = reinterpret_cast<const Elf64_Sym*>(object.dynamic_value(DT_SYMTAB));
   const auto* names = reinterpret_cast<const char*>(object.dynamic_value(DT_STRTAB));

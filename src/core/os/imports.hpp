@@ -4,9 +4,9 @@
 
 namespace pgas {
 
-// Has the loaded libraries whose file names start with `library` call `replacement` in place of
-// `function`, which they import. Returns false if none does. Unlike a symbol of the same name, this
-// works whoever has loaded them, and touches no other code.
+// Has the loaded libraries whose file names start with `library` call `replacement` in place of the
+// imported `function`. Returns false if none imports it. Unlike symbol interposition, this works no
+// matter who has loaded the libraries, and affects no other code.
 bool redirect_import(std::string_view library, std::string_view function, void* replacement);
 
 }  // namespace pgas

@@ -12,12 +12,12 @@
 
 namespace pgas {
 
-// An address of version 4 is kept in the form that version 6 has for it.
+// An IPv4 address is stored as an IPv4-mapped IPv6 address.
 struct IpAddress {
   static constexpr int kBits = 128;
   static constexpr int kBitsBeforeV4 = 96;
 
-  // Empty for another family.
+  // Empty unless the family is AF_INET or AF_INET6.
   static std::optional<IpAddress> of(const sockaddr* address) noexcept;
 
   // Takes a host's name or an address, and prefers version 4. It may have to ask a name server.
@@ -46,15 +46,15 @@ struct IpPrefix {
 
 struct InterfaceAddress {
   std::string interface;
-  IpPrefix subnet;  // Its address is the interface's own.
+  IpPrefix subnet;  // subnet.address is the interface's own address.
 };
 
-// Those of the interfaces that are up, but for link-local ones.
+// The addresses of the interfaces that are up, except link-local addresses.
 std::vector<InterfaceAddress> interface_addresses();
 
 bool is_own_address(const IpAddress& address);
 
-// The address from which this host would send there. Finding it sends nothing.
+// The source address that this host would use for `destination`. No packet is sent.
 std::optional<IpAddress> source_towards(const IpAddress& destination);
 
 // The address and the port that a socket is bound to.
@@ -63,7 +63,7 @@ std::optional<std::pair<IpAddress, uint16_t>> local_end_of(int socket) noexcept;
 // Empty if the socket is not connected, or no longer is.
 std::optional<IpAddress> remote_end_of(int socket) noexcept;
 
-// A silent peer's connection fails after `idle_seconds`, and then one probe each second.
+// A connection to a silent peer fails after `idle_seconds` and `probes` probes, one each second.
 void keep_alive(int socket, int idle_seconds, int probes);
 
 }  // namespace pgas

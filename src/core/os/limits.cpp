@@ -128,7 +128,7 @@ bool can_map(size_t bytes) noexcept { return can_map(bytes, PROT_READ | PROT_WRI
 
 std::string explain_task_limit() {
   for (const fs::path& group : cgroups_for("pids", "/")) {
-    // Other tasks of a failing job may have ended since the refusal, which the events remember.
+    // Other tasks of a failing job may have ended since the refusal, which pids.events records.
     const auto most = first_number_in(group / "pids.max");
     if (most && (first_number_in(group / "pids.current") >= most ||
                  number_after("max", group / "pids.events") > 0)) {

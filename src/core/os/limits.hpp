@@ -10,11 +10,11 @@
 
 namespace pgas {
 
-// The soft limit, such as RLIMIT_AS. No limit is a very large one.
+// The soft limit on a resource such as RLIMIT_AS. Unlimited gives a very large number.
 size_t resource_limit(int resource) noexcept;
 
-// These two read /proc and /sys under `root`, and on_remote_exit each cgroup that this process is
-// within.
+// available_memory() and cpu_quota() read /proc and /sys under `root`, and respect the limits of
+// every cgroup that contains this process.
 
 // The memory that can still be taken, from the host and from a cgroup, with no swapping.
 size_t available_memory(const std::filesystem::path& root = "/");
@@ -32,7 +32,7 @@ bool can_map(size_t bytes) noexcept;
 // Whether vm.max_map_count leaves too few mappings to load a module, or to run a thread.
 bool is_short_of_mappings();
 
-// Each names the limit that is the likely cause of a refusal, and how to raise it.
+// Each of these names the limit that has likely refused a new task or mapping, and how to raise it.
 std::string explain_task_limit();
 std::string explain_mapping_limit();
 

@@ -10,7 +10,7 @@
 
 namespace pgas {
 
-// It points into the loader's tables, and so is valid only until the object is unloaded.
+// Points into the loader's tables, and so is valid only until the object is unloaded.
 struct LoadedObject {
   static LoadedObject executable();
 

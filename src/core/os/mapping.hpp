@@ -48,9 +48,9 @@ void map_over(std::span<std::byte> range, const File& file, size_t offset, Shari
 // Makes the pages present. Returns false if the kernel can tell that they are not all writable.
 bool try_populate(std::span<std::byte> range) noexcept;
 
-// These two take shared mappings. The first gives whole pages back to the system, after which they
-// read as zeros. The second makes no page resident, but for those that the range has only a part
-// of.
+// These take shared mappings. discard_pages() gives whole pages back to the system, after which
+// they read as zeros. zero_without_faults() faults in only the partial pages at the ends of
+// `range`.
 bool discard_pages(std::span<std::byte> pages) noexcept;
 void zero_without_faults(std::span<std::byte> range) noexcept;
 

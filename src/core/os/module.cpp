@@ -11,8 +11,8 @@
 namespace pgas {
 namespace {
 
-// Modules lie beside the library, so a prefix can move. The name has the version, as the two share
-// C++ types.
+// Modules are installed beside the library, so that the prefix can move. A module's name has the
+// version, as the module and the library share C++ types.
 std::filesystem::path path_of(std::string_view name) {
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&path_of), &library);
@@ -23,8 +23,8 @@ std::filesystem::path path_of(std::string_view name) {
 }  // namespace
 
 void* load_module(std::string_view name, const char* entry, std::string_view remedy) {
-  const ForeignThreadScope for_its_threads;  // UCX starts one as it is loaded.
-  // Never closed: its libraries keep state for the life of the process.
+  const ForeignThreadScope for_its_threads;  // UCX starts a thread as it is loaded.
+  // Never closed: a module's libraries keep state for the life of the process.
   void* module = dlopen(path_of(name).c_str(), RTLD_NOW | RTLD_LOCAL);
   void* found = module != nullptr ? dlsym(module, entry) : nullptr;
   if (found != nullptr) return found;

@@ -4,8 +4,8 @@
 
 namespace pgas {
 
-// Loads one of the library's modules for good, and returns its export named `entry`. If it cannot,
-// the error goes on with `remedy`.
+// Loads one of the library's modules for good, and returns its export named `entry`. On failure,
+// throws an error that ends with `remedy`.
 void* load_module(std::string_view name, const char* entry, std::string_view remedy);
 
 }  // namespace pgas

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kMpichCommWorld = 0x44000000;
 
-// A module of Python's may have loaded it, out of sight of a global search.
+// A Python module may have loaded MPI with RTLD_LOCAL, where a global search cannot see it.
 void* find_symbol(const char* name) {
   std::string path;
   for_each_loaded_object([&](const LoadedObject& object) {
@@ -22,7 +22,7 @@ void* find_symbol(const char* name) {
   if (path.empty()) return nullptr;
   const std::unique_ptr<void, Destroyer<dlclose>> library(
       dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD));
-  // The executable may have its own copy of a variable, and that is then the one in use.
+  // The executable may have its own copy of a variable, and MPI then uses that copy.
   void* global = dlsym(RTLD_DEFAULT, name);
   return global != nullptr || !library ? global : dlsym(library.get(), name);
 }

@@ -31,8 +31,8 @@ struct LibraryThreads {
 constexpr const char* kStartingName = "pgas/init";
 constinit std::atomic<pid_t> starting_thread = 0;
 
-// Ours, those that UCX renames, and those of the CUDA driver that it may load. A thread of the
-// program may start at the same time, under any other name.
+// Matches our threads, those that UCX renames, and those of the CUDA driver that UCX may load. The
+// program may start a thread at the same time, under any other name.
 bool is_name_of_a_library_thread(std::string_view name) {
   return name.starts_with("pgas/") || name == "async" || name == "fuse" || name == "stats" ||
          name.starts_with("cuda");
@@ -63,7 +63,7 @@ bool is_live_program_thread(pid_t thread) {
   return !known.ids.contains(thread);
 }
 
-// Joining a thread, and waiting for a lock, a condition or OpenMP's next region, all come to this.
+// A join, or a wait for a lock, a condition or OpenMP's next region, is an untimed futex call.
 bool sleeps_with_no_time_limit(pid_t thread) {
   std::istringstream call(line_about(thread, "syscall"));
   long number = -1;
@@ -88,8 +88,8 @@ OwnThreadScope::~OwnThreadScope() {
   known.ids.erase(gettid());
 }
 
-// A thread inherits its name, which is all that tells who has started it. This also finds the
-// threads of our modules, whose OwnThreadScope writes to a list of their own.
+// A thread inherits its creator's name, and nothing else shows who has started it. The name also
+// finds the threads of our modules, whose OwnThreadScope writes to the module's own LibraryThreads.
 StartingLibraries::StartingLibraries()
     : before_(all_threads()), own_name_(line_about(gettid(), "comm")) {
   starting_thread = gettid();
@@ -121,7 +121,7 @@ std::optional<std::string> sleep_of_threads_not(const std::set<pid_t>& in_the_li
   return times_run;
 }
 
-// A thread may start another and end between the listing and the look, so the list must still hold.
+// A thread may start another and end after we have listed the threads, so we list them again.
 bool program_threads_have_ended() {
   const std::set<pid_t> threads = all_threads();
   return !threads.empty() && std::ranges::none_of(threads, is_live_program_thread) &&

@@ -9,8 +9,8 @@
 
 namespace pgas {
 
-// Marks the calling thread as one of ours. A name cannot, as a thread that a handler starts
-// inherits it.
+// Marks the calling thread as one of ours. Its name cannot serve as the mark, because a thread that
+// a handler starts inherits that name.
 class OwnThreadScope {
  public:
   OwnThreadScope();
@@ -21,7 +21,7 @@ class OwnThreadScope {
 
 void count_as_library_thread(pid_t thread);
 
-// Threads that this one starts during its life belong to the libraries that we load.
+// Threads that the calling thread starts within this scope belong to the libraries that we load.
 class StartingLibraries {
  public:
   StartingLibraries();
@@ -34,8 +34,8 @@ class StartingLibraries {
   std::string own_name_;
 };
 
-// Empty unless each thread of the program that is not `in_the_library` sleeps until another wakes
-// it. Otherwise the text stays the same for as long as none of them runs.
+// Empty unless each thread of the program that is not `in_the_library` sleeps with no timeout.
+// Otherwise returns a fingerprint that stays the same for as long as none of those threads runs.
 std::optional<std::string> sleep_of_threads_not(const std::set<pid_t>& in_the_library);
 
 // Whether the only threads left are ours, and those of the libraries that we have loaded.

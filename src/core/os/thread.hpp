@@ -19,8 +19,8 @@ namespace pgas {
 // The signals that a thread's own fault raises.
 constexpr std::array kCrashSignals = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
 
-// Keeps signals from the calling thread for as long as it lives, but for those of a crash:
-// blocked, they would kill the process without running their handlers.
+// Blocks signals in the calling thread until the end of the scope. kCrashSignals stay unblocked, as
+// they would otherwise kill the process without running their handlers.
 class SignalBlock {
  public:
   SignalBlock() noexcept {
@@ -37,14 +37,14 @@ class SignalBlock {
   sigset_t previous_{};
 };
 
-// As std::jthread, which cannot be given a stack size. The default size may be too large to map, or
-// be taken up by the program's thread-local variables.
+// As std::jthread, but with our own stack size. The default size may be too large to map, or be
+// taken up by the program's thread-local variables.
 class Thread {
  public:
   using Body = std::function<void(const std::stop_token&)>;
 
   Thread() = default;
-  // If a limit of the host forbids another thread, the error names it.
+  // If a limit of the host forbids another thread, the error names that limit.
   Thread(const char* name, Body body);
   Thread(Thread&& other) noexcept
       : handle_(std::exchange(other.handle_, {})), stop_(std::move(other.stop_)) {}
@@ -53,7 +53,7 @@ class Thread {
     std::swap(stop_, other.stop_);
     return *this;
   }
-  // Asks it to stop, and waits for it.
+  // Asks the thread to stop, and joins it.
   ~Thread();
 
   void detach() noexcept;
@@ -64,8 +64,8 @@ class Thread {
   std::stop_source stop_{std::nostopstate};
 };
 
-// A thread of the library's own, which takes none of the program's signals. Its name starts with
-// "pgas/", which a thread that is named after its program cannot. `body` may take a stop token.
+// Starts a library thread, which takes none of the program's signals. `name` starts with "pgas/",
+// as no thread that is named after its program can. `body` may take a stop token.
 template <class Body>
 Thread start_thread(const char* name, Body body) {
   if constexpr (std::is_invocable_v<Body>) {
@@ -75,7 +75,7 @@ Thread start_thread(const char* name, Body body) {
   }
 }
 
-// One that may run on any of `cpus`, as its own PE's cores may be busy.
+// Starts a thread that may run on any of `cpus`, as its own PE's cores may be busy.
 template <class Body>
 Thread start_thread(const char* name, const cpu_set_t& cpus, Body body) {
   Thread thread = start_thread(name, std::move(body));

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kLeastStack = kMiB;
 constexpr size_t kMostStack = 64 * kMiB;
 
-// The C library takes them out of each thread's stack.
+// The C library takes thread-local variables out of each thread's stack.
 size_t thread_local_bytes() {
   size_t total = 0;
   for_each_loaded_object([&](const LoadedObject& object) {

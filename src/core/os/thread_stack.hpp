@@ -7,7 +7,7 @@
 
 namespace pgas {
 
-// What a thread of the library gets: room as `ulimit -s` says, within bounds, beside the program's
+// The stack size of a library thread: what `ulimit -s` says, within bounds, plus the program's
 // thread-local variables.
 size_t thread_stack_bytes();
 

@@ -20,11 +20,11 @@ class Topology {
   int cores() const noexcept;
   int hardware_threads() const noexcept;
 
-  // Splits the CPUs into `count` shares, keeping those that are close together. They are whole
-  // cores if there are enough, and overlap only if there are more of them than hardware threads.
+  // Splits the CPUs into `count` shares, keeping nearby CPUs together. Shares are whole cores if
+  // there are enough cores, and overlap only if `count` exceeds the number of hardware threads.
   std::vector<cpu_set_t> shares(int count) const;
 
-  // One core for each. Cores count alike, however many hardware threads each has.
+  // Gives each of `count` PEs one core. Cores count alike, however many hardware threads each has.
   std::vector<cpu_set_t> single_cores(int count) const;
 
   std::string describe() const;

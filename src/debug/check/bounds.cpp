@@ -13,11 +13,11 @@ namespace {
 struct Object {
   size_t bytes;
   bool freed = false;
-  std::string name{};  // Of a variable.
+  std::string name{};  // Empty for a heap block.
 };
-using Objects = std::map<uintptr_t, Object>;  // By this PE's address for them.
+using Objects = std::map<uintptr_t, Object>;  // Keyed by each object's address on this PE.
 
-// The last to start at or before `address`.
+// The last object that starts at or before `address`.
 const Objects::value_type* nearest(const Objects& objects, uintptr_t address) {
   const auto after = objects.upper_bound(address);
   return after != objects.begin() ? &*std::prev(after) : nullptr;
@@ -27,7 +27,7 @@ class Bounds final : public Mode {
  public:
   explicit Bounds(const JobParts& parts) : addresses_(parts.router.addresses()) {
     for (auto& [name, address, bytes] : global_variables()) {
-      // Of several names for a place, the widest counts.
+      // If several symbols share an address, the largest counts.
       if (Object& known = variables_[address]; bytes > known.bytes) known = {bytes, false, name};
     }
   }
@@ -41,7 +41,7 @@ class Bounds final : public Mode {
 
   void released(size_t offset) override {
     const std::lock_guard lock(mutex_);
-    // An allocation that has failed on this PE was never shown.
+    // allocated() was never called for an allocation that has failed on this PE.
     const auto block = blocks_.find(address_of({Segment::kHeap, offset}));
     if (block != blocks_.end()) block->second.freed = true;
   }
@@ -93,7 +93,7 @@ class Bounds final : public Mode {
     }
   }
 
-  // Segments start on a page.
+  // Checking the offset is enough, as segments start on a page.
   static void require_aligned(const char* what, Location where, size_t bytes) {
     if (where.offset % bytes == 0) return;
     throw Error("{} is misaligned: an atomic word of {} bytes starts {} past a multiple of that",
@@ -103,7 +103,7 @@ class Bounds final : public Mode {
   const AddressMap& addresses_;
   Objects variables_;
   std::shared_mutex mutex_;
-  Objects blocks_;  // A freed one stays until another covers its start.
+  Objects blocks_;  // A freed block stays until a new block covers its start.
 };
 
 }  // namespace

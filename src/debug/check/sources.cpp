@@ -13,7 +13,7 @@
 namespace pgas::debug {
 namespace {
 
-// Past this many, further puts go unwatched until a quiet.
+// Beyond this many pending puts, further puts are not checked until a quiet.
 constexpr size_t kMostWatched = 65'536;
 
 // Smaller blocks stay mapped when they are freed.

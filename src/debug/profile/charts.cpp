@@ -8,7 +8,7 @@
 namespace pgas::debug {
 namespace {
 
-constexpr double kSide = 384;   // Of the map.
+constexpr double kSide = 384;   // The side of the traffic map.
 constexpr double kMargin = 48;  // For labels, to the left and above.
 constexpr size_t kMostLabels = 8;
 
@@ -38,7 +38,7 @@ std::string open_svg(const char* id, const char* label, double width, double hei
                      width, height);
 }
 
-// The root keeps light traffic visible beside a hot spot.
+// The square root keeps light traffic visible beside a hot spot.
 double shade(double share) { return 0.06 + 0.94 * std::sqrt(share); }
 
 std::string scale_for(uint64_t most) {
@@ -100,7 +100,7 @@ std::string time_chart_of(const Profile& profile) {
   std::string svg = open_svg("time", "Where the time of each PE goes", kMargin + kSide + 16,
                              kMargin + kSide + 46);
   for (size_t column = 0; column < columns; ++column) {
-    // A column of several PEs shows the one that the rest are most likely to wait for.
+    // A column of several PEs shows the PE that computes longest, as the rest likely wait for it.
     const auto first = profile.pes.begin() + static_cast<int>(column) * pes_per_column;
     const auto end = first + std::min<ptrdiff_t>(pes_per_column, profile.pes.end() - first);
     const auto pe = std::ranges::max_element(first, end, {}, &Profile::Pe::computing);

@@ -11,7 +11,7 @@ namespace {
 using Finding = std::optional<std::string>;
 using Pe = Profile::Pe;
 
-// A smaller share of the run is not worth a word.
+// A smaller share of the run is not reported.
 constexpr double kNoticeable = 0.1;
 
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
@@ -27,7 +27,7 @@ uint64_t total_of(const Profile& profile, Counter Counters::*counter) {
 }
 
 Finding hot_spot(const Profile& profile) {
-  constexpr double kHot = 2.5;  // Times the others' mean.
+  constexpr double kHot = 2.5;  // As a multiple of the other PEs' mean.
   constexpr uint64_t kFewOperations = 100;
   const int top = profile.top_pe([](const Pe& pe) { return pe.received.operations; });
   const auto [operations, bytes, waiting] = pe_of(profile, top).received;
@@ -55,7 +55,7 @@ Finding credits(const Profile& profile) {
       backlog ? "its backlog to drain; see PGAS_AM_BACKLOG" : "credits; see PGAS_AM_MAILBOX_SIZE");
 }
 
-// In shares of each PE's own run, as those differ a little in length.
+// Compares shares of each PE's own run, as the runs differ a little in length.
 Finding imbalance(const Profile& profile) {
   constexpr double kUneven = 1.25;
   const auto computing = [](const Pe& pe) { return pe.computing() / pe.elapsed; };
@@ -91,7 +91,7 @@ Finding small_transfers(const Profile& profile) {
   constexpr double kManyEachSecond = 100'000;
   uint64_t small = 0;
   for (const Pe& pe : profile.pes) {
-    // Messages are packed by their channel.
+    // Skips the last kind, messages, as their channel already packs them.
     for (size_t kind = 0; kind < pe.sizes.size() - 1; ++kind) {
       small = std::accumulate(pe.sizes[kind].begin(), pe.sizes[kind].begin() + kUpTo64Bytes, small);
     }
@@ -118,7 +118,7 @@ Finding copies(const Profile& profile) {
       "{} large messages could not be read in place; send them from the symmetric heap.", copied);
 }
 
-Finding crowding(const Profile& profile) {
+Finding oversubscription(const Profile& profile) {
   if (!profile.oversubscribed) return std::nullopt;
   return "There were more PEs than cores, so all times include waiting for a core.";
 }
@@ -127,8 +127,8 @@ Finding crowding(const Profile& profile) {
 
 std::vector<std::string> findings_of(const Profile& profile) {
   std::vector<std::string> findings;
-  for (const auto find :
-       {hot_spot, credits, imbalance, costly_call, small_transfers, doorbells, copies, crowding}) {
+  for (const auto find : {hot_spot, credits, imbalance, costly_call, small_transfers, doorbells,
+                          copies, oversubscription}) {
     if (Finding found = find(profile)) findings.push_back(std::move(*found));
   }
   if (findings.empty())

@@ -8,7 +8,7 @@
 namespace pgas::debug {
 
 // Collective, once the program's traffic is complete. On PE 0, calls take(pe, elements) for each PE
-// in turn, and holds only one's at a time.
+// in turn, and holds only one PE's elements at a time.
 template <class T, class Take>
 void gather(const JobParts& parts, std::span<const T> own, Take take) {
   am::Messenger& messenger = parts.messenger();

@@ -7,7 +7,8 @@
 
 namespace pgas::debug {
 
-// A T for each thread that asks, so that recording takes no lock. One exists at a time for each T.
+// A T for each thread that asks, so that recording takes no lock. Only one PerThread<T> may exist
+// at a time.
 template <class T>
 class PerThread {
  public:
@@ -19,7 +20,7 @@ class PerThread {
     return *own_.part;
   }
 
-  // Only while no other thread is in the library.
+  // Call this only while no other thread is in the library.
   const std::deque<T>& all() const noexcept { return all_; }
 
  private:

@@ -19,7 +19,7 @@ struct Profile {
 
   struct Time {
     double in_calls = 0;
-    double waiting = 0;  // A part of that.
+    double waiting = 0;  // Included in in_calls.
 
     void add(const Time& other) noexcept {
       in_calls += other.in_calls;
@@ -41,12 +41,12 @@ struct Profile {
 
   struct Pe {
     double elapsed = 0;
-    Time time;  // Of its busiest thread.
+    Time time;  // Of the PE's busiest thread.
     std::array<uint64_t, kCounterNames.size()> counters{};
     std::array<std::array<uint64_t, kSizeClasses>, kKindNames.size()> sizes{};
     Traffic received;  // From other PEs.
     int senders = 0;
-    double stalled_shares = 0;  // The sum of the shares of their runs that they waited for credits.
+    double stalled_shares = 0;  // Sums the share of each sender's run spent waiting for credits.
 
     double computing() const noexcept {
       return elapsed > time.in_calls ? elapsed - time.in_calls : 0;
@@ -80,7 +80,7 @@ struct Profile {
     return sum([](const Pe& pe) { return pe.elapsed; });
   }
 
-  // The one with the highest value.
+  // The PE for which `of` gives the highest value.
   template <class Value>
   int top_pe(Value of) const {
     return static_cast<int>(std::ranges::max_element(pes, {}, of) - pes.begin());

@@ -66,7 +66,7 @@ class Profiler final : public Mode {
     Totals& totals = totals_.own();
     CallRow& row = totals.calls[frame.call()];
     ++row.count;
-    if (frame.is_in_a_handler()) return;  // Its time is in that of the call that runs the handler.
+    if (frame.is_in_a_handler()) return;  // The call that runs the handler counts this time.
     const CallFrame::Record& record = frame.record();
     const Profile::Time time{seconds(record.spent), seconds(record.waited)};
     row.time.add(time);
@@ -110,7 +110,7 @@ class Profiler final : public Mode {
                                std::plus());
       }
     }
-    // Tasks of one thread wait at the same time.
+    // The tasks of one thread can wait at the same time, so their sum may exceed the elapsed time.
     own.time = {std::min(own.time.in_calls, own.elapsed), std::min(own.time.waiting, own.elapsed)};
     return own;
   }

@@ -12,7 +12,7 @@ namespace pgas::debug {
 // Collective. Throws on PE 0 if a file cannot be written.
 void add_recorders(ModeList& all, const JobParts& parts, const Settings& settings);
 
-// Fills in each visit's record, for the modes that come after it.
+// Fills in each CallFrame's record, for the modes that come after it in the list.
 class Stopwatch final : public Mode {
  public:
   std::chrono::nanoseconds now() const noexcept { return Waiter::Clock::now() - start_; }

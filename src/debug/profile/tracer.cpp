@@ -12,7 +12,7 @@
 namespace pgas::debug {
 namespace {
 
-// Shared equally among the PEs. None takes more than 250 bytes.
+// The PEs share this budget equally. No event takes more than 250 bytes.
 constexpr int64_t kMostEvents = 400'000;
 
 struct Event {
@@ -56,7 +56,7 @@ class Tracer final : public Mode {
         R"({{"ph":"M","pid":{1},"name":"process_name","args":{{"name":"PE {0}"}}}},)"
         R"({{"ph":"M","pid":{1},"name":"process_sort_index","args":{{"sort_index":{0}}}}})",
         pe, pe + 1);         // Viewers take process 0 for the kernel's.
-    int64_t track = pe + 1;  // They also want no two threads of any process to share a number.
+    int64_t track = pe + 1;  // Viewers also need thread numbers to be unique in the trace.
     for (const std::vector<Event>& of_a_thread : events_.all()) {
       for (const auto& [call, record] : of_a_thread) {
         text += fmt::format(

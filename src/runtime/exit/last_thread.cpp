@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 constinit pthread_key_t thread_end{};
 constinit std::atomic<pid_t> joined_process = 0;
 
-// Nothing tells of another thread's end, so this looks, ever less often.
+// Nothing signals the end of another thread, so this polls with exponential backoff.
 void await_last_thread(void* /*value*/) {
   static constinit std::atomic_flag started;
   if (joined_process != getpid() || started.test_and_set()) return;

@@ -18,7 +18,7 @@ constinit std::atomic<pid_t> surviving_thread = 0;
 void (*after_a_crash)() = nullptr;
 constinit int own_pe = 0;
 
-// The rest of the handlers run on this, as the crash may have been a stack overflow.
+// The remaining exit handlers run on this stack, as the crash may have been a stack overflow.
 alignas(16) constinit std::array<std::byte, kMiB> spare_stack{};
 
 void on_crash(int signal) {
@@ -63,7 +63,7 @@ void limit_time_to_exit(void (*give_up)()) {
       give_up();
     }).detach();
   } catch (const Error&) {
-    // The launcher has a limit too.
+    // The launcher has a time limit of its own.
   }
 }
 

@@ -1,5 +1,5 @@
 // After a global exit, a PE's exit handlers and destructors may run while its threads still
-// compute. These keep that from changing the job's status, or its time to end.
+// compute. These guards keep a crash or hang there from changing the job's status or its end time.
 #pragma once
 
 namespace pgas {

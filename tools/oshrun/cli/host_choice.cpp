@@ -76,7 +76,7 @@ void check_fit(int pes, const std::vector<Host>& hosts, std::optional<int> per_h
   }
 }
 
-// A container's quota leaves all cores in view, but not their time.
+// A container's CPU quota limits the time on the cores, but leaves all of them visible.
 int default_local_pes() {
   const int cores = Topology().cores();
   return static_cast<int>(std::clamp<double>(cpu_quota().value_or(cores), 1, cores));
@@ -97,19 +97,19 @@ HostChoice place(std::vector<Host> hosts, std::optional<int> n_pes, std::optiona
 
   const int pes = n_pes.value_or(total(hosts, slots_of));
   check_fit(pes, hosts, per_host);
-  // As others do: mpirun fills one host after another, and srun uses all of an allocation's nodes.
+  // Follows mpirun, which fills one host after another, and srun, which uses all allocated nodes.
   const int at_once = named || per_host ? INT_MAX : 1;
   std::vector<int> counts(hosts.size());
   deal(deal(pes, at_once, hosts, slots_of, counts), 1, hosts, capacity_of, counts);
 
-  HostChoice placement;
+  HostChoice choice;
   for (size_t i = 0; i < hosts.size() && counts[i] > 0; ++i) {
-    placement.hosts.push_back(hosts[i]);
-    placement.layout.counts.push_back(counts[i]);
+    choice.hosts.push_back(hosts[i]);
+    choice.layout.counts.push_back(counts[i]);
   }
-  placement.local = std::ranges::all_of(placement.hosts, is_here);
-  placement.in_allocation = !allocation.empty();
-  return placement;
+  choice.local = std::ranges::all_of(choice.hosts, is_here);
+  choice.in_allocation = !allocation.empty();
+  return choice;
 }
 
 // The PEs of a host have consecutive numbers, so only the last host so far can get more.

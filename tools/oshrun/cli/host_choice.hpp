@@ -10,14 +10,14 @@ namespace pgas::oshrun {
 
 // Where a job's PEs go.
 struct HostChoice {
-  // Throws if they do not fit.
+  // Throws if the PEs do not fit on the hosts.
   static HostChoice plan(const Options& options);
 
   int n_pes() const noexcept { return layout.n_pes(); }
 
-  std::vector<Host> hosts;  // Only those that get a PE.
+  std::vector<Host> hosts;  // Only the hosts that get a PE.
   Layout layout;
-  bool local = false;  // All are on this host.
+  bool local = false;  // Whether all PEs are on this host.
   bool in_allocation = false;
 };
 

@@ -95,7 +95,7 @@ class Mention {
   std::optional<int> slots_;
 };
 
-// Spaces around an equals sign or a colon do not part words.
+// Spaces around an equals sign or a colon do not separate words.
 std::vector<std::string> words_of(std::string_view line) {
   std::istringstream stream(std::string(line.substr(0, std::min(line.find('#'), line.find("//")))));
   const auto joins = [](char letter) { return letter == '=' || letter == ':'; };
@@ -179,7 +179,7 @@ bool is_this_host(std::string_view name) {
       inet_pton(AF_INET, lower.c_str(), &address.sin_addr) == 1) {
     return is_own_address(*IpAddress::of(reinterpret_cast<const sockaddr*>(&address)));
   }
-  // A longer name than ours may be that of a namesake in another domain.
+  // A name that is longer than ours may belong to a host of the same name in another domain.
   const std::string own = this_host();
   return lower == "localhost" || (lower.size() <= own.size() && same_host(lower, own));
 }

@@ -14,7 +14,7 @@ struct Host {
   int slots = 1;
   std::optional<int> max_slots;
 
-  // As ssh takes it.
+  // The host in the form that ssh takes.
   std::string login() const { return user.empty() ? name : user + "@" + name; }
 };
 

@@ -7,7 +7,7 @@
 
 namespace pgas::oshrun {
 
-// How many PEs each host has. Those of one host have consecutive numbers.
+// How many PEs each host has. The PEs of one host have consecutive numbers.
 struct Layout {
   struct PeSlot {
     int index;  // Among the PEs of the host.

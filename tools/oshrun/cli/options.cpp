@@ -47,7 +47,7 @@ std::chrono::duration<double> parse_timeout(std::string_view text) {
   throw Error("--timeout {:?} is not valid; it takes a number of seconds above 0", text);
 }
 
-// A value that is given before the first program is for all.
+// A value that is given before the first program applies to all programs.
 void add_variable(Options& options, std::string_view text) {
   const size_t equals = text.find('=');
   const std::string name(text.substr(0, equals));
@@ -74,7 +74,7 @@ void add_setting(Options& options, std::string_view option, const char* name, st
   options.variables.emplace_back(name, value);
 }
 
-// What the PEs will find in their environment.
+// The PGAS_PROFILE and PGAS_TRACE that the PEs will find in their environment.
 Settings reports_of(const Options& options) {
   return read_settings([&](std::string_view name) -> const char* {
     if (name != "PGAS_PROFILE" && name != "PGAS_TRACE") return nullptr;
@@ -180,7 +180,7 @@ void parse_part(Words& input, Options& options) {
       throw Error("unknown option {:?}; see oshrun --help", *option);
     }
   }
-  // To mpirun the list would be a filter for the file, so adding them up would surprise.
+  // mpirun treats --host as a filter on --hostfile, so adding up the two would surprise its users.
   if (has_list && has_file) throw Error("give either --host or --hostfile, not both");
   program.command = input.command();
 }

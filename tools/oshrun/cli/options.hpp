@@ -20,7 +20,7 @@ struct Program {
   Command command;
   std::optional<int> n_pes;
   HostList hosts;
-  std::vector<std::pair<std::string, std::string>> variables;  // Beside those of the whole job.
+  std::vector<std::pair<std::string, std::string>> variables;  // In addition to Options::variables.
 };
 
 struct Options {
@@ -36,7 +36,7 @@ struct Options {
   std::vector<Program> programs;
   std::optional<int> pes_per_host;
   std::vector<std::pair<std::string, std::string>> variables;
-  std::vector<std::string> inherited_variables;  // Those of -x that keep their value.
+  std::vector<std::string> inherited_variables;  // Named by -x with no value.
   Binding binding = Binding::kShare;
   std::optional<std::chrono::duration<double>> timeout;
   bool tag_output = false;

@@ -13,7 +13,7 @@
 namespace pgas::oshrun {
 namespace {
 
-// Only the main thread forks, and orphans go to it too.
+// The main thread's list is complete: only that thread forks, and it also adopts the orphans.
 std::vector<pid_t> children() {
   std::vector<pid_t> pids;
   std::ifstream list("/proc/thread-self/children");
@@ -26,7 +26,7 @@ std::vector<pid_t> children() {
 void Descendants::adopt_orphans() { checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphans"); }
 
 void Descendants::kill_all() noexcept {
-  // Each generation that dies leaves us the next. An unreaped child's id cannot be reused.
+  // The children of each killed process become ours. An unreaped child's pid cannot be reused.
   for (bool killed_any = true; killed_any;) {
     std::vector<pid_t> pids = children();
     std::erase_if(pids, [](pid_t pid) { return kill(pid, SIGKILL) != 0; });

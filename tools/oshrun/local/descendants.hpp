@@ -2,8 +2,8 @@
 
 namespace pgas::oshrun {
 
-// While it lives, orphans among this process's descendants become its children. At its end all
-// descendants are killed and reaped, however they have detached themselves.
+// While this object lives, orphans among this process's descendants become its children. The
+// destructor kills and reaps all descendants, however they have detached themselves.
 class Descendants {
  public:
   Descendants() { adopt_orphans(); }

@@ -7,8 +7,8 @@ namespace pgas::oshrun {
 std::optional<int> ExitNotice::look() {
   constexpr std::chrono::seconds kLongWait{4};
   const auto now = std::chrono::steady_clock::now();
-  const auto has_exited = [&](int slot) {
-    return control_.slot(slot).exit == ControlBlock::Exit::kExited;
+  const auto has_exited = [&](int index) {
+    return control_.slot(index).exit == ControlBlock::Exit::kExited;
   };
   if (given_ || now < due_) return std::nullopt;
   if (exited_ && has_exited(*exited_)) {
@@ -16,8 +16,8 @@ std::optional<int> ExitNotice::look() {
     return exited_;
   }
   exited_.reset();
-  for (int slot = 0; slot < control_.n_pes() && !exited_; ++slot) {
-    if (has_exited(slot)) exited_ = slot;
+  for (int index = 0; index < control_.n_pes() && !exited_; ++index) {
+    if (has_exited(index)) exited_ = index;
   }
   if (exited_) due_ = now + kLongWait;
   return std::nullopt;

@@ -18,7 +18,7 @@ class ExitNotice {
 
   bool was_given() const noexcept { return given_; }
 
-  // Returns the seat of such a PE, once in a job.
+  // Returns the slot index of such a PE, at most once in a job.
   std::optional<int> look();
 
   static std::string text_for(int pe);

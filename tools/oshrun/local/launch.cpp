@@ -28,7 +28,7 @@ std::vector<cpu_set_t> cpus_of_pes(Binding binding, int host_pes) {
 void set_job_variables(const Options& options, int n_pes) {
   for (const auto& [name, value] : options.variables) set_variable(name, value);
   set_variable(kPeCountVariable, std::to_string(n_pes));
-  // Those of a job within which this one was started.
+  // Clears the variables of any outer job from which this oshrun was started.
   for (const char* variable : {kPeVariable, kControlVariable, kJoinedVariable}) unsetenv(variable);
 }
 

@@ -21,10 +21,11 @@ std::vector<cpu_set_t> cpus_of_pes(Binding binding, int host_pes);
 
 void set_job_variables(const Options& options, int n_pes);
 
-// After set_job_variables(): those that a PE must get even if its wrapper clears the environment.
+// The variables that a PE must get even if its wrapper clears the environment. Call
+// set_job_variables() first.
 std::vector<std::string> variables_to_keep();
 
-// For a process that is about to become a PE.
+// The forked child calls these functions just before it execs a PE.
 void take_slot(ControlBlock::PeSlot& slot, const Program& program);
 void bind_to(const std::vector<cpu_set_t>& cpus, int index) noexcept;
 void redirect_output(const std::array<File, 2>& output) noexcept;

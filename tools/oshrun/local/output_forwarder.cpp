@@ -17,13 +17,13 @@
 namespace pgas::oshrun {
 namespace {
 
-// Past this, a line is shown before its end, and one PE's unfinished line stops holding up another.
+// Past this size, a line is shown before its end, and stops holding up other PEs' output.
 constexpr size_t kMostHeld = 16 * kMiB;
 
 // An unfinished line that PE 0 leaves alone for this long is taken for a prompt.
 constexpr std::chrono::milliseconds kPromptDelay{100};
 
-// What stdio writes to a pipe when its buffer fills. That stops in mid-line too, but is no prompt.
+// stdio writes blocks of this size to a pipe. Such a block may end in mid-line, but is no prompt.
 constexpr size_t kStdioBlock = 4 * kKiB;
 
 constexpr std::chrono::milliseconds kReaderTimeout{500};
@@ -33,7 +33,7 @@ bool hung_up(const File& pipe) {
   return poll(&event, 1, 0) > 0;
 }
 
-// The signal may be a late copy of the one that ended the job, so output that flows is finished.
+// The signal may be a late copy of the one that ended the job, so exit only once the reader stalls.
 void let_signals_end_the_wait_for_a_reader() {
   start_thread("pgas/patience", [] {
     const int signal = await_request_to_stop();
@@ -108,7 +108,7 @@ void OutputForwarder::run() {
     for (size_t i = 0; i < streams_.size(); ++i) {
       if (events[i].revents != 0) read_from(streams_[i]);
     }
-    // Whoever has begun a line goes first, as ending it lets the others through.
+    // A stream with an unfinished line goes first, as ending that line unblocks the other streams.
     for (Stream& stream : streams_) {
       if (stream.sink->unfinished_line == &stream) emit(stream, Partial::kHold);
     }
@@ -136,7 +136,7 @@ bool OutputForwarder::read_from(Stream& stream) {
     const bool may_prompt = stream.pe == 0 && length % kStdioBlock != 0;
     stream.prompt_due = may_prompt ? std::optional(Clock::now() + kPromptDelay) : std::nullopt;
   }
-  // Closing passes a broken pipe on to the PE, as if it had written there itself.
+  // Closing the source passes a broken pipe on to the PE, as if it had written to the sink itself.
   if (length == 0 || stream.sink->broken) stream.source = File();
   return length > 0 && stream.source;
 }

@@ -13,12 +13,12 @@ namespace pgas::oshrun {
 
 std::string describe_lost_output(int error);
 
-// For when the job is over, and all that is left is to wait for our reader. From then on this
-// process ends with its parent, for which `owner` hangs up, or when it is asked to stop.
+// Call this when the job is over and only its output remains to be read. From then on this process
+// ends when it is asked to stop, or when its parent dies, which hangs up `owner`.
 void prepare_to_wait_for_reader(const File& owner);
 
-// Copies the PEs' output to ours, so that no line holds text from two of them. It has a thread of
-// its own, as a slow reader must not keep a failed job from being ended.
+// Copies the PEs' output to ours, so that no line holds text from two PEs. It has a thread of its
+// own, as a slow reader must not keep a failed job from being ended.
 class OutputForwarder {
  public:
   explicit OutputForwarder(bool tag_lines);
@@ -40,7 +40,7 @@ class OutputForwarder {
   // After finish(): writes a line of oshrun's own to standard error.
   void say(std::string_view line);
 
-  // After finish(): the errno of a write that lost output which somebody wanted.
+  // After finish(): the errno of a write that failed, unless the reader had just quit (EPIPE).
   std::optional<int> write_error() const noexcept { return write_error_; }
 
  private:
@@ -51,13 +51,13 @@ class OutputForwarder {
     int descriptor;
     bool terminal;
     bool broken = false;
-    const Stream* unfinished_line = nullptr;  // Whose text the output ends with, if no newline.
+    const Stream* unfinished_line = nullptr;  // The stream whose partial line was written last.
   };
 
   struct Stream {
     int pe;
     Sink* sink;
-    File source;  // Closed at the end of its output.
+    File source;  // Closed at the end of the stream.
     std::string pending;
     std::optional<Clock::time_point> prompt_due;  // When `pending` is to be shown, unfinished.
   };

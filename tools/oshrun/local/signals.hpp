@@ -14,7 +14,7 @@ namespace pgas::oshrun {
 // the object reads its own signals from it.
 class Signals {
  public:
-  // With `carriers`, also those that stand in for others.
+  // With `carriers`, also handles the signals that carrier_of() returns.
   explicit Signals(bool carriers = false);
 
   int descriptor() const noexcept { return file_.get(); }
@@ -35,8 +35,8 @@ class Signals {
   File file_;
 };
 
-// mpirun ends the job on most of the signals that PEs may handle. So these travel as others, which
-// it does pass on. A signal that needs no carrier is its own.
+// mpirun ends the job on most of the signals that PEs may handle. So each is sent as a carrier,
+// another signal that mpirun does forward. A signal that needs no carrier maps to itself.
 int carrier_of(int signal) noexcept;
 int carried_by(int carrier) noexcept;
 std::string carrier_names();
@@ -45,7 +45,7 @@ std::string carrier_names();
 bool is_request_to_stop(int signal) noexcept;
 bool is_ignored(int signal) noexcept;
 
-// Waits for one, leaving out any that oshrun was told to ignore.
+// Waits for a request to stop, leaving out any signal that oshrun was told to ignore.
 int await_request_to_stop() noexcept;
 
 // "signal 11 (SIGSEGV, Segmentation fault)"
@@ -54,7 +54,7 @@ std::string describe_signal(int number);
 // "exited with status 3", or "was killed by" a signal.
 std::string describe_end(int wait_status);
 
-// As a shell gives it: the process's own, or 128 plus the signal that killed it.
+// As a shell gives it: the exit code, or 128 plus the signal that killed the process.
 int exit_status_of(int wait_status) noexcept;
 
 }  // namespace pgas::oshrun

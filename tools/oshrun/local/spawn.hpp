@@ -22,10 +22,10 @@ struct CannotRun {
 
 void set_variable(const std::string& name, const std::string& value);
 
-// As fork(), but throws an error that names any limit in the way.
+// As fork(), but a failure throws an error that names the limit which caused it.
 pid_t checked_fork(std::string_view action);
 
-// Starts processes that run one command, and that die with this one.
+// Starts processes that run one command, and that die with this process.
 class Spawner {
  public:
   explicit Spawner(Command command) : command_(std::move(command)) {}
@@ -33,7 +33,7 @@ class Spawner {
   // `prepare` runs in the new process.
   pid_t start(const std::function<void()>& prepare);
 
-  // Waits until all have become the program, or throws CannotRun.
+  // Waits until every started process has exec'd the program, or throws CannotRun.
   void confirm();
 
  private:

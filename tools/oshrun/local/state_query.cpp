@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 using enum ControlBlock::StateQuery;
 
-// A PE that waits looks every 10 ms. It then needs time to read its debug information.
+// A waiting PE checks for a query every 10 ms. It then needs time to read its debug information.
 constexpr auto kTimeToNotice = 250ms;
 constexpr auto kTimeToAnswer = 3s;
 

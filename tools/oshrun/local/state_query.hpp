@@ -9,8 +9,8 @@
 
 namespace pgas::oshrun {
 
-// Asks the PEs where they wait, and returns the table. It is empty if none has used the library.
-// A PE that has exited has the process 0.
+// Asks the PEs where they wait, and returns the table, which is empty if no PE has used the
+// library. `processes` holds 0 for a PE that has exited.
 std::string query_wait_states(const ControlBlock& control, std::span<const pid_t> processes);
 
 }  // namespace pgas::oshrun

@@ -38,7 +38,7 @@ Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, in
   while (running_ > 0) {
     std::array<pollfd, 3> events{{{signals_.descriptor(), POLLIN, 0},
                                   {owner, 0, 0},
-                                  {exit_reason_ ? -1 : control_.exit_event(), POLLIN, 0}}};
+                                  {job_is_ending_ ? -1 : control_.exit_event(), POLLIN, 0}}};
     const std::chrono::milliseconds wait = time_to_wait();
     const Clock::time_point due = Clock::now() + wait;
     poll(events.data(), events.size(), static_cast<int>(wait.count()));
@@ -50,14 +50,14 @@ Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, in
     reap();
     on_exit_by_a_pe();
     judge_departures();
-    if (const auto pe = exit_reason_ ? std::nullopt : exit_notice_.look()) {
+    if (const auto pe = job_is_ending_ ? std::nullopt : exit_notice_.look()) {
       write_all(remarks_.get(), ExitNotice::text_for(*pe));
     }
     // PEs cannot flush their output faster than it is read.
     if (in_global_exit() && reader_is_behind()) deadline_ = Clock::now() + kTimeToExitAtMost;
     if (running_ > 0 && deadline_ && Clock::now() >= *deadline_) {
       if (in_global_exit()) note_straggler();
-      if (exit_reason_) break;
+      if (job_is_ending_) break;
       record(kTimeoutStatus,
              describe_timeout(timeout.value_or(0s)) + query_wait_states(control_, pids_));
       end_job();
@@ -79,7 +79,7 @@ void Supervisor::reap() {
     if (found == pids_.end()) continue;  // An orphan that we adopted.
     *found = 0;
     --running_;
-    on_exit_by_a_pe();  // If there is one, it explains this exit.
+    on_exit_by_a_pe();  // If a PE has ended the job, that explains this exit.
     on_exit(static_cast<int>(found - pids_.begin()), wait_status);
   }
 }
@@ -87,9 +87,9 @@ void Supervisor::reap() {
 void Supervisor::on_exit(int pe, int wait_status) {
   const int status = exit_status_of(wait_status);
   const bool killed = WIFSIGNALED(wait_status);
-  // The status of a job that is ending is settled. A crash that would pass for success is still
-  // news.
-  if (exit_reason_) {
+  // The status of a job that is ending is settled. A crash is still reported if the job would
+  // otherwise look like a success.
+  if (job_is_ending_) {
     if (killed && outcome_.messages.empty()) {
       outcome_.messages.push_back(
           fmt::format("PE {} {} as the job ended", pe, describe_end(wait_status)));
@@ -104,8 +104,8 @@ void Supervisor::on_exit(int pe, int wait_status) {
 
 void Supervisor::on_exit_by_a_pe() {
   const ExitReason reason = control_.reason();
-  if (exit_reason_ || reason.kind == ExitReason::Kind::kNone) return;
-  exit_reason_ = true;
+  if (job_is_ending_ || reason.kind == ExitReason::Kind::kNone) return;
+  job_is_ending_ = true;
   if (reason.kind == ExitReason::Kind::kFailure) {
     record(reason.status, fmt::format("PE {} ended the job because of the error above", reason.pe));
     deadline_ = Clock::now() + kTimeToFlush;
@@ -120,10 +120,10 @@ void Supervisor::on_exit_by_a_pe() {
 
 void Supervisor::judge_departures() {
   for (const Departure& departure : departures_) {
-    if (exit_reason_ || running_ == 0 || Clock::now() < departure.when + kTimeToFollow) return;
+    if (job_is_ending_ || running_ == 0 || Clock::now() < departure.when + kTimeToFollow) return;
     if (!is_missed(departure)) continue;
     if (outcome_.status == 0 && all_that_run_have_exited()) {
-      // They only wait for it in finalize, which _exit has left out.
+      // The other PEs only wait in finalize for this PE, which has skipped finalize with _exit.
       control_.end_job({.kind = ExitReason::Kind::kGlobalExit, .pe = departure.pe});
       return on_exit_by_a_pe();
     }
@@ -160,7 +160,7 @@ bool Supervisor::has_finalized(int pe) const {
 }
 
 bool Supervisor::in_global_exit() const {
-  return exit_reason_ && control_.reason().kind == ExitReason::Kind::kGlobalExit;
+  return job_is_ending_ && control_.reason().kind == ExitReason::Kind::kGlobalExit;
 }
 
 void Supervisor::note_straggler() {
@@ -178,15 +178,15 @@ void Supervisor::record(int status, std::string message) {
 }
 
 void Supervisor::end_job() {
-  exit_reason_ = true;
+  job_is_ending_ = true;
   control_.end_job(
       {.kind = ExitReason::Kind::kFailure, .status = static_cast<uint8_t>(outcome_.status)});
   deadline_ = Clock::now() + kTimeToFlush;
 }
 
-// Ctrl-Z stops the PEs together with us, and takes nothing from their time to leave.
+// Ctrl-Z stops the PEs together with us, so time spent stopped does not count against them.
 void Supervisor::allow_for_stop(Clock::duration stop) {
-  if (exit_reason_ && deadline_) *deadline_ += stop;
+  if (job_is_ending_ && deadline_) *deadline_ += stop;
   for (Departure& departure : departures_) departure.when += stop;
 }
 

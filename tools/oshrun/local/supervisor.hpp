@@ -13,9 +13,9 @@
 
 namespace pgas::oshrun {
 
-// When one PE exits, the others are often about to, and may have something to say first.
+// When one PE exits, the others are often about to, and may have messages to print first.
 inline constexpr std::chrono::milliseconds kTimeToFollow{400};
-// What a launcher has between SIGTERM and SIGKILL.
+// The time that a launcher gets between SIGTERM and SIGKILL.
 inline constexpr std::chrono::seconds kTimeToObey{3};
 inline constexpr std::chrono::milliseconds kRecheckInterval{50};
 
@@ -34,8 +34,8 @@ class Supervisor {
   Supervisor(const ControlBlock& control, std::vector<pid_t> pids, const Signals& signals,
              File remarks);
 
-  // Returns once all PEs have ended, or have had their time to. `owner` hangs up if the process
-  // that the user started is killed.
+  // Returns once all PEs have ended, or their time to exit has run out. `owner` hangs up if the
+  // process that the user started is killed.
   Outcome run(std::optional<std::chrono::duration<double>> timeout, int owner);
 
  private:
@@ -72,8 +72,8 @@ class Supervisor {
   ExitNotice exit_notice_{control_};
   std::vector<Departure> departures_;
   Outcome outcome_;
-  bool exit_reason_ = false;
-  // Before the ending this is the timeout, and after it the end of the PEs' time to leave.
+  bool job_is_ending_ = false;
+  // The --timeout deadline, or once the job is ending, the time by which the PEs must have exited.
   std::optional<Clock::time_point> deadline_;
 };
 

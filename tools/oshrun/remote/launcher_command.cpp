@@ -28,7 +28,7 @@ void append(Command& command, const Command& more) {
 // By its path, as Open MPI has an oshrun too.
 std::string own_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
-// What follows the placement on the command line of an oshrun that starts PEs.
+// The arguments that follow the hosts and counts on the command line of an oshrun that starts PEs.
 Command program_and_its_options(const Options& options) {
   Command words;
   const auto add_variables = [&](const auto& variables) {
@@ -54,12 +54,11 @@ Command program_and_its_options(const Options& options) {
 }
 
 // Naming a host for each PE is the one way to get any placement from srun and mpirun.
-void name_each_pes_host(LauncherCommand& launcher_command, const HostChoice& placement,
+void name_each_pes_host(LauncherCommand& launcher_command, const HostChoice& choice,
                         const char* list_option, const char* file_option) {
   std::vector<std::string> names;
-  for (size_t i = 0; i < placement.hosts.size(); ++i) {
-    names.insert(names.end(), static_cast<size_t>(placement.layout.counts[i]),
-                 placement.hosts[i].name);
+  for (size_t i = 0; i < choice.hosts.size(); ++i) {
+    names.insert(names.end(), static_cast<size_t>(choice.layout.counts[i]), choice.hosts[i].name);
   }
   const std::string list = fmt::to_string(fmt::join(names, ","));
   if (list.size() <= kLongestWord) return append(launcher_command.command, {list_option, list});
@@ -67,83 +66,83 @@ void name_each_pes_host(LauncherCommand& launcher_command, const HostChoice& pla
   append(launcher_command.command, {file_option, LauncherCommand::kHostFilePath});
 }
 
-LauncherCommand to_srun(const Options& options, const HostChoice& placement) {
+LauncherCommand to_srun(const Options& options, const HostChoice& choice) {
   LauncherCommand launcher_command;
   launcher_command.is_srun = true;
-  // The step shares all of the allocation's CPUs, as a local job does its host's.
+  // The step shares all of the allocation's CPUs, as a local job shares those of its host.
   launcher_command.command = {
       "srun",         "--mpi=pmix",   "--quiet",         "--kill-on-bad-exit=1",
       "--export=ALL", "--input=0",    "--unbuffered",    "--overlap",
       "--whole",      "--overcommit", "--cpu-bind=none", "--distribution=arbitrary"};
-  // No --nodes, which srun refuses beside this distribution from 23.11 on. It counts the hosts
-  // itself. Without --wait, a site's WaitTime would end the PEs that go on after the first has
-  // ended.
+  // No --nodes: from 23.11 on srun refuses it beside this distribution, and counts the hosts
+  // itself. Without --wait, a cluster's WaitTime would kill the PEs that still run after the first
+  // has ended.
   const std::filesystem::path program = options.programs.front().command[0];
   append(launcher_command.command, {"--wait=0", "--job-name=" + program.filename().string(),
-                                    fmt::format("--ntasks={}", placement.n_pes())});
-  // These stand for --exact and --verbose, which srun refuses beside --whole and --quiet.
+                                    fmt::format("--ntasks={}", choice.n_pes())});
+  // These variables imply --exact and --verbose, which srun refuses beside --whole and --quiet.
   for (const char* variable : {"SLURM_EXACT", "SLURM_DEBUG"}) {
     if (std::getenv(variable) != nullptr) launcher_command.unset_variables.emplace_back(variable);
   }
-  name_each_pes_host(launcher_command, placement, "--nodelist", "--nodelist");
+  name_each_pes_host(launcher_command, choice, "--nodelist", "--nodelist");
   return launcher_command;
 }
 
-bool has_logins(const HostChoice& placement) {
-  return !std::ranges::all_of(placement.hosts, &std::string::empty, &Host::user);
+bool has_logins(const HostChoice& choice) {
+  return !std::ranges::all_of(choice.hosts, &std::string::empty, &Host::user);
 }
 
-// User names are understood only in an ordinary hostfile, and then this host is numbered first.
-void list_logins(LauncherCommand& launcher_command, HostChoice& placement) {
-  if (const auto here = std::ranges::find(placement.hosts, this_host(), &Host::name);
-      here != placement.hosts.end()) {
-    const auto count = placement.layout.counts.begin() + (here - placement.hosts.begin());
-    std::rotate(placement.hosts.begin(), here, here + 1);
-    std::rotate(placement.layout.counts.begin(), count, count + 1);
+// mpirun accepts user names only in an ordinary hostfile, and then numbers this host's PEs first.
+void list_logins(LauncherCommand& launcher_command, HostChoice& choice) {
+  if (const auto here = std::ranges::find(choice.hosts, this_host(), &Host::name);
+      here != choice.hosts.end()) {
+    const auto count = choice.layout.counts.begin() + (here - choice.hosts.begin());
+    std::rotate(choice.hosts.begin(), here, here + 1);
+    std::rotate(choice.layout.counts.begin(), count, count + 1);
   }
-  for (size_t i = 0; i < placement.hosts.size(); ++i) {
-    const Host& host = placement.hosts[i];
+  for (size_t i = 0; i < choice.hosts.size(); ++i) {
+    const Host& host = choice.hosts[i];
     if (host.user.find('.') != std::string::npos) {
       throw Error("Open MPI cannot log in as {}, because of the dot; set User in ~/.ssh/config",
                   host.login());
     }
     launcher_command.host_file.push_back(
-        fmt::format("{} slots={}", host.login(), placement.layout.counts[i]));
+        fmt::format("{} slots={}", host.login(), choice.layout.counts[i]));
   }
   append(launcher_command.command, {"--hostfile", LauncherCommand::kHostFilePath});
 }
 
-LauncherCommand to_open_mpi_4(const char* program, HostChoice& placement) {
+LauncherCommand to_open_mpi_4(const char* program, HostChoice& choice) {
   LauncherCommand launcher_command;
   launcher_command.command = {program, "--mca", "ess_base_forward_signals", carrier_names(),
                               "--oversubscribe"};
-  if (!has_logins(placement)) {
+  if (!has_logins(choice)) {
     append(launcher_command.command, {"--mca", "rmaps", "seq"});
-    name_each_pes_host(launcher_command, placement, "--host", "--hostfile");
+    name_each_pes_host(launcher_command, choice, "--host", "--hostfile");
   } else {
     append(launcher_command.command, {"--map-by", "slot"});
-    list_logins(launcher_command, placement);
+    list_logins(launcher_command, choice);
   }
   return launcher_command;
 }
 
-LauncherCommand to_prrte(const char* program, HostChoice& placement) {
+LauncherCommand to_prrte(const char* program, HostChoice& choice) {
   LauncherCommand launcher_command;
   launcher_command.command = {program, "--forward-signals", carrier_names(), "--map-by"};
-  if (!has_logins(placement)) {
+  if (!has_logins(choice)) {
     append(launcher_command.command, {"seq:OVERSUBSCRIBE"});
-    name_each_pes_host(launcher_command, placement, "--host", "--hostfile");
+    name_each_pes_host(launcher_command, choice, "--host", "--hostfile");
   } else {
     append(launcher_command.command, {"slot:OVERSUBSCRIBE"});
-    list_logins(launcher_command, placement);
+    list_logins(launcher_command, choice);
   }
   return launcher_command;
 }
 
-// Debian keeps Open MPI's mpirun under the last of these names when MPICH has the first.
-LauncherCommand to_installed_mpirun(HostChoice& placement) {
+// Debian names Open MPI's launcher mpirun.openmpi when MPICH provides mpirun.
+LauncherCommand to_installed_mpirun(HostChoice& choice) {
   constexpr std::string_view kOpenMpi = "(Open MPI) ";
-  // Open MPI 5 and PRRTE do not even tell their version without it.
+  // Open MPI 5 and PRRTE do not even print their version unless HOME is set.
   if (const passwd* user = std::getenv("HOME") == nullptr ? getpwuid(geteuid()) : nullptr) {
     set_variable("HOME", user->pw_dir);
   }
@@ -151,29 +150,28 @@ LauncherCommand to_installed_mpirun(HostChoice& placement) {
   for (const char* program : {"mpirun", "prterun", "mpirun.openmpi"}) {
     const std::optional<std::string> version = output_of({program, "--version"});
     if (!version) continue;
-    if (version->find("(PRRTE)") != std::string::npos) return to_prrte(program, placement);
+    if (version->find("(PRRTE)") != std::string::npos) return to_prrte(program, choice);
     for (const std::string_view product : {kOpenMpi, std::string_view("(OpenRTE) ")}) {
       const size_t found = version->find(product);
       if (found == std::string::npos) continue;
       const auto major = parse_integer(split(version->substr(found + product.size()), '.')[0]);
-      if (major == 4) return to_open_mpi_4(program, placement);
-      if (major > 4) return to_prrte(program, placement);
+      if (major == 4) return to_open_mpi_4(program, choice);
+      if (major > 4) return to_prrte(program, choice);
     }
     passed_over = fmt::format(" (the {} on PATH is none: {:?})", program, split(*version, '\n')[0]);
   }
   throw NoLauncher(
       "a job on other hosts needs a PMIx launcher{}; install Open MPI 4 or later (on Debian, "
       "openmpi-bin) or PRRTE{}",
-      passed_over, placement.in_allocation ? ", or Slurm's pmix plugin" : "");
+      passed_over, choice.in_allocation ? ", or Slurm's pmix plugin" : "");
 }
 
-LauncherCommand to_mpirun(const Options& options, HostChoice& placement) {
-  LauncherCommand launcher_command = to_installed_mpirun(placement);
-  append(launcher_command.command, {"-n", std::to_string(placement.n_pes()), "--bind-to", "none"});
-  // A job on this host runs as root without it, and should whether or not it uses MPI.
-  if (placement.local && geteuid() == 0)
-    launcher_command.command.emplace_back("--allow-run-as-root");
-  // These go by name, to keep their values out of the list of processes.
+LauncherCommand to_mpirun(const Options& options, HostChoice& choice) {
+  LauncherCommand launcher_command = to_installed_mpirun(choice);
+  append(launcher_command.command, {"-n", std::to_string(choice.n_pes()), "--bind-to", "none"});
+  // oshrun lets root run a job on this host, and should do so whether or not the job uses MPI.
+  if (choice.local && geteuid() == 0) launcher_command.command.emplace_back("--allow-run-as-root");
+  // These variables are passed by name, to keep their values out of the list of processes.
   Command inherited = {"PATH", "LD_LIBRARY_PATH"};
   append(inherited, options.inherited_variables);
   for (const std::string& name : inherited) {
@@ -201,14 +199,13 @@ std::string shell_line(Command command) {
 
 }  // namespace
 
-LauncherCommand LauncherCommand::plan(const Options& options, HostChoice placement) {
-  LauncherCommand launcher_command = placement.in_allocation && srun_has_pmix()
-                                         ? to_srun(options, placement)
-                                         : to_mpirun(options, placement);
+LauncherCommand LauncherCommand::plan(const Options& options, HostChoice choice) {
+  LauncherCommand launcher_command = choice.in_allocation && srun_has_pmix()
+                                         ? to_srun(options, choice)
+                                         : to_mpirun(options, choice);
   launcher_command.command.push_back(own_path());
-  append(launcher_command.command,
-         PeWrapperArgs::to_words(launcher_command.is_srun, placement.layout,
-                                 program_and_its_options(options)));
+  append(launcher_command.command, PeWrapperArgs::to_words(launcher_command.is_srun, choice.layout,
+                                                           program_and_its_options(options)));
   return launcher_command;
 }
 

@@ -13,13 +13,13 @@ struct NoLauncher : Error {
   using Error::Error;
 };
 
-// The command with which an installed PMIx launcher starts a keeper for each PE.
+// The command with which an installed PMIx launcher starts a PeWrapper for each PE.
 struct LauncherCommand {
-  // Stands in `command` for a file that has the lines of `host_file`.
+  // A placeholder in `command` for the path of a file that has the lines of `host_file`.
   static constexpr const char* kHostFilePath = "/dev/fd/3";
 
-  // Throws NoLauncher if none is installed.
-  static LauncherCommand plan(const Options& options, HostChoice placement);
+  // Throws NoLauncher if no PMIx launcher is installed.
+  static LauncherCommand plan(const Options& options, HostChoice choice);
 
   // A line that a POSIX shell runs to the same effect.
   std::string for_shell(const Options& options) const;
@@ -30,7 +30,7 @@ struct LauncherCommand {
   bool is_srun = false;
 };
 
-// A line of shell that runs the same job on this host, where there is nothing to hand over.
+// A line of shell that runs the same job on this host, where no PMIx launcher is needed.
 std::string local_job_for_shell(const Options& options, int n_pes);
 
 }  // namespace pgas::oshrun

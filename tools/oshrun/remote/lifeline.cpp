@@ -19,13 +19,13 @@
 namespace pgas::oshrun {
 namespace {
 
-// In all, a little longer than the PEs' own connections take, as their message says more.
+// In all, a little longer than the timeout of the PEs' own connections, whose error says more.
 constexpr int kIdleSeconds = 2;
 constexpr int kProbes = 13;
 
 constexpr size_t kLongestGreeting = 256;
 
-// Unlike a reset, these mean that nothing has come back.
+// Unlike a reset, these errors mean that the peer's host has not answered.
 bool is_silence(int error) {
   return error == ETIMEDOUT || error == EHOSTUNREACH || error == ENETUNREACH;
 }
@@ -39,7 +39,7 @@ File watched_socket(const sockaddr_storage& address) {
   return made;
 }
 
-// A host's name may mean something to ssh alone. The others may then know this one by its own.
+// If only ssh can resolve the other host's name, we fall back on the address of our own name.
 std::optional<IpAddress> own_address_towards(const std::vector<Host>& hosts) {
   const auto other = std::ranges::find_if_not(hosts, is_this_host, &Host::name);
   if (other == hosts.end()) return std::nullopt;
@@ -135,7 +135,7 @@ bool Lifeline::is_lost() {
   return greeting.empty() && is_silence(error);
 }
 
-// The kernel acknowledges the end of the stream, even if oshrun itself is stopped.
+// The remote kernel acknowledges our FIN, even if oshrun itself is stopped.
 bool Lifeline::confirm() {
   if (!socket_ || !greeting_.empty()) return true;
   shutdown(socket_.get(), SHUT_WR);

@@ -1,6 +1,6 @@
-// An idle TCP connection from each keeper to the oshrun that the user started. Its keepalive tells
-// both ends of a host that has gone silent, even before shmem_init and after shmem_finalize, when
-// the PEs have no connections. A job whose keepers cannot connect runs all the same.
+// An idle TCP connection from each PeWrapper to the oshrun that the user started. Its keepalive
+// tells both ends of a host that has gone silent, even before shmem_init and after shmem_finalize,
+// when the PEs have no connections. A job whose PeWrappers cannot connect runs all the same.
 #pragma once
 
 #include <poll.h>
@@ -20,13 +20,13 @@ class Lifelines {
   struct News {
     int pe;
     std::string host;
-    bool lost;  // Otherwise the keeper has ended.
+    bool lost;  // If false, the PeWrapper has ended.
   };
 
-  // Listens only on the address that leads to `hosts`, and not at all if they are just this one.
+  // Listens only on the address that leads to `hosts`, and not at all if every PE is on this host.
   explicit Lifelines(const std::vector<Host>& hosts);
 
-  // What a keeper needs in order to connect. It holds a secret.
+  // What a PeWrapper needs in order to connect: an address, a port and a secret.
   const std::string& contact() const noexcept { return contact_; }
 
   // Never waits.
@@ -48,14 +48,14 @@ class Lifelines {
   std::map<int, Line> lines_;
 };
 
-// A keeper's side.
+// A PeWrapper's side.
 class Lifeline {
  public:
   // Starts to connect, and does not wait.
   Lifeline(const std::string& contact, int pe);
 
   pollfd event() const noexcept;
-  // For when that event has come. Returns whether oshrun's host has gone silent.
+  // Call this when poll() reports event(). Returns whether oshrun's host has gone silent.
   bool is_lost();
 
   // Waits until oshrun's host has shown that it can still be reached. Returns false if it cannot.
@@ -63,7 +63,7 @@ class Lifeline {
 
  private:
   File socket_;
-  std::string greeting_;  // Until it has been sent.
+  std::string greeting_;  // Empty once it has been sent.
 };
 
 }  // namespace pgas::oshrun

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// As Spawner finds it.
+// Searches for the program as Spawner does.
 fs::path path_of(const std::string& program) {
   const char* directories = std::getenv("PATH");
   if (program.find('/') != std::string::npos || directories == nullptr) return program;
@@ -48,7 +48,7 @@ std::vector<std::string> libraries_linked_by(const std::string& program) {
 
   std::vector<ElfW(Phdr)> loaded;
   std::vector<size_t> needed;  // Offsets in the table of strings.
-  size_t strings = 0;          // The address of that.
+  size_t strings = 0;          // The address of the table of strings.
   for (size_t index = 0; index < header.e_phnum; ++index) {
     const auto segment = read_at<ElfW(Phdr)>(file, header.e_phoff + index * sizeof(ElfW(Phdr)));
     if (segment.p_type == PT_LOAD) loaded.push_back(segment);

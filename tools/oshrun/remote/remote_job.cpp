@@ -28,7 +28,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr auto kTimeToReachPes = 5s;
 
-// For a launcher that has no PE left, and no output. Thousands of daemons may have to report.
+// The time that an idle launcher gets after its last PE. Thousands of daemons may have to report.
 constexpr auto kTimeToWindUp = 15s;
 
 // The launcher cannot read our terminal, as it is in a session of its own.
@@ -84,7 +84,7 @@ pid_t start_launcher(const LauncherCommand& launcher_command, const Signals& sig
   return pid;
 }
 
-// Follows the keepers' reports, and decides when the launcher has had its time.
+// Follows the PeWrappers' reports, and decides when the launcher must be stopped.
 class LauncherWatch {
  public:
   LauncherWatch(const LauncherCommand& launcher_command, pid_t launcher, int n_pes,
@@ -118,13 +118,13 @@ class LauncherWatch {
       // A launcher cannot finish faster than its output is read.
       if (dismiss_at_ != kNever && stop_signal_ == 0 && reader_is_behind()) expect_exit();
       if (Clock::now() < dismiss_at_) continue;
-      // srun has yet to release its step. mpirun is ending already, and crashes if told again.
+      // srun has yet to release its step. mpirun is ending already, and crashes on a SIGTERM.
       if (!launcher_command_.is_srun) return;
       dismiss();
     }
   }
 
-  // Once all reports are in.
+  // Call this once all reports are in.
   Outcome outcome() {
     read_reports();
     output_is_lost();
@@ -203,7 +203,7 @@ class LauncherWatch {
   }
 
   void on_signal(int signal) {
-    if (is_ignored(signal)) return;  // As PEs on this host would have inherited.
+    if (is_ignored(signal)) return;  // Local PEs would have inherited SIG_IGN too.
     held_signals_.push_back(signal);
     if (!is_request_to_stop(signal)) return;
     stop_signal_ = signal;
@@ -250,11 +250,11 @@ class LauncherWatch {
   Streams& streams_;
   Lifelines& lifelines_;
   size_t output_seen_ = 0;
-  int idle_looks_ = 0;  // Counted, as the clock also runs while this process is stopped.
+  int idle_looks_ = 0;  // Not a time, as the clock also runs while this process is stopped.
   std::string slurm_step_;
   std::set<int> running_;
   std::set<int> unsignalled_;
-  std::vector<int> held_signals_;  // Until every PE is there to get them.
+  std::vector<int> held_signals_;  // Held until every PE has started.
   int stop_signal_ = 0;
   Clock::time_point signalled_by_ = kNever;
   Clock::time_point dismiss_at_ = kNever;
@@ -266,14 +266,14 @@ class LauncherWatch {
 }  // namespace
 
 int run_remote_job(const Options& options, const LauncherCommand& launcher_command,
-                   const HostChoice& placement, const Signals& signals, const File& owner) {
+                   const HostChoice& choice, const Signals& signals, const File& owner) {
   Streams streams;
   const Descendants descendants;
-  Lifelines lifelines(placement.hosts);
+  Lifelines lifelines(choice.hosts);
   LauncherWatch watch(launcher_command,
-                      start_launcher(launcher_command, signals, streams, lifelines),
-                      placement.n_pes(), streams, lifelines);
-  raise_descriptor_limit();  // For a lifeline from each keeper.
+                      start_launcher(launcher_command, signals, streams, lifelines), choice.n_pes(),
+                      streams, lifelines);
+  raise_descriptor_limit();  // Each PeWrapper's lifeline takes a descriptor.
   watch.run(options.timeout, signals, owner.get());
   Descendants::kill_all();
 

@@ -7,9 +7,9 @@
 
 namespace pgas::oshrun {
 
-// Runs the launcher, sees to it that it ends, and returns the job's status. `owner` hangs up if the
+// Runs the launcher, makes sure that it ends, and returns the job's status. `owner` hangs up if the
 // process that the user started is killed.
 int run_remote_job(const Options& options, const LauncherCommand& launcher_command,
-                   const HostChoice& placement, const Signals& signals, const File& owner);
+                   const HostChoice& choice, const Signals& signals, const File& owner);
 
 }  // namespace pgas::oshrun

@@ -15,9 +15,9 @@
 namespace pgas::oshrun {
 namespace {
 
-// It may come in the middle of a PE's line. Text does not have its first character.
+// Starts a report, perhaps in the middle of a PE's line. Ordinary text never contains \x1E.
 constexpr std::string_view kMark = "\x1Eoshrun ";
-// Less than launchers forward in one piece.
+// Short enough that launchers forward a report in one piece.
 constexpr size_t kLongestText = 512;
 constexpr size_t kLongestReport = 2 * kLongestText;
 

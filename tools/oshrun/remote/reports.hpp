@@ -1,5 +1,5 @@
-// Keepers report to the oshrun that the user started through the launcher's standard error, which
-// is the one way back that every launcher has.
+// PeWrappers report to the oshrun that the user started through the launcher's standard error,
+// which is the only return channel that every launcher has.
 #pragma once
 
 #include <atomic>
@@ -12,8 +12,8 @@
 
 namespace pgas::oshrun {
 
-// Set for the launcher, and through it for the keepers, if anybody reads reports. Its value is the
-// contact for their lifelines.
+// Set for the launcher, and through it for the PeWrappers, if an oshrun reads their reports. Its
+// value is Lifelines::contact().
 inline constexpr const char* kReportsVariable = "OSHRUN_REPORTS";
 
 struct Report {
@@ -30,7 +30,7 @@ struct Report {
   Kind kind;
   int pe;
   int status = 0;
-  std::string text;  // Of a start, Slurm's name for the step. Of an end, the cause of a failure.
+  std::string text;  // For kStarted, Slurm's name for the step. For kEnded, the cause of a failure.
 };
 
 // Copies one of the launcher's streams to ours, and takes the reports out of standard error. It has
@@ -42,7 +42,7 @@ class LauncherStream {
   LauncherStream& operator=(const LauncherStream&) = delete;
   ~LauncherStream() { finish(); }
 
-  // In the launcher's process, before it becomes the program.
+  // Call this in the forked child, before it execs the launcher.
   void attach() const noexcept;
 
   void start();

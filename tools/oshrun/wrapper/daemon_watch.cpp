@@ -14,7 +14,7 @@
 
 namespace pgas::oshrun {
 
-// The C library's header for these calls does not compile as C++ before version 2.37.
+// Uses syscall(), as glibc's <sys/pidfd.h> does not compile as C++ before version 2.37.
 DaemonWatch::DaemonWatch(pid_t process) {
   std::string name;
   std::ifstream(fmt::format("/proc/{}/comm", process)) >> name;
@@ -28,10 +28,11 @@ void DaemonWatch::end_if_it_lingers() const {
   // The daemon counts a PE as running until its streams are closed.
   dup2(daemon_.get(), STDIN_FILENO);
   closefrom(STDOUT_FILENO);
-  for (const auto& [patience, signal] :
+  for (const auto& [grace_period, signal] :
        {std::pair(kTimeToExit, SIGTERM), std::pair(kTimeToObey, SIGKILL)}) {
     pollfd exit{STDIN_FILENO, POLLIN, 0};
-    if (poll(&exit, 1, static_cast<int>(std::chrono::milliseconds(patience).count())) > 0) break;
+    if (poll(&exit, 1, static_cast<int>(std::chrono::milliseconds(grace_period).count())) > 0)
+      break;
     syscall(SYS_pidfd_send_signal, STDIN_FILENO, signal, nullptr, 0);
   }
   _exit(EXIT_SUCCESS);

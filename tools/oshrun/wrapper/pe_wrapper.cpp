@@ -25,7 +25,7 @@ namespace {
 constexpr std::string_view kUnderSrun = "--task-of-srun";
 constexpr std::string_view kUnderMpirun = "--task-of-mpirun";
 
-// Goes before each word, so that no launcher takes one for its own, as they do ":", or drops it.
+// Prefixes each argument, so that no launcher drops the argument or interprets it, as they do ":".
 constexpr char kShield = '+';
 
 int launched_pe() {
@@ -48,11 +48,10 @@ std::string contact_for_lifeline() {
 
 class PeWrapper {
  public:
-  PeWrapper(const PeWrapperArgs& orders, const Signals& signals)
-      : orders_(orders), signals_(signals) {
+  PeWrapper(const PeWrapperArgs& args, const Signals& signals) : args_(args), signals_(signals) {
     unsetenv(kReportsVariable);
-    // mpirun signals the whole process group, and the PE must not get a carrier.
-    if (!orders.under_srun) setpgid(0, 0);
+    // mpirun signals the whole process group, and the PE must not get a carrier signal.
+    if (!args.under_srun) setpgid(0, 0);
   }
 
   int run(const File& owner) {
@@ -71,10 +70,10 @@ class PeWrapper {
 
  private:
   pid_t start() {
-    const Options& options = orders_.options;
-    const Layout::PeSlot slot = orders_.layout.slot_of(pe_);
+    const Options& options = args_.options;
+    const Layout::PeSlot slot = args_.layout.slot_of(pe_);
     const std::vector<cpu_set_t> cpus = cpus_of_pes(options.binding, slot.host_pes);
-    set_job_variables(options, orders_.layout.n_pes());
+    set_job_variables(options, args_.layout.n_pes());
     set_variable(kPeVariable, std::to_string(pe_));
     control_ = ControlBlock::create({.of_a_pe_wrapper = true, .variables = variables_to_keep()});
 
@@ -117,8 +116,8 @@ class PeWrapper {
 
   void on_signal(int signal, pid_t pid) {
     // Slurm signals every process of a step itself.
-    if (!orders_.under_srun) kill(pid, carried_by(signal));
-    dismissed_ |= !orders_.under_srun && signal == SIGTERM;
+    if (!args_.under_srun) kill(pid, carried_by(signal));
+    dismissed_ |= !args_.under_srun && signal == SIGTERM;
     report(dismissed_ ? Report::Kind::kDismissed : Report::Kind::kSignalled, 0, "");
   }
 
@@ -142,11 +141,11 @@ class PeWrapper {
     if (reporting_) Report{kind, pe_, status, text}.send();
   }
 
-  const PeWrapperArgs& orders_;
+  const PeWrapperArgs& args_;
   const Signals& signals_;
   const int pe_ = launched_pe();
   const bool reporting_ = std::getenv(kReportsVariable) != nullptr;
-  bool dismissed_ = false;  // The launcher is ending the job, so the PE's end is no news.
+  bool dismissed_ = false;  // The launcher is ending the job, so the PE's exit is not reported.
   Lifeline lifeline_{contact_for_lifeline(), pe_};
   bool cut_off_ = false;
   std::optional<ControlBlock> control_;
@@ -170,9 +169,9 @@ std::optional<PeWrapperArgs> PeWrapperArgs::parse(std::span<char* const> words) 
   return PeWrapperArgs{words[0] == kUnderSrun, *layout, Options::parse(job)};
 }
 
-int keep_pe(const PeWrapperArgs& orders, const Signals& signals, const File& owner, pid_t starter) {
+int keep_pe(const PeWrapperArgs& args, const Signals& signals, const File& owner, pid_t starter) {
   const DaemonWatch daemon(starter);
-  PeWrapper wrapper(orders, signals);
+  PeWrapper wrapper(args, signals);
   const int status = wrapper.run(owner);
   Descendants::kill_all();
   if (status != 0 || wrapper.is_cut_off()) daemon.end_if_it_lingers();

@@ -1,5 +1,5 @@
-// On each host the launcher starts oshrun once more for each PE, as its keeper. So variables,
-// binding, tags, signals and statuses mean the same under every launcher.
+// On each host the launcher starts oshrun once more for each PE, as that PE's PeWrapper. So
+// variables, binding, tags, signals and statuses mean the same under every launcher.
 #pragma once
 
 #include <optional>
@@ -13,10 +13,10 @@
 namespace pgas::oshrun {
 
 struct PeWrapperArgs {
-  // A keeper's arguments. `job` is a command line of oshrun's.
+  // A PeWrapper's arguments. `job` is a command line of oshrun's.
   static Command to_words(bool under_srun, const Layout& layout, const Command& job);
 
-  // Returns nothing if these are not a keeper's arguments.
+  // Returns nothing if `words` are not a PeWrapper's arguments.
   static std::optional<PeWrapperArgs> parse(std::span<char* const> words);
 
   bool under_srun;
@@ -25,7 +25,7 @@ struct PeWrapperArgs {
 };
 
 // Runs the PE, and returns its status. `starter` is the launcher's process on this host, and
-// `owner` hangs up if the process that it started is killed.
-int keep_pe(const PeWrapperArgs& orders, const Signals& signals, const File& owner, pid_t starter);
+// `owner` hangs up if the process that `starter` has started is killed.
+int keep_pe(const PeWrapperArgs& args, const Signals& signals, const File& owner, pid_t starter);
 
 }  // namespace pgas::oshrun

@@ -34,10 +34,11 @@ add_library(pgas_core STATIC
   core/os/thread.cpp
   core/os/thread_stack.cpp
   core/placement.cpp
+  core/progress/biased_mutex.cpp
   core/progress/waiter.cpp
   core/progress/wake_word.cpp
   core/version.cpp)
-target_include_directories(pgas_core PUBLIC .)
+target_include_directories(pgas_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 # For the reduction kernels. Fusing would make their bits depend on the CPU.
 target_compile_options(pgas_core PUBLIC -fopenmp-simd -ffp-contract=off)
 target_link_libraries(pgas_core PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
@@ -79,13 +80,23 @@ add_library(pgas_shm STATIC
   shm/shared_globals.cpp)
 target_link_libraries(pgas_shm PUBLIC pgas_memory)
 
+add_library(pgas_net STATIC
+  net/engine.cpp
+  net/fragments.cpp
+  net/origin.cpp
+  net/regions.cpp
+  net/service.cpp
+  net/target.cpp
+  net/worker.cpp)
+target_link_libraries(pgas_net PUBLIC pgas_bootstrap pgas_memory)
+
 add_library(pgas_rma STATIC
   rma/finalize_watch.cpp
   rma/lock.cpp
   rma/router.cpp
   rma/section.cpp
   rma/strided.cpp)
-target_link_libraries(pgas_rma PUBLIC pgas_shm pgas_bootstrap)
+target_link_libraries(pgas_rma PUBLIC pgas_shm pgas_net)
 
 add_library(pgas_coll STATIC
   coll/leaders.cpp
@@ -105,7 +116,6 @@ add_library(pgas_am STATIC
   am/collective.cpp
   am/collectives.cpp
   am/dispatcher.cpp
-  am/gate.cpp
   am/handler_thread.cpp
   am/layout.cpp
   am/mailbox/doorbells.cpp
@@ -120,7 +130,6 @@ add_library(pgas_am STATIC
   am/rendezvous/receiver.cpp
   am/rendezvous/sender.cpp
   am/sends.cpp)
-target_include_directories(pgas_am PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(pgas_am PUBLIC pgas_coll)
 
 add_library(pgas_debug STATIC
@@ -200,7 +209,7 @@ set_target_properties(pgas PROPERTIES
   DEFINE_SYMBOL ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-foreach(layer topology bootstrap memory shm rma coll am debug runtime)
+foreach(layer topology bootstrap memory shm net rma coll am debug runtime)
   target_precompile_headers(pgas_${layer} REUSE_FROM pgas_core)
 endforeach()
 target_precompile_headers(pgas REUSE_FROM pgas_core)
@@ -208,7 +217,7 @@ target_precompile_headers(pgas REUSE_FROM pgas_core)
 # A part that is loaded only by the jobs that need it, so that others load none of its libraries.
 function(pgas_add_module name)
   add_library(pgas_${name} MODULE ${ARGN})
-  target_link_libraries(pgas_${name} PRIVATE pgas_bootstrap pgas_memory)
+  target_link_libraries(pgas_${name} PRIVATE pgas_bootstrap)
   target_link_options(pgas_${name} PRIVATE LINKER:--exclude-libs,ALL)
   set_target_properties(pgas_${name} PROPERTIES
     PREFIX ""

@@ -19,7 +19,7 @@ struct Tag {
   uint64_t slot : 11;
   uint64_t turn : 27;
 };
-static_assert(layout::kMaxTeams <= 1 << 11);
+static_assert(coll::kMaxTeams <= 1 << 11);
 
 uint64_t tag_of(uint64_t kind, uint64_t root, uint64_t slot, uint64_t turn) {
   return std::bit_cast<uint64_t>(Tag{kind & 0x3, root & 0xffffff, slot & 0x7ff, turn & 0x7ffffff});
@@ -74,7 +74,7 @@ bool Collective::advance() {
     scratch_.reset();
     scratch_bytes_ = 0;
   }
-  std::exchange(request_, nullptr)->finish();
+  std::exchange(request_, nullptr)->complete();
   return true;
 }
 
@@ -84,12 +84,13 @@ void Collective::begin(const Step& step) {
     messenger_.start_receive(
         channel, {team_->pe(rank), tag_, tag_of(UINT64_MAX, UINT64_MAX, 0, 0)},
         step.use == Step::Use::kReplace ? errand_.buffer.subspan(offset, bytes) : scratch(bytes),
-        *std::construct_at(&receive_));
+        *std::construct_at(&receive_, 1));
   }
   if (const auto [rank, offset, bytes] = step.sent; rank != Step::kNobody) {
     const SendDescriptor message{
         Kind::kTagged, channel.number, tag_, {}, errand_.buffer.subspan(offset, bytes)};
-    if (messenger_.start_send(channel, team_->pe(rank), message, send_) != PGAS_OK) {
+    if (messenger_.start_send(channel, team_->pe(rank), message,
+                              *(send_ = std::construct_at(&sending_, 1))) != PGAS_OK) {
       throw Error("{} cannot go on, as {} large messages of this PE's have yet to be received",
                   describe(tag_), Layout::kFinSlots);
     }
@@ -113,7 +114,7 @@ void Collective::require_partners(const Step& step) {
 }
 
 void Collective::conclude(const Step& step) {
-  if (send_ != nullptr) messenger_.release(*std::exchange(send_, nullptr));
+  send_ = nullptr;
   const auto [rank, offset, bytes] = step.received;
   if (rank == Step::kNobody) return;
   check_agreement(step.received);

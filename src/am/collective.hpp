@@ -58,7 +58,8 @@ class Collective {
   size_t next_ = 0;
   bool begun_ = false;
   Request* send_ = nullptr;
-  Request receive_;
+  Request receive_{1};
+  Request sending_{1};
 
   std::unique_ptr<void, Destroyer<std::free>> scratch_;
   size_t scratch_bytes_ = 0;

@@ -50,7 +50,7 @@ class Dispatcher {
  private:
   // A large payload on its way in. Its sender's later messages wait behind it; others' do not.
   struct Arrival {
-    Request fetched;
+    Request fetched{1};
     const void* payload;
     std::unique_ptr<std::byte[]> storage;  // Unless a placer gave a place.
   };

@@ -14,21 +14,21 @@ size_t default_ring_bytes(int n_pes) {
   return std::clamp(4 * kMiB / static_cast<size_t>(n_pes), 8 * kKiB, 128 * kKiB);
 }
 
-Location page_after(Location start, size_t bytes) {
-  return {start.segment, round_up(start.offset + bytes, 4 * kKiB)};
-}
-
 }  // namespace
 
-Layout::Layout(const Settings& settings, int pes)
+Layout::Layout(const Settings& settings, int pes, LibrarySegment& segment)
     : n_pes(pes),
       ring_bytes(round_down(settings.mailbox_bytes.value_or(default_ring_bytes(pes)), kRingGrain)),
       eager_limit(std::min(settings.eager_limit, largest_record() - sizeof(Head) - kLargestHeader)),
       doorbells(settings.doorbells),
       fragment_bytes(settings.fragment_bytes),
       backlog_bytes(settings.backlog_bytes),
-      marks_(page_after(kDoorbellQueue, doorbells * sizeof(uint32_t))),
-      fin_slots_(page_after(marks_, word(pes))),
-      mailboxes_(page_after(fin_slots_, word(2 * kFinSlots))) {}
+      identity(segment.reserve(kIdentityBytes)),
+      doorbell_header(segment.reserve(kDoorbellHeaderBytes)),
+      doorbell_queue(segment.reserve(doorbells * sizeof(uint32_t))),
+      marks_(segment.reserve(word(pes))),
+      fin_slots_(segment.reserve(word(2 * kFinSlots))),
+      mailboxes_(
+          segment.reserve(static_cast<size_t>(pes) * (sizeof(Answers) + ring_with_overhang()))) {}
 
 }  // namespace pgas::am

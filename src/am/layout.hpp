@@ -19,20 +19,18 @@ struct Layout {
   // The words at the start of a mailbox, in which its sender answers what was sent the other way.
   struct alignas(2 * kCacheLine) Answers {
     uint64_t credit;   // Ring bytes consumed, with Pressure in the low bits.
-    uint64_t replies;  // A ReplyLink to the newest note in a FIN slot.
+    uint64_t replies;  // A ReplyLink to the newest reply in a FIN slot.
   };
 
-  Layout(const Settings& settings, int pes);
+  Layout(const Settings& settings, int pes, LibrarySegment& segment);
 
-  size_t total_bytes() const noexcept { return mailbox(n_pes).offset - layout::kMessages.offset; }
   size_t largest_record() const noexcept { return ring_bytes / 4; }
 
   // A record never wraps: the last of a lap may hang over the ring's end.
   size_t ring_with_overhang() const noexcept { return ring_bytes + largest_record(); }
 
-  static constexpr Location kIdentity = layout::kMessages;
-  static constexpr Location kDoorbellState = kIdentity + 2 * kCacheLine;
-  static constexpr Location kDoorbellQueue = kDoorbellState + 4 * kCacheLine;
+  static constexpr size_t kIdentityBytes = 2 * kCacheLine;
+  static constexpr size_t kDoorbellHeaderBytes = 4 * kCacheLine;
 
   Location mark(int sender) const noexcept { return marks_ + word(sender); }
   Location reply(uint32_t number) const noexcept { return fin_slots_ + word(number); }
@@ -48,6 +46,11 @@ struct Layout {
   size_t doorbells;
   size_t fragment_bytes;
   size_t backlog_bytes;
+
+  // The first of the parts, all of which lie after it.
+  Location identity;
+  Location doorbell_header;
+  Location doorbell_queue;
 
  private:
   static size_t word(size_t index) noexcept { return index * sizeof(uint64_t); }

@@ -11,11 +11,13 @@
 #include <span>
 #include <vector>
 
-#include "am/request.hpp"
+#include "core/progress/request.hpp"
 
 namespace pgas::am {
 
 struct Peer;
+
+using Pattern = Request::Pattern;
 
 // Which parts of a message's source and tag a pattern looks at.
 struct PatternShape {

@@ -31,10 +31,10 @@ void Matcher::abandon() {
   for (const Receive& receive : posted_.take_all()) {
     receive.request->posting.reset();
     receive.request->status = PGAS_ERR_STATE;
-    receive.request->finish();
+    receive.request->complete();
   }
   while (const auto message = unexpected_.find({PGAS_ANY_PE, 0, UINT64_MAX})) {
-    Request no_room;  // Finished at once, as there is nothing to read.
+    Request no_room(1);  // Finished at once, as there is nothing to read.
     deliver_unexpected(*message, {{}, &no_room});
   }
 }
@@ -50,7 +50,7 @@ void Matcher::deliver(Peer& from, const pgas_receipt& receipt, Record record,
     return rendezvous_receiver_.fetch(from, record.body_as<ReadyToSend>(), dest, request);
   }
   copy_bytes(dest.data(), record.body().first(dest.size()));
-  request.finish();
+  request.complete();
 }
 
 void Matcher::deliver_unexpected(UnexpectedQueue::Position message, const Receive& receive) {

@@ -7,7 +7,7 @@
 
 #include "am/match_queues.hpp"
 #include "am/rendezvous/receiver.hpp"
-#include "am/request.hpp"
+#include "core/progress/request.hpp"
 
 namespace pgas::am {
 

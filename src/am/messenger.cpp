@@ -7,18 +7,15 @@ namespace pgas::am {
 Messenger::Messenger(Router& router, coll::Teams& teams, const Layout& layout, Counters& counters,
                      bool threaded)
     : state_{router, layout, counters},
-      beneath_(router.waiter().installed()),
       teams_(teams),
       peer_table_(state_),
       rendezvous_sender_(state_, peer_table_),
-      rendezvous_receiver_(state_, peer_table_) {
+      rendezvous_receiver_(state_) {
   channels_[coll::Teams::kWorldSlot] =
       std::make_unique<Channel>(teams.world(), 0, state_, gate_, rendezvous_receiver_);
   if (threaded) admit_threads();
-  waiter().install(this);
+  waiter().add(*this);
 }
-
-Messenger::~Messenger() { waiter().install(beneath_); }
 
 void Messenger::take(Peer& sender, Record record, Bytes run) {
   if (record.kind() == Kind::kPiece) return rendezvous_receiver_.take_piece(sender, record);
@@ -45,10 +42,9 @@ bool Messenger::move_messages() {
 
 template <class Wanted>
 bool Messenger::poll_and_run(Wanted wanted) {
-  bool moved = beneath_ != nullptr && beneath_->poll();
-  if (!gate_.enter_to_poll()) return moved;
+  if (!gate_.enter_to_poll()) return false;
   std::unique_lock lock(gate_, std::adopt_lock);
-  moved |= move_messages();
+  bool moved = move_messages();
   // By index, as the list may change while a handler runs.
   for (size_t i = 0; i < with_work_.size(); ++i) {  // NOLINT(modernize-loop-convert)
     Channel& channel = *with_work_[i];
@@ -83,20 +79,22 @@ bool Messenger::dispatch() {
 }
 
 bool Messenger::dispatch_in_background() {
-  return poll_and_run([](const Channel& channel) { return channel.has(PGAS_CHANNEL_THREAD); });
+  const bool moved = state_.router.poll();
+  return poll_and_run([](const Channel& it) { return it.has(PGAS_CHANNEL_THREAD); }) || moved;
 }
 
 bool Messenger::flush_unattended() {
-  bool moved = beneath_ != nullptr && beneath_->poll();
+  bool moved = state_.router.poll();
   bool all_sent = false;
-  gate_.try_borrow([&] {
+  if (gate_.try_lock_as_guest()) {
+    const std::lock_guard lock(gate_, std::adopt_lock);
     const bool served = rendezvous_sender_.poll();
     if (peer_table_.serve_tended() || served) {
       moved = true;
       ++moves_;
     }
     all_sent = !peer_table_.has_unsent() && !rendezvous_sender_.has_offers();
-  });
+  }
   if (moved) waiter().wake_word().wake();
   return all_sent;
 }

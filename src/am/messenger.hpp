@@ -21,13 +21,13 @@ namespace pgas::am {
 // One PE's messaging. While it exists, every wait of the PE moves messages along.
 //
 // Arguments have been checked, and a call that runs handlers does not come from one.
-class Messenger final : public Progress, PeerTable::Addressee {
+class Messenger final : public ProgressSource, PeerTable::Addressee {
  public:
   Messenger(Router& router, coll::Teams& teams, const Layout& layout, Counters& counters,
             bool threaded);
   Messenger(const Messenger&) = delete;
   Messenger& operator=(const Messenger&) = delete;
-  ~Messenger();
+  ~Messenger() = default;
 
   void admit_threads() noexcept { gate_.admit_threads(); }
   bool threaded() const noexcept { return gate_.threaded(); }
@@ -107,19 +107,15 @@ class Messenger final : public Progress, PeerTable::Addressee {
     return sent;
   }
 
+  // Both complete one of the request's pending operations, unless they fail.
   pgas_status start_send(Channel& channel, int rank, const SendDescriptor& message,
-                         Request*& request);
-
-  // The request is the caller's, or else one that release() takes back.
+                         Request& request);
   void start_receive(Channel& channel, const Pattern& pattern, std::span<std::byte> room,
                      Request& request);
-  Request& start_receive(Channel& channel, const Pattern& pattern, std::span<std::byte> room);
 
   std::optional<pgas_receipt> probe(Channel& channel, const Pattern& pattern);
 
-  void release(Request& request);
-
-  // Withdraws and releases an unmatched receive. Returns false for any other request.
+  // Withdraws an unmatched receive. Returns false for any other request.
   bool cancel(Request& request);
 
   class Invitation;
@@ -150,19 +146,17 @@ class Messenger final : public Progress, PeerTable::Addressee {
   }
 
   State state_;
-  Progress* beneath_;  // Moves the network, if there is one.
   coll::Teams& teams_;
   UnreceivedCallback on_unreceived_ = nullptr;
   Gate gate_;
   PeerTable peer_table_;
   RendezvousSender rendezvous_sender_;
   RendezvousReceiver rendezvous_receiver_;
-  RequestPool requests_;
   std::vector<Channel*> open_;
   std::vector<Channel*> with_work_;  // Those that have active messages to handle.
   int dispatching_ = 0;              // How many threads are running handlers.
   uint64_t moves_ = 0;
-  std::array<std::unique_ptr<Channel>, layout::kMaxTeams> channels_;
+  std::array<std::unique_ptr<Channel>, coll::kMaxTeams> channels_;
 };
 
 // While it lives, this thread's waits also run an explicit channel's handlers, and count how many

@@ -35,7 +35,8 @@ pgas_status Messenger::accept(Channel& channel, Peer& to, const SendDescriptor& 
   } else {
     const SendRing::Ticket ticket = peer_table_.send(to, message, channel.flush_mode);
     if (request != nullptr) {
-      ticket == 0 ? request->finish_unshared() : to.send_ring.finish_when_posted(ticket, *request);
+      ticket == 0 ? request->complete_unshared()
+                  : to.send_ring.finish_when_posted(ticket, *request);
     }
     if (channel.flush_mode == SendRing::FlushMode::kBatch) gate_.owe_poll();
   }
@@ -64,7 +65,7 @@ pgas_status Messenger::send(Channel& channel, int rank, const SendDescriptor& me
   if (blocking == BlockingMode::kRefuse && refuses(channel, to, message)) {
     lock.unlock();
     // A program that only ever tries again must still let its peers' messages in.
-    if (!poll()) waiter().give_way();
+    if (!waiter().poll()) waiter().give_way();
     return PGAS_AGAIN;
   }
   if (blocking != BlockingMode::kWait) return accept(channel, to, message, nullptr);
@@ -75,7 +76,7 @@ pgas_status Messenger::send(Channel& channel, int rank, const SendDescriptor& me
     waiter().until([&] { return !is_held(channel, to, message); });
     lock.lock();
   }
-  Request request;
+  Request request(1);
   const pgas_status status = accept(channel, to, message, &request);
   lock.unlock();
   if (status == PGAS_OK && !request.done()) waiter().until([&] { return request.done(); });
@@ -83,31 +84,15 @@ pgas_status Messenger::send(Channel& channel, int rank, const SendDescriptor& me
 }
 
 pgas_status Messenger::start_send(Channel& channel, int rank, const SendDescriptor& message,
-                                  Request*& request) {
+                                  Request& request) {
   const std::lock_guard lock(gate_);
-  Request& started = requests_.take();
-  const pgas_status status =
-      accept(channel, peer_table_.peer(channel.members.pe(rank)), message, &started);
-  if (status == PGAS_OK) {
-    request = &started;
-  } else {
-    requests_.give_back(started);
-  }
-  return status;
+  return accept(channel, peer_table_.peer(channel.members.pe(rank)), message, &request);
 }
 
 void Messenger::start_receive(Channel& channel, const Pattern& pattern, std::span<std::byte> room,
                               Request& request) {
   const std::lock_guard lock(gate_);
   channel.matcher.receive(pattern, room, request);
-}
-
-Request& Messenger::start_receive(Channel& channel, const Pattern& pattern,
-                                  std::span<std::byte> room) {
-  const std::lock_guard lock(gate_);
-  Request& request = requests_.take();
-  channel.matcher.receive(pattern, room, request);
-  return request;
 }
 
 std::optional<pgas_receipt> Messenger::probe(Channel& channel, const Pattern& pattern) {
@@ -120,16 +105,10 @@ std::optional<pgas_receipt> Messenger::probe(Channel& channel, const Pattern& pa
   return receipt;
 }
 
-void Messenger::release(Request& request) {
-  const std::lock_guard lock(gate_);
-  requests_.give_back(request);
-}
-
 bool Messenger::cancel(Request& request) {
   const std::lock_guard lock(gate_);
   if (!request.posting) return false;
   channels_[static_cast<size_t>(request.posting->channel)]->matcher.withdraw(request);
-  requests_.give_back(request);
   return true;
 }
 

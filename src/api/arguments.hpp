@@ -57,30 +57,31 @@ coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set);
 
 // ---- Requests: a handle is the request's address ----
 
-inline pgas_request handle_of(am::Request* request) noexcept {
+inline pgas_request handle_of(Request* request) noexcept {
   return reinterpret_cast<pgas_request>(request);
 }
 
-inline am::Request* request_of(pgas_request handle) noexcept {
-  return reinterpret_cast<am::Request*>(handle);
+inline Request* request_of(pgas_request handle) noexcept {
+  return reinterpret_cast<Request*>(handle);
 }
 
 // ---- Contexts: a handle is the context's address ----
 
-inline const Context* context_of(shmem_ctx_t ctx) noexcept {
-  return reinterpret_cast<const Context*>(ctx);
+inline TeamContext* context_of(shmem_ctx_t ctx) noexcept {
+  return reinterpret_cast<TeamContext*>(ctx);
 }
 
 [[noreturn]] void refuse_context(shmem_ctx_t ctx);
 
-inline const Context& live_context(shmem_ctx_t ctx) {
+inline TeamContext& live_context(shmem_ctx_t ctx) {
   if (context_of(ctx)->team == nullptr) [[unlikely]]
     refuse_context(ctx);
   return *context_of(ctx);
 }
 
-inline const Session& session_of(Job& job, shmem_ctx_t ctx) {
-  return ctx == SHMEM_CTX_DEFAULT ? job.contexts().default_session() : live_context(ctx).session;
+// `ctx` is not SHMEM_CTX_INVALID.
+inline Context& scope_of(Job& job, shmem_ctx_t ctx) {
+  return ctx == SHMEM_CTX_DEFAULT ? job.router().default_context() : live_context(ctx);
 }
 
 // For the fast path: the world's number for `pe`, or one that no PE has.

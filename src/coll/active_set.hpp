@@ -18,7 +18,7 @@ class ActiveSet final : public Group {
     disseminate(sync_words_, sizeof(uint64_t), [this](Location counter, int from) {
       await_count(counter, 1, from);
       // Subtracting keeps the mark of a PE that is already in the next call.
-      router().fetching(router().pe(), counter, AtomicOp::kAdd, ~uint64_t{0});
+      router().fetching(router().pe(), counter, AtomicOp::kAdd, ~uint32_t{0});
     });
   }
 

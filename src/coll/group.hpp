@@ -33,7 +33,7 @@ class Group {
 
   // A sync that first completes this PE's puts and atomics.
   void barrier() {
-    router_.quiet_transports();
+    router_.flush();
     sync();
   }
 
@@ -67,7 +67,7 @@ class Group {
   void disseminate(Location counter, size_t spacing, Await await) {
     for (int64_t distance = 1; distance < size(); distance *= 2, counter = counter + spacing) {
       const int partner = pe(static_cast<int>((rank_ + distance) % size()));
-      router_.nudge<uint64_t>(partner, counter, 1);
+      router_.atomic_add_unflushed(partner, counter, 1);
       await(counter, static_cast<int>((rank_ - distance + size()) % size()));
     }
   }

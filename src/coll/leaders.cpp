@@ -24,6 +24,10 @@ size_t start_of_share(size_t bytes, int index, int shares) {
 // Step 0 is between the two of a pair.
 size_t step_of(int bit) { return std::bit_width(static_cast<unsigned>(bit)); }
 
+void post(Router& router, int pe, Location dest, uint64_t word, std::span<const std::byte> rest) {
+  router.waiter().poll_until([&] { return router.try_put_notify(pe, dest, word, rest); });
+}
+
 }  // namespace
 
 Leaders::Leaders(Router& router, Members members, Location area, Location spare)
@@ -147,8 +151,8 @@ void Leaders::pass_down(int root, std::span<std::byte> values, Arrived arrived) 
   }
   for (int distance = reach / 2; distance > 0; distance /= 2) {
     if (place + distance >= size()) continue;
-    router().post(pe(rank_at(distance)), where + offsetof(Note, turn), broadcasts_,
-                  {own.values.data(), values.size()});
+    post(router(), pe(rank_at(distance)), where + offsetof(Note, turn), broadcasts_,
+         {own.values.data(), values.size()});
   }
 }
 
@@ -180,7 +184,7 @@ Location Leaders::note(size_t step) const noexcept {
 void Leaders::send(int rank, size_t step, std::span<const std::byte> values) {
   Small& copy = posted_[step][turn_ % 2];
   std::ranges::copy(values, copy.begin());
-  router().post(pe(rank), note(step) + offsetof(Note, turn), turn_, {copy.data(), values.size()});
+  post(router(), pe(rank), note(step) + offsetof(Note, turn), turn_, {copy.data(), values.size()});
 }
 
 const std::byte* Leaders::receive(int rank, size_t step) const {

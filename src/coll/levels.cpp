@@ -122,11 +122,11 @@ void Levels::read_for_the_node(Location dest, Location source, size_t bytes) con
     router.get(pe, &rows[rank * row], source + static_cast<size_t>(team_.rank()) * bytes, row,
                LocalCompletion::kAtQuiet);
   });
-  router.quiet_transports();
+  router.flush();
   for_each_member(node_, [&](size_t column, int pe) {
-    router.put_strided(
+    router.put(
         pe, dest, &rows[column * bytes],
-        {.block_bytes = bytes, .blocks = senders, .dest_step = bytes, .source_step = row});
+        Strides{.block_bytes = bytes, .blocks = senders, .dest_step = bytes, .source_step = row});
   });
 }
 

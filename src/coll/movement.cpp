@@ -90,7 +90,7 @@ void allgatherv(Group& group, const DestForTotal& dest, Location source, size_t 
     for_each_member(group, [&](size_t rank, int pe) {
       router.get(pe, &offers[rank], spare, sizeof own, LocalCompletion::kAtQuiet);
     });
-    router.quiet_transports();
+    router.flush();
 
     size_t total = 0;
     for (const Offer& offer : offers) total += offer.bytes;
@@ -111,8 +111,8 @@ void all_to_all_strided(Group& group, Location dest, Location source, const Stri
       source + static_cast<size_t>(group.rank()) * shape.blocks * shape.source_step;
   read_between_syncs(group, [&](Router& router) {
     for_each_member(group, [&](size_t rank, int pe) {
-      router.get_strided(pe, router.addresses().local(dest + rank * shape.blocks * shape.dest_step),
-                         ours, shape);
+      router.get(pe, router.addresses().local(dest + rank * shape.blocks * shape.dest_step), ours,
+                 shape);
     });
   });
 }

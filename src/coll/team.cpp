@@ -13,11 +13,7 @@ struct Area {
   std::array<std::byte, Group::kSpareBytes> spare;
   Team::Votes votes;
 };
-static_assert(sizeof(Area) <= layout::kTeamAreaBytes);
-
-Location area_of(int slot) {
-  return layout::kTeamAreas + static_cast<size_t>(slot) * layout::kTeamAreaBytes;
-}
+static_assert(sizeof(Area) <= Team::kSharedBytes);
 
 Members on_this_node(const Router& router, const Members& members) {
   const PeSet node = router.placement().neighbours_of(router.pe());
@@ -46,21 +42,22 @@ Members first_on_each_node(const Router& router, const Members& members) {
 
 }  // namespace
 
-Team::Team(Router& router, const Members& members, int slot, uint64_t last_turn)
-    : Group(router, members, area_of(slot) + offsetof(Area, spare)),
+Team::Team(Router& router, const Members& members, int slot, Location area, uint64_t last_turn)
+    : Group(router, members, area + offsetof(Area, spare)),
       slot_(slot),
-      node_(router, on_this_node(router, members), area_of(slot) + offsetof(Area, node), spare(),
+      area_(area),
+      node_(router, on_this_node(router, members), area + offsetof(Area, node), spare(),
             last_turn) {
   if (!spans_nodes()) return;
   if (node_.rank() == 0) {
-    leaders_.emplace(router, first_on_each_node(router, members),
-                     area_of(slot) + offsetof(Area, leaders), spare());
+    leaders_.emplace(router, first_on_each_node(router, members), area + offsetof(Area, leaders),
+                     spare());
   }
   levels_.emplace(*this, node_, leaders_ ? &*leaders_ : nullptr);
 }
 
 Team::Votes Team::count(const Votes& votes, const Kernel& kernel) {
-  const Location where = area_of(slot_) + offsetof(Area, votes);
+  const Location where = area_ + offsetof(Area, votes);
   auto& shared = *reinterpret_cast<Votes*>(router().addresses().local(where));
   shared = votes;
   reduce(*this, where, where, votes.size(), kernel, Span::kAll);

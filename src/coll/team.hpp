@@ -11,14 +11,18 @@
 
 namespace pgas::coll {
 
+inline constexpr int kMaxTeams = 2048;
+
 // A lasting group. It works in the area of the library segment that its slot names, which is the
 // same slot on all members.
 class Team final : public Group {
  public:
+  static constexpr size_t kSharedBytes = 11 * kKiB;
+
   using Votes = std::array<int64_t, 3>;
 
   // `last_turn` is as for ShmSlots, and the same on all members.
-  Team(Router& router, const Members& members, int slot, uint64_t last_turn);
+  Team(Router& router, const Members& members, int slot, Location area, uint64_t last_turn);
 
   int slot() const noexcept { return slot_; }
 
@@ -55,6 +59,7 @@ class Team final : public Group {
   Votes count(const Votes& votes, const Kernel& kernel);
 
   int slot_;
+  Location area_;
   NodeGroup node_;
   std::optional<Leaders> leaders_;
   std::optional<Levels> levels_;

@@ -6,8 +6,6 @@
 
 namespace pgas::coll {
 
-using layout::kMaxTeams;
-
 namespace {
 
 // Each parent tries all slots, in an order of its own. If two threads' splits shared an order,
@@ -19,14 +17,14 @@ int slot_to_try(int parent_slot, int attempt) {
 
 }  // namespace
 
-Teams::Teams(Router& router) : router_(router) {
+Teams::Teams(Router& router, Location areas) : router_(router), areas_(areas) {
   claimed_.set(kWorldSlot).set(kNodeSlot);
   create(PeSet{0, 1, router.n_pes()}, kWorldSlot, 0);
   create(router.placement().neighbours_of(router.pe()), kNodeSlot, 0);
 }
 
 Team& Teams::start_finalize_team() {
-  return finalize_team_.emplace(router_, world().members(), kMaxTeams, 0);
+  return finalize_team_.emplace(router_, world().members(), kMaxTeams, area_of(kMaxTeams), 0);
 }
 
 // Each member claims its first free slot, and they go on from the furthest of those until all have
@@ -88,7 +86,7 @@ void Teams::release(int slot, uint64_t last_turn) {
 
 Team& Teams::create(const Members& members, int slot, uint64_t last_turn) {
   auto& team = teams_[static_cast<size_t>(slot)];
-  team = std::make_unique<Team>(router_, members, slot, last_turn);
+  team = std::make_unique<Team>(router_, members, slot, area_of(slot), last_turn);
   if (slot > kNodeSlot) team->set_serial(++splits_);
   return *team;
 }

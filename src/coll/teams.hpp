@@ -18,7 +18,11 @@ class Teams {
   static constexpr int kWorldSlot = 0;
   static constexpr int kNodeSlot = 1;
 
-  explicit Teams(Router& router);
+  // One more area than there are slots is for finalize.
+  static constexpr size_t kSharedBytes = (kMaxTeams + 1) * Team::kSharedBytes;
+
+  // `areas` has kSharedBytes of the library segment.
+  Teams(Router& router, Location areas);
 
   Team& world() const noexcept { return *teams_[kWorldSlot]; }
 
@@ -51,13 +55,18 @@ class Teams {
   void release(int slot, uint64_t last_turn);
   Team& create(const Members& members, int slot, uint64_t last_turn);
 
+  Location area_of(int slot) const noexcept {
+    return areas_ + static_cast<size_t>(slot) * Team::kSharedBytes;
+  }
+
   Router& router_;
-  std::array<std::unique_ptr<Team>, layout::kMaxTeams> teams_;
+  Location areas_;
+  std::array<std::unique_ptr<Team>, kMaxTeams> teams_;
   std::optional<Team> finalize_team_;
   std::atomic<uint64_t> splits_ = 0;
 
   std::mutex mutex_;  // Guards the rest, and is never held while waiting.
-  std::bitset<layout::kMaxTeams> claimed_;
+  std::bitset<kMaxTeams> claimed_;
   uint64_t last_turn_ = 0;  // Of all teams destroyed so far.
 };
 

@@ -41,17 +41,16 @@ template <class Word>
   __builtin_unreachable();
 }
 
-// An operation on a word of 4 or 8 bytes, in the form that transports carry.
+// An operation on a word of 4 or 8 bytes, in the form that the network carries.
 struct Atomic {
   AtomicOp op;
   uint8_t bytes;
-  bool awaited;  // Its target is sure to wait for it, so no quiet needs to.
   uint64_t operand;
   uint64_t expected;
 
   template <class Word>
   static constexpr Atomic of(AtomicOp op, Word operand, Word expected = 0) noexcept {
-    return {op, sizeof(Word), false, operand, expected};
+    return {op, sizeof(Word), operand, expected};
   }
 
   // Stores the old value, of `bytes` bytes, in `fetched` unless that is null.

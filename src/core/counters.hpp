@@ -32,7 +32,7 @@ struct Counters {
   Counter pipelined_copies;
   Counter fins_sent;
   Counter connections;
-  Counter bundles;
+  Counter packs;
 };
 
 struct CounterName {
@@ -53,7 +53,7 @@ inline constexpr auto kCounterNames = std::to_array<CounterName>({
      "large payloads that could not be read, and so came through the mailbox"},
     {"am.fins_sent", &Counters::fins_sent, "large payloads received, or declined"},
     {"net.connections", &Counters::connections, "connections to PEs on other nodes"},
-    {"net.bundles", &Counters::bundles, "messages that carried several small puts or atomics"},
+    {"net.bundles", &Counters::packs, "messages that carried several small puts or atomics"},
     {"request.callbacks", &Counters::callbacks, "completion callbacks run"},
 });
 

@@ -29,7 +29,7 @@ constinit thread_local Stall stall;
 }  // namespace
 
 DeadlockDetector::DeadlockDetector(JobParts parts)
-    : parts_(std::move(parts)), waves_(parts_.router) {
+    : parts_(std::move(parts)), waves_(parts_.router, parts_.waves) {
   parts_.router.waiter().show_stalls_to(this);
 }
 
@@ -82,11 +82,11 @@ void DeadlockDetector::do_own_part(const CallFrame& frame) {
   const std::optional<Picture> picture = take_picture();
   if (!picture) return;
   tell(&Mode::flush);
-  parts_.router.quiet();
-  parts_.router.flush_posts();
+  parts_.router.quiet(FlushScope::everything());
   own_answer_ = std::exchange(last_picture_, picture) == picture;
   // Only the last wave has the flag, which spares most waits the reading of debug information.
-  if (waves_.flag()) Diagnostics::own(parts_.router).wait_state = wait_state_of(frame);
+  if (waves_.flag())
+    Diagnostics::own(parts_.router, parts_.diagnostics).wait_state = wait_state_of(frame);
 }
 
 // Empty unless this is the last of the waiting threads to look again, and the PE is idle.
@@ -107,7 +107,7 @@ void DeadlockDetector::conclude_wave(bool all_still) {
   if (still_waves_ < kStillWaves) return;
   std::vector<WaitState> job(static_cast<size_t>(parts_.router.n_pes()));
   for (int pe = 0; WaitState & where : job) {
-    where = Diagnostics::read(parts_.router, pe++, &Diagnostics::wait_state);
+    where = Diagnostics::of(parts_.router, parts_.diagnostics, pe++).wait_state;
   }
   parts_.fail("deadlock", "every PE waits, and nothing is in flight" + tabulate(job));
 }

@@ -25,6 +25,8 @@ class DeadlockDetector final : Waiter::StallObserver {
  public:
   struct JobParts {
     Router& router;
+    Location waves;
+    Location diagnostics;
     bool always;
     // Empty while work is under way. Otherwise it changes whenever a message or a request moves.
     std::function<std::optional<uint64_t>()> moves_if_idle;

@@ -7,26 +7,21 @@
 
 namespace pgas::debug {
 
-// What a PE shows to others for their reports, at layout::kDiagnostics.
+// What a PE shows to others for their reports. It lies in the library segment, at `where`.
 struct Diagnostics {
   WaitState wait_state;
   uint64_t collective_hash;
   FixedText<768> collective;
 
-  static Diagnostics& own(const Router& router) noexcept {
-    return *reinterpret_cast<Diagnostics*>(router.addresses().local(layout::kDiagnostics));
+  static Diagnostics& own(const Router& router, Location where) noexcept {
+    return *reinterpret_cast<Diagnostics*>(router.addresses().local(where));
   }
 
-  template <class T>
-  static T read(Router& router, int pe, T Diagnostics::*member) {
-    Diagnostics& ours = own(router);
-    const auto offset =
-        reinterpret_cast<uintptr_t>(&(ours.*member)) - reinterpret_cast<uintptr_t>(&ours);
-    T value{};
-    router.get(pe, &value, layout::kDiagnostics + offset, sizeof value);
-    return value;
+  static Diagnostics of(Router& router, Location where, int pe) {
+    Diagnostics theirs{};
+    router.get(pe, &theirs, where, sizeof theirs);
+    return theirs;
   }
 };
-static_assert(layout::kDiagnostics.offset + sizeof(Diagnostics) <= layout::kProxySlot.offset);
 
 }  // namespace pgas::debug

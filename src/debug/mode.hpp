@@ -22,6 +22,7 @@ struct JobParts {
   Router& router;
   coll::Team& world;
   const Counters& counters;
+  Location diagnostics;
   const cpu_set_t& cpus;  // For threads of its own.
   std::function<am::Messenger&()> messenger;
   int (*thread_level)();
@@ -44,6 +45,7 @@ struct Transfer {
 
   // The rest is for the standard's transfers, which a mode may take over.
   shmem_ctx_t context = SHMEM_CTX_INVALID;
+  Context* scope = nullptr;  // What `context` is the handle of.
   Location remote{};
   void* local = nullptr;
   LocalCompletion settle = LocalCompletion::kOnReturn;  // Of `local`.

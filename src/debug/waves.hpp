@@ -11,7 +11,10 @@ namespace pgas::debug {
 // "and" on the way back. It is for one thread at a time, and waits for nothing but the network.
 class Waves {
  public:
-  explicit Waves(Router& router) noexcept : router_(router) {}
+  static constexpr size_t kSharedBytes = 33 * sizeof(uint64_t);
+
+  // `words` has kSharedBytes of the library segment.
+  Waves(Router& router, Location words) noexcept : router_(router), words_(words) {}
 
   // Any PE may ask for waves. The request travels up as each PE on the way calls pass_on().
   void request() noexcept { requested_ = true; }
@@ -37,6 +40,7 @@ class Waves {
   void for_each_child(Visit visit) const;
 
   Router& router_;
+  Location words_;
   bool requested_ = false;
   bool request_passed_on_ = false;
   uint64_t wave_ = 0;  // Twice its number, plus its flag.

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 
+#include "core/pe_set.hpp"
 #include "core/progress/wake_word.hpp"
 #include "memory/segment.hpp"
 
@@ -39,8 +41,15 @@ class Executables {
 // finds no address, which lets the fast path do without a check for initialization.
 class AddressMap {
  public:
-  // The tables given to bind() start at this PE.
-  void start_at(int first_pe) noexcept { first_pe_ = static_cast<unsigned>(first_pe); }
+  // The tables given to bind() have an entry for each of these PEs.
+  void set_node(const PeSet& node) noexcept {
+    const auto stride = static_cast<unsigned>(node.stride);
+    first_pe_ = static_cast<unsigned>(node.start);
+    stride_shift_ = std::countr_zero(stride);
+    const unsigned odd = stride >> stride_shift_;
+    stride_inverse_ = odd;
+    while (odd * stride_inverse_ != 1) stride_inverse_ *= 2 - odd * stride_inverse_;  // Newton.
+  }
 
   // An entry of `peers` is null if that PE's segment is not mapped.
   void bind(Segment segment, std::span<std::byte> own, std::span<std::byte* const> peers) noexcept {
@@ -92,7 +101,7 @@ class AddressMap {
   // than a load or store to get there, or if anything is wrong.
   [[gnu::always_inline]] std::byte* direct(const void* address, size_t bytes,
                                            int pe) const noexcept {
-    const unsigned slot = static_cast<unsigned>(pe) - first_pe_;
+    const unsigned slot = slot_of(pe);
     const Region& heap = region(Segment::kHeap);
     if (heap.holds(address, bytes)) [[likely]]
       return heap.on_unbroken_peer(slot, heap.offset_of(address));
@@ -105,7 +114,7 @@ class AddressMap {
   std::byte* direct(Location where, int pe) const noexcept {
     if (where.segment == Segment::kConstants) [[unlikely]]
       return local(where);
-    const unsigned slot = static_cast<unsigned>(pe) - first_pe_;
+    const unsigned slot = slot_of(pe);
     const std::span peers = region(where.segment).peers;
     return slot < peers.size() && peers[slot] != nullptr ? peers[slot] + where.offset : nullptr;
   }
@@ -142,7 +151,16 @@ class AddressMap {
 
   // Null unless `pe` is on this node.
   WakeWord* wake_word(int pe) const noexcept {
-    return reinterpret_cast<WakeWord*>(direct(layout::kWakeWord, pe));
+    return reinterpret_cast<WakeWord*>(direct(LibrarySegment::kWakeWord, pe));
+  }
+
+  // For the network's fast path: where an element of the heap or the global variables lies.
+  [[gnu::always_inline]] std::optional<Location> find_variable(const void* element) const noexcept {
+    for (const Segment segment : {Segment::kHeap, Segment::kGlobals}) {
+      const Region& in = region(segment);
+      if (in.holds(element, 1)) return Location{segment, in.offset_of(element)};
+    }
+    return std::nullopt;
   }
 
   // Empty unless all of the range is symmetric memory of the program's.
@@ -198,6 +216,12 @@ class AddressMap {
     }
   };
 
+  // `pe`'s place in the tables, or a number past their end if it is on another node. This is exact
+  // division by the node's stride (Granlund and Montgomery), which sends all else out of range.
+  [[gnu::always_inline]] unsigned slot_of(int pe) const noexcept {
+    return std::rotr((static_cast<unsigned>(pe) - first_pe_) * stride_inverse_, stride_shift_);
+  }
+
   Region& region(Segment segment) noexcept { return regions_[static_cast<size_t>(segment)]; }
   const Region& region(Segment segment) const noexcept {
     return regions_[static_cast<size_t>(segment)];
@@ -209,6 +233,8 @@ class AddressMap {
   [[noreturn]] void refuse(const char* argument, const void* address, size_t bytes) const;
 
   unsigned first_pe_ = 0;
+  unsigned stride_inverse_ = 1;
+  int stride_shift_ = 0;
   bool adapter_only_ = false;
   std::array<Region, kSegmentCount> regions_{};
   size_t local_capacity_ = 0;

@@ -19,9 +19,9 @@ Arena::Arena(const Config& config)
     : segment_(config.segment),
       memory_(config.memory),
       addresses_(config.addresses),
-      router_(config.router),
+      registrar_(config.registrar),
       budget_(config.budget),
-      pinned_(config.router.pins_memory()),
+      pinned_(config.registrar.pins_memory()),
       allocator_(config.memory.size(), this),
       pages_(config.memory, !pinned_, config.budget, config.cpus, config.on_return) {}
 
@@ -37,7 +37,7 @@ bool Arena::provide(size_t end) {
     charged_ = cost;
   }
   for (; registered_ < extent; registered_ += chunk_at(registered_).size()) {
-    if (!router_.register_memory({segment_, registered_}, chunk_at(registered_))) return false;
+    if (!registrar_.register_memory({segment_, registered_}, chunk_at(registered_))) return false;
   }
   return true;
 }
@@ -49,7 +49,7 @@ void Arena::settle(bool wanted) {
     addresses_.resize(segment_, extent_);
   }
   for (size_t offset = extent_; offset < registered_; offset += chunk_at(offset).size()) {
-    router_.unregister_memory({segment_, offset});
+    registrar_.unregister_memory({segment_, offset});
     discard_pages(chunk_at(offset));  // Registering has made them resident.
   }
   registered_ = extent_;

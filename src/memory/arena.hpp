@@ -4,10 +4,11 @@
 #include <optional>
 #include <span>
 
+#include "memory/address_map.hpp"
 #include "memory/allocator.hpp"
 #include "memory/memory_budget.hpp"
 #include "memory/page_cache.hpp"
-#include "rma/router.hpp"
+#include "memory/registrar.hpp"
 
 namespace pgas {
 
@@ -23,7 +24,7 @@ class Arena final : Allocator::Observer {
     Segment segment;
     std::span<std::byte> memory;  // All that it may grow to.
     AddressMap& addresses;
-    Router& router;
+    Registrar& registrar;
     const MemoryBudget* budget;  // Null if it has no limit but its size.
     const cpu_set_t& cpus;
     PageCache::OnReturn on_return;
@@ -64,7 +65,7 @@ class Arena final : Allocator::Observer {
   Segment segment_;
   std::span<std::byte> memory_;
   AddressMap& addresses_;
-  Router& router_;
+  Registrar& registrar_;
   const MemoryBudget* budget_;
   bool pinned_;
   Allocator allocator_;

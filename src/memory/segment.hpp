@@ -31,30 +31,22 @@ struct Location {
   constexpr Location operator+(size_t bytes) const noexcept { return {segment, offset + bytes}; }
 };
 
-// Who has which part of the library segment. It is sparse: a part costs only what is touched.
-namespace layout {
+// Hands out the parts of the library segment. It is sparse: a part costs only what is touched.
+class LibrarySegment {
+ public:
+  static constexpr Location kWakeWord{Segment::kLibrary, 0};
 
-inline constexpr Location kWakeWord{Segment::kLibrary, 0};
-inline constexpr Location kExitReason = kWakeWord + 2 * kCacheLine;
-inline constexpr Location kFinalizeStage = kWakeWord + 4 * kCacheLine;
-inline constexpr Location kMemoryUsage = kWakeWord + 6 * kCacheLine;  // On a node's first PE.
-inline constexpr Location kLocalHeapSize = kWakeWord + 7 * kCacheLine;
-inline constexpr Location kDeadlockWaves = kWakeWord + 8 * kCacheLine;
-inline constexpr Location kDiagnostics = kWakeWord + kKiB;
+  // No two parts share a pair of cache lines, and one of a page or more starts on a page.
+  constexpr Location reserve(size_t bytes) noexcept {
+    const size_t start = round_up(used_, bytes < 4 * kKiB ? 2 * kCacheLine : 4 * kKiB);
+    used_ = start + bytes;
+    return {Segment::kLibrary, start};
+  }
 
-inline constexpr Location kProxySlot = kWakeWord + 4 * kKiB;
-inline constexpr size_t kProxySlotBytes = 124 * kKiB;
+  constexpr size_t bytes() const noexcept { return round_up(used_, kHugePage); }
 
-inline constexpr Location kTeamAreas = kProxySlot + kProxySlotBytes;
-inline constexpr size_t kTeamAreaBytes = 11 * kKiB;
-inline constexpr int kMaxTeams = 2048;  // One more area is for shmem_finalize.
+ private:
+  size_t used_ = kCacheLine;
+};
 
-// The last part. Its size depends on the job's, and on settings.
-inline constexpr Location kMessages = kTeamAreas + (kMaxTeams + 1) * kTeamAreaBytes;
-
-constexpr size_t library_bytes(size_t message_bytes) noexcept {
-  return round_up(kMessages.offset + message_bytes, kHugePage);
-}
-
-}  // namespace layout
 }  // namespace pgas

@@ -9,15 +9,11 @@ constexpr std::chrono::milliseconds kTimeBetweenReads{100};
 
 }  // namespace
 
-FinalizeWatch::FinalizeWatch(Router& router)
-    : router_(router), last_read_(static_cast<size_t>(router.n_pes())) {}
-
 // The cause goes first, as a read over the network need not get both bytes at one moment.
 void FinalizeWatch::announce(Stage stage, Cause cause) {
-  router_.quiet();
-  router_.flush_posts();
+  router_.quiet(FlushScope::everything());
   finalizing_ = true;
-  auto& word = *reinterpret_cast<Word*>(router_.addresses().local(layout::kFinalizeStage));
+  auto& word = *reinterpret_cast<Word*>(router_.addresses().local(stage_));
   std::atomic_ref(word.cause).store(cause);
   std::atomic_ref(word.stage).store(stage);
 }
@@ -36,22 +32,22 @@ std::optional<FinalizeWatch::Cause> FinalizeWatch::cause_if_past(int pe, Need ne
 }
 
 FinalizeWatch::Word FinalizeWatch::word_of(int pe) {
-  if (std::byte* mapped = router_.addresses().direct(layout::kFinalizeStage, pe)) {
+  if (std::byte* mapped = router_.addresses().direct(stage_, pe)) {
     auto& word = *reinterpret_cast<Word*>(mapped);
     return {std::atomic_ref(word.stage).load(), std::atomic_ref(word.cause).load()};
   }
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return {};
   if (reading_.done()) {
-    if (asked_) last_read_[static_cast<size_t>(*std::exchange(asked_, {}))] = answer_;
+    if (asked_) last_read_[*std::exchange(asked_, {})] = answer_;
     const auto now = std::chrono::steady_clock::now();
     if (now >= next_read_ &&
-        router_.try_get(pe, &answer_, layout::kFinalizeStage, sizeof answer_, reading_)) {
+        router_.try_get(pe, std::as_writable_bytes(std::span(&answer_, 1)), stage_, reading_)) {
       asked_ = pe;
       next_read_ = now + kTimeBetweenReads;
     }
   }
-  return last_read_[static_cast<size_t>(pe)];
+  return last_read_[pe];
 }
 
 void FinalizeWatch::refuse(int pe, Need need, Cause cause) {

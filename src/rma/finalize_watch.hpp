@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
-#include <vector>
+#include <unordered_map>
 
 #include "rma/router.hpp"
 
@@ -29,7 +29,10 @@ class FinalizeWatch {
   // What a wait needs of another PE.
   enum class Need : uint8_t { kBlockingCollective, kNonblockingCollective, kLock };
 
-  explicit FinalizeWatch(Router& router);
+  static constexpr size_t kSharedBytes = sizeof(uint64_t);
+
+  // `stage` has kSharedBytes of the library segment.
+  FinalizeWatch(Router& router, Location stage) noexcept : router_(router), stage_(stage) {}
 
   void announce(Stage stage, Cause cause);
 
@@ -53,12 +56,13 @@ class FinalizeWatch {
   [[noreturn]] static void refuse(int pe, Need need, Cause cause);
 
   Router& router_;
+  Location stage_;
   std::atomic<bool> finalizing_ = false;
 
   // The words of PEs on other nodes are read one at a time, and never waited for.
   std::mutex mutex_;
-  std::vector<Word> last_read_;
-  Completion reading_;
+  std::unordered_map<int, Word> last_read_;
+  Request reading_{0};
   std::optional<int> asked_;
   alignas(uint64_t) Word answer_{};
   std::chrono::steady_clock::time_point next_read_{};

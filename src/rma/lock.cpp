@@ -3,7 +3,7 @@
 #include "core/error.hpp"
 #include "rma/finalize_watch.hpp"
 
-namespace pgas::coll {
+namespace pgas {
 namespace {
 
 // The bits of a place.
@@ -47,7 +47,7 @@ std::optional<int> Lock::join_queue() {
     throw Error("the lock at {} did not start as 0", address());
   }
   if (ahead == 0) return std::nullopt;
-  router_.nudge(pe_of(ahead), place_, ticket_);
+  router_.atomic_add_unflushed(pe_of(ahead), place_, ticket_);
   return pe_of(ahead);
 }
 
@@ -72,7 +72,7 @@ void Lock::release() {
   if ((place.load() & kTaken) == 0) {
     throw Error("this PE does not hold the lock at {}", address());
   }
-  router_.quiet_transports();
+  router_.flush();
 
   uint32_t next = place.load() & kNextTicket;
   if (next == 0 && router_.fetching(home_, tail_, AtomicOp::kCompareSwap, 0U, ticket_) != ticket_) {
@@ -80,7 +80,7 @@ void Lock::release() {
     router_.waiter().poll_until([&] { return (next = place.load() & kNextTicket) != 0; });
   }
   place.store(0, std::memory_order_release);
-  if (next != 0) router_.nudge(pe_of(next), place_, kGranted);
+  if (next != 0) router_.atomic_add_unflushed(pe_of(next), place_, kGranted);
 }
 
-}  // namespace pgas::coll
+}  // namespace pgas

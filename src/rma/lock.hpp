@@ -6,7 +6,7 @@
 
 #include "rma/router.hpp"
 
-namespace pgas::coll {
+namespace pgas {
 
 // A view of one of the program's locks: a queue lock (Mellor-Crummey and Scott) in a symmetric
 // 64-bit word that is zero while the lock is free. Waiters are served in order of arrival, and
@@ -37,4 +37,4 @@ class Lock {
   uint32_t ticket_;  // This PE's number plus one, as zero means nobody.
 };
 
-}  // namespace pgas::coll
+}  // namespace pgas

@@ -3,87 +3,142 @@
 #include <cstring>
 
 namespace pgas {
+namespace {
 
-void Router::attach(Transports transports) {
-  transports_ = transports;
-  networked_pes_ = transports.network != nullptr ? static_cast<unsigned>(n_pes_) : 0;
-  posted_to_ = std::vector<std::atomic<bool>>(networked_pes_);
-  batches_ = transports.network != nullptr && transports.network->batches();
+using enum LocalCompletion;
+using Kind = net::Command::Kind;
+
+std::span<std::byte> span_of(const void* start, size_t bytes) {
+  return {static_cast<std::byte*>(const_cast<void*>(start)), bytes};
 }
 
-// Has `count` operations accepted, in order, waiting out refusals.
-template <class Attempt>
-void Router::submit(Transport& transport, size_t count, LocalCompletion settle, Attempt attempt) {
-  Completion completion;
-  Completion* tracked = settle == LocalCompletion::kOnReturn ? &completion : nullptr;
-  for (size_t index = 0; index < count; ++index) {
-    waiter_.poll_until([&] { return attempt(transport, index, tracked); });
-  }
-  waiter_.poll_until([&] { return completion.done(); });
+// What it means to the program if memory cannot be registered.
+const char* consequence_for(Segment segment) {
+  if (segment == Segment::kRegistered) return "a buffer cannot be registered";
+  return segment == Segment::kLocal ? "the local heap cannot grow"
+                                    : "the symmetric heap cannot grow";
 }
 
-void Router::put(int pe, Location dest, const void* source, size_t bytes, LocalCompletion settle) {
-  if (std::byte* mapped = addresses_.direct(dest, pe)) {
-    return copy_once(mapped, {static_cast<const std::byte*>(source), bytes});
-  }
-  submit(path_to(pe), 1, settle, [&](Transport& transport, size_t, Completion* completion) {
-    return transport.put(pe, dest, source, bytes, completion);
+}  // namespace
+
+void Router::attach(shm::ProxyClient* proxy, net::Engine* network) {
+  proxy_ = proxy;
+  network_ = network;
+  if (network == nullptr) return;
+  default_context_.flows = &network->first_worker().add_flow_set();
+  library_context_.flows = &network->first_worker().add_flow_set();
+  waiter_.add(*network);
+}
+
+void Router::open(Context& context) const {
+  if (network_ != nullptr) context.flows = &network_->add_flow_set();
+}
+
+// Every wait polls the first worker. Only its own contexts' waits poll any other.
+template <class Ready>
+void Router::await(const Context& context, Ready ready) {
+  net::Worker& worker = context.flows->worker;
+  if (&worker == &network_->first_worker()) return waiter_.poll_until(ready);
+  waiter_.poll_until([&] { return ready() || (worker.poll() && ready()); });
+}
+
+// Waits only for room.
+void Router::start(Context& context, int pe, const net::Command& command) {
+  net::FlowSet& flows = *context.flows;
+  await(context, [&] {
+    return command.kind == Kind::kAtomic ? flows.worker.submit(flows, pe, command)
+                                         : network_->transfer(flows, pe, command);
   });
 }
 
-void Router::get(int pe, void* dest, Location source, size_t bytes, LocalCompletion settle) {
-  if (const std::byte* mapped = addresses_.direct(source, pe)) {
+void Router::run(Context& context, int pe, net::Command command, LocalCompletion when) {
+  if (when == kAtQuiet) return start(context, pe, command);
+  Request request(0);
+  command.request = &request;
+  command.awaited = command.kind != Kind::kPut;
+  start(context, pe, command);
+  await(context, [&] { return request.done(); });
+}
+
+// Returns false, having done nothing, if the update would gain nothing from waiting for others.
+bool Router::try_pack(Context& context, int pe, const net::Update& update) {
+  if (update.bytes.size() > net::Update::kMostBytes || !network_->packs()) return false;
+  await(context, [&] { return context.flows->worker.pack(*context.flows, pe, update); });
+  return true;
+}
+
+void Router::send_packs(const Context& context) {
+  if (context.flows != nullptr) context.flows->worker.poll();
+}
+
+void Router::put(Target target, Location dest, const void* source, size_t bytes,
+                 LocalCompletion when) {
+  const std::span from = span_of(source, bytes);
+  if (std::byte* mapped = addresses_.direct(dest, target.pe)) return copy_once(mapped, from);
+  if (on_this_node(target.pe)) return proxy_->put(target.pe, dest, from);
+  Context& context = context_of(target);
+  if (context.packs.load(std::memory_order_relaxed) && try_pack(context, target.pe, {dest, from})) {
+    return;
+  }
+  run(context, target.pe, {.kind = Kind::kPut, .remote = dest, .local = from}, when);
+}
+
+void Router::get(Target target, void* dest, Location source, size_t bytes, LocalCompletion when) {
+  if (const std::byte* mapped = addresses_.direct(source, target.pe)) {
     std::memmove(dest, mapped, bytes);
     return complete_loads();
   }
-  submit(path_to(pe), 1, settle, [&](Transport& transport, size_t, Completion* completion) {
-    return transport.get(pe, dest, source, bytes, completion);
-  });
+  const std::span to = span_of(dest, bytes);
+  if (on_this_node(target.pe)) return proxy_->get(target.pe, to, source);
+  run(context_of(target), target.pe, {.kind = Kind::kGet, .remote = source, .local = to}, when);
 }
 
-void Router::start_put(int pe, Location dest, const void* source, size_t bytes,
-                       Completion& completion) {
-  if (on_this_node(pe)) return put(pe, dest, source, bytes);
-  waiter_.poll_until(
-      [&] { return transports_.network->put(pe, dest, source, bytes, &completion); });
-}
-
-void Router::start_get(int pe, void* dest, Location source, size_t bytes, Completion& completion) {
-  if (on_this_node(pe)) return get(pe, dest, source, bytes);
-  waiter_.poll_until([&] { return try_get(pe, dest, source, bytes, completion); });
-}
-
-void Router::put_strided(int pe, Location dest, const void* source, const Strides& shape) {
-  const auto* from = static_cast<const std::byte*>(source);
-  if (std::byte* mapped = addresses_.direct(dest, pe)) return copy_strided(mapped, from, shape);
-  const auto batch_block = [&](size_t block) {
-    return batch(pe, {dest + block * shape.dest_step,
-                      {from + block * shape.source_step, shape.block_bytes},
-                      std::nullopt});
-  };
-  if (batch_block(0)) {
-    for (size_t block = 1; block < shape.blocks; ++block) batch_block(block);
-    poll();
-    return;
+void Router::put(Target target, Location dest, const std::byte* source, const Section& section,
+                 Request* request) {
+  const int pe = target.pe;
+  const size_t bytes = section.block_bytes();
+  if (std::byte* mapped = addresses_.direct(dest, pe)) return section.copy(mapped, source);
+  if (on_this_node(pe)) {
+    return section.for_each_block([&](size_t to, size_t from) {
+      proxy_->put(pe, dest + to, {source + from, bytes});
+    });
   }
-  submit(path_to(pe), shape.blocks, LocalCompletion::kOnReturn,
-         [&](Transport& transport, size_t block, Completion* completion) {
-           return transport.put(pe, dest + block * shape.dest_step,
-                                from + block * shape.source_step, shape.block_bytes, completion);
-         });
+  Context& context = context_of(target);
+  Request own(0);
+  section.for_each_block([&](size_t to, size_t from) {
+    const std::span block = span_of(source + from, bytes);
+    if (!section.is_one_block() && try_pack(context, pe, {dest + to, block})) return;
+    start(context, pe, {Kind::kPut, false, dest + to, block, request != nullptr ? request : &own});
+  });
+  if (request != nullptr) return context.flows->worker.flush(*context.flows, {&pe, 1}, *request);
+  send_packs(context);
+  await(context, [&] { return own.done(); });
 }
 
-void Router::get_strided(int pe, void* dest, Location source, const Strides& shape) {
-  auto* to = static_cast<std::byte*>(dest);
+void Router::get(Target target, std::byte* dest, Location source, const Section& section,
+                 Request* request) {
+  const int pe = target.pe;
+  const size_t bytes = section.block_bytes();
   if (const std::byte* mapped = addresses_.direct(source, pe)) {
-    copy_strided(to, mapped, shape);
+    section.copy(dest, mapped);
     return complete_loads();
   }
-  submit(path_to(pe), shape.blocks, LocalCompletion::kOnReturn,
-         [&](Transport& transport, size_t block, Completion* completion) {
-           return transport.get(pe, to + block * shape.dest_step,
-                                source + block * shape.source_step, shape.block_bytes, completion);
-         });
+  if (on_this_node(pe)) {
+    return section.for_each_block([&](size_t to, size_t from) {
+      proxy_->get(pe, {dest + to, bytes}, source + from);
+    });
+  }
+  Context& context = context_of(target);
+  Request own(0);
+  section.for_each_block([&](size_t to, size_t from) {
+    start(context, pe,
+          {.kind = Kind::kGet,
+           .awaited = request == nullptr,
+           .remote = source + from,
+           .local = {dest + to, bytes},
+           .request = request != nullptr ? request : &own});
+  });
+  await(context, [&] { return own.done(); });
 }
 
 const std::byte* Router::view(int pe, Location source, size_t bytes, std::byte* spare) {
@@ -92,66 +147,108 @@ const std::byte* Router::view(int pe, Location source, size_t bytes, std::byte* 
   return spare;
 }
 
-void Router::atomic(int pe, Location target, const Atomic& operation, void* fetched,
-                    LocalCompletion settle) {
-  if (std::byte* mapped = for_our_cpu(pe, target, operation.bytes))
-    return operation.apply_to(mapped, fetched);
-  if (fetched == nullptr) settle = LocalCompletion::kAtQuiet;
-  const bool loops_back = on_this_node(pe) && is_for_the_adapter(target, operation.bytes);
-  submit(loops_back ? *transports_.network : path_to(pe), 1, settle,
-         [&](Transport& transport, size_t, Completion* completion) {
-           return transport.atomic(pe, target, operation, fetched, completion);
-         });
-  if (loops_back && settle == LocalCompletion::kAtQuiet) ++looped_back_;
+void Router::atomic(Target target, Location word, const Atomic& operation, void* fetched,
+                    LocalCompletion when) {
+  Context& context = context_of(target);
+  if (context.packs.load(std::memory_order_relaxed) && fetched == nullptr &&
+      !on_this_node(target.pe)) {
+    const auto narrow = static_cast<uint32_t>(operation.operand);
+    const std::span operand =
+        operation.bytes == sizeof narrow ? bytes_of(narrow) : bytes_of(operation.operand);
+    if (try_pack(context, target.pe, {word, operand, operation.op})) return;
+  }
+  unpacked_atomic(target, word, operation, fetched, when);
 }
 
-bool Router::try_get(int pe, void* dest, Location source, size_t bytes, Completion& completion) {
+void Router::unpacked_atomic(Target target, Location word, const Atomic& operation, void* fetched,
+                             LocalCompletion when) {
+  if (std::byte* mapped = for_our_cpu(target.pe, word, operation.bytes)) {
+    return operation.apply_to(mapped, fetched);
+  }
+  const bool is_neighbour = on_this_node(target.pe);
+  if (is_neighbour && !is_for_the_adapter(word, operation.bytes)) {
+    return proxy_->atomic(target.pe, word, operation, fetched);
+  }
+  if (fetched == nullptr) when = kAtQuiet;
+  Context& context = context_of(target);
+  run(context, target.pe,
+      {.kind = Kind::kAtomic,
+       .remote = word,
+       .local = span_of(fetched, fetched != nullptr ? operation.bytes : 0),
+       .atomic = operation},
+      when);
+  if (is_neighbour && when == kAtQuiet) ++context.looped_back;
+}
+
+void Router::put_signal(Target target, Location dest, std::span<const std::byte> source,
+                        LocalCompletion when, Location word, const Atomic& operation) {
+  if (!source.empty()) {
+    put(target, dest, source.data(), source.size(), when);
+    fence(context_of(target));
+  }
+  unpacked_atomic(target, word, operation, nullptr, kAtQuiet);
+  wake(target.pe);
+}
+
+// A word of 32 bits is always for its target's CPU.
+void Router::atomic_add_unflushed(int pe, Location word, uint32_t amount) {
+  const Atomic addition = Atomic::of(AtomicOp::kAdd, amount);
+  if (on_this_node(pe)) return put_signal(pe, word, {}, kAtQuiet, word, addition);
+  start(default_context_, pe,
+        {.kind = Kind::kAtomic, .awaited = true, .remote = word, .atomic = addition});
+}
+
+bool Router::try_get(int pe, std::span<std::byte> dest, Location source, Request& request) {
   if (const std::byte* mapped = addresses_.direct(source, pe)) {
-    std::memcpy(dest, mapped, bytes);
+    std::memcpy(dest.data(), mapped, dest.size());
     return true;
   }
-  return transports_.network->get(pe, dest, source, bytes, &completion);
+  return network_->transfer(*library_context_.flows, pe,
+                            {Kind::kGet, true, source, dest, &request});
 }
 
-void Router::fence_transports() {
-  // The next operation on a neighbour may be a plain store, which no transport can hold back.
-  if (const uint64_t sent = looped_back_; sent != looped_back_and_quieted_) {
-    transports_.network->quiet();
-    looped_back_and_quieted_ = sent;
+bool Router::try_get(int pe, std::span<std::byte> dest, net::RemoteAddress exposed,
+                     Request& request) {
+  return network_->transfer(*library_context_.flows, pe,
+                            {.kind = Kind::kGet,
+                             .awaited = true,
+                             .local = dest,
+                             .request = &request,
+                             .exposed = exposed});
+}
+
+void Router::fence_network(Context& context) {
+  // The next operation on a neighbour may be a plain store, which the engine cannot hold back.
+  if (const uint64_t sent = context.looped_back; sent != context.looped_back_and_flushed) {
+    flush_network({&context});
+    context.looped_back_and_flushed = sent;
   }
-  transports_.network->fence();
+  context.flows->worker.fence(*context.flows);
 }
 
-void Router::quiet_network() {
-  transports_.network->quiet();
-  if (complete_requested_) complete_requested_();
-}
-
-// A get could overtake them. An atomic on a 4-byte word is for the target's CPU, as posts are.
-void Router::flush_posts() {
-  if (!has_network()) return;
-  std::vector<int> targets;
-  for (int pe = 0; pe < n_pes_; ++pe) {
-    if (posted_to_[static_cast<size_t>(pe)].exchange(false)) targets.push_back(pe);
+void Router::flush_network(const FlushScope& scope) {
+  Request request(0);
+  if (scope.context == nullptr) {
+    network_->flush_everything(request);
+  } else {
+    scope.context->flows->worker.flush(*scope.context->flows, scope.pes, request);
   }
-  fence_transports();
-  std::vector<uint32_t> unused(targets.size());
-  submit(*transports_.network, targets.size(), LocalCompletion::kOnReturn,
-         [&](Transport& network, size_t index, Completion* completion) {
-           return network.atomic(targets[index], layout::kFinalizeStage + sizeof(uint64_t),
-                                 Atomic::of<uint32_t>(AtomicOp::kFetch, 0), &unused[index],
-                                 completion);
-         });
+  await(scope.context != nullptr ? *scope.context : default_context_,
+        [&] { return request.done(); });
 }
 
 bool Router::register_memory(Location start, std::span<std::byte> memory) {
-  return transports_.network == nullptr || transports_.network->register_memory(start, memory);
+  try {
+    if (network_ != nullptr) network_->register_memory(start, memory);
+    return true;
+  } catch (const Error& refusal) {
+    report(pe_, fmt::format("{}: {}", consequence_for(start.segment), refusal.what()));
+    return false;
+  }
 }
 
 void Router::unregister_memory(Location start) {
-  if (transports_.network != nullptr) transports_.network->unregister_memory(start);
+  if (network_ != nullptr) network_->unregister_memory(start);
 }
-
-bool Router::poll() { return transports_.network != nullptr && transports_.network->poll(); }
 
 }  // namespace pgas

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/bytes.hpp"
 #include "core/error.hpp"
 
 namespace pgas {
@@ -67,6 +68,7 @@ void Section::join_dimensions() noexcept {
 }
 
 void Section::copy(std::byte* dest, const std::byte* source) const noexcept {
+  if (is_one_block()) return copy_once(dest, {source, block_bytes_});
   Strides row{block_bytes_, 1, 0, 0};
   const bool in_rows = rank_ > 0 && dimensions_[0].source_stride >= 0;
   if (in_rows) {

@@ -28,6 +28,13 @@ class Section {
   // No count and no size is zero. Throws if a side could not fit in memory.
   Section(size_t element_bytes, const Dimension* dimensions, size_t count);
 
+  // One dimension, whose extents the caller has checked.
+  Section(const Strides& row) noexcept
+      : block_bytes_(row.block_bytes), dest_{}, source_{}, rank_(1) {
+    dimensions_[0] = {row.blocks, static_cast<ptrdiff_t>(row.dest_step),
+                      static_cast<ptrdiff_t>(row.source_step)};
+  }
+
   const Reach& dest() const noexcept { return dest_; }
   const Reach& source() const noexcept { return source_; }
   size_t block_bytes() const noexcept { return block_bytes_; }

@@ -16,22 +16,23 @@ namespace {
 
 constexpr size_t kSpareDescriptors = 20;
 
-std::unique_ptr<Adapter> open(std::string_view backend, std::string_view packages,
-                              const Settings& settings, int pe) {
+std::unique_ptr<net::Adapter> open(std::string_view backend, std::string_view packages,
+                                   const Settings& settings, int pe) {
   // Short of them, these libraries would say that they find no device.
   std::array<File, kSpareDescriptors> spare;
   for (File& file : spare) file = File::adopt(eventfd(0, EFD_CLOEXEC), "start the network");
   spare = {};
-  auto* entry = reinterpret_cast<OpenAdapter*>(load_module(
-      backend, kOpenAdapterSymbol, fmt::format("install {}, and build pgas with that", packages)));
-  return std::unique_ptr<Adapter>(entry(settings, pe));
+  auto* entry = reinterpret_cast<net::OpenAdapter*>(
+      load_module(backend, net::kOpenAdapterSymbol,
+                  fmt::format("install {}, and build pgas with that", packages)));
+  return std::unique_ptr<net::Adapter>(entry(settings, pe));
 }
 
-std::unique_ptr<Adapter> open_verbs(const Settings& settings, int pe) {
+std::unique_ptr<net::Adapter> open_verbs(const Settings& settings, int pe) {
   return open("verbs", "libibverbs-dev and librdmacm-dev", settings, pe);
 }
 
-std::unique_ptr<Adapter> open_ucx(const Settings& settings, int pe) {
+std::unique_ptr<net::Adapter> open_ucx(const Settings& settings, int pe) {
   // UCX reads these as it loads. Otherwise it would take signals, write among the program's output,
   // and hook its memory calls. An MPI needs those hooks for its registration cache.
   std::vector<std::string> defaults{"UCX_ERROR_SIGNALS=", "UCX_DEBUG_SIGNO=0",
@@ -62,13 +63,13 @@ Backend::Backend(const Settings& settings, int pe, bool several_nodes) : pe_(pe)
 
 void Backend::settle(const Settings& settings, Bootstrap& bootstrap,
                      std::optional<int> pe_that_lacks_verbs) {
-  if (!pe_that_lacks_verbs) return adapter_->listen(bootstrap);
+  if (!pe_that_lacks_verbs) return adapter_->listen(bootstrap, settings.workers);
   reason_ = lacks_verbs() ? verbs_fault_
                           : fmt::format("PE {} has no usable RDMA port", *pe_that_lacks_verbs);
   adapter_.reset();
   try {
     adapter_ = open_ucx(settings, pe_);
-    adapter_->listen(bootstrap);
+    adapter_->listen(bootstrap, settings.workers);
   } catch (const std::exception& fault) {
     throw Error("a job of several nodes needs verbs or UCX. As for verbs, {}. As for UCX, {}",
                 reason_, fault.what());

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/config/settings.hpp"
-#include "net/adapter.hpp"
+#include "net/driver.hpp"
 
 namespace pgas {
 
@@ -23,14 +23,14 @@ class Backend {
               std::optional<int> pe_that_lacks_verbs);
 
   // Null if there is none.
-  Adapter* adapter() const noexcept { return adapter_.get(); }
+  net::Adapter* adapter() const noexcept { return adapter_.get(); }
 
   // What was chosen, and why.
   std::string describe() const;
 
  private:
   int pe_;
-  std::unique_ptr<Adapter> adapter_;
+  std::unique_ptr<net::Adapter> adapter_;
   std::string verbs_fault_;
   std::string reason_;
 };

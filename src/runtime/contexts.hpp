@@ -12,21 +12,10 @@
 
 namespace pgas {
 
-// Whether the program has said that a context's small updates may wait for each other.
-class Session {
- public:
-  bool batches() const noexcept { return batches_.load(std::memory_order_relaxed); }
-  void batch(bool wanted) const noexcept { batches_.store(wanted, std::memory_order_relaxed); }
-
- private:
-  mutable std::atomic<bool> batches_ = false;
-};
-
-// A context numbers PEs by its team. All contexts share the router, which is safe for any thread.
-struct Context {
+// A context of the program's, which numbers PEs by its team.
+struct TeamContext : Context {
   PeSet members;  // For the fast path. Empty unless the team's are evenly spaced.
   const coll::Team* team = nullptr;
-  Session session;
 };
 
 // Owns the contexts that the program has made. A destroyed one stays, with no members and no team,
@@ -34,14 +23,15 @@ struct Context {
 // PGAS_CHECK none is used again.
 class Contexts {
  public:
-  Context* create(const coll::Team& team) {
+  TeamContext* create(const coll::Team& team) {
     const std::lock_guard lock(mutex_);
     if (vacant_.empty()) {
-      auto added = std::make_unique<Context>();
+      auto added = std::make_unique<TeamContext>();
+      team.router().open(*added);
       vacant_.push_back(added.get());
       all_.emplace(vacant_.back(), std::move(added));
     }
-    Context* context = vacant_.back();
+    TeamContext* context = vacant_.back();
     vacant_.pop_back();
     context->members = team.members().strided().value_or(PeSet{});
     context->team = &team;
@@ -50,7 +40,7 @@ class Contexts {
   }
 
   // Returns false if there is no such context.
-  bool destroy(const Context* context) {
+  bool destroy(const TeamContext* context) {
     const std::lock_guard lock(mutex_);
     const auto entry = all_.find(context);
     if (entry == all_.end() || context->team == nullptr) return false;
@@ -59,27 +49,29 @@ class Contexts {
     return true;
   }
 
+  // Quiets them first. No other thread may be using them.
   void destroy_all_of(const coll::Team& team) {
-    const std::lock_guard lock(mutex_);
-    for (Context* context : live_[&team]) vacate(*context);
-    live_.erase(&team);
+    std::unique_lock lock(mutex_);
+    const auto contexts = live_.extract(&team);
+    if (!contexts) return;
+    lock.unlock();
+    for (TeamContext* context : contexts.mapped()) team.router().quiet({context});
+    lock.lock();
+    for (TeamContext* context : contexts.mapped()) vacate(*context);
   }
 
-  const Session& default_session() const noexcept { return default_session_; }
-
  private:
-  void vacate(Context& context) {
+  void vacate(TeamContext& context) {
     context.members = {};
     context.team = nullptr;
-    context.session.batch(false);
+    context.packs = false;
     if (!debug::checking()) vacant_.push_back(&context);
   }
 
-  Session default_session_;
   std::mutex mutex_;
-  std::unordered_map<const Context*, std::unique_ptr<Context>> all_;
-  std::unordered_map<const coll::Team*, std::unordered_set<Context*>> live_;
-  std::vector<Context*> vacant_;
+  std::unordered_map<const TeamContext*, std::unique_ptr<TeamContext>> all_;
+  std::unordered_map<const coll::Team*, std::unordered_set<TeamContext*>> live_;
+  std::vector<TeamContext*> vacant_;
 };
 
 }  // namespace pgas

@@ -1,5 +1,7 @@
 #include "runtime/job.hpp"
 
+#include <unistd.h>
+
 #include "core/error.hpp"
 #include "runtime/exit/exit.hpp"
 #include "runtime/process.hpp"
@@ -13,6 +15,18 @@ void fail_for_the_network(std::string_view cause) {
   if (!in_global_exit()) process::fail("the network", cause);
 }
 
+// It may outlive the running job, which a global exit takes away. A forked child has no service
+// thread, and must leave its parent's connections alone.
+constinit std::atomic<net::Engine*> running_network = nullptr;
+constinit pid_t networked_process = 0;
+
+// The finalize that an exit may call for comes first, as it needs the network and destroys it.
+void before_driver_unloads() noexcept {
+  finalize_among_destructors();
+  net::Engine* network = running_network.exchange(nullptr);
+  if (network != nullptr && getpid() == networked_process) network->halt();
+}
+
 }  // namespace
 
 Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
@@ -22,54 +36,61 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
 Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
          AddressMap& addresses, const shm::FileExchange& exchange)
     : bootstrap_(bootstrap),
-      message_plan_(settings, bootstrap.n_pes()),
+      layout_(settings, bootstrap.n_pes()),
       backend_(settings, bootstrap.pe(),
                JobInfo::own_node(bootstrap, settings).size < bootstrap.n_pes()),
-      info_(JobInfo::gather(bootstrap, {settings, message_plan_, exchange.address(), backend_})),
-      memory_({bootstrap.pe(), info_.node, layout::library_bytes(message_plan_.total_bytes()),
+      info_(JobInfo::gather(bootstrap, {settings, layout_.messages, layout_.segment.bytes(),
+                                        exchange.address(), backend_})),
+      memory_({bootstrap.pe(), info_.node, layout_.segment.bytes(), layout_.local_heap_size,
                info_.local_capacity, info_.heap_capacity, globals.image(), globals.file()},
               exchange, addresses),
       waiter_(*addresses.wake_word(bootstrap.pe()), info_.oversubscribed, process::check_job,
               tasks::run_others),
-      proxy_(bootstrap.pe(), addresses, waiter_),
+      proxy_(bootstrap.pe(), addresses, layout_.proxy_slot, waiter_),
       router_(bootstrap.pe(), bootstrap.n_pes(), info_.placement, addresses, waiter_),
-      finalize_watch_(router_),
-      teams_(router_),
+      finalize_watch_(router_, layout_.finalize_stage),
+      teams_(router_, layout_.teams),
       budget_(info_.node_budget, *reinterpret_cast<MemoryBudget::Usage*>(addresses.direct(
-                                     layout::kMemoryUsage, info_.node.front().pe))),
-      messaging_(router_, teams_, message_plan_, counters_, info_.cpus),
+                                     layout_.memory_usage, info_.node.front().pe))),
+      messaging_(router_, teams_, layout_.messages, counters_, info_.cpus),
       requests_(router_, messaging_, counters_),
       deadlock_detector_({.router = router_,
+                          .waves = layout_.waves,
+                          .diagnostics = layout_.diagnostics,
                           .always = settings.check,
                           .moves_if_idle = [this] { return moves_if_idle(); },
                           .fail = process::fail}) {
   addresses.admit(info_.local_capacity, &registry_);
   if (std::ssize(info_.node) < bootstrap.n_pes()) start_network(settings, addresses);
-  router_.attach({&proxy_, network_.get()});
+  router_.attach(&proxy_, network_ ? &*network_ : nullptr);
   router_.set_finalize_watch(&finalize_watch_);
-  if (!info_.one_executable) {
-    addresses.set_executables(&executables_.emplace(bootstrap));
-    router_.close_fast_path();  // It would not ask whether its target has our variables.
-  }
+  if (!info_.one_executable) addresses.set_executables(&executables_.emplace(bootstrap));
   start_heaps(settings, addresses);
   if (globals.file() == nullptr) serve_neighbours();
   if (!bootstrap.broadcasts_exit())
-    abort_broadcast_.emplace(router_, info_.cpus, process::on_remote_exit);
+    abort_broadcast_.emplace(router_, layout_.exit_reason, info_.cpus, process::on_remote_exit);
   if (debug::Modes::wanted(settings)) {
     start_modes(settings, addresses);
   } else {
     inline_map_.emplace(addresses, info_.placement.neighbours_of(router_.pe()));
   }
   if (settings.debug) report(router_.pe(), describe(globals));
+  if (!network_) return;
+  networked_process = getpid();
+  running_network = &*network_;
+  // The fast path asks neither whether its target has our variables, nor a debugging mode.
+  if (info_.one_executable && !modes_) process::inline_flows = router_.default_context().flows;
 }
+
+Job::~Job() { running_network = nullptr; }
 
 void Job::start_network(const Settings& settings, AddressMap& addresses) {
   backend_.settle(settings, bootstrap_, info_.pe_that_lacks_verbs);
-  Adapter& adapter = *backend_.adapter();
+  net::Adapter& adapter = *backend_.adapter();
   bootstrap_.put(Key::kAddress, adapter.address());
   bootstrap_.fence();
 
-  const bool able = info_.atomic_reach != AtomicReach::kNothing;
+  const bool able = info_.atomic_scope != net::AtomicScope::kNoAtomics;
   if (settings.atomics == AtomicsChoice::kNic && !able) {
     throw Error(
         "PGAS_ATOMICS is nic, which needs verbs, and atomics in every PE's adapter; use auto or "
@@ -77,33 +98,34 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
   }
   const bool adapter_atomics = able && settings.atomics != AtomicsChoice::kCpu;
   addresses.leave_long_atomics_to_the_adapter(adapter_atomics &&
-                                              info_.atomic_reach != AtomicReach::kCpus);
-  network_ = adapter.start({
-      .pe = router_.pe(),
-      .n_pes = router_.n_pes(),
-      .addresses = addresses,
-      .waiter = waiter_,
-      .counters = counters_,
-      .cpus = info_.cpus,
-      .adapter_atomics = adapter_atomics,
-      .address_of = [this](int pe) { return bootstrap_.get(pe, Key::kAddress); },
-      .host_of = [this](int pe) { return bootstrap_.host_of(pe); },
-      .fail = fail_for_the_network,
-      .finish_at_exit = finalize_among_destructors,
-  });
-  waiter_.install(&router_);
-  waiter_.before_sleeping([this] { network_->expect_sleep(); });
+                                              info_.atomic_scope != net::AtomicScope::kCpus);
+  network_.emplace(
+      adapter,
+      net::Engine::Config{
+          .job = {.pe = router_.pe(),
+                  .n_pes = router_.n_pes(),
+                  .address_of = [this](int pe) { return bootstrap_.get(pe, Key::kAddress); },
+                  .host_of = [this](int pe) { return bootstrap_.host_of(pe); },
+                  .before_unload = before_driver_unloads},
+          .workers = settings.workers,
+          .adapter_atomics = adapter_atomics,
+          .addresses = addresses,
+          .wake_word = waiter_.wake_word(),
+          .counters = counters_,
+          .cpus = info_.cpus,
+          .fail = fail_for_the_network,
+      });
 }
 
 // The modes have their hooks on the slow paths alone.
 void Job::start_modes(const Settings& settings, AddressMap& addresses) {
   addresses.close_fast_path();
-  router_.close_fast_path();
   messaging_.keep_to_the_slow_path();
   modes_.emplace(settings, debug::JobParts{
                                .router = router_,
                                .world = teams_.world(),
                                .counters = counters_,
+                               .diagnostics = layout_.diagnostics,
                                .cpus = info_.cpus,
                                .messenger = [this]() -> am::Messenger& {
                                  return messaging_.started_messenger();
@@ -116,7 +138,8 @@ void Job::start_modes(const Settings& settings, AddressMap& addresses) {
 void Job::serve_neighbours() {
   if (info_.node.size() == 1) return;
   std::call_once(proxy_started_, [this] {
-    proxy_thread_.emplace(router_.pe(), info_.node_pes(), router_.addresses(), info_.cpus);
+    proxy_thread_.emplace(router_.pe(), info_.node_pes(), router_.addresses(), layout_.proxy_slot,
+                          info_.cpus);
   });
 }
 
@@ -184,15 +207,15 @@ void Job::finish(FinalizeWatch::Cause cause) {
 
   coll::Team& all = teams_.start_finalize_team();
   debug::CallFrame::current()->awaits(all);
-  am::Messenger::close_all(
-      messenger, all, [this] { router_.waiter().until([this] { return !requests_.busy(); }); });
+  am::Messenger::close_all(messenger, all, [this] { requests_.drain(); });
   requests_.finish();
-  all.barrier();
+  router_.flush(FlushScope::everything());  // Handlers and callbacks may have used any context.
+  all.sync();
   deadlock_detector_.stop();
   messaging_.stop_flusher();
   finalize_watch_.finish();
   if (modes_) modes_->finish();
-  // The barrier's own posts may still be on their way, but nobody leaves before all have come.
+  // The sync's own notifications may still be on their way, but nobody leaves before all have come.
   if (network_) network_->expect_departures();
   bootstrap_.finish();
 }

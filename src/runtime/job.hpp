@@ -14,7 +14,7 @@
 #include "memory/address_map.hpp"
 #include "memory/local_heap.hpp"
 #include "memory/registry.hpp"
-#include "net/adapter.hpp"
+#include "net/engine.hpp"
 #include "rma/finalize_watch.hpp"
 #include "rma/router.hpp"
 #include "runtime/backend.hpp"
@@ -23,6 +23,7 @@
 #include "runtime/exit/abort_broadcast.hpp"
 #include "runtime/inline_map.hpp"
 #include "runtime/job_info.hpp"
+#include "runtime/library_layout.hpp"
 #include "runtime/messaging.hpp"
 #include "runtime/requests.hpp"
 #include "runtime/symmetric_heap.hpp"
@@ -39,6 +40,9 @@ class Job {
   // Collective. Fills in `addresses`, and empties it again when destroyed.
   Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       AddressMap& addresses);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job();
 
   // Collective. Completes all traffic; after it the job may be destroyed.
   void finish(FinalizeWatch::Cause cause);
@@ -89,7 +93,7 @@ class Job {
   std::string describe(const Globals& globals) const;
 
   Bootstrap& bootstrap_;
-  am::Layout message_plan_;
+  LibraryLayout layout_;
   Backend backend_;
   JobInfo info_;
   Registry registry_;
@@ -100,7 +104,7 @@ class Job {
   std::once_flag proxy_started_;
   std::optional<shm::ProxyThread> proxy_thread_;
   Counters counters_;
-  std::unique_ptr<Network> network_;
+  std::optional<net::Engine> network_;
   Router router_;
   FinalizeWatch finalize_watch_;
   coll::Teams teams_;

@@ -20,7 +20,7 @@ struct JobLimits {
   size_t host_budget;
   size_t share_of_budget;
   size_t mappable;
-  AtomicReach atomic_reach;
+  net::AtomicScope atomic_scope;
   std::optional<int> pe_that_lacks_verbs;
   bool nodes_repeat = true;
   bool one_executable = true;
@@ -29,7 +29,7 @@ struct JobLimits {
     host_budget = std::min(host_budget, other.host_budget);
     share_of_budget = std::min(share_of_budget, other.share_of_budget);
     mappable = std::min(mappable, other.mappable);
-    atomic_reach = std::min(atomic_reach, other.atomic_reach);
+    atomic_scope = std::min(atomic_scope, other.atomic_scope);
     if (!pe_that_lacks_verbs) pe_that_lacks_verbs = other.pe_that_lacks_verbs;
     nodes_repeat &= other.nodes_repeat;
     one_executable &= other.one_executable;
@@ -49,6 +49,7 @@ struct PeInfo {
   size_t mailbox_bytes;
   size_t doorbells;
   std::optional<int> pes_per_node;
+  int workers;
   TransportChoice transport;
   AtomicsChoice atomics;
   std::array<bool, 4> modes;
@@ -91,6 +92,7 @@ void require_alike(const PeInfo& own, const PeInfo& other, int other_pe) {
   require_equal("PGAS_AM_MAILBOX_SIZE", own.mailbox_bytes, other.mailbox_bytes, other_pe);
   require_equal("PGAS_AM_DOORBELLS", own.doorbells, other.doorbells, other_pe);
   require_equal("PGAS_PES_PER_NODE", own.pes_per_node, other.pes_per_node, other_pe);
+  require_equal("PGAS_WORKERS", own.workers, other.workers, other_pe);
   if (own.transport != other.transport || own.atomics != other.atomics) {
     throw Error("{} differs between here and PE {}; it must be equal on all PEs",
                 own.transport != other.transport ? "PGAS_TRANSPORT" : "PGAS_ATOMICS", other_pe);
@@ -109,23 +111,22 @@ uint64_t our_executable() {
 }
 
 PeInfo own_info(const Bootstrap& bootstrap, const JobInfo::Own& own, size_t host_pes) {
-  const Adapter* adapter = own.backend.adapter();
+  const net::Adapter* adapter = own.backend.adapter();
   const size_t budget = MemoryBudget::of_host(available_memory(), host_pes);
   const size_t wanted = own.settings.symmetric_size.value_or(budget) + budget;
   PeInfo info{
       .node_address = own.node_address,
       .node = JobInfo::own_node(bootstrap, own.settings),
       .cpus = {},
-      .limits = {budget, budget / host_pes,
-                 mappable_for_heaps(wanted, host_pes,
-                                    layout::library_bytes(own.messages.total_bytes())),
-                 adapter != nullptr ? adapter->atomic_reach() : AtomicReach::kNothing,
+      .limits = {budget, budget / host_pes, mappable_for_heaps(wanted, host_pes, own.library_bytes),
+                 adapter != nullptr ? adapter->atomic_scope() : net::AtomicScope::kNoAtomics,
                  own.backend.lacks_verbs() ? std::optional(bootstrap.pe()) : std::nullopt},
       .executable = our_executable(),
       .symmetric_size = own.settings.symmetric_size,
       .mailbox_bytes = own.messages.ring_bytes,
       .doorbells = own.messages.doorbells,
       .pes_per_node = own.settings.pes_per_node,
+      .workers = own.settings.workers,
       .transport = own.settings.transport,
       .atomics = own.settings.atomics,
       .modes = {own.settings.check, own.settings.shuffle.wanted, own.settings.profile.has_value(),
@@ -189,7 +190,7 @@ JobInfo JobInfo::gather(Bootstrap& bootstrap, const Own& own) {
       .node = std::move(node),
       .placement = std::move(placement),
       .pe_that_lacks_verbs = limits.pe_that_lacks_verbs,
-      .atomic_reach = limits.atomic_reach,
+      .atomic_scope = limits.atomic_scope,
       .heap_capacity = heap_capacity,
       .local_capacity = local_capacity_for(limits, heap_capacity),
       .node_budget = node_budget,

@@ -9,7 +9,7 @@
 #include "bootstrap/bootstrap.hpp"
 #include "core/config/settings.hpp"
 #include "core/placement.hpp"
-#include "net/adapter.hpp"
+#include "net/driver.hpp"
 #include "runtime/backend.hpp"
 #include "shm/file_exchange.hpp"
 #include "shm/node_memory.hpp"
@@ -22,6 +22,7 @@ struct JobInfo {
   struct Own {
     const Settings& settings;
     const am::Layout& messages;
+    size_t library_bytes;
     shm::FileExchange::Address node_address;
     const Backend& backend;
   };
@@ -40,7 +41,7 @@ struct JobInfo {
   std::vector<shm::NodeMemory::Member> node;
   Placement placement;
   std::optional<int> pe_that_lacks_verbs;
-  AtomicReach atomic_reach;  // The least of all adapters'.
+  net::AtomicScope atomic_scope;  // The least of all adapters'.
   size_t heap_capacity;
   size_t local_capacity;
   size_t node_budget;   // For the heaps of this node's PEs together.

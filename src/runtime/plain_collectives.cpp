@@ -55,7 +55,7 @@ void carry_out(Job& job, coll::Team& team, const am::CollectiveArgs& errand) {
   if (board != nullptr && may_be_read_in_a_note(errand.element_bytes)) {
     return carry_out_on(*board, team, errand);
   }
-  am::Request& request = job.requests().start(team, errand);
+  Request& request = job.requests().start(team, errand);
   job.router().waiter().until([&] { return request.done(); });
   job.requests().release(request);
 }

@@ -58,7 +58,7 @@ void after_fork_in_child() noexcept {
   forked = true;
   ignore_exit();
   try {
-    if (const Job* parents = running_job.exchange(nullptr)) parents->disown();
+    if (const Job* parents = take_running_job()) parents->disown();
   } catch (const std::exception& error) {
     fail("fork", error.what());
   }
@@ -113,7 +113,7 @@ void finalize_at_exit() {
     job().close_unused_memory();
     // The program has not said that its other threads are finished with the library.
     if (!sleep_of_threads_not({gettid()})) return;
-    const std::unique_ptr<Job> finished(running_job.exchange(nullptr));
+    const std::unique_ptr<Job> finished(take_running_job());
     finished->leave_memory_mapped();
   } catch (const std::exception& error) {
     fail("exit", error.what());
@@ -166,7 +166,7 @@ void finalize() {
   if (nesting == 0) return;
   if (nesting == 1) {
     finish_job(FinalizeWatch::Cause::kCall);
-    const std::unique_ptr<Job> finished(running_job.exchange(nullptr));
+    const std::unique_ptr<Job> finished(take_running_job());
     return;
   }
   const NoYield holding_the_lock;

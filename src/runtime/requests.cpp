@@ -6,85 +6,38 @@
 
 namespace pgas {
 
-Requests::Requests(Router& router, Messaging& messaging, Counters& counters)
-    : router_(router), waiter_(router.waiter()), messaging_(messaging), counters_(counters) {
-  router.extend_quiet([this] { complete_transfers(); });
-}
-
-Requests::~Requests() {
-  router_.extend_quiet(nullptr);
-  waiter_.dispatch_also(nullptr);
-}
-
-am::Request& Requests::take() {
-  const std::lock_guard lock(gate_);
-  am::Request& request = pool_.take();
-  request.of_a_channel = false;
-  return request;
-}
-
-void Requests::give_back(am::Request& request) {
-  const std::lock_guard lock(gate_);
-  pool_.give_back(request);
-}
-
-void Requests::track(am::Request& request) {
-  const std::lock_guard lock(gate_);
-  request.transfer_serial = ++serials_;
-  transfers_.push_back({&request, serials_});
-  drop_finished_transfers();
-}
-
-void Requests::drop_finished_transfers() {
-  const auto is_finished = [](const Transfer& it) {
-    return it.request->transfer_serial != it.serial || it.request->done();
-  };
-  while (!transfers_.empty() && is_finished(transfers_.front())) transfers_.pop_front();
-  any_transfers_.store(!transfers_.empty(), std::memory_order_release);
-}
-
-// Other threads may go on starting more, which this does not wait for.
-void Requests::complete_transfers() {
-  if (!any_transfers_.load(std::memory_order_acquire)) return;
-  std::optional<uint64_t> newest;
-  waiter_.poll_until([&] {
-    const std::lock_guard lock(gate_);
-    if (!newest) newest = serials_;
-    drop_finished_transfers();
-    return transfers_.empty() || transfers_.front().serial > *newest;
-  });
-}
-
-am::Request& Requests::start(const coll::Team& team, const am::CollectiveArgs& errand) {
-  am::Request& request = take();
+Request& Requests::start(const coll::Team& team, const am::CollectiveArgs& errand) {
+  Request& request = take();
   collectives_.start(messaging_.started_messenger(), team, errand, request);
-  waiter_.dispatch_also(this);
+  waiter_.add(*this);
   return request;
 }
 
-void Requests::on_complete(am::Request* request, pgas_callback callback, void* user) {
+void Requests::on_complete(Request* request, pgas_callback callback, void* user) {
   if (request == nullptr) {
     request = &take();
-    request->finish();
+    request->complete();
   }
   const std::lock_guard lock(gate_);
   ++callbacks_owed_;
-  request->continue_with({callback, user, ++serials_}, ready_);
-  waiter_.dispatch_also(this);
+  request->set_callback({callback, user, ++serials_}, ready_);
+  waiter_.add(*this);
 }
 
-bool Requests::has_unfinished_work() {
-  const std::lock_guard lock(gate_);
-  drop_finished_transfers();
-  return !transfers_.empty() || !ready_.empty();
-}
-
-bool Requests::busy() { return collectives_.any_under_way() || has_unfinished_work(); }
+bool Requests::busy() { return collectives_.any_under_way() || !ready_.empty(); }
 
 std::optional<uint64_t> Requests::moves_if_idle() {
-  if (has_unfinished_work()) return std::nullopt;
   const std::lock_guard lock(gate_);
-  return due_.empty() ? std::optional(moves_.load()) : std::nullopt;
+  return ready_.empty() && due_.empty() ? std::optional(moves_.load()) : std::nullopt;
+}
+
+// A callback may start another transfer.
+void Requests::drain() {
+  for (std::optional<uint64_t> before; before != moves_.load();) {
+    before = moves_;
+    router_.flush();
+    waiter_.until([this] { return !busy(); });
+  }
 }
 
 void Requests::finish(const coll::Team& team) {
@@ -111,18 +64,18 @@ bool Requests::run_callbacks() {
   if (!due_.empty()) return false;
   ready_.move_to(due_);
   if (due_.empty()) return false;
-  std::ranges::sort(due_, {}, [](const am::Request* it) { return it->continuation().serial; });
-  for (am::Request* request : due_) run(*request);
+  std::ranges::sort(due_, {}, [](const Request* it) { return it->callback().serial; });
+  for (Request* request : due_) run(*request);
   counters_.callbacks.add(due_.size());
   callbacks_owed_ -= due_.size();
   due_.clear();
   return true;
 }
 
-void Requests::run(am::Request& request) {
+void Requests::run(Request& request) {
   const am::Callback outside_the_gate(gate_);
-  const am::Request::Continuation& next = request.continuation();
-  next.callback(request.status, request.receipt ? &*request.receipt : nullptr, next.user);
+  const Request::Callback& next = request.callback();
+  next.function(request.status, request.receipt ? &*request.receipt : nullptr, next.user);
   release(request);
 }
 

@@ -27,7 +27,7 @@ bool SymmetricHeap::complete(size_t end, Prepare prepare, Undo undo) {
   const size_t old_extent = arena_.extent();
   const bool provided = arena_.provide(end);
   if (provided) prepare();
-  world_.router().quiet_transports();
+  world_.router().flush();
   if (world_.greatest({provided ? 0 : 1, 0, 0})[0] != 0) {
     undo();
     settle_together();

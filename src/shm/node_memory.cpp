@@ -19,8 +19,9 @@ std::vector<FileExchange::Address> neighbours_in_turn(const NodeMemory::Config& 
   return addresses;
 }
 
-std::atomic_ref<size_t> local_heap_size_in(std::byte* library) noexcept {
-  return std::atomic_ref(*reinterpret_cast<size_t*>(library + layout::kLocalHeapSize.offset));
+PeSet node_of(const NodeMemory::Config& config) {
+  const auto& all = config.members;
+  return {all.front().pe, all.size() > 1 ? all[1].pe - all[0].pe : 1, static_cast<int>(all.size())};
 }
 
 }  // namespace
@@ -31,13 +32,13 @@ size_t NodeMemory::heap_alignment(size_t capacity) noexcept {
 
 NodeMemory::NodeMemory(const Config& config, const FileExchange& exchange, AddressMap& addresses)
     : addresses_(addresses),
-      first_pe_(config.members.front().pe),
+      node_(node_of(config)),
+      local_heap_size_(config.local_heap_size),
       library_bytes_(config.library_bytes),
       heap_offset_(library_bytes_ + config.local_capacity),
       file_(File::in_memory("pgas-heap", heap_offset_ + config.heap_capacity)),
       own_(Mapping::shared(file_, heap_alignment(config.heap_capacity), heap_offset_)) {
-  const int covered = config.members.back().pe - first_pe_ + 1;
-  for (auto& entries : tables_) entries.resize(static_cast<size_t>(covered));
+  for (auto& entries : tables_) entries.resize(config.members.size());
   enter(config.pe, own_.data(), config.image.globals.data());
 
   std::vector<int> files{file_.get()};
@@ -56,11 +57,11 @@ NodeMemory::NodeMemory(const Config& config, const FileExchange& exchange, Addre
   bind(Segment::kGlobals, config.image.globals);
   bind(Segment::kConstants, config.image.constants);
   addresses.set_image_parts(config.image.parts);
-  addresses.start_at(first_pe_);
+  addresses.set_node(node_);
 }
 
 void NodeMemory::enter(int pe, std::byte* library, std::byte* globals) {
-  const auto slot = static_cast<size_t>(pe - first_pe_);
+  const auto slot = static_cast<size_t>(node_.rank_of(pe));
   table(Segment::kLibrary)[slot] = library;
   table(Segment::kLocal)[slot] = library + library_bytes_;
   table(Segment::kHeap)[slot] = library + heap_offset_;
@@ -77,6 +78,10 @@ void NodeMemory::map_neighbour(const Member& member, const std::vector<File>& fi
   enter(member.pe, library, globals);
 }
 
+std::atomic_ref<size_t> NodeMemory::local_heap_size_in(std::byte* library) const noexcept {
+  return std::atomic_ref(*reinterpret_cast<size_t*>(library + local_heap_size_.offset));
+}
+
 void NodeMemory::publish_local_heap_size() const noexcept {
   local_heap_size_in(own_.data()).store(addresses_.own(Segment::kLocal).size());
 }
@@ -84,7 +89,6 @@ void NodeMemory::publish_local_heap_size() const noexcept {
 void NodeMemory::close_unused() const noexcept {
   const size_t heap_end = heap_offset_ + addresses_.own(Segment::kHeap).size();
   for (std::byte* library : tables_[static_cast<size_t>(Segment::kLibrary)]) {
-    if (library == nullptr) continue;
     forbid_access({library + library_bytes_ + local_heap_size_in(library), library + heap_offset_});
     forbid_access({library + heap_end, library + own_.size()});
   }

@@ -24,10 +24,11 @@ class NodeMemory {
 
   struct Config {
     int pe;
-    std::vector<Member> members;  // In ascending order, this PE included.
+    std::vector<Member> members;  // Evenly spaced, in ascending order, this PE included.
     size_t library_bytes;
-    size_t local_capacity;  // A multiple of the huge page size.
-    size_t heap_capacity;   // A multiple of the page size.
+    Location local_heap_size;  // A word of the library segment.
+    size_t local_capacity;     // A multiple of the huge page size.
+    size_t heap_capacity;      // A multiple of the page size.
     const ProgramImage& image;
     const File* globals;  // Null if they could not be moved onto a file.
   };
@@ -63,11 +64,13 @@ class NodeMemory {
 
  private:
   std::vector<std::byte*>& table(Segment segment) { return tables_[static_cast<size_t>(segment)]; }
+  std::atomic_ref<size_t> local_heap_size_in(std::byte* library) const noexcept;
   void enter(int pe, std::byte* library, std::byte* globals);
   void map_neighbour(const Member& member, const std::vector<File>& files);
 
   AddressMap& addresses_;
-  int first_pe_;
+  PeSet node_;
+  Location local_heap_size_;
   size_t library_bytes_;
   size_t heap_offset_;
   File file_;

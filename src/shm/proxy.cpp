@@ -17,7 +17,7 @@ constexpr size_t kPieceBytes = 120 * kKiB;
 struct ProxySlot {
   enum class Kind : uint8_t { kPut, kGet, kAtomic };
 
-  // Rung by others, for this PE's service thread.
+  // Rung by others, for this PE's proxy thread.
   alignas(kCacheLine) WakeWord bell;
   std::atomic<bool> attended;
 
@@ -50,27 +50,26 @@ struct ProxySlot {
     }
   }
 };
-static_assert(sizeof(ProxySlot) <= layout::kProxySlotBytes);
+static_assert(sizeof(ProxySlot) <= ProxyClient::kSharedBytes);
 
-ProxySlot& slot_of(const AddressMap& addresses, int pe) {
-  return *reinterpret_cast<ProxySlot*>(addresses.direct(layout::kProxySlot, pe));
+ProxySlot& slot_of(const AddressMap& addresses, Location slot, int pe) {
+  return *reinterpret_cast<ProxySlot*>(addresses.direct(slot, pe));
 }
 
 }  // namespace
 
-// Refuses while another thread has the desk.
+// The threads of a PE take turns at its one slot.
 template <class Use>
-bool ProxyClient::with_slot(Use use) {
-  if (slot_in_use_.test_and_set(std::memory_order_acquire)) return false;
+void ProxyClient::with_slot(Use use) {
+  waiter_.poll_until([this] { return !slot_in_use_.test_and_set(std::memory_order_acquire); });
   const NoYield slot_is_ours;
-  use(slot_of(addresses_, pe_));
+  use(slot_of(addresses_, slot_, pe_));
   slot_in_use_.clear(std::memory_order_release);
-  return true;
 }
 
 void ProxyClient::ask(int pe) {
-  ProxySlot& slot = slot_of(addresses_, pe_);
-  ProxySlot& owners = slot_of(addresses_, pe);
+  ProxySlot& slot = slot_of(addresses_, slot_, pe_);
+  ProxySlot& owners = slot_of(addresses_, slot_, pe);
   if (pe == pe_) {
     slot.carry_out(addresses_);
   } else if (slot.where.segment == Segment::kRegistered && !owners.attended) {
@@ -86,31 +85,30 @@ void ProxyClient::ask(int pe) {
   }
 }
 
-bool ProxyClient::put(int pe, Location dest, const void* source, size_t bytes,
-                      Completion* /*completion*/) {
-  return with_slot([&](ProxySlot& slot) {
+void ProxyClient::put(int pe, Location dest, std::span<const std::byte> source) {
+  const size_t bytes = source.size();
+  with_slot([&](ProxySlot& slot) {
     for (size_t done = 0; done < bytes; done += kPieceBytes) {
       slot.describe(ProxySlot::Kind::kPut, dest + done, std::min(kPieceBytes, bytes - done));
-      std::memcpy(slot.data.data(), static_cast<const std::byte*>(source) + done, slot.bytes);
+      std::memcpy(slot.data.data(), &source[done], slot.bytes);
       ask(pe);
     }
   });
 }
 
-bool ProxyClient::get(int pe, void* dest, Location source, size_t bytes,
-                      Completion* /*completion*/) {
-  return with_slot([&](ProxySlot& slot) {
+void ProxyClient::get(int pe, std::span<std::byte> dest, Location source) {
+  const size_t bytes = dest.size();
+  with_slot([&](ProxySlot& slot) {
     for (size_t done = 0; done < bytes; done += kPieceBytes) {
       slot.describe(ProxySlot::Kind::kGet, source + done, std::min(kPieceBytes, bytes - done));
       ask(pe);
-      std::memcpy(static_cast<std::byte*>(dest) + done, slot.data.data(), slot.bytes);
+      std::memcpy(&dest[done], slot.data.data(), slot.bytes);
     }
   });
 }
 
-bool ProxyClient::atomic(int pe, Location target, const Atomic& operation, void* fetched,
-                         Completion* /*completion*/) {
-  return with_slot([&](ProxySlot& slot) {
+void ProxyClient::atomic(int pe, Location target, const Atomic& operation, void* fetched) {
+  with_slot([&](ProxySlot& slot) {
     slot.describe(ProxySlot::Kind::kAtomic, target, operation.bytes);
     slot.operation = operation;
     ask(pe);
@@ -119,17 +117,18 @@ bool ProxyClient::atomic(int pe, Location target, const Atomic& operation, void*
 }
 
 ProxyThread::ProxyThread(int pe, std::vector<int> callers, const AddressMap& addresses,
-                         const cpu_set_t& cpus)
+                         Location slot, const cpu_set_t& cpus)
     : pe_(pe),
       callers_(std::move(callers)),
       addresses_(addresses),
+      slot_(slot),
       thread_(
           start_thread("pgas/service", cpus, [this](const std::stop_token& stop) { run(stop); })) {
-  slot_of(addresses_, pe_).attended = true;
+  slot_of(addresses_, slot_, pe_).attended = true;
 }
 
 void ProxyThread::run(const std::stop_token& stop) const {
-  WakeWord& bell = slot_of(addresses_, pe_).bell;
+  WakeWord& bell = slot_of(addresses_, slot_, pe_).bell;
   const std::stop_callback ring_on_stop(stop, [&] {
     bell.arm();  // Orders the stop before the wake.
     bell.wake();
@@ -143,7 +142,7 @@ void ProxyThread::run(const std::stop_token& stop) const {
 }
 
 bool ProxyThread::serve(int caller) const {
-  ProxySlot& slot = slot_of(addresses_, caller);
+  ProxySlot& slot = slot_of(addresses_, slot_, caller);
   if (slot.waiting_for.load() != pe_ + 1) return false;
   slot.carry_out(addresses_);
   slot.waiting_for.store(0);

@@ -1,5 +1,5 @@
 // Reaches a node neighbour's registered buffers, and globals that it could not move into shared
-// memory. The caller leaves a request on its own desk, and a thread of the owner carries it out.
+// memory. The caller leaves a request in its own slot, and a thread of the owner carries it out.
 #pragma once
 
 #include <sched.h>
@@ -7,32 +7,34 @@
 #include <atomic>
 #include <vector>
 
+#include "core/atomic.hpp"
 #include "core/os/thread.hpp"
 #include "core/progress/waiter.hpp"
 #include "memory/address_map.hpp"
-#include "net/transport.hpp"
 
 namespace pgas::shm {
 
 // The callers' side. An operation is finished when it returns, so there is nothing to order.
-class ProxyClient final : public Transport {
+class ProxyClient {
  public:
-  ProxyClient(int pe, const AddressMap& addresses, Waiter& waiter) noexcept
-      : pe_(pe), addresses_(addresses), waiter_(waiter) {}
+  static constexpr size_t kSharedBytes = 124 * kKiB;
 
-  bool put(int pe, Location dest, const void* source, size_t bytes,
-           Completion* completion) override;
-  bool get(int pe, void* dest, Location source, size_t bytes, Completion* completion) override;
-  bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
-              Completion* completion) override;
+  // `slot` has kSharedBytes of the library segment.
+  ProxyClient(int pe, const AddressMap& addresses, Location slot, Waiter& waiter) noexcept
+      : pe_(pe), addresses_(addresses), slot_(slot), waiter_(waiter) {}
+
+  void put(int pe, Location dest, std::span<const std::byte> source);
+  void get(int pe, std::span<std::byte> dest, Location source);
+  void atomic(int pe, Location target, const Atomic& operation, void* fetched);
 
  private:
   template <class Use>
-  bool with_slot(Use use);
+  void with_slot(Use use);
   void ask(int pe);
 
   int pe_;
   const AddressMap& addresses_;
+  Location slot_;
   Waiter& waiter_;
   std::atomic_flag slot_in_use_;
 };
@@ -40,7 +42,8 @@ class ProxyClient final : public Transport {
 // The owner's side.
 class ProxyThread {
  public:
-  ProxyThread(int pe, std::vector<int> callers, const AddressMap& addresses, const cpu_set_t& cpus);
+  ProxyThread(int pe, std::vector<int> callers, const AddressMap& addresses, Location slot,
+              const cpu_set_t& cpus);
 
  private:
   void run(const std::stop_token& stop) const;
@@ -49,6 +52,7 @@ class ProxyThread {
   int pe_;
   std::vector<int> callers_;
   const AddressMap& addresses_;
+  Location slot_;
   Thread thread_;
 };
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "net/verbs/wire.hpp"
+#include "net/verbs/address.hpp"
 #include "shm/file_exchange.hpp"
 #include "target.hpp"
 
@@ -14,13 +14,13 @@ namespace {
 using pgas::shm::FileExchange;
 
 // The fuzzer finds this secret, and so reaches the checks behind it.
-void try_greeting(const std::string& input) {
-  using pgas::verbs::Greeting;
+void try_request(const std::string& input) {
+  using pgas::verbs::ConnectRequest;
   constexpr pgas::verbs::Secret kSecret{1, 2};
-  const Greeting greeting = Greeting::in(input.data(), input.size());
-  if (!greeting.is_from_job(kSecret, 4)) return;
-  require(input.size() >= sizeof greeting && greeting.secret == kSecret && greeting.pe >= 0 &&
-          greeting.pe < 4);
+  const ConnectRequest request = ConnectRequest::in(input.data(), input.size());
+  if (!request.is_from_job(kSecret, 4)) return;
+  require(input.size() >= sizeof request && request.secret == kSecret && request.pe >= 0 &&
+          request.pe < 4);
 }
 
 // The exchange must pass over the junk, and take the one real letter, which it sends to itself.
@@ -40,6 +40,6 @@ void try_datagram(const std::string& input) {
 }  // namespace
 
 void try_input(const std::string& input) {
-  try_greeting(input);
+  try_request(input);
   try_datagram(input);
 }

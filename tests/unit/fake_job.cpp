@@ -10,19 +10,6 @@
 namespace pgas::test {
 namespace {
 
-constexpr size_t kLibraryBytes = layout::library_bytes(4 * kMiB);
-
-struct Part {
-  Segment segment;
-  size_t offset;
-  size_t bytes;
-};
-
-constexpr std::array kParts = {
-    Part{Segment::kLibrary, 0, kLibraryBytes},
-    Part{Segment::kHeap, kLibraryBytes, FakeJob::kHeapBytes},
-};
-
 constexpr std::chrono::seconds kLongestRun{30};
 
 // Hung threads cannot be stopped, so this ends the process.
@@ -33,62 +20,107 @@ void abort_if_hung(const std::stop_token& finished, uint64_t seed) {
   std::abort();
 }
 
-Placement placement_of(const Layout& layout) {
-  if (layout.host_of_pe.empty()) {
-    return Placement::repeating({0, 1, layout.pes_per_node}, layout.pes);
+Placement placement_of(const JobShape& shape) {
+  if (shape.host_of_pe.empty()) {
+    return Placement::repeating({0, 1, shape.pes_per_node}, shape.pes);
   }
-  return Placement::irregular(layout.pes, layout.pes_per_node, [&](int pe) {
-    return std::to_string(layout.host_of_pe[static_cast<size_t>(pe)]);
+  return Placement::irregular(shape.pes, shape.pes_per_node, [&](int pe) {
+    return std::to_string(shape.host_of_pe[static_cast<size_t>(pe)]);
   });
 }
 
 }  // namespace
 
-Mapping FakePe::make_memory() {
-  return Mapping::anonymous(kParts.back().offset + kParts.back().bytes);
+Settings cramped_settings() {
+  Settings settings;
+  settings.mailbox_bytes = 4 * kKiB;
+  settings.eager_limit = 56;
+  settings.doorbells = 1;
+  settings.fragment_bytes = kKiB;
+  settings.backlog_bytes = kGiB;
+  return settings;
 }
 
-FakePe::FakePe(int pe, const Placement& placement, const std::vector<Mapping>& memories,
-               const Connect& connect)
-    : waiter_(*reinterpret_cast<WakeWord*>(memories[static_cast<size_t>(pe)].data()),
-              /*oversubscribed=*/true),
-      router_(pe, static_cast<int>(memories.size()), placement, addresses_, waiter_) {
-  const PeSet node = placement.neighbours_of(pe);
-  for (const Part& part : kParts) {
+net::Tuning cramped_tuning() {
+  return {.max_unfinished = 8,
+          .bulk_from = 4 * kKiB,
+          .fragment_bytes = 48 * kKiB,
+          .window_bytes = 64 * kKiB,
+          .bounce_bytes = kKiB,
+          .bounce_buffers = 2,
+          .register_from = 8 * kKiB,
+          .launchers_turn = {},
+          // Long enough that a lost wake-up shows as a hang.
+          .heartbeat = std::chrono::minutes(1)};
+}
+
+FakeHost::FakeHost(const JobShape& of_the_job, Placement where, size_t heap_size)
+    : shape(of_the_job), placement(std::move(where)), heap_bytes(heap_size) {
+  for (int pe = 0; pe < shape.pes; ++pe) {
+    memories.push_back(Mapping::anonymous(segment.bytes() + heap_bytes));
+  }
+}
+
+FakePe::FakePe(int pe, const FakeHost& host, FakeNetwork* network, bool (*run_other_tasks)())
+    : waiter_(*reinterpret_cast<WakeWord*>(host.memories[static_cast<size_t>(pe)].data()),
+              /*oversubscribed=*/true, nullptr, run_other_tasks),
+      router_(pe, host.shape.pes, host.placement, addresses_, waiter_) {
+  const PeSet node = host.placement.neighbours_of(pe);
+  const auto bind = [&](Segment segment, std::vector<std::byte*>& table, size_t offset,
+                        size_t bytes) {
     const auto part_of = [&](int owner) {
-      return memories[static_cast<size_t>(owner)].bytes().subspan(part.offset, part.bytes);
+      return host.memories[static_cast<size_t>(owner)].bytes().subspan(offset, bytes);
     };
-    auto& table = tables_[static_cast<size_t>(part.segment)];
-    for (int other = node.start; other <= node.pe(node.size - 1); ++other) {
-      table.push_back(node.rank_of(other) >= 0 ? part_of(other).data() : nullptr);
-    }
-    addresses_.bind(part.segment, part_of(pe), table);
-  }
-  addresses_.start_at(node.start);
-  router_.attach({.network = &connect(addresses_, waiter_)});
-  waiter_.install(&router_);
-  teams_.emplace(router_);
+    for (int rank = 0; rank < node.size; ++rank) table.push_back(part_of(node.pe(rank)).data());
+    addresses_.bind(segment, part_of(pe), table);
+  };
+  bind(Segment::kLibrary, tables_[0], 0, host.segment.bytes());
+  bind(Segment::kHeap, tables_[1], host.segment.bytes(), host.heap_bytes);
+  addresses_.set_node(node);
+  addresses_.admit(0, &registry_);
+  if (network != nullptr && node.size < host.shape.pes) start_network(host, *network);
+  teams_.emplace(router_, host.teams);
 }
 
-FakeJob::FakeJob(const Layout& layout)
-    : seed_(layout.seed), placement_(placement_of(layout)), network_(layout.seed) {
-  for (int pe = 0; pe < layout.pes; ++pe) memories_.push_back(FakePe::make_memory());
-  for (int pe = 0; pe < layout.pes; ++pe) {
-    pes_.emplace_back(pe, placement_, memories_,
-                      [&](const AddressMap& own, Waiter& waiter) -> Network& {
-                        return ports_.emplace_back(network_, own, waiter);
-                      });
+void FakePe::start_network(const FakeHost& host, FakeNetwork& network) {
+  const bool adapter_atomics = network.hardware().atomics;
+  addresses_.leave_long_atomics_to_the_adapter(adapter_atomics);
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  adapter_ = network.open(pe());
+  engine_ = std::make_unique<net::Engine>(
+      *adapter_,
+      net::Engine::Config{
+          .job = {pe(), host.shape.pes, nullptr, nullptr, nullptr},
+          .workers = host.shape.workers,
+          .adapter_atomics = adapter_atomics,
+          .addresses = addresses_,
+          .wake_word = waiter_.wake_word(),
+          .counters = counters,
+          .cpus = cpus,
+          .fail = [this](std::string_view cause) { failure_.set_value(std::string(cause)); },
+          .tuning = host.shape.tuning});
+  router_.attach(nullptr, engine_.get());
+  // In several regions, as a real heap has.
+  const std::span heap = addresses_.own(Segment::kHeap);
+  for (size_t offset = 0; offset < heap.size(); offset += heap.size() / 8) {
+    router_.register_memory({Segment::kHeap, offset}, heap.subspan(offset, heap.size() / 8));
   }
+}
+
+FakeJob::FakeJob(const JobShape& shape)
+    : host_(shape, placement_of(shape)), network_(shape.hardware, shape.seed) {
+  for (int pe = 0; pe < shape.pes; ++pe) pes_.emplace_back(pe, host_, &network_);
 }
 
 void FakeJob::run(const std::function<void(FakePe&)>& body) {
-  const std::jthread watchdog(abort_if_hung, seed_);
+  const std::jthread watchdog(abort_if_hung, host_.shape.seed);
   std::vector<std::jthread> threads;
   threads.reserve(pes_.size());
   for (FakePe& pe : pes_) {
     threads.emplace_back([&] {
       body(pe);
-      pe.router().quiet();
+      pe.router().quiet(FlushScope::everything());
     });
   }
 }

@@ -12,13 +12,13 @@ T any_between(T lowest, T highest) {
   return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<T>(lowest, highest + 1));
 }
 
-inline Layout any_layout(int most_pes) {
+inline JobShape any_shape(int most_pes) {
   const int pes = any_between(1, most_pes);
-  Layout layout{pes, any_between(1, pes), any_between<uint64_t>(0, 1'000'000)};
+  JobShape shape{pes, any_between(1, pes), any_between<uint64_t>(0, 1'000'000)};
   if (any_between(0, 2) == 0) {
-    for (int pe = 0; pe < pes; ++pe) layout.host_of_pe.push_back(any_between(0, 2));
+    for (int pe = 0; pe < pes; ++pe) shape.host_of_pe.push_back(any_between(0, 2));
   }
-  return layout;
+  return shape;
 }
 
 }  // namespace pgas::test

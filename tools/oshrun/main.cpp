@@ -136,7 +136,7 @@ int run_as_pe_wrapper(const PeWrapperArgs& args) {
   const pid_t starter = getppid();
   const Signals signals(/*carriers=*/true);
   return in_two_processes(signals, IfKilled::kBeSilent, [&](const File& owner) {
-    return keep_pe(args, signals, owner, starter);
+    return run_pe_wrapper(args, signals, owner, starter);
   });
 }
 

@@ -3,11 +3,11 @@
 namespace pgas::am {
 
 Doorbells::Doorbells(const State& state, int receiver) noexcept
-    : header_(state.on<Header>(receiver, Layout::kDoorbellState)),
-      queue_(state.on<std::atomic<uint32_t>>(receiver, Layout::kDoorbellQueue)),
+    : header_(state.on<Header>(receiver, state.layout.doorbell_header)),
+      queue_(state.on<std::atomic<uint32_t>>(receiver, state.layout.doorbell_queue)),
       marks_(state.on<std::atomic<uint64_t>>(receiver, state.layout.mark(0))),
       depth_(state.layout.doorbells) {
-  static_assert(Layout::kDoorbellState.offset + sizeof(Header) <= Layout::kDoorbellQueue.offset);
+  static_assert(sizeof(Header) <= Layout::kDoorbellHeaderBytes);
 }
 
 void Doorbells::enqueue(int sender) const noexcept {

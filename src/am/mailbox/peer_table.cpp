@@ -17,7 +17,10 @@ PeerTable::PeerTable(State& state)
     : state_(state),
       doorbells_(state, state.router.pe()),
       peers_(static_cast<size_t>(state.layout.n_pes)) {
-  state.router.listen([doorbells = doorbells_](int sender) { doorbells.ring(sender); });
+  state.router.set_listener(
+      [doorbells = doorbells_, first = state.layout.identity](int sender, Location dest) {
+        if (dest.offset >= first.offset) doorbells.ring(sender);
+      });
   // Others may have started a collective before we listened.
   look_at_all();
 }

@@ -42,7 +42,7 @@ class PeerTable {
   explicit PeerTable(State& state);
   PeerTable(const PeerTable&) = delete;
   PeerTable& operator=(const PeerTable&) = delete;
-  ~PeerTable() { state_.router.listen(nullptr); }
+  ~PeerTable() { state_.router.set_listener(nullptr); }
 
   Peer& peer(int pe) {
     Peer* known = peers_[static_cast<size_t>(pe)].get();
@@ -63,11 +63,6 @@ class PeerTable {
                                        SendRing::FlushMode flush_mode) noexcept {
     Peer* to = peers_[static_cast<size_t>(pe)].get();
     return to != nullptr && to->send_ring.try_send(message, flush_mode);
-  }
-
-  void answer(Peer& to, Location dest, uint64_t word) {
-    to.send_ring.answer(dest, word);
-    tend(to);
   }
 
   // Returns whether anything moved.

@@ -75,14 +75,14 @@ bool SendRing::flush() {
   const auto [offset, first_word] = *staged_;
   if (doorbells_) {
     publish(ring_ + offset, first_word);
-  } else if (!state_.router.try_post(pe_, state_.layout.ring(own_pe_) + offset, first_word,
-                                     {ring_ + offset + sizeof first_word, ring_ + end_})) {
+  } else if (!state_.router.try_put_notify(pe_, state_.layout.ring(own_pe_) + offset, first_word,
+                                           {ring_ + offset + sizeof first_word, ring_ + end_})) {
     return false;
   }
   staged_.reset();
   posted_ = last_staged_;
   for (; !senders_.empty() && senders_.front().first <= posted_; senders_.pop_front()) {
-    senders_.front().second->finish();
+    senders_.front().second->complete();
   }
   if (end_ >= state_.layout.ring_bytes) {
     earlier_laps_ += state_.layout.ring_bytes;
@@ -110,22 +110,8 @@ SendRing::Ticket SendRing::enqueue(const SendDescriptor& message) {
   return ticket;
 }
 
-void SendRing::answer(Location dest, uint64_t word) {
-  if (!answers_.empty() || !state_.router.try_post(pe_, dest, word)) {
-    answers_.emplace_back(dest, word);
-  }
-}
-
-bool SendRing::post_answers() {
-  auto next = answers_.begin();
-  while (next != answers_.end() && state_.router.try_post(pe_, next->first, next->second)) ++next;
-  const bool moved = next != answers_.begin();
-  answers_.erase(answers_.begin(), next);
-  return moved;
-}
-
 bool SendRing::pump() {
-  bool moved = post_answers();
+  bool moved = false;
   while (true) {
     while (!queue_.empty() && has_room(queue_.front().whole().size())) {
       const SendDescriptor message = SendDescriptor::of(queue_.front());

@@ -6,13 +6,12 @@
 #include <memory>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "am/mailbox/doorbells.hpp"
 #include "am/mailbox/record_queue.hpp"
-#include "am/request.hpp"
 #include "am/state.hpp"
 #include "core/destroyer.hpp"
+#include "core/progress/request.hpp"
 
 namespace pgas::am {
 
@@ -67,12 +66,12 @@ class SendRing {
   }
 
   // Writes a word at the receiver, in order with other such words. It needs no credit.
-  void answer(Location dest, uint64_t word);
+  void answer(Location dest, uint64_t word) const { state_.router.put_notify(pe_, dest, word); }
 
   // Moves along whatever can move. Returns whether anything did.
   bool pump();
 
-  bool idle() const noexcept { return !staged_ && queue_.empty() && answers_.empty(); }
+  bool idle() const noexcept { return !staged_ && queue_.empty(); }
 
  private:
   // The records from `offset` to `end_`.
@@ -94,7 +93,6 @@ class SendRing {
   bool flush();
   Ticket enqueue(const SendDescriptor& message);
   void clear_the_way() noexcept;
-  bool post_answers();
 
   // Offsets in the ring. Once `end_` reaches the ring's size, the next post starts a new lap.
   size_t end_ = 0;
@@ -118,7 +116,6 @@ class SendRing {
   std::list<std::pair<Ticket, Request*>> senders_;  // Oldest first.
   RecordQueue queue_;
   size_t queued_records_ = 0;
-  std::vector<std::pair<Location, uint64_t>> answers_;  // Refused by the network.
 };
 
 }  // namespace pgas::am

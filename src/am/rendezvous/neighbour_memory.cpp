@@ -11,14 +11,14 @@
 namespace pgas::am {
 
 NeighbourMemory::NeighbourMemory(const State& state) : state_(state) {
-  Identity& own = *state.own<Identity>(Layout::kIdentity);
+  Identity& own = *state.own<Identity>(state_.layout.identity);
   own.pid = getpid();
   own.secret_address = &own.secret;
   checked(getentropy(&own.secret, sizeof own.secret), "draw a secret");
 }
 
 bool NeighbourMemory::read(int pe, std::span<std::byte> dest, uintptr_t source) const {
-  const Identity* theirs = state_.on<Identity>(pe, Layout::kIdentity);
+  const Identity* theirs = state_.on<Identity>(pe, state_.layout.identity);
   if (theirs == nullptr) return false;
   if (pe == state_.router.pe()) {
     std::memcpy(dest.data(), reinterpret_cast<const void*>(source), dest.size());

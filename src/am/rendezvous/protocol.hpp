@@ -13,9 +13,9 @@ struct ReadyToSend {
   uintptr_t address;  // In the sender's process.
   Location where;     // Only if it is symmetric.
   bool symmetric;
-  bool exposed;  // To the network, under this key.
-  uint32_t key;
+  bool exposed;  // To the network, under `key`.
   uint32_t fin_slot;
+  uint64_t key;
 };
 
 // A FIN slot has two words that the receiver may write: its FIN, and before that, if it cannot read

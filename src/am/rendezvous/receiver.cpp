@@ -51,13 +51,14 @@ RendezvousReceiver::Outcome RendezvousReceiver::read_fragment(Read& read) {
   const size_t bytes =
       std::min({state_.layout.fragment_bytes, kLargestRead, dest.size() - started});
   if (rts.symmetric && state_.router.reads_without_waiting(from->pe, rts.where)) {
-    if (!state_.router.try_get(from->pe, &dest[started], rts.where + started, bytes,
+    if (!state_.router.try_get(from->pe, dest.subspan(started, bytes), rts.where + started,
                                read.fragments)) {
       return Outcome::kRefused;
     }
   } else if (rts.exposed) {
-    if (!state_.router.try_get_exposed(from->pe, dest.subspan(started, bytes),
-                                       rts.address + started, rts.key, read.fragments)) {
+    if (!state_.router.try_get(from->pe, dest.subspan(started, bytes),
+                               net::RemoteAddress{rts.address + started, rts.key},
+                               read.fragments)) {
       return Outcome::kRefused;
     }
   } else if (!neighbours_.read(from->pe, dest.subspan(started, bytes), rts.address + started)) {
@@ -89,17 +90,16 @@ void RendezvousReceiver::take_piece(Peer& from, Record piece) {
 void RendezvousReceiver::finish(const Download& download) {
   state_.counters.fins_sent.add();
   write_reply(download, ReplyKind::kFin);
-  download.request->finish();
+  download.request->complete();
 }
 
 void RendezvousReceiver::write_reply(const Download& download, ReplyKind kind, size_t bytes) {
   static_assert(2 * Layout::kFinSlots <= 1 << ReplyLink::kReplyBits);
   Peer& to = *download.from;
   const uint32_t reply = reply_number(download.rts.fin_slot, kind);
-  peer_table_.answer(to, state_.layout.reply(reply),
-                     ReplyLink{to.newest_reply.reply, bytes}.word());
+  to.send_ring.answer(state_.layout.reply(reply), ReplyLink{to.newest_reply.reply, bytes}.word());
   to.newest_reply = {reply, to.newest_reply.count + 1};
-  peer_table_.answer(to, state_.layout.replies(state_.router.pe()), to.newest_reply.word());
+  to.send_ring.answer(state_.layout.replies(state_.router.pe()), to.newest_reply.word());
 }
 
 }  // namespace pgas::am

@@ -8,7 +8,7 @@
 #include "am/mailbox/peer_table.hpp"
 #include "am/rendezvous/neighbour_memory.hpp"
 #include "am/rendezvous/protocol.hpp"
-#include "am/request.hpp"
+#include "core/progress/request.hpp"
 
 namespace pgas::am {
 
@@ -16,8 +16,7 @@ namespace pgas::am {
 // a neighbour's private memory through the kernel. Failing both, it asks the sender for pieces.
 class RendezvousReceiver {
  public:
-  RendezvousReceiver(State& state, PeerTable& peer_table)
-      : state_(state), peer_table_(peer_table), neighbours_(state) {}
+  explicit RendezvousReceiver(State& state) : state_(state), neighbours_(state) {}
 
   // Fills `dest` from the start of the loan, sends the FIN, then finishes `request`.
   // `dest` is no larger than the loan, and may be empty.
@@ -42,7 +41,7 @@ class RendezvousReceiver {
   struct Read {
     explicit Read(const Download& what) noexcept : download(what) {}
     Download download;
-    Completion fragments;
+    Request fragments{0};
   };
 
   enum class Outcome { kRead, kRefused, kForbidden };
@@ -54,7 +53,6 @@ class RendezvousReceiver {
   void write_reply(const Download& download, ReplyKind kind, size_t bytes = 0);
 
   State& state_;
-  PeerTable& peer_table_;
   NeighbourMemory neighbours_;
   std::list<Read> reads_;
   std::map<std::pair<int, uint64_t>, Download> awaiting_pieces_;  // By sender and FIN slot.

@@ -40,9 +40,9 @@ std::optional<ReadyToSend> RendezvousSender::record(Peer& to, Offer offered) {
                         .address = reinterpret_cast<uintptr_t>(payload.data()),
                         .where = where.value_or(Location{}),
                         .symmetric = where.has_value(),
-                        .exposed = offered.exposure != nullptr,
-                        .key = offered.exposure ? offered.exposure->key : 0,
-                        .fin_slot = fin_slot};
+                        .exposed = offered.exposure.has_value(),
+                        .fin_slot = fin_slot,
+                        .key = offered.exposure ? offered.exposure->key : 0};
   Target& target = targets_[to.pe];
   target.peer = &to;
   ++target.offers;
@@ -110,7 +110,7 @@ void RendezvousSender::close(uint32_t fin_slot) {
   free_slots_.push_back(fin_slot);
   --offers_on_channel_[offered.channel];
   if (offered.backlog != nullptr) *offered.backlog -= offered.payload.size();
-  if (offered.request != nullptr) offered.request->finish();
+  if (offered.request != nullptr) offered.request->complete();
 }
 
 }  // namespace pgas::am

@@ -10,7 +10,8 @@
 
 #include "am/mailbox/peer_table.hpp"
 #include "am/rendezvous/protocol.hpp"
-#include "am/request.hpp"
+#include "coll/team.hpp"
+#include "core/progress/request.hpp"
 
 namespace pgas::am {
 
@@ -38,7 +39,7 @@ class RendezvousSender {
     Request* request = nullptr;
     std::unique_ptr<std::byte[]> copy{};
     size_t* backlog = nullptr;
-    std::unique_ptr<Exposure> exposure{};
+    std::optional<net::TemporaryRegion> exposure{};
   };
 
   struct Stream {
@@ -64,7 +65,7 @@ class RendezvousSender {
   std::unordered_map<int, Target> targets_;
   std::vector<uint32_t> free_slots_;
   std::deque<Offer> by_slot_;
-  std::array<uint32_t, layout::kMaxTeams> offers_on_channel_{};
+  std::array<uint32_t, coll::kMaxTeams> offers_on_channel_{};
 };
 
 }  // namespace pgas::am

@@ -14,7 +14,6 @@ namespace {
 
 using am::Channel;
 using am::Messenger;
-using am::Request;
 using BlockingMode = Messenger::BlockingMode;
 
 static_assert(am::kLargestHeader == PGAS_AM_MAX_HEADER);
@@ -133,10 +132,12 @@ pgas_status start_send(Call call, pgas_channel handle, const Message& message,
                         if (!message.is_valid_on(channel) || request == nullptr)
                           return PGAS_ERR_ARGUMENT;
                         message.announce(channel);
-                        Request* started = nullptr;
+                        Requests& requests = process::job().requests();
+                        Request& started = requests.take();
                         const pgas_status status = messenger.start_send(
                             channel, message.pe, message.descriptor_for(channel), started);
-                        if (status == PGAS_OK) *request = handle_of(started);
+                        if (status != PGAS_OK) requests.release(started);
+                        if (status == PGAS_OK) *request = handle_of(&started);
                         return status;
                       });
 }
@@ -282,7 +283,7 @@ PGAS_EXPORT pgas_status pgas_recv(pgas_channel channel, int pe, uint64_t tag, ui
                             ? debug::CallFrame::current()->awaits("a message from any PE")
                             : debug::CallFrame::current()->awaits("a message from",
                                                                   it.members.pe(pe));
-                        Request request;
+                        Request request(1);
                         messenger.start_receive(it, {pe, tag, ignore},
                                                 {static_cast<std::byte*>(buffer), room}, request);
                         process::job().router().waiter().until([&] { return request.done(); });
@@ -297,8 +298,10 @@ PGAS_EXPORT pgas_status pgas_recv_nb(pgas_channel channel, int pe, uint64_t tag,
                         if (!is_source(it, pe) || !is_buffer(buffer, room) || request == nullptr) {
                           return PGAS_ERR_ARGUMENT;
                         }
-                        *request = handle_of(&messenger.start_receive(
-                            it, {pe, tag, ignore}, {static_cast<std::byte*>(buffer), room}));
+                        Request& started = process::job().requests().take();
+                        messenger.start_receive(it, {pe, tag, ignore},
+                                                {static_cast<std::byte*>(buffer), room}, started);
+                        *request = handle_of(&started);
                         return PGAS_OK;
                       });
 }
@@ -354,11 +357,11 @@ PGAS_EXPORT pgas_status pgas_wait_any(pgas_request* requests, size_t count, size
 PGAS_EXPORT pgas_status pgas_cancel(pgas_request* request) {
   return with_messages(__func__, InHandlers::kAllowed, [&](Job& job) {
     if (request == nullptr) return PGAS_ERR_ARGUMENT;
-    if (*request == nullptr || !request_of(*request)->of_a_channel ||
-        !job.messaging().messenger()->cancel(*request_of(*request))) {
+    Messenger* messenger = job.messaging().messenger();
+    if (*request == nullptr || messenger == nullptr || !messenger->cancel(*request_of(*request))) {
       return PGAS_AGAIN;
     }
-    *request = nullptr;
+    job.requests().release(*request_of(std::exchange(*request, nullptr)));
     return PGAS_OK;
   });
 }

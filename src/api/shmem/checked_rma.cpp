@@ -19,19 +19,14 @@ Location checked_dest(void* dest, const void* source, size_t bytes, int pe) {
   return remote("dest", dest, bytes, Access::kWrite, pe);
 }
 
-debug::Transfer as_put(shmem_ctx_t ctx, int pe, Location dest, const void* source, size_t bytes,
-                       LocalCompletion settle) {
-  return {kPut, pe, bytes, ctx, dest, const_cast<void*>(source), settle};
+Target target_of(Job& job, shmem_ctx_t ctx, int pe) {
+  const int in_the_world = world_pe(job, ctx, pe);
+  return {scope_of(job, ctx), in_the_world};
 }
 
-void put(Job& job, shmem_ctx_t ctx, int pe, Location dest, const void* source, size_t bytes,
-         LocalCompletion settle) {
-  if (session_of(job, ctx).batches() &&
-      job.router().batch(pe,
-                         {dest, {static_cast<const std::byte*>(source), bytes}, std::nullopt})) {
-    return;
-  }
-  job.router().put(pe, dest, source, bytes, settle);
+debug::Transfer describe(debug::Transfer::Kind kind, shmem_ctx_t ctx, Target target,
+                         Location remote, const void* local, size_t bytes, LocalCompletion when) {
+  return {kind, target.pe, bytes, ctx, target.context, remote, const_cast<void*>(local), when};
 }
 
 AtomicOp signal_op(int op) {
@@ -43,7 +38,7 @@ AtomicOp signal_op(int op) {
 template <class Copy>
 void strided(Call call, shmem_ctx_t ctx, const StridedArguments& arguments, int pe, Copy copy) {
   with_job(call, [&](Job& job) {
-    const int target = world_pe(job, ctx, pe);
+    const Target target = target_of(job, ctx, pe);
     if (arguments.blocks == 0 || arguments.block_elements == 0) return;
     copy(job.router(), target,
          strides_of(arguments.element_bytes, arguments.dst, arguments.sst, arguments.block_elements,
@@ -56,23 +51,22 @@ void strided(Call call, shmem_ctx_t ctx, const StridedArguments& arguments, int 
 template <LocalCompletion When>
 void routed_put(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_t ctx, Call call) {
   with_job(call, [&](Job& job) {
-    const int target = world_pe(job, ctx, pe);
+    const Target target = target_of(job, ctx, pe);
     if (bytes == 0) return;
-    const Location where = checked_dest(dest, source, bytes, target);
-    if (taken_over([&] { return as_put(ctx, target, where, source, bytes, When); })) return;
-    put(job, ctx, target, where, source, bytes, When);
+    const Location where = checked_dest(dest, source, bytes, target.pe);
+    if (taken_over([&] { return describe(kPut, ctx, target, where, source, bytes, When); })) return;
+    job.router().put(target, where, source, bytes, When);
   });
 }
 
 template <LocalCompletion When>
 void routed_get(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_t ctx, Call call) {
   with_job(call, [&](Job& job) {
-    const int target = world_pe(job, ctx, pe);
+    const Target target = target_of(job, ctx, pe);
     if (bytes == 0) return;
     non_null("dest", dest);
-    const Location where = remote("source", source, bytes, Access::kRead, target);
-    if (taken_over([&] { return debug::Transfer{kGet, target, bytes, ctx, where, dest, When}; }))
-      return;
+    const Location where = remote("source", source, bytes, Access::kRead, target.pe);
+    if (taken_over([&] { return describe(kGet, ctx, target, where, dest, bytes, When); })) return;
     job.router().get(target, dest, where, bytes, When);
   });
 }
@@ -89,48 +83,45 @@ template void routed_get<LocalCompletion::kAtQuiet>(void*, const void*, size_t, 
 void routed_atomic(Call call, shmem_ctx_t ctx, const void* target, const Atomic& operation,
                    void* fetched, LocalCompletion settle, int pe) {
   with_job(call, [&](Job& job) {
-    const int owner = world_pe(job, ctx, pe);
+    const Target owner = target_of(job, ctx, pe);
     const Location where = operation.op == AtomicOp::kFetch
-                               ? remote("source", target, operation.bytes, Access::kRead, owner)
-                               : remote("dest", target, operation.bytes, Access::kWrite, owner);
+                               ? remote("source", target, operation.bytes, Access::kRead, owner.pe)
+                               : remote("dest", target, operation.bytes, Access::kWrite, owner.pe);
     if (taken_over([&] {
-          return debug::Transfer{kAtomic, owner, operation.bytes, ctx, where, fetched,
-                                 settle,  {},    operation};
+          debug::Transfer it =
+              describe(kAtomic, ctx, owner, where, fetched, operation.bytes, settle);
+          it.operation = operation;
+          return it;
         }))
       return;
-    if (fetched == nullptr && session_of(job, ctx).batches()) {
-      const auto narrow = static_cast<uint32_t>(operation.operand);
-      const std::span operand =
-          operation.bytes == sizeof narrow ? bytes_of(narrow) : bytes_of(operation.operand);
-      if (job.router().batch(owner, {where, operand, operation.op})) return;
-    }
     job.router().atomic(owner, where, operation, fetched, settle);
   });
 }
 
 void strided_put(Call call, shmem_ctx_t ctx, void* dest, const void* source,
                  const StridedArguments& arguments, int pe) {
-  strided(call, ctx, arguments, pe, [&](Router& router, int target, const Strides& shape) {
+  strided(call, ctx, arguments, pe, [&](Router& router, Target target, const Strides& shape) {
     const size_t extent = extent_of(shape.blocks, shape.dest_step, shape.block_bytes);
-    const Location where = checked_dest(dest, source, extent, target);
-    const auto describe = [&] {
-      debug::Transfer it = as_put(ctx, target, where, source, shape.blocks * shape.block_bytes,
-                                  LocalCompletion::kOnReturn);
+    const Location where = checked_dest(dest, source, extent, target.pe);
+    const auto description = [&] {
+      debug::Transfer it = describe(kPut, ctx, target, where, source,
+                                    shape.blocks * shape.block_bytes, LocalCompletion::kOnReturn);
       it.strides = shape;
       return it;
     };
-    if (!taken_over(describe)) router.put_strided(target, where, source, shape);
+    if (!taken_over(description))
+      router.put(target, where, static_cast<const std::byte*>(source), shape);
   });
 }
 
 void strided_get(Call call, shmem_ctx_t ctx, void* dest, const void* source,
                  const StridedArguments& arguments, int pe) {
-  strided(call, ctx, arguments, pe, [&](Router& router, int target, const Strides& shape) {
+  strided(call, ctx, arguments, pe, [&](Router& router, Target target, const Strides& shape) {
     non_null("dest", dest);
     const size_t extent = extent_of(shape.blocks, shape.source_step, shape.block_bytes);
-    const Location where = remote("source", source, extent, Access::kRead, target);
-    debug::show(kGet, target, shape.blocks * shape.block_bytes);
-    router.get_strided(target, dest, where, shape);
+    const Location where = remote("source", source, extent, Access::kRead, target.pe);
+    debug::show(kGet, target.pe, shape.blocks * shape.block_bytes);
+    router.get(target, static_cast<std::byte*>(dest), where, shape);
   });
 }
 
@@ -138,22 +129,19 @@ void put_with_signal(Call call, shmem_ctx_t ctx, void* dest, const void* source,
                      const Signal& signal, LocalCompletion settle, int pe) {
   with_job(call, [&](Job& job) {
     Router& router = job.router();
-    const int target = world_pe(job, ctx, pe);
+    const Target target = target_of(job, ctx, pe);
     const Location word =
-        remote("sig_addr", signal.address, sizeof(uint64_t), Access::kWrite, target);
+        remote("sig_addr", signal.address, sizeof(uint64_t), Access::kWrite, target.pe);
     const Atomic operation = Atomic::of(signal_op(signal.op), signal.value);
-    const Location where = bytes != 0 ? checked_dest(dest, source, bytes, target) : word;
-    const auto describe = [&] {
-      debug::Transfer it = as_put(ctx, target, where, source, bytes, settle);
+    const Location where = bytes != 0 ? checked_dest(dest, source, bytes, target.pe) : word;
+    const auto description = [&] {
+      debug::Transfer it = describe(kPut, ctx, target, where, source, bytes, settle);
       it.signal = {word, operation};
       return it;
     };
-    if (taken_over(describe)) return;
-    if (bytes != 0) {
-      put(job, ctx, target, where, source, bytes, settle);
-      router.fence();
-    }
-    router.signal(target, word, operation);
+    if (taken_over(description)) return;
+    router.put_signal(target, where, {static_cast<const std::byte*>(source), bytes}, settle, word,
+                      operation);
   });
 }
 

@@ -5,7 +5,8 @@
 namespace pgas::api {
 namespace {
 
-// The options only promise restraint, which a context that holds no resources has no use for.
+// The options only promise restraint, of which we have no need: a worker finds out by itself
+// whether only one thread uses it.
 int create_context(Call call, shmem_team_t team, long options, shmem_ctx_t* ctx) {
   constexpr long kKnownOptions = SHMEM_CTX_SERIALIZED | SHMEM_CTX_PRIVATE | SHMEM_CTX_NOSTORE;
   return with_job(call, [&](Job& job) {
@@ -32,7 +33,7 @@ PGAS_ENTRY(void, shmem_ctx_destroy, (shmem_ctx_t ctx)) {
     if (ctx == SHMEM_CTX_INVALID) return;
     if (ctx == SHMEM_CTX_DEFAULT) throw Error("SHMEM_CTX_DEFAULT cannot be destroyed");
     debug::quiet({ctx});
-    job.router().quiet();
+    job.router().quiet({&live_context(ctx)});
     if (!job.contexts().destroy(context_of(ctx))) refuse_context(ctx);
   });
 }
@@ -46,13 +47,13 @@ PGAS_ENTRY(int, shmem_ctx_get_team, (shmem_ctx_t ctx, shmem_team_t* team)) {
   });
 }
 
-// Bundles leave when they are full, so there is no use for the number of operations.
+// Packs leave when they are full, so there is no use for the number of operations.
 PGAS_ENTRY(void, shmem_ctx_session_start,
            (shmem_ctx_t ctx, long options, const shmem_ctx_session_config_t* /*config*/,
             long /*config_mask*/)) {
   with_job(PGAS_CALL, [&](Job& job) {
     if (ctx != SHMEM_CTX_INVALID && (options & SHMEM_CTX_SESSION_BATCH) != 0) {
-      session_of(job, ctx).batch(true);
+      scope_of(job, ctx).packs = true;
     }
   });
 }
@@ -60,8 +61,8 @@ PGAS_ENTRY(void, shmem_ctx_session_start,
 PGAS_ENTRY(void, shmem_ctx_session_stop, (shmem_ctx_t ctx)) {
   with_job(PGAS_CALL, [&](Job& job) {
     if (ctx == SHMEM_CTX_INVALID) return;
-    session_of(job, ctx).batch(false);
-    job.router().poll();  // Sends what has been held back.
+    scope_of(job, ctx).packs = false;
+    Router::send_packs(scope_of(job, ctx));
   });
 }
 

@@ -9,12 +9,15 @@ namespace {
 // The value has its own frame here, so that the fast path needs none.
 template <class T>
 [[gnu::noinline]] void routed_p(T* dest, T value, int pe, shmem_ctx_t ctx, Call call) {
-  Job* job = process::running_job.load(std::memory_order_acquire);
-  const auto where = process::addresses.find(dest, 1, Access::kWrite);
-  const auto put = [&] {
-    return job->router().put_at_once(world_pe_or_none(ctx, pe), *where, bytes_of(value));
-  };
-  if (job != nullptr && where && guarded(call, put)) return;
+  if (net::FlowSet* flows = process::inline_flows.load(std::memory_order_acquire)) {
+    const auto where = process::addresses.find_variable(dest);
+    const auto put = [&] {
+      if (ctx != SHMEM_CTX_DEFAULT && ctx != SHMEM_CTX_INVALID) flows = context_of(ctx)->flows;
+      return flows->worker.try_put_inline(*flows, world_pe_or_none(ctx, pe), *where,
+                                          bytes_of(value));
+    };
+    if (where && guarded(call, put)) return;
+  }
   routed_put<LocalCompletion::kOnReturn>(dest, &value, sizeof value, pe, ctx, call);
 }
 

@@ -14,24 +14,26 @@ namespace {
   return job != nullptr && !job->router().has_network() && debug::modes == nullptr;
 }
 
-// All contexts share the router, so ordering one orders them all, and only a check looks at it.
-void require_live_if_checking(shmem_ctx_t ctx) {
-  if (debug::checking() && ctx != SHMEM_CTX_DEFAULT && ctx != SHMEM_CTX_INVALID) live_context(ctx);
+// Null for SHMEM_CTX_INVALID, on which a fence or a quiet does nothing. Only a check looks whether
+// a context is live, as on one node nothing else looks at it at all.
+Context* scope_or_null(Job& job, shmem_ctx_t ctx) {
+  if (ctx == SHMEM_CTX_INVALID) return nullptr;
+  return ctx == SHMEM_CTX_DEFAULT || debug::checking() ? &scope_of(job, ctx) : context_of(ctx);
 }
 
 [[gnu::noinline]] void routed_fence(Call call, shmem_ctx_t ctx) {
   with_job(call, [&](Job& job) {
-    require_live_if_checking(ctx);
+    Context* scope = scope_or_null(job, ctx);
     debug::tell(&debug::Mode::fence, ctx);
-    job.router().fence();
+    if (scope != nullptr) job.router().fence(*scope);
   });
 }
 
 [[gnu::noinline]] void routed_quiet(Call call, shmem_ctx_t ctx) {
   with_job(call, [&](Job& job) {
-    require_live_if_checking(ctx);
+    Context* scope = scope_or_null(job, ctx);
     debug::quiet({ctx});
-    job.router().quiet();
+    if (scope != nullptr) job.router().quiet({scope});
   });
 }
 
@@ -48,10 +50,15 @@ void require_live_if_checking(shmem_ctx_t ctx) {
 void quiet_pes(Call call, shmem_ctx_t ctx, const int* pes, size_t count) {
   with_job(call, [&](Job& job) {
     if (ctx == SHMEM_CTX_INVALID || count == 0) return;
-    for (const int pe : std::span(non_null("target_pes", pes), count)) {
-      debug::quiet({ctx, world_pe(job, ctx, pe)});
+    FlushScope scope{&scope_of(job, ctx), {non_null("target_pes", pes), count}};
+    std::vector<int> in_the_world;
+    for (const int pe : scope.pes) {
+      const int target = world_pe(job, ctx, pe);
+      debug::quiet({ctx, target});
+      if (ctx != SHMEM_CTX_DEFAULT && job.router().has_network()) in_the_world.push_back(target);
     }
-    job.router().quiet();
+    if (!in_the_world.empty()) scope.pes = in_the_world;
+    job.router().quiet(scope);
   });
 }
 
@@ -67,7 +74,7 @@ void sync(Group&& group) {
   group.sync();
 }
 
-coll::Lock lock_at(Job& job, long* lock) {
+Lock lock_at(Job& job, long* lock) {
   static_assert(sizeof *lock == sizeof(uint64_t));
   return {job.router(),
           symmetric_in(job.teams().world(), "lock", lock, sizeof *lock, Access::kWrite)};
@@ -111,7 +118,7 @@ PGAS_ENTRY(void, shmem_sync, (int PE_start, int logPE_stride, int PE_size, long*
 
 PGAS_ENTRY(void, shmem_set_lock, (long* lock)) {
   with_job(PGAS_CALL, [&](Job& job) {
-    coll::Lock it = lock_at(job, lock);
+    Lock it = lock_at(job, lock);
     const std::optional<int> ahead = it.join_queue();
     debug::CallFrame::current()->awaits("a lock, behind",
                                         ahead.value_or(debug::CallFrame::kNobody));

@@ -47,59 +47,34 @@ Location remote_side(const char* argument, const void* first, const Section::Rea
   return remote(argument, lowest, reach.bytes, access, pe);
 }
 
-// `start` hands the transports a completion, which becomes the request if one is wanted.
+// A transfer within the node is over when it returns, and so needs no request.
 template <class Start>
-void track(Job& job, int pe, pgas_request* request, Start start) {
-  if (request != nullptr && !job.router().on_this_node(pe)) {
-    *request = handle_of(&job.requests().start_transfer(start));
-    return;
-  }
-  Completion completion;
-  start(completion);
-  job.router().waiter().poll_until([&] { return completion.done(); });
+void with_request(Job& job, int pe, pgas_request* handle, Start start) {
+  if (handle == nullptr || job.router().on_this_node(pe)) return start(nullptr);
+  Request& request = job.requests().take();
+  start(&request);
+  request.complete();
+  *handle = handle_of(&request);
 }
 
 void put(Job& job, void* dest, const void* source, const Section& section, int pe,
-         pgas_request* request) {
-  Router& router = job.router();
+         pgas_request* handle) {
   const std::byte* from = local_side("source", source, section.source());
   const Location to = remote_side("dest", dest, section.dest(), Access::kWrite, pe);
   debug::show(debug::Transfer::Kind::kPut, pe, section.total_bytes());
-  if (std::byte* mapped = process::addresses.direct(to, pe)) {
-    section.is_one_block() ? copy_once(mapped, {from, section.block_bytes()})
-                           : section.copy(mapped, from);
-    std::atomic_thread_fence(std::memory_order_seq_cst);  // All that a quiet would do.
-    return;
-  }
-  track(job, pe, request, [&](Completion& completion) {
-    section.for_each_block([&](size_t dest_offset, size_t source_offset) {
-      const Update block{to + dest_offset, {from + source_offset, section.block_bytes()}, {}};
-      if (!section.is_one_block() && router.batch(pe, block)) return;
-      router.start_put(pe, block.where, block.bytes.data(), block.bytes.size(), completion);
-    });
-    if (request != nullptr) {
-      router.start_quiet(pe, completion);
-    } else {
-      router.poll();  // Sends what has been batched.
-    }
+  with_request(job, pe, handle, [&](Request* request) {
+    job.router().put(pe, to, from, section, request);
+    if (request == nullptr) std::atomic_thread_fence(std::memory_order_seq_cst);  // As a quiet.
   });
 }
 
 void get(Job& job, void* dest, const void* source, const Section& section, int pe,
-         pgas_request* request) {
+         pgas_request* handle) {
   std::byte* to = local_side("dest", dest, section.dest());
   const Location from = remote_side("source", source, section.source(), Access::kRead, pe);
   debug::show(debug::Transfer::Kind::kGet, pe, section.total_bytes());
-  if (const std::byte* mapped = process::addresses.direct(from, pe)) {
-    section.copy(to, mapped);
-    return complete_loads();
-  }
-  track(job, pe, request, [&](Completion& completion) {
-    section.for_each_block([&](size_t dest_offset, size_t source_offset) {
-      job.router().start_get(pe, to + dest_offset, from + source_offset, section.block_bytes(),
-                             completion);
-    });
-  });
+  with_request(job, pe, handle,
+               [&](Request* request) { job.router().get(pe, to, from, section, request); });
 }
 
 template <auto Direction>

@@ -52,6 +52,11 @@ std::optional<int> parse_count(std::string_view text) {
   return count > 0 ? count : std::nullopt;
 }
 
+std::optional<int> parse_workers(std::string_view text) {
+  const auto count = parse_count(text);
+  return count <= 8 ? count : std::nullopt;
+}
+
 std::optional<std::string> parse_name(std::string_view text) {
   const std::string_view name = trimmed(text);
   if (name.empty()) return std::nullopt;
@@ -140,6 +145,14 @@ constexpr std::array kSettings = {
         .help =
             "Treat each run of this many PEs on a host as a node; equal on all PEs. With 1, all "
             "traffic goes to the network. Unset, a host is one node.",
+    },
+    Setting{
+        .name = "PGAS_WORKERS",
+        .parse = into<&Settings::workers, parse_workers>,
+        .accepted = "a number from 1 to 8",
+        .default_text = "1",
+        .help = "How many sets of network queues a PE's contexts share; equal on all PEs. More let "
+                "threads send side by side, and each makes its own connections.",
     },
     Setting{
         .name = "PGAS_ATOMICS",

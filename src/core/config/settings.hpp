@@ -28,6 +28,7 @@ struct Settings {
   TransportChoice transport{};
   std::optional<int> pes_per_node;
   AtomicsChoice atomics{};
+  int workers{};
   std::string verbs_device;
   size_t verbs_receives{};
   std::optional<size_t> mailbox_bytes;

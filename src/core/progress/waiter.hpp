@@ -1,8 +1,9 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
-#include <functional>
+#include <exception>
 #include <optional>
 #include <utility>
 
@@ -10,16 +11,18 @@
 
 namespace pgas {
 
-// The work that a waiting thread does meanwhile. Each call returns whether anything happened.
-class Progress {
+// Work that a waiting thread does meanwhile.
+class ProgressSource {
  public:
-  // Moves transports, credits and FINs. It never runs the program's code, and never waits.
+  // Never runs the program's code, and never waits. Returns whether anything happened.
   virtual bool poll() = 0;
-  // Polls, then runs handlers.
+  // As poll(), but it may also run the program's handlers and callbacks.
   virtual bool dispatch() { return poll(); }
+  // A thread is about to sleep on the PE's wake word, so whatever arrives should wake it.
+  virtual void prepare_to_sleep() {}
 
  protected:
-  ~Progress() = default;
+  ~ProgressSource() = default;
 };
 
 // The one routine that waits: it polls, spins briefly, yields, then sleeps on the PE's wake word.
@@ -52,10 +55,10 @@ class Waiter {
   // A plain store wakes nobody, so no sleep is longer than this.
   static constexpr std::chrono::milliseconds kLongestSleep{10};
 
-  // A crowded PE shares its cores or its CPU quota with other PEs, so spinning would only keep them
-  // out. `check_job` runs on every round after the spinning, and does not return if the job is
-  // over. `run_other_tasks` runs on every idle round, and returns true to keep the thread from
-  // sleeping.
+  // An oversubscribed PE shares its cores or its CPU quota with other PEs, so spinning would only
+  // keep them out. `check_job` runs on every round after the spinning, and does not return if the
+  // job is over. `run_other_tasks` runs on every idle round, and returns true to keep the thread
+  // from sleeping.
   Waiter(WakeWord& wake_word, bool oversubscribed, void (*check_job)() = nullptr,
          bool (*run_other_tasks)() = nullptr) noexcept
       : wake_word_(wake_word),
@@ -63,26 +66,28 @@ class Waiter {
         check_job_(check_job),
         run_other_tasks_(run_other_tasks) {}
 
-  // Other threads may be waiting, and may call it at once.
-  void install(Progress* progress) noexcept {
-    progress_.store(progress, std::memory_order_release);
+  // Does nothing if the source is there already. Other threads may be waiting, and may use it at
+  // once. It must live until they have stopped.
+  void add(ProgressSource& source) noexcept {
+    for (auto& place : sources_) {
+      ProgressSource* found = place.load(std::memory_order_acquire);
+      if (found == nullptr && place.compare_exchange_strong(found, &source)) return;
+      if (found == &source) return;
+    }
+    std::terminate();
   }
-  Progress* installed() const noexcept { return progress_.load(std::memory_order_acquire); }
 
-  // Likewise, and for work beside that, which only dispatch() does.
-  void dispatch_also(Progress* progress) noexcept {
-    also_.store(progress, std::memory_order_release);
-  }
-
-  // These three only while no thread waits.
+  // These two only while no thread waits.
   void show_stalls_to(StallObserver* observer) noexcept { stall_observer_ = observer; }
   void show_to(Observer* observer) noexcept { observer_ = observer; }
-  void before_sleeping(std::function<void()> prepare) noexcept { prepare_ = std::move(prepare); }
 
   // The first half of a sleep, as in WakeWord.
   WakeWord::Ticket arm() const {
     const WakeWord::Ticket ticket = wake_word_.arm();
-    if (prepare_) prepare_();
+    for_each_source([](ProgressSource& source) {
+      source.prepare_to_sleep();
+      return false;
+    });
     return ticket;
   }
 
@@ -124,13 +129,12 @@ class Waiter {
     return true;
   }
 
-  // The work of one round of until(). Returns whether anything happened.
+  // The work of one round of until(), and of poll_until(). They return whether anything happened.
   bool dispatch() const {
-    Progress* progress = installed();
-    bool moved = progress != nullptr && progress->dispatch();
-    if (Progress* also = also_.load(std::memory_order_acquire)) [[unlikely]]
-      moved |= also->dispatch();
-    return moved;
+    return for_each_source([](ProgressSource& source) { return source.dispatch(); });
+  }
+  bool poll() const {
+    return for_each_source([](ProgressSource& source) { return source.poll(); });
   }
 
   void give_way() const noexcept {
@@ -196,9 +200,15 @@ class Waiter {
     }
   }
 
-  bool poll() const {
-    Progress* progress = installed();
-    return progress != nullptr && progress->poll();
+  template <class Work>
+  bool for_each_source(Work work) const {
+    bool moved = false;
+    for (const auto& place : sources_) {
+      ProgressSource* source = place.load(std::memory_order_acquire);
+      if (source == nullptr) break;
+      moved |= work(*source);
+    }
+    return moved;
   }
 
   static void relax() noexcept {
@@ -215,11 +225,9 @@ class Waiter {
   bool oversubscribed_;
   void (*check_job_)();
   bool (*run_other_tasks_)();
-  std::function<void()> prepare_;
   Observer* observer_ = nullptr;
   StallObserver* stall_observer_ = nullptr;
-  std::atomic<Progress*> progress_ = nullptr;
-  std::atomic<Progress*> also_ = nullptr;
+  std::array<std::atomic<ProgressSource*>, 4> sources_{};  // Null from the first free place on.
 };
 
 }  // namespace pgas

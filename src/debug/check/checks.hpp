@@ -8,14 +8,14 @@ namespace pgas::debug {
 std::unique_ptr<Mode> check_thread_level(const JobParts& parts);
 std::unique_ptr<Mode> check_bounds(const JobParts& parts);
 std::unique_ptr<Mode> check_sources();
-std::unique_ptr<Mode> check_collectives();
+std::unique_ptr<Mode> check_collectives(const JobParts& parts);
 std::unique_ptr<Mode> check_messages(const JobParts& parts);
 
 inline void add_checks(ModeList& all, const JobParts& parts) {
   all.push_back(check_thread_level(parts));
   all.push_back(check_bounds(parts));
   all.push_back(check_sources());
-  all.push_back(check_collectives());
+  all.push_back(check_collectives(parts));
   all.push_back(check_messages(parts));
 }
 

@@ -41,34 +41,41 @@ std::string describe(std::span<const Argument> arguments) {
 }
 
 // Collective. The first member that differs from rank 0 speaks for all.
-[[noreturn]] void report_difference(coll::Group& group, uint64_t hash, const std::string& own) {
+[[noreturn]] void report_difference(coll::Group& group, Location where, uint64_t hash,
+                                    const std::string& own) {
   Router& router = group.router();
-  Diagnostics::own(router).collective_hash = hash;
-  Diagnostics::own(router).collective = {own};
+  Diagnostics::own(router, where).collective_hash = hash;
+  Diagnostics::own(router, where).collective = {own};
   group.sync();
-  const bool differs =
-      Diagnostics::read(router, group.pe(0), &Diagnostics::collective_hash) != hash;
+  const bool differs = Diagnostics::of(router, where, group.pe(0)).collective_hash != hash;
   const auto claim = static_cast<uint64_t>(differs ? group.size() - group.rank() : 0);
   if (greatest(group, {claim, 0})[0] == claim) {
     throw Error("the PEs make different collective calls\n  PE {}: {}\n  PE {}: {}", group.pe(0),
-                Diagnostics::read(router, group.pe(0), &Diagnostics::collective).view(),
-                router.pe(), own);
+                Diagnostics::of(router, where, group.pe(0)).collective.view(), router.pe(), own);
   }
   while (true) router.waiter().poll_until([] { return false; });
 }
 
 class Collectives final : public Mode {
  public:
+  explicit Collectives(Location diagnostics) noexcept : diagnostics_(diagnostics) {}
+
   void enter_collective(coll::Group& group, const char* kind,
                         std::span<const Argument> arguments) override {
     const uint64_t hash = hash_of(kind, arguments);
     const Pair own{hash, ~hash};
-    if (greatest(group, own) != own) report_difference(group, hash, describe(arguments));
+    if (greatest(group, own) != own)
+      report_difference(group, diagnostics_, hash, describe(arguments));
   }
+
+ private:
+  Location diagnostics_;
 };
 
 }  // namespace
 
-std::unique_ptr<Mode> check_collectives() { return std::make_unique<Collectives>(); }
+std::unique_ptr<Mode> check_collectives(const JobParts& parts) {
+  return std::make_unique<Collectives>(parts.diagnostics);
+}
 
 }  // namespace pgas::debug

@@ -20,12 +20,12 @@ void gather(const JobParts& parts, std::span<const T> own, Take take) {
   }
   take(0, own);
   for (int pe = 1; pe < parts.router.n_pes(); ++pe) {
-    const am::Pattern from_it{pe, 0, 0};
+    const Request::Pattern from_it{pe, 0, 0};
     std::optional<pgas_receipt> receipt;
     parts.router.waiter().until(
         [&] { return (receipt = messenger.probe(channel, from_it)).has_value(); });
     std::vector<T> theirs(receipt->bytes / sizeof(T));
-    am::Request request;
+    Request request(1);
     messenger.start_receive(channel, from_it, std::as_writable_bytes(std::span(theirs)), request);
     parts.router.waiter().until([&] { return request.done(); });
     take(pe, std::span<const T>(theirs));

@@ -12,13 +12,14 @@ constexpr size_t kMostCopiedBytes = 64 * kMiB;
 constexpr uint64_t kOneLeaderIn = 64;  // Is not the newest.
 
 void carry_out(Router& router, const Transfer& it) {
-  if (it.kind == Kind::kGet) return router.get(it.pe, it.local, it.remote, it.bytes);
-  if (it.operation) return router.atomic(it.pe, it.remote, *it.operation, it.local);
-  if (it.strides) return router.put_strided(it.pe, it.remote, it.local, *it.strides);
-  if (it.bytes != 0) router.put(it.pe, it.remote, it.local, it.bytes);
-  if (!it.signal) return;
-  router.fence();
-  router.signal(it.pe, it.signal->word, it.signal->operation);
+  const Target target(*it.scope, it.pe);
+  if (it.kind == Kind::kGet) return router.get(target, it.local, it.remote, it.bytes);
+  if (it.operation) return router.atomic(target, it.remote, *it.operation, it.local);
+  if (it.strides)
+    return router.put(target, it.remote, static_cast<const std::byte*>(it.local), *it.strides);
+  if (!it.signal) return router.put(target, it.remote, it.local, it.bytes);
+  router.put_signal(target, it.remote, {static_cast<const std::byte*>(it.local), it.bytes},
+                    LocalCompletion::kOnReturn, it.signal->word, it.signal->operation);
 }
 
 }  // namespace
@@ -72,8 +73,9 @@ void DelayQueue::deliver(const Wanted& wanted) {
   std::ranges::sort(leaving, {}, [](const Delayed& it) { return std::pair(it.fences, it.lot); });
   for (const Delayed& delayed : leaving) {
     carry_out(router_, delayed.transfer);
-    router_.fence();  // The order is ours to choose, and the network must keep to it.
-    router_.notify(delayed.transfer.pe);
+    // The order is ours to choose, and the network must keep to it.
+    router_.fence(*delayed.transfer.scope);
+    router_.wake(delayed.transfer.pe);
   }
 }
 

@@ -4,16 +4,5 @@ if(NOT ucx_FOUND)
 endif()
 
 pgas_add_module(ucx
-  accept_filter.cpp
-  address_set.cpp
-  context.cpp
-  link.cpp
-  link_rdma.cpp
-  module.cpp
-  network.cpp
-  reach.cpp
-  receiving.cpp
-  service.cpp
-  sockets.cpp
-  worker.cpp)
+  accept_filter.cpp adapter.cpp address_set.cpp context.cpp driver.cpp reach.cpp sockets.cpp)
 target_link_libraries(pgas_ucx PRIVATE PkgConfig::ucx)

@@ -4,17 +4,5 @@ if(NOT verbs_FOUND)
   return()
 endif()
 
-pgas_add_module(verbs
-  connector.cpp
-  device.cpp
-  discovery.cpp
-  link.cpp
-  link_atomics.cpp
-  link_transfers.cpp
-  module.cpp
-  network.cpp
-  queues.cpp
-  send_queue.cpp
-  service.cpp
-  windows.cpp)
+pgas_add_module(verbs adapter.cpp connection.cpp connector.cpp device.cpp discovery.cpp driver.cpp)
 target_link_libraries(pgas_verbs PRIVATE pgas_topology PkgConfig::verbs PkgConfig::hwloc)

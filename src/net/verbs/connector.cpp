@@ -13,8 +13,8 @@ constexpr int kMostAttempts = 3;
 constexpr int kEventsAtATime = 16;
 
 // The kernel would go on calling a silent host for minutes.
-constexpr std::chrono::seconds kPatience{20};
-constexpr std::chrono::seconds kSilenceBeforeKnocking{4};
+constexpr std::chrono::seconds kLongestSilence{20};
+constexpr std::chrono::seconds kSilenceBeforeProbing{4};
 
 // A host that dies says nothing, so retries must end: 7 would be for ever on some devices. Each
 // waits 4 us << 18, about a second.
@@ -27,7 +27,7 @@ constexpr uint8_t kNotReadyDelay = 12;
 
 // Sent back with a rejection, it tells a PE that the call in the other direction is the one to
 // last.
-constexpr Greeting kCrossed{{0x70676173, 0x63726f7373}, 0};
+constexpr ConnectRequest kCrossed{{0x70676173, 0x63726f7373}, 0};
 
 sockaddr_in6 without_port(sockaddr_in6 address) {
   address.sin6_port = 0;  // A sockaddr_in has its port in the same place.
@@ -36,12 +36,16 @@ sockaddr_in6 without_port(sockaddr_in6 address) {
 
 }  // namespace
 
-Listening Connector::listening_of(int pe) const {
-  return published_as<Listening>(host_.address_of(pe), pe);
+WorkerAddress Connector::address_of(int pe) const {
+  const net::Address all = config_.job.address_of(pe);
+  const size_t start =
+      std::min(all.size(), static_cast<size_t>(config_.worker) * sizeof(WorkerAddress));
+  const std::span rest = std::span(all).subspan(start);
+  return published_as<WorkerAddress>(rest.first(std::min(rest.size(), sizeof(WorkerAddress))), pe);
 }
 
-Connector::Connection& Connector::connection_to(int pe) {
-  return connections_.try_emplace(pe, Connection{pe, Connection::State::kAwaitingTheirCall})
+Connector::Handshake& Connector::connection_to(int pe) {
+  return connections_.try_emplace(pe, Handshake{pe, Handshake::State::kAwaitingTheirCall})
       .first->second;
 }
 
@@ -51,7 +55,7 @@ void Connector::connect(int pe) {
 
 void Connector::note_traffic_on(const ibv_qp* pair) const {
   for (const auto& [pe, connection] : connections_) {
-    if (connection.state == Connection::State::kAnswered && connection.pair.handle == pair) {
+    if (connection.state == Handshake::State::kAnswered && connection.pair.handle == pair) {
       rdma_notify(connection.id.get(), IBV_EVENT_COMM_EST);  // It fails only if there is no need.
     }
   }
@@ -64,65 +68,66 @@ bool Connector::watch_for_silence() {
   for (auto& [pe, connection] : connections_) {
     if (headway) {
       connection.silent_looks = 0;
-    } else if (connection.state != Connection::State::kUp) {
+    } else if (connection.state != Handshake::State::kUp) {
       note_silence(connection);
     }
   }
   return true;
 }
 
-// A PE that is stopped is as silent as a host that is cut off. To tell them apart we knock: we call
-// port 0, where nobody can listen, and a kernel that is there refuses.
-void Connector::note_silence(Connection& connection) {
-  const auto silence = ++connection.silent_looks * Look::kPeriod;
-  if (silence > kPatience) {
-    callbacks_.lost(
+// A PE that is stopped is as silent as a host that is cut off. To tell them apart we probe the
+// host: we call port 0, where nobody can listen, and a kernel that is there refuses.
+void Connector::note_silence(Handshake& connection) {
+  const auto silence = ++connection.silent_looks * kLookPeriod;
+  if (silence > kLongestSilence) {
+    config_.on_error(
         fmt::format("the host of PE {} has not answered a connection from {} in {} s; check that "
                     "it is alive, and on the same fabric",
-                    connection.pe, device_.name(), kPatience.count()));
-  } else if (silence >= kSilenceBeforeKnocking && !connection.knock) {
-    connection.knock = look_for(connection, without_port(listening_of(connection.pe).address));
+                    connection.pe, config_.device.name(), kLongestSilence.count()));
+  } else if (silence >= kSilenceBeforeProbing && !connection.host_probe) {
+    connection.host_probe = look_for(connection, without_port(address_of(connection.pe).listener));
   }
 }
 
-void Connector::on_knock_event(Connection& connection, rdma_cm_event_type type) {
+void Connector::on_probe_event(Handshake& connection, rdma_cm_event_type type) {
   if (type == RDMA_CM_EVENT_ROUTE_RESOLVED) {
     rdma_conn_param none{};
-    checked(rdma_connect(connection.knock.get(), &none),
+    checked(rdma_connect(connection.host_probe.get(), &none),
             fmt::format("call the host of PE {}", connection.pe));
     return;
   }
-  connection.knock.reset();
+  connection.host_probe.reset();
   if (type != RDMA_CM_EVENT_REJECTED) return;
   connection.silent_looks = 0;
   // Nothing else would tell us that the PE has died before its call got through.
-  if (connection.state == Connection::State::kAwaitingTheirCall) call(connection);
+  if (connection.state == Handshake::State::kAwaitingTheirCall) call(connection);
 }
 
-ConnectionId Connector::look_for(Connection& connection, sockaddr_in6 address) const {
+ConnectionId Connector::look_for(Handshake& connection, sockaddr_in6 address) const {
   rdma_cm_id* raw = nullptr;
-  checked(rdma_create_id(device_.events(), &raw, &connection, RDMA_PS_TCP), "create an RDMA id");
+  checked(rdma_create_id(config_.listener.events(), &raw, &connection, RDMA_PS_TCP),
+          "create an RDMA id");
   ConnectionId id(raw);
-  sockaddr_in6 from = without_port(device_.listening().address);
+  sockaddr_in6 from = config_.device.ip_address();
   checked(rdma_resolve_addr(raw, reinterpret_cast<sockaddr*>(&from),
                             reinterpret_cast<sockaddr*>(&address), kResolveMilliseconds),
-          fmt::format("look for PE {} from {}", connection.pe, device_.name()));
+          fmt::format("look for PE {} from {}", connection.pe, config_.device.name()));
   return id;
 }
 
-void Connector::call(Connection& connection) {
-  connection.id = look_for(connection, listening_of(connection.pe).address);
-  connection.state = Connection::State::kCalling;
+void Connector::call(Handshake& connection) {
+  connection.id = look_for(connection, address_of(connection.pe).listener);
+  connection.state = Handshake::State::kCalling;
   ++connection.attempts;
 }
 
 void Connector::handle_events() {
   rdma_cm_event* raw = nullptr;
-  for (int left = kEventsAtATime; left > 0 && rdma_get_cm_event(device_.events(), &raw) == 0;
-       --left) {
+  for (int left = kEventsAtATime;
+       left > 0 && rdma_get_cm_event(config_.listener.events(), &raw) == 0; --left) {
     const rdma_conn_param& given = raw->param.conn;
     const Event event{raw->event, raw->id, raw->status,
-                      Greeting::in(given.private_data, given.private_data_len)};
+                      ConnectRequest::in(given.private_data, given.private_data_len)};
     rdma_ack_cm_event(raw);
     handle(event);
   }
@@ -130,25 +135,25 @@ void Connector::handle_events() {
 
 void Connector::handle(const Event& event) {
   if (event.type == RDMA_CM_EVENT_CONNECT_REQUEST)
-    return answer(ConnectionId(event.id), event.greeting);
+    return answer(ConnectionId(event.id), event.request);
   if (event.type == RDMA_CM_EVENT_DEVICE_REMOVAL)
-    throw Error("{} has been removed", device_.name());
+    throw Error("{} has been removed", config_.device.name());
   if (event.id->context == nullptr) return;  // The listener's.
 
-  Connection& connection = *static_cast<Connection*>(event.id->context);
+  Handshake& connection = *static_cast<Handshake*>(event.id->context);
   if (event.type == RDMA_CM_EVENT_ADDR_RESOLVED) {
     checked(rdma_resolve_route(event.id, kResolveMilliseconds),
             fmt::format("find a route to PE {}", connection.pe));
     return;
   }
-  if (event.id == connection.knock.get()) return on_knock_event(connection, event.type);
+  if (event.id == connection.host_probe.get()) return on_probe_event(connection, event.type);
   switch (event.type) {
     case RDMA_CM_EVENT_ROUTE_RESOLVED:
-      return greet(connection);
+      return request_connection(connection);
     case RDMA_CM_EVENT_ESTABLISHED:
       return establish(connection);
     case RDMA_CM_EVENT_DISCONNECTED:
-      return callbacks_.lost(
+      return config_.on_error(
           fmt::format("PE {} has closed its connection; it may have died", connection.pe));
     case RDMA_CM_EVENT_ADDR_ERROR:
     case RDMA_CM_EVENT_ROUTE_ERROR:
@@ -161,83 +166,84 @@ void Connector::handle(const Event& event) {
   }
 }
 
-void Connector::greet(Connection& connection) {
-  create_queue_pair(connection);
-  const Listening peer = listening_of(connection.pe);
-  const Greeting greeting{peer.secret, host_.pe};
+void Connector::request_connection(Handshake& connection) {
+  const WorkerAddress peer = address_of(connection.pe);
+  create_queue_pair(connection, peer);
+  const ConnectRequest request{peer.secret, config_.job.pe};
   rdma_conn_param parameters = parameters_for(peer);
-  parameters.private_data = &greeting;
-  parameters.private_data_len = sizeof greeting;
+  parameters.private_data = &request;
+  parameters.private_data_len = sizeof request;
   checked(rdma_connect(connection.id.get(), &parameters),
           fmt::format("connect to PE {}", connection.pe));
 }
 
-void Connector::answer(ConnectionId id, const Greeting& greeting) {
-  using State = Connection::State;
-  const int pe = greeting.pe;
-  if (!greeting.is_from_job(device_.listening().secret, host_.n_pes)) {
+void Connector::answer(ConnectionId id, const ConnectRequest& request) {
+  using State = Handshake::State;
+  const int pe = request.pe;
+  if (!request.is_from_job(config_.listener.address().secret, config_.job.n_pes)) {
     rdma_reject(id.get(), nullptr, 0);
     return;
   }
-  Connection& connection = pe == host_.pe ? loopback_ : connection_to(pe);
+  Handshake& connection = pe == config_.job.pe ? loopback_ : connection_to(pe);
   // When both call at once, the lower PE's call is the one that lasts.
-  if (connection.state == State::kUp || (pe > host_.pe && connection.state == State::kCalling)) {
+  if (connection.state == State::kUp ||
+      (pe > config_.job.pe && connection.state == State::kCalling)) {
     rdma_reject(id.get(), &kCrossed, sizeof kCrossed);
     return;
   }
   connection.state = State::kAnswered;
   connection.id = std::move(id);
   connection.id->context = &connection;
-  create_queue_pair(connection);
-  rdma_conn_param parameters = parameters_for(listening_of(pe));
+  const WorkerAddress peer = address_of(pe);
+  create_queue_pair(connection, peer);
+  rdma_conn_param parameters = parameters_for(peer);
   if (rdma_accept(connection.id.get(), &parameters) != 0) {
-    callbacks_.lost(
+    config_.on_error(
         fmt::format("cannot accept PE {}: {}; it may have died", pe, describe_errno(errno)));
   }
 }
 
-void Connector::establish(Connection& connection) {
-  connection.state = Connection::State::kUp;
-  connection.knock.reset();
+void Connector::establish(Handshake& connection) {
+  connection.state = Handshake::State::kUp;
+  connection.host_probe.reset();
   // librdmacm chooses the longest delay there is.
   ibv_qp_attr attributes{};
   attributes.min_rnr_timer = kNotReadyDelay;
   succeed(ibv_modify_qp(connection.pair.handle, &attributes, IBV_QP_MIN_RNR_TIMER),
           "tune a queue pair");
-  if (connection.pe != host_.pe) host_.counters.connections.add();
   if (&connection == &loopback_) return;
   ++established_;
-  callbacks_.connected(connection.pe, connection.pair);
+  config_.on_connected(connection.pe, connection.pair);
 }
 
-void Connector::retry(Connection& connection, const Event& event) {
+void Connector::retry(Handshake& connection, const Event& event) {
   // In any other state the queue pair may be in use, or the peer may think so.
-  const bool calling = connection.state == Connection::State::kCalling;
-  if (calling && event.type == RDMA_CM_EVENT_REJECTED && event.greeting.secret == kCrossed.secret) {
-    connection.state = Connection::State::kAwaitingTheirCall;
+  const bool calling = connection.state == Handshake::State::kCalling;
+  if (calling && event.type == RDMA_CM_EVENT_REJECTED && event.request.secret == kCrossed.secret) {
+    connection.state = Handshake::State::kAwaitingTheirCall;
     connection.id.reset();
   } else if (calling && connection.attempts < kMostAttempts) {
     call(connection);
   } else {
-    callbacks_.lost(
+    config_.on_error(
         fmt::format("cannot connect to PE {} from {} in {} attempts ({}, status {}); "
                     "check that it is alive, and on the same fabric",
-                    connection.pe, device_.name(), connection.attempts, rdma_event_str(event.type),
-                    event.status));
+                    connection.pe, config_.device.name(), connection.attempts,
+                    rdma_event_str(event.type), event.status));
   }
 }
 
-void Connector::create_queue_pair(Connection& connection) const {
+void Connector::create_queue_pair(Handshake& connection, const WorkerAddress& peer) const {
   rdma_cm_id* id = connection.id.get();
   uint8_t timeout = kAckTimeout;
   checked(rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout, sizeof timeout),
           "set a connection's timeout");
   // No query tells how much a device can send inline.
   for (const uint32_t inline_bytes : {uint32_t{kReceiveBytes}, 64U, 0U}) {
-    ibv_qp_init_attr attributes = queues_.queue_pair_attributes();
+    ibv_qp_init_attr attributes = config_.queue_pair_attributes();
     attributes.cap.max_inline_data = inline_bytes;
-    if (rdma_create_qp(id, device_.domain(), &attributes) == 0) {
-      connection.pair = {id->qp, attributes.cap};
+    if (rdma_create_qp(id, config_.device.domain(), &attributes) == 0) {
+      connection.pair = {id->qp, attributes.cap, {peer.flush_address, peer.flush_key}};
       return;
     }
   }
@@ -245,13 +251,14 @@ void Connector::create_queue_pair(Connection& connection) const {
       "cannot create a queue pair to PE {}, after {} others: {}; {} allows {} for the whole "
       "host, and each pins memory under `ulimit -l`. Run fewer PEs on a host, or have each "
       "talk to fewer peers",
-      connection.pe, connections_.size() - 1, describe_errno(errno), device_.name(),
-      device_.limits().max_qp);
+      connection.pe, connections_.size() - 1, describe_errno(errno), config_.device.name(),
+      config_.device.limits().max_qp);
 }
 
-rdma_conn_param Connector::parameters_for(const Listening& peer) const {
+rdma_conn_param Connector::parameters_for(const WorkerAddress& peer) const {
   rdma_conn_param parameters{};
-  parameters.initiator_depth = std::min(peer.reads_in_flight, device_.listening().reads_in_flight);
+  parameters.initiator_depth =
+      std::min(peer.reads_in_flight, config_.listener.address().reads_in_flight);
   parameters.responder_resources = parameters.initiator_depth;
   parameters.retry_count = kRetries;
   parameters.rnr_retry_count = kRetryUntilReady;

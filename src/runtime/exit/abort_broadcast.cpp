@@ -12,9 +12,10 @@ constexpr std::chrono::milliseconds kTimeBetweenLooks{150};
 
 }  // namespace
 
-AbortBroadcast::AbortBroadcast(Router& router, const cpu_set_t& cpus,
+AbortBroadcast::AbortBroadcast(Router& router, Location word, const cpu_set_t& cpus,
                                Bootstrap::ExitHandler on_exit_reason)
     : router_(router),
+      word_(word),
       on_exit_reason_(std::move(on_exit_reason)),
       thread_(start_thread("pgas/watch", cpus, [this](const std::stop_token& stop) {
         try {
@@ -38,7 +39,7 @@ void AbortBroadcast::connect_to_next_node() {
     next = (next + 1) % router_.n_pes();
   } while (!leads_a_node(next));
   uint64_t unused = 0;
-  router_.get(next, &unused, layout::kExitReason, sizeof unused);
+  router_.get(next, &unused, word_, sizeof unused);
 }
 
 void AbortBroadcast::announce(ExitReason reason) {
@@ -47,11 +48,10 @@ void AbortBroadcast::announce(ExitReason reason) {
 }
 
 void AbortBroadcast::listen(const std::stop_token& stop) {
-  const auto* word =
-      reinterpret_cast<const uint64_t*>(router_.addresses().local(layout::kExitReason));
+  const auto* word = reinterpret_cast<const uint64_t*>(router_.addresses().local(word_));
   while (load_acquire(word) == 0) {
     if (!sleep_unless_stopped(kTimeBetweenLooks, stop)) return;
-    // A post may land only when its target polls.
+    // A notification may land only when its target polls.
     if (router_.poll()) router_.waiter().wake_word().wake();
   }
   const auto reason = std::bit_cast<ExitReason>(load_acquire(word));
@@ -69,7 +69,7 @@ void AbortBroadcast::pass_down(ExitReason reason) {
 
 // Whoever this does not reach is killed by the launcher in the end.
 void AbortBroadcast::tell(int pe, ExitReason reason) {
-  router_.try_post(pe, layout::kExitReason, std::bit_cast<uint64_t>(reason));
+  router_.put_notify(pe, word_, std::bit_cast<uint64_t>(reason));
 }
 
 }  // namespace pgas

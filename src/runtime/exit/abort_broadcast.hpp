@@ -15,7 +15,8 @@ namespace pgas {
 class AbortBroadcast {
  public:
   // Its thread calls `on_exit_reason` when the word has come, however busy the program is.
-  AbortBroadcast(Router& router, const cpu_set_t& cpus, Bootstrap::ExitHandler on_exit_reason);
+  AbortBroadcast(Router& router, Location word, const cpu_set_t& cpus,
+                 Bootstrap::ExitHandler on_exit_reason);
 
   // For any thread. It never waits.
   void announce(ExitReason reason);
@@ -27,6 +28,7 @@ class AbortBroadcast {
   void tell(int pe, ExitReason reason);
 
   Router& router_;
+  Location word_;  // Of the library segment. It is 0 until it holds the reason.
   Bootstrap::ExitHandler on_exit_reason_;
   std::atomic_flag passed_down_;
   Thread thread_;

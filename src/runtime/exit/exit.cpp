@@ -120,7 +120,7 @@ void finalize_unless_failed(int status) noexcept {
 // For the thread that has the claim.
 void begin_teardown() {
   // A collective in an exit handler would pair with whichever one the other PEs are waiting in.
-  if (const Job* job = process::running_job.exchange(nullptr)) torn_down_job = job;
+  if (const Job* job = process::take_running_job()) torn_down_job = job;
   guard_teardown();
   survive_crashes([] {
     crashed = true;

@@ -88,9 +88,10 @@ struct Message {
 struct Model {
   explicit Model(uint64_t seed) : root(seed) {
     Random random = root;
-    layout.pes = 1 + random.below(kMostPes);
-    layout.pes_per_node = 1 + random.below(layout.pes);
-    layout.seed = seed;
+    shape.pes = 1 + random.below(kMostPes);
+    shape.pes_per_node = 1 + random.below(shape.pes);
+    shape.seed = seed;
+    shape.hardware = Hardware::any(seed);
     settings.mailbox_bytes = random.among<size_t>({4096, 4096, 4608});
     settings.eager_limit = random.among<size_t>({0, 56, 56, 800, 800});
     settings.fragment_bytes = random.among<size_t>({200, 1024, 4096});
@@ -125,7 +126,7 @@ struct Model {
   }
 
   Random root;
-  Layout layout{};
+  JobShape shape{};
   Settings settings = cramped_settings();
   int workers;
 };
@@ -274,7 +275,7 @@ class Worker {
         heap_used_(stream * FakeJob::kHeapBytes / kMostWorkers) {}
 
   void exchange() {
-    const int pes = model_.layout.pes;
+    const int pes = model_.shape.pes;
     post_receives(/*early=*/true);
     for (int burst = 0; burst < kBursts; ++burst) {
       Endpoint& via = endpoints_[random_.below(kChannels)];
@@ -295,10 +296,7 @@ class Worker {
   }
 
   void check_after_closing() {
-    for (am::Request* request : sends_) {
-      EXPECT_TRUE(request->done());
-      self_.messenger.release(*request);
-    }
+    for (const Request& request : sends_) EXPECT_TRUE(request.done());
     EXPECT_TRUE(unmatched_.done());
     EXPECT_EQ(unmatched_.status, PGAS_ERR_STATE);
   }
@@ -308,7 +306,7 @@ class Worker {
     int from;
     Message message;
     Buffer buffer;
-    am::Request* request;
+    Request* request;
   };
 
   // A copy, in symmetric or private memory, that lasts as long as the worker.
@@ -320,7 +318,8 @@ class Worker {
   }
 
   void start(Endpoint& via, int to, const am::SendDescriptor& message) {
-    EXPECT_EQ(self_.messenger.start_send(via.channel, to, message, sends_.emplace_back()), PGAS_OK);
+    EXPECT_EQ(self_.messenger.start_send(via.channel, to, message, sends_.emplace_back(1)),
+              PGAS_OK);
   }
 
   void send_active(Endpoint& via, int to) {
@@ -356,21 +355,21 @@ class Worker {
   uint64_t tag_of(int n) const { return static_cast<uint64_t>(n) << 32 | stream_; }
 
   void post_receives(bool early) {
-    for (int from = 0; from < model_.layout.pes; ++from) {
+    for (int from = 0; from < model_.shape.pes; ++from) {
       if (model_.receives_early(tagged_.epoch, from, self_.pe()) != early) continue;
       for (int n = 0; n < kTaggedPerPeer; ++n) {
         Message message = tagged_.tagged(from, self_.pe(), stream_, n);
         Buffer buffer(kLargestPayload + kGuardBytes, kUntouched);
-        am::Request& request =
-            self_.messenger.start_receive(tagged_.channel, {from, tag_of(0), UINT64_MAX << 32},
-                                          std::span(buffer).first(message.room));
+        Request& request = receiving_.emplace_back(1);
+        self_.messenger.start_receive(tagged_.channel, {from, tag_of(0), UINT64_MAX << 32},
+                                      std::span(buffer).first(message.room), request);
         receives_.push_back({from, std::move(message), std::move(buffer), &request});
       }
     }
   }
 
   void check(Receive& receive) {
-    am::Request& request = *receive.request;
+    Request& request = *receive.request;
     self_.waiter().until([&] { return request.done(); });
     Buffer& expected = receive.message.payload;
     const bool truncated = expected.size() > receive.message.room;
@@ -381,7 +380,6 @@ class Worker {
     if (truncated) expected.resize(receive.message.room);
     expected.resize(receive.buffer.size(), kUntouched);
     EXPECT_TRUE(receive.buffer == expected) << "from PE " << receive.from << " to " << self_.pe();
-    self_.messenger.release(request);
   }
 
   std::deque<Endpoint>& endpoints_;
@@ -392,9 +390,10 @@ class Worker {
   Random random_;
   size_t heap_used_;
   std::list<Buffer> private_;
-  std::vector<am::Request*> sends_;
+  std::deque<Request> sends_;
+  std::deque<Request> receiving_;
   std::list<Receive> receives_;
-  am::Request unmatched_;
+  Request unmatched_{1};
 };
 
 void run_together(MessagingPe& self, std::deque<Worker>& workers) {
@@ -457,7 +456,9 @@ TEST(Messages, ArriveOnceInOrderAndIntact) {
   for (uint64_t seed = first_seed; seed < first_seed + kCases; ++seed) {
     const Model model(seed);
     Tally tally;
-    MessagingJob job(model.layout, model.settings, model.threaded());
+    JobShape shape = model.shape;
+    shape.settings = model.settings;
+    MessagingJob job(shape, model.threaded());
     job.run([&](MessagingPe& self) { run_pe(model, tally, self); });
 
     expect_all_handled(tally);
@@ -475,9 +476,8 @@ TEST(Messages, ArriveOnceInOrderAndIntact) {
     rare_paths["refused sends"] += tally.refused;
     rare_paths["truncations"] += tally.truncated;
     rare_paths["replies"] += tally.replies;
-    rare_paths["refused operations"] += job.network().refusals();
-    rare_paths["overtakings"] += job.network().overtakings();
-    rare_paths["lost hints"] += job.network().lost_hints();
+    rare_paths["refused operations"] += job.network().counts().retries;
+    rare_paths["overtakings"] += job.network().counts().overtakings;
   }
   for (const auto& [name, count] : rare_paths) EXPECT_GT(count, 0U) << name;
 }

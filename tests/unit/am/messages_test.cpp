@@ -14,8 +14,8 @@ using BlockingMode = am::Messenger::BlockingMode;
 
 // A job with one channel, whose handler notes the numbers that PE 0 is sent.
 struct Scene {
-  explicit Scene(const Layout& layout, unsigned flags = 0, bool threaded = false)
-      : job(layout, cramped_settings(), threaded), channels(layout.pes) {
+  explicit Scene(const JobShape& shape, unsigned flags = 0, bool threaded = false)
+      : job(shape, threaded), channels(shape.pes) {
     job.run([&](MessagingPe& self) {
       channels[self.pe()] = &self.open(flags);
       int id = 0;
@@ -36,7 +36,7 @@ struct Scene {
     return messenger(from).send(*channels[from], 0, message(number), blocking);
   }
   void dispatch(int pe, int times) {
-    for (; times > 0; --times) messenger(pe).dispatch();
+    for (; times > 0; --times) job.pe(pe).waiter().dispatch();
   }
 
   MessagingJob job;
@@ -86,8 +86,8 @@ TEST(Doorbells, AnOverflowedRingWithNoRecordDoesNotSilenceItsSender) {
 TEST(FullQueue, ASendIsAcceptedOrRefusedButNeverBoth) {
   constexpr int kQueued = 50;
   constexpr int kMessages = 1000;
-  Scene scene({.pes = 2, .pes_per_node = 1});
-  const size_t refusals_before = scene.job.network().refusals();
+  Scene scene({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()});
+  const size_t refusals_before = scene.job.network().counts().retries;
 
   int next = 0;
   while (next < kMessages && scene.send(1, next, BlockingMode::kRefuse) == PGAS_OK) ++next;
@@ -103,7 +103,7 @@ TEST(FullQueue, ASendIsAcceptedOrRefusedButNeverBoth) {
   });
   EXPECT_EQ(scene.received, numbers(0, kMessages));
   EXPECT_EQ(scene.job.total(&Counters::sent), kMessages);
-  EXPECT_GT(scene.job.network().refusals(), refusals_before);
+  EXPECT_GT(scene.job.network().counts().retries, refusals_before);
 }
 
 TEST(Batch, LeavesWhenItsSenderTestsThoughAnotherThreadIsInTheLibrary) {
@@ -111,7 +111,9 @@ TEST(Batch, LeavesWhenItsSenderTestsThoughAnotherThreadIsInTheLibrary) {
   am::Messenger& sender = scene.messenger(1);
   const std::jthread other([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      sender.cancel(sender.start_receive(*scene.channels[1], {0, 0, 0}, {}));
+      Request request(1);
+      sender.start_receive(*scene.channels[1], {0, 0, 0}, {}, request);
+      sender.cancel(request);
     }
   });
   for (int number = 0; number < 50'000; ++number) {
@@ -127,9 +129,9 @@ TEST(Finalize, RunsExplicitHandlersForAPeThatIsStillWaitingForThem) {
   scene.job.run([&](MessagingPe& self) {
     if (self.pe() == 1) {
       const std::vector<std::byte> large(kKiB);
-      am::Request* request = nullptr;
+      Request request(1);
       self.messenger.start_send(*scene.channels[1], 0, scene.message(7, large), request);
-      self.waiter().until([&] { return request->done(); });
+      self.waiter().until([&] { return request.done(); });
     }
     am::Messenger::close_all(&self.messenger, self.fake.world());
   });

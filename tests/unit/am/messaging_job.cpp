@@ -10,19 +10,8 @@ am::Channel& MessagingPe::open(unsigned flags) {
   return *messenger.find(handle);
 }
 
-Settings cramped_settings() {
-  Settings settings;
-  settings.mailbox_bytes = 4 * kKiB;
-  settings.eager_limit = 56;
-  settings.doorbells = 1;
-  settings.fragment_bytes = kKiB;
-  settings.backlog_bytes = kGiB;
-  return settings;
-}
-
-MessagingJob::MessagingJob(const Layout& layout, const Settings& settings, bool threaded)
-    : job_(layout), plan_(settings, layout.pes) {
-  for (int pe = 0; pe < layout.pes; ++pe) pes_.emplace_back(job_.pe(pe), plan_, threaded);
+MessagingJob::MessagingJob(const JobShape& shape, bool threaded) : job_(shape) {
+  for (int pe = 0; pe < shape.pes; ++pe) pes_.emplace_back(job_.pe(pe), plan(), threaded);
 }
 
 void MessagingJob::run(const std::function<void(MessagingPe&)>& body) {

@@ -11,7 +11,9 @@ namespace pgas::test {
 // A FakePe with the real messaging on top.
 struct MessagingPe {
   MessagingPe(FakePe& below, const am::Layout& plan, bool threaded)
-      : fake(below), messenger(below.router(), below.teams(), plan, counters, threaded) {}
+      : fake(below),
+        counters(below.counters),
+        messenger(below.router(), below.teams(), plan, counters, threaded) {}
 
   int pe() const { return fake.pe(); }
   Waiter& waiter() const { return fake.router().waiter(); }
@@ -20,28 +22,24 @@ struct MessagingPe {
   am::Channel& open(unsigned flags);
 
   FakePe& fake;
-  Counters counters;
+  Counters& counters;
   am::Messenger messenger;
 };
 
-// The smallest rings and one doorbell, so that the rare paths are routine.
-Settings cramped_settings();
-
 class MessagingJob {
  public:
-  MessagingJob(const Layout& layout, const Settings& settings, bool threaded = false);
+  MessagingJob(const JobShape& shape, bool threaded = false);
 
   // As in FakeJob. Between runs, one thread may drive all PEs with calls that do not wait.
   void run(const std::function<void(MessagingPe&)>& body);
 
   MessagingPe& pe(int number) { return pes_[static_cast<size_t>(number)]; }
-  const am::Layout& plan() const { return plan_; }
-  const FakeNetwork& network() const { return job_.network(); }
+  const am::Layout& plan() const { return job_.host().messages; }
+  FakeNetwork& network() { return job_.network(); }
   uint64_t total(Counter Counters::*counter) const;
 
  private:
   FakeJob job_;
-  am::Layout plan_;
   std::deque<MessagingPe> pes_;
 };
 

@@ -48,7 +48,7 @@ struct Scene {
 // Runs a collective several times with no sync in between, on the world and as an active set.
 void check_everywhere(const std::function<void(const Scene&)>& collective) {
   const size_t count = *rc::gen::element<size_t>(0, 1, 6, 7, 126, 127, 1500);
-  FakeJob(any_layout(7)).run([&](FakePe& self) {
+  FakeJob(any_shape(7)).run([&](FakePe& self) {
     coll::ActiveSet active_set(self.router(), self.world().members().ranks(), kSync);
     for (int round = 0; round < 6; ++round) {
       collective({self, round < 3 ? static_cast<Group&>(self.world()) : active_set, round, count});
@@ -168,13 +168,13 @@ TEST(Collectives, OnlyLeadersUseTheNetwork) {
     }
     coll::reduce(world, kDest, kSource, 1, coll::kKernel<coll::Sum, uint64_t>, Span::kUpToSelf);
   });
-  EXPECT_EQ(job.network().users(), (std::set{0, 3, 6}));
+  EXPECT_EQ(job.network().counts().senders, (std::set{0, 3, 6}));
 }
 
 TEST(Barrier, CompletesPutsThatTheNetworkRefusedAndReordered) {
   constexpr int kPes = 5;
   constexpr size_t kWords = 40;
-  FakeJob job({.pes = kPes, .pes_per_node = 2});
+  FakeJob job({.pes = kPes, .pes_per_node = 2, .hardware = Hardware::like_verbs()});
   job.run([](FakePe& self) {
     for (int round = 0; round < 10; ++round) {
       const Words words = given(self.pe(), round, kWords);
@@ -188,16 +188,16 @@ TEST(Barrier, CompletesPutsThatTheNetworkRefusedAndReordered) {
       self.world().sync();
     }
   });
-  EXPECT_GT(job.network().refusals(), 0U);
-  EXPECT_GT(job.network().overtakings(), 0U);
+  EXPECT_GT(job.network().counts().retries, 0U);
+  EXPECT_GT(job.network().counts().overtakings, 0U);
 }
 
 RC_GTEST_PROP(Lock, LetsOnePeInAtATimeAndCompletesItsPuts, ()) {
   constexpr uint64_t kTurns = 15;
-  const Layout layout = any_layout(5);
-  FakeJob job(layout);
+  const JobShape shape = any_shape(5);
+  FakeJob job(shape);
   job.run([](FakePe& self) {
-    coll::Lock lock(self.router(), kSync);
+    Lock lock(self.router(), kSync);
     for (uint64_t turn = 0; turn < kTurns; ++turn) {
       if (turn % 2 == 0 || !lock.try_acquire()) lock.await_turn(lock.join_queue());
       uint64_t count = 0;
@@ -207,8 +207,8 @@ RC_GTEST_PROP(Lock, LetsOnePeInAtATimeAndCompletesItsPuts, ()) {
       lock.release();
     }
   });
-  RC_ASSERT(*job.pe(0).at<uint64_t>(kDest) == kTurns * layout.pes);
-  for (int pe = 0; pe < layout.pes; ++pe) RC_ASSERT(*job.pe(pe).at<uint64_t>(kSync) == 0U);
+  RC_ASSERT(*job.pe(0).at<uint64_t>(kDest) == kTurns * shape.pes);
+  for (int pe = 0; pe < shape.pes; ++pe) RC_ASSERT(*job.pe(pe).at<uint64_t>(kSync) == 0U);
 }
 
 }  // namespace

@@ -90,15 +90,15 @@ void expect_working(Team& team, int64_t salt) {
 }
 
 RC_GTEST_PROP(Teams, WorkHoweverTheyAreMadeAndDestroyed, ()) {
-  const Layout layout = any_layout(6);
+  const JobShape shape = any_shape(6);
   struct Step {
     PeSet members;
     size_t place;  // Whose team it replaces.
   };
   std::vector<Step> steps(12);
-  for (Step& step : steps) step = {any_subset({0, 1, layout.pes}), any_between<size_t>(0, 3)};
+  for (Step& step : steps) step = {any_subset({0, 1, shape.pes}), any_between<size_t>(0, 3)};
 
-  FakeJob(layout).run([&](FakePe& self) {
+  FakeJob(shape).run([&](FakePe& self) {
     std::array<Team*, 4> live{};
     int64_t salt = 0;
     for (const Step& step : steps) {

@@ -1,92 +1,111 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstdint>
-#include <functional>
+#include <list>
+#include <map>
 #include <mutex>
 #include <random>
 #include <set>
-#include <vector>
+#include <thread>
 
-#include "core/progress/waiter.hpp"
-#include "memory/address_map.hpp"
-#include "net/transport.hpp"
+#include "net/driver.hpp"
 
 namespace pgas::test {
 
-// A network among the PEs of one process that is as unkind as Transport allows: it refuses
-// operations, holds them back, reorders those that no fence separates, touches their buffers
-// only when it delivers them, and loses the hints that posts have landed.
-class FakeNetwork {
- public:
-  // One PE's end of it.
-  class Port;
+// The hardware that a FakeNetwork imitates.
+struct Hardware {
+  // These have what the real drivers report, but small limits.
+  static Hardware like_verbs();
+  static Hardware like_ucx_over_tcp();
+  static Hardware like_ucx_with_rdma();
 
-  explicit FakeNetwork(uint64_t seed) : random_(seed) {}
+  // One of those three, or any other combination that the contract allows.
+  static Hardware any(uint64_t seed);
 
-  size_t refusals() const { return refusals_; }
-  size_t overtakings() const { return overtakings_; }
-  const std::set<int>& users() const { return users_; }
-  size_t lost_hints() const { return lost_hints_; }
-
- private:
-  struct Operation {
-    const Port* origin;
-    int target;
-    uint64_t fences_before;
-    Completion* completion;
-    std::function<void(const AddressMap& target)> perform;
-    bool is_post = false;
-    bool rings = false;
-  };
-
-  bool accept(Operation operation);
-  bool deliver_one();
-  void hint(const Operation& post);
-  bool owes_quiet_to(const Port& port);
-
-  std::mutex mutex_;
-  std::mt19937_64 random_;
-  std::vector<Port*> ports_;
-  std::vector<Operation> in_flight_;
-  std::set<int> users_;
-  size_t refusals_ = 0;
-  size_t overtakings_ = 0;
-  size_t lost_hints_ = 0;
+  net::Capabilities capabilities;
+  net::ConnectionLimits limits;
+  bool atomics = false;
+  size_t queue_depth = 4;     // With so many operations posted, a connection answers kRetry.
+  unsigned retry_one_in = 8;  // It also does so at random.
+  int pe_without_rdma = -1;   // Its host has no adapter.
 };
 
-class FakeNetwork::Port final : public Network {
+// A network among the PEs of one process, as a driver for the real engine. It is as unkind as
+// net/driver.hpp allows: it refuses, holds back and reorders, reads buffers late, completes writes
+// before they land, and raises no event that it need not. It aborts if the engine breaks the
+// contract, as by using a key that has gone or a buffer that is not registered.
+class FakeNetwork {
  public:
-  // Ports are made in the order of their PEs.
-  Port(FakeNetwork& network, const AddressMap& memory, Waiter& waiter);
+  struct Counts {
+    size_t retries = 0;
+    size_t overtakings = 0;
+    size_t writes = 0;
+    size_t inline_writes = 0;
+    size_t reads = 0;
+    size_t atomics = 0;
+    size_t messages = 0;
+    size_t rendezvous = 0;
+    size_t connections = 0;
+    size_t live_keys = 0;  // That peers have unpacked.
+    size_t live_regions = 0;
+    std::set<int> senders;  // Of anything but answers.
+  };
 
-  bool put(int pe, Location dest, const void* source, size_t bytes,
-           Completion* completion) override;
-  bool get(int pe, void* dest, Location source, size_t bytes, Completion* completion) override;
-  bool atomic(int pe, Location target, const Atomic& operation, void* fetched,
-              Completion* completion) override;
-  bool post(int pe, Location dest, uint64_t word, std::span<const std::byte> rest) override;
-  std::unique_ptr<Exposure> expose(std::span<const std::byte> memory) override;
-  bool get_exposed(int pe, std::span<std::byte> dest, uint64_t address, uint32_t key,
-                   Completion& completion) override;
-  void listen(Listener listener) override;
-  void expect_sleep() override {}
-  void expect_departures() override {}
-  void fence() override { ++fences_; }
-  void quiet() override;
-  bool register_memory(Location /*start*/, std::span<std::byte> /*memory*/) override {
-    return true;
-  }
-  bool poll() override { return network_.deliver_one(); }
+  FakeNetwork(const Hardware& hardware, uint64_t seed);
+
+  const Hardware& hardware() const noexcept { return hardware_; }
+  std::unique_ptr<net::Adapter> open(int pe);
+  Counts counts();
+
+  // ---- Faults ----
+
+  // Nothing reaches a stopped PE until it goes on. Whatever is sent to a dead one fails.
+  enum class Health : uint8_t { kWell, kStopped, kDead };
+  void set_health(int pe, Health health);
+
+  // Is called in each registration, which fails if it returns false.
+  void on_register(std::function<bool()> hook) { on_register_ = std::move(hook); }
 
  private:
-  friend class FakeNetwork;
+  class Adapter;
+  class Driver;
+  class Connection;
+  struct Packet;
 
-  FakeNetwork& network_;
-  const AddressMap& memory_;
-  int pe_;
-  Listener listener_;
-  Waiter& waiter_;
-  std::atomic<uint64_t> fences_ = 0;
+  struct Region {
+    int pe;
+    std::span<const std::byte> memory;
+    net::MemoryAccess access;
+  };
+
+  // ---- With the mutex held ----
+
+  bool one_in(unsigned times) { return random_() % times == 0; }
+  bool has_rdma(int pe) const noexcept {
+    return hardware_.capabilities.rdma && pe != hardware_.pe_without_rdma;
+  }
+  void check_access(uint64_t key, int pe, std::span<const std::byte> memory,
+                    net::MemoryAccess access) const;
+  bool may_move(const Packet& packet, const Driver* poller);
+  bool move_one(const Driver* poller);
+  void depart(Packet& packet);
+  void arrive(Packet& packet);
+
+  void run_adapters(const std::stop_token& stop);
+
+  Hardware hardware_;
+  std::function<bool()> on_register_;
+  std::mutex mutex_;
+  std::condition_variable_any posted_;
+  std::mt19937_64 random_;
+  Counts counts_;
+  std::map<int, Health> health_;
+  std::map<uint64_t, Region> regions_;              // By key.
+  uint64_t last_key_ = uint64_t{1} << 40;           // So that a key cut to 32 bits is wrong.
+  std::map<std::pair<int, int>, Driver*> drivers_;  // By PE and worker.
+  std::list<std::shared_ptr<Packet>> in_flight_;
+  std::jthread adapters_;
 };
 
 }  // namespace pgas::test

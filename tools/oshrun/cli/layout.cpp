@@ -42,7 +42,7 @@ std::string Layout::text() const {
 
 int Layout::n_pes() const noexcept { return std::reduce(counts.begin(), counts.end()); }
 
-Layout::PeSlot Layout::slot_of(int pe) const {
+Layout::LocalRank Layout::local_rank_of(int pe) const {
   int index = pe;
   for (const int count : counts) {
     if (index >= 0 && index < count) return {index, count};

@@ -9,7 +9,7 @@ namespace pgas::oshrun {
 
 // How many PEs each host has. The PEs of one host have consecutive numbers.
 struct Layout {
-  struct PeSlot {
+  struct LocalRank {
     int index;  // Among the PEs of the host.
     int host_pes;
   };
@@ -19,7 +19,7 @@ struct Layout {
   std::string text() const;
 
   int n_pes() const noexcept;
-  PeSlot slot_of(int pe) const;
+  LocalRank local_rank_of(int pe) const;
 
   std::vector<int> counts;
 };

@@ -71,8 +71,8 @@ class PeWrapper {
  private:
   pid_t start() {
     const Options& options = args_.options;
-    const Layout::PeSlot slot = args_.layout.slot_of(pe_);
-    const std::vector<cpu_set_t> cpus = cpus_of_pes(options.binding, slot.host_pes);
+    const Layout::LocalRank local = args_.layout.local_rank_of(pe_);
+    const std::vector<cpu_set_t> cpus = cpus_of_pes(options.binding, local.host_pes);
     set_job_variables(options, args_.layout.n_pes());
     set_variable(kPeVariable, std::to_string(pe_));
     control_ = ControlBlock::create({.of_a_pe_wrapper = true, .variables = variables_to_keep()});
@@ -84,7 +84,7 @@ class PeWrapper {
     const pid_t pid = spawner.start([&] {
       take_slot(control_->slot(0), options.program_of(pe_));
       if (options.tag_output) redirect_output(output);
-      bind_to(cpus, slot.index);
+      bind_to(cpus, local.index);
       signals_.restore_mask();
     });
     spawner.confirm();
@@ -169,7 +169,8 @@ std::optional<PeWrapperArgs> PeWrapperArgs::parse(std::span<char* const> words) 
   return PeWrapperArgs{words[0] == kUnderSrun, *layout, Options::parse(job)};
 }
 
-int keep_pe(const PeWrapperArgs& args, const Signals& signals, const File& owner, pid_t starter) {
+int run_pe_wrapper(const PeWrapperArgs& args, const Signals& signals, const File& owner,
+                   pid_t starter) {
   const DaemonWatch daemon(starter);
   PeWrapper wrapper(args, signals);
   const int status = wrapper.run(owner);

@@ -26,6 +26,7 @@ struct PeWrapperArgs {
 
 // Runs the PE, and returns its status. `starter` is the launcher's process on this host, and
 // `owner` hangs up if the process that `starter` has started is killed.
-int keep_pe(const PeWrapperArgs& args, const Signals& signals, const File& owner, pid_t starter);
+int run_pe_wrapper(const PeWrapperArgs& args, const Signals& signals, const File& owner,
+                   pid_t starter);
 
 }  // namespace pgas::oshrun

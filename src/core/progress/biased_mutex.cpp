@@ -1,0 +1,81 @@
+#include "core/progress/biased_mutex.hpp"
+
+#include <linux/membarrier.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace pgas {
+namespace {
+
+// A membarrier costs about as much as this many uses of an ordinary mutex. So threads that take
+// turns lose at most a factor of two.
+constexpr int kLocksToEarnTheBias = 256;
+
+bool membarrier(int command) noexcept { return syscall(SYS_membarrier, command, 0) == 0; }
+
+// Registering takes milliseconds once the process has several threads, so it is done at load time.
+const bool has_membarrier = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+
+}  // namespace
+
+// Dekker's protocol, in which the membarrier stands for the owner's fence as well as ours. After
+// it, either we see that the owner is inside, or the owner sees that the bias is gone.
+void BiasedMutex::revoke_bias() noexcept {
+  if (!biased_.load(std::memory_order_relaxed)) return;
+  biased_.store(false);
+  if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) std::abort();
+}
+
+void BiasedMutex::lock_as_guest() {
+  mutex_.lock();
+  revoke_bias();
+  while (owner_inside_.load(std::memory_order_acquire)) sched_yield();
+  holds_mutex_ = true;
+}
+
+bool BiasedMutex::try_lock_as_guest() {
+  if (!mutex_.try_lock()) return false;
+  revoke_bias();
+  if (owner_inside_.load(std::memory_order_acquire)) {
+    mutex_.unlock();
+    return false;
+  }
+  holds_mutex_ = true;
+  return true;
+}
+
+void BiasedMutex::lock_unbiased() {
+  lock_as_guest();
+  if (owner_.load(std::memory_order_relaxed) == nullptr) owner_ = this_thread();
+  count_towards_bias();
+}
+
+bool BiasedMutex::try_lock_unbiased() {
+  if (!mutex_.try_lock()) return false;
+  revoke_bias();
+  // Also if it fails: otherwise each try of a second thread would cost another membarrier.
+  count_towards_bias();
+  if (owner_inside_.load(std::memory_order_acquire)) {
+    mutex_.unlock();
+    return false;
+  }
+  holds_mutex_ = true;
+  return true;
+}
+
+void BiasedMutex::count_towards_bias() noexcept {
+  const void* owner = owner_.load(std::memory_order_relaxed);
+  if (owner == nullptr) return;
+  if (owner != this_thread()) {
+    locks_until_bias_ = kLocksToEarnTheBias;
+  } else if (locks_until_bias_ > 0) {
+    --locks_until_bias_;
+  } else {
+    biased_.store(has_membarrier, std::memory_order_relaxed);
+  }
+}
+
+}  // namespace pgas

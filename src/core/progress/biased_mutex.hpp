@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+namespace pgas {
+
+// A mutex that its owner takes with plain loads and stores. The owner is the first thread to call
+// lock(). Any other thread first revokes the bias, which costs that thread a membarrier, and then
+// all threads use an ordinary mutex until the owner has had it to itself for a while.
+//
+// Where the kernel has no membarrier, it is never biased.
+class BiasedMutex {
+ public:
+  [[gnu::always_inline]] void lock() {
+    if (!try_lock_biased()) [[unlikely]]
+      lock_unbiased();
+  }
+  bool try_lock() { return try_lock_biased() || try_lock_unbiased(); }
+  [[gnu::always_inline]] void unlock() noexcept {
+    if (!holds_mutex_) [[likely]]
+      return unlock_biased();
+    holds_mutex_ = false;
+    mutex_.unlock();
+  }
+
+  // For a thread of the library that steps in now and then. It never becomes the owner, and the
+  // owner gets the bias back with its next lock().
+  void lock_as_guest();
+  bool try_lock_as_guest();
+
+  // For a fast path that has another way to go if this fails. It calls nothing.
+  [[gnu::always_inline]] bool try_lock_biased() noexcept {
+    if (owner_.load(std::memory_order_relaxed) != this_thread()) [[unlikely]]
+      return false;
+    owner_inside_.store(true, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // The revoker's membarrier does the rest.
+    if (biased_.load(std::memory_order_relaxed)) [[likely]]
+      return true;
+    unlock_biased();
+    return false;
+  }
+  [[gnu::always_inline]] void unlock_biased() noexcept {
+    owner_inside_.store(false, std::memory_order_release);
+  }
+
+ private:
+  [[gnu::always_inline]] static void* this_thread() noexcept { return __builtin_thread_pointer(); }
+
+  void lock_unbiased();
+  bool try_lock_unbiased();
+  void revoke_bias() noexcept;
+  void count_towards_bias() noexcept;
+
+  std::atomic<void*> owner_ = nullptr;
+  std::atomic<bool> owner_inside_ = false;
+  std::atomic<bool> biased_ = false;
+  bool holds_mutex_ = false;  // Whether the present holder came in through `mutex_`.
+  int locks_until_bias_ = 0;
+  std::mutex mutex_;
+};
+
+}  // namespace pgas

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <vector>
+
+#include "core/os/mapping.hpp"
+#include "net/driver.hpp"
+
+namespace pgas::net {
+
+// Registered buffers of one size, for an adapter that cannot reach the program's private memory.
+class BouncePool {
+ public:
+  BouncePool(Adapter& adapter, size_t buffer_bytes, size_t count)
+      : memory_(Mapping::anonymous(buffer_bytes * count)),
+        region_(adapter.register_memory(memory_.bytes(), MemoryAccess::kLocalWrite)) {
+    // On an old kernel a fork would make these copy-on-write, and leave the adapter with the copy.
+    madvise(memory_.data(), memory_.size(), MADV_DONTFORK);
+    for (size_t index = 0; index < count; ++index) give_back(memory_.data() + index * buffer_bytes);
+  }
+
+  const MemoryRegion& region() const noexcept { return region_; }
+  bool empty() const noexcept { return free_.empty(); }
+
+  std::byte* take() noexcept {
+    std::byte* buffer = free_.back();
+    free_.pop_back();
+    return buffer;
+  }
+  void give_back(std::byte* buffer) { free_.push_back(buffer); }
+
+ private:
+  Mapping memory_;
+  MemoryRegion region_;
+  std::vector<std::byte*> free_;
+};
+
+}  // namespace pgas::net

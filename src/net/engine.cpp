@@ -1,0 +1,175 @@
+#include "net/engine.hpp"
+
+#include <algorithm>
+#include <thread>
+
+namespace pgas::net {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A put of up to this is copied, inline or to a bounce buffer, even from registered memory.
+constexpr size_t kAlwaysCopied = 256;
+
+constexpr auto kTimeToSendAtExit = 1000ms;
+constexpr auto kTimeToStopPolling = 100ms;
+
+}  // namespace
+
+Engine::Engine(Adapter& adapter, Config config)
+    : shared_{std::move(config.job),  adapter.capabilities(),     config.tuning,
+              config.adapter_atomics, config.addresses,           config.wake_word,
+              config.counters,        {adapter, config.addresses}},
+      fail_(std::move(config.fail)) {
+  for (int number = 0; number < config.workers; ++number) {
+    workers_.emplace_back(shared_, adapter, number);
+  }
+  service_thread_ = start_thread("pgas/network", config.cpus,
+                                 [this](const std::stop_token& stop) { serve(stop); });
+}
+
+Engine::~Engine() {
+  expect_departures();
+  shared_.halted = true;
+  service_thread_ = {};
+}
+
+FlowSet& Engine::add_flow_set() {
+  return workers_[++flow_sets_added_ % workers_.size()].add_flow_set();
+}
+
+bool Engine::transfer(FlowSet& set, int pe, Command command) {
+  Worker& worker = set.worker;
+  // A copy lets a blocking put return a round trip sooner.
+  const size_t copied = command.request != nullptr ? shared_.tuning.bounce_bytes : kAlwaysCopied;
+  if (!shared_.capabilities.rdma ||
+      (command.kind == Command::Kind::kPut && command.local.size() <= copied)) {
+    return worker.submit(set, pe, command);
+  }
+  if (!worker.has_room(set, pe)) return false;
+  // One operation for each region that the local buffer lies in.
+  for (std::span rest = command.local; !rest.empty();) {
+    command.local = rest;
+    LocalRegions::Pointer region = region_for(command);
+    if (region != nullptr) {
+      const size_t skipped = reinterpret_cast<uintptr_t>(rest.data()) - region->address;
+      command.local = rest.first(std::min(rest.size(), region->bytes - skipped));
+    }
+    worker.submit(set, pe, command, Worker::IfFull::kAccept, std::move(region));
+    rest = rest.subspan(command.local.size());
+    command.remote = command.remote + command.local.size();
+    if (command.exposed) command.exposed->address += command.local.size();
+  }
+  return true;
+}
+
+// Temporary registrations are not cached: that would need hooks on munmap. A driver that takes
+// unregistered memory may only be able to register for writing, which a constant does not allow.
+LocalRegions::Pointer Engine::region_for(const Command& transfer) {
+  const std::span buffer = transfer.local;
+  if (const auto where = shared_.addresses.find_reachable(buffer.data(), buffer.size())) {
+    return shared_.regions.find_or_add(*where);
+  }
+  const bool is_put = transfer.kind == Command::Kind::kPut;
+  if (buffer.size() < shared_.tuning.register_from ||
+      (is_put && shared_.capabilities.takes_unregistered)) {
+    return nullptr;
+  }
+  return shared_.regions.temporary(buffer,
+                                   is_put ? MemoryAccess::kLocalRead : MemoryAccess::kLocalWrite);
+}
+
+// Refusing records has the mailbox pack the next ones into a single notification.
+bool Engine::put_notify(FlowSet& set, int pe, Location dest, uint64_t word,
+                        std::span<const std::byte> rest) {
+  return set.worker.submit(set, pe,
+                           {.kind = Command::Kind::kNotify,
+                            .awaited = true,
+                            .remote = dest + sizeof word,
+                            .local = {const_cast<std::byte*>(rest.data()), rest.size()},
+                            .word = word,
+                            .notify_at = dest.offset},
+                           rest.empty() ? Worker::IfFull::kAccept : Worker::IfFull::kRefuse);
+}
+
+void Engine::flush_everything(Request& request) {
+  for (Worker& worker : workers_) worker.flush_everything(request);
+}
+
+void Engine::register_memory(Location start, std::span<std::byte> memory) {
+  if (shared_.capabilities.rdma) shared_.regions.add(start, memory);
+}
+
+void Engine::unregister_memory(Location start) {
+  if (!shared_.capabilities.rdma) return;
+  const LocalRegions::Pointer region = shared_.regions.withdraw(start);
+  for (Worker& worker : workers_) worker.recall_key(*region);
+}
+
+// Without portable keys the reader asks by message, and so there is nothing to register.
+std::optional<TemporaryRegion> Engine::expose(std::span<const std::byte> memory) {
+  if (!shared_.capabilities.portable_keys) return TemporaryRegion{};
+  LocalRegions::Pointer region = shared_.regions.temporary(memory, MemoryAccess::kRemoteRead);
+  if (region == nullptr) return std::nullopt;
+  return TemporaryRegion{region->registration.remote_key, std::move(region)};
+}
+
+void Engine::prepare_to_sleep() {
+  for (Worker& worker : workers_) worker.hand_over();
+}
+
+// What is still to be sent may be the news of a global exit. The waits are bounded, as the thread
+// that is inside a worker may be this one.
+void Engine::halt() noexcept {
+  const auto wait_for_rest = [this](std::chrono::milliseconds limit, bool all_sent) {
+    const auto deadline = Periodic::Clock::now() + limit;
+    for (Worker& worker : workers_) {
+      while (!worker.is_at_rest(all_sent) && Periodic::Clock::now() < deadline) {
+        std::this_thread::sleep_for(1ms);
+      }
+    }
+  };
+  wait_for_rest(kTimeToSendAtExit, true);
+  shared_.halted = true;
+  wait_for_rest(kTimeToStopPolling, false);
+}
+
+void Engine::serve(const std::stop_token& stop) try {
+  const std::stop_callback wake_on_stop(stop, [this] { shared_.service_wakeup.signal(); });
+  // Each worker's descriptors follow those of the one before, and our own comes last.
+  std::vector<int> descriptors;
+  std::vector<size_t> starts{0};
+  for (Worker& worker : workers_) {
+    std::ranges::copy(worker.descriptors(), std::back_inserter(descriptors));
+    starts.push_back(descriptors.size());
+  }
+  descriptors.push_back(shared_.service_wakeup.descriptor());
+  std::vector<pollfd> events(descriptors.size());
+
+  for (bool woken = true; !stop.stop_requested();) {
+    shared_.error.throw_if_due();
+    auto longest = shared_.tuning.heartbeat;
+    for (size_t number = 0; Worker & worker : workers_) {
+      const std::span own = std::span(events).first(starts[number + 1]).subspan(starts[number]);
+      if (!shared_.halted) longest = std::min(longest, worker.handle_events(own));
+      ++number;
+    }
+    for (size_t index = 0; index < events.size(); ++index) {
+      events[index] = {descriptors[index], POLLIN, 0};
+    }
+    for (size_t number = 0; Worker & worker : workers_) {
+      const Worker::Sleep sleep = worker.serve(woken);
+      longest = std::min(longest, sleep.longest);
+      if (!sleep.on_traffic) events[starts[number]].fd = -1;
+      ++number;
+    }
+    const int ready = ::poll(events.data(), events.size(), static_cast<int>(longest.count()));
+    const bool signalled = events.back().revents != 0;
+    if (signalled) shared_.service_wakeup.clear();
+    woken = ready > (signalled ? 1 : 0);
+  }
+} catch (const std::exception& error) {
+  fail_(error.what());
+}
+
+}  // namespace pgas::net

@@ -1,0 +1,187 @@
+// The engine's state: for an operation, for a peer, and for the traffic of one context to one peer.
+// The worker's lock guards all of it.
+#pragma once
+
+#include <array>
+#include <list>
+#include <map>
+#include <memory_resource>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "core/intrusive_queue.hpp"
+#include "core/progress/request.hpp"
+#include "net/bounce_pool.hpp"
+#include "net/pack.hpp"
+#include "net/regions.hpp"
+
+namespace pgas::net {
+
+class Worker;
+struct Flow;
+struct FlowSet;
+struct Peer;
+
+// What a caller asks of the engine.
+struct Command {
+  enum class Kind : uint8_t {
+    kPut,
+    kGet,
+    kAtomic,
+    kNotify,  // A put of `local`, and then of `word` to the offset `notify_at`.
+    kPack,
+    kFlush,
+    kAck,  // Stands for a reply that a put or an atomic has asked for.
+  };
+
+  Kind kind;
+  // Its caller or its target is sure to wait for it, so no flush needs to.
+  bool awaited = false;
+  Location remote{};
+  std::span<std::byte> local{};  // For an atomic, where the old value goes, if anywhere.
+  Request* request = nullptr;    // Completed when `local` is free, or a flush is over.
+  Atomic atomic{};
+  uint64_t word = 0;
+  size_t notify_at = 0;
+  std::optional<RemoteAddress> exposed{};  // For a get, in place of `remote`.
+};
+
+// A command that the engine has accepted. `local` and `remote` move on as its fragments are posted.
+struct Operation : Command {
+  Operation(const Command& command, Flow& its_flow) noexcept : Command(command), flow(its_flow) {}
+
+  Flow& flow;
+  std::pmr::list<Operation>::iterator position;
+  Operation* next = nullptr;
+  uint64_t epoch = 0;
+  int pending = 1;  // Its fragments under way, and one more until the last has been posted.
+  bool is_bulk = false;
+  bool is_retry = false;
+  bool needs_reply = false;      // For a flush: whatever else is known of the flow's messages.
+  LocalRegions::Pointer region;  // Of `local`, if that is registered.
+  std::unique_ptr<Pack> pack;
+};
+
+// One call of the driver, or one reply that is awaited.
+struct Fragment : Token {
+  enum class Role : uint8_t { kPlain, kAtomic, kWriteFlush, kReply, kRendezvous };
+
+  Role role = Role::kPlain;
+  uint32_t number = 0;  // Its place in the worker's pool, by which a reply names it.
+  Peer* peer = nullptr;
+  Operation* operation = nullptr;  // Null if no operation has to wait for it.
+  size_t bulk_bytes = 0;           // Its part of the peer's window.
+  uint64_t acks = 0;               // A reply proves that so many of the flow's updates are done.
+  BouncePool* pool = nullptr;
+  std::byte* bounce = nullptr;
+  std::span<std::byte> copy_to{};  // From the bounce buffer or the reply.
+  std::shared_ptr<void> keeps{};   // A key that the driver is using or sending.
+};
+
+struct Peer {
+  // A reply or a key. It passes all flows, as the peer's flows may be waiting for it.
+  struct ControlMessage {
+    Header header;
+    std::span<const std::byte> payload{};
+    std::shared_ptr<void> packed_key{};  // If that is the payload.
+  };
+
+  // A message that has come before its turn, or whose payload is still with the sender.
+  struct HeldMessage {
+    Header header;
+    std::vector<std::byte> payload{};
+    void* rendezvous = nullptr;
+    size_t rendezvous_bytes = 0;
+  };
+
+  Peer(int number, std::pmr::memory_resource& pool) : pe(number), control(&pool) {}
+
+  int pe;
+  Connection* connection = nullptr;  // Null until the service thread has made it.
+  RemoteRegions regions;
+  bool key_wanted = false;
+  bool listed_as_stalled = false;
+  size_t posted = 0;
+  size_t bulk_bytes = 0;  // Under way, of all contexts.
+
+  uint32_t sent = 0;
+  std::pmr::list<ControlMessage> control;
+
+  uint32_t executed = 0;
+  std::map<uint32_t, HeldMessage> held;  // By sequence.
+  bool receiving = false;                // The payload of the message whose turn it is.
+
+  // What our compare-and-swap loops last left in words, by offset. For a signal that is the right
+  // first guess.
+  std::array<uint64_t, 61> last_written{};
+};
+
+// The traffic of one context to one peer. This is what a fence orders and a flush completes.
+//
+// An update is a put or an atomic that goes as a message. The counts of updates only grow.
+struct Flow {
+  Flow(FlowSet& owner, Peer& to, std::pmr::memory_resource& pool)
+      : pe(to.pe), set(owner), peer(to), flushable(&pool), awaited(&pool) {}
+
+  bool has_queued() const noexcept { return !backlog.empty() || !bulk.empty() || !retries.empty(); }
+  bool is_dirty() const noexcept {
+    return !flushable.empty() || unflushed_writes || updates_acked < updates_sent ||
+           pack != nullptr;
+  }
+
+  int pe;
+  // A put of up to this may be written inline at once, fence or no fence: it can overtake nothing.
+  size_t clear_bytes = 0;
+  bool unflushed_writes = false;
+  bool listed_as_dirty = false;
+  bool listed_as_stalled = false;
+  bool listed_as_notified = false;
+  bool listed_as_packing = false;
+  FlowSet& set;
+  Peer& peer;
+
+  // The operations that are not over, oldest first. A flush is over when it reaches the front.
+  std::pmr::list<Operation> flushable;
+  std::pmr::list<Operation> awaited;
+
+  // Those not yet posted in full. A large transfer moves on from `backlog` to `bulk`, where later
+  // operations pass it. `retries` has the compare-and-swap loops that must go round again.
+  IntrusiveQueue<Operation> backlog;
+  IntrusiveQueue<Operation> bulk;
+  IntrusiveQueue<Operation> retries;
+  std::unique_ptr<Pack> pack;  // It leaves before any later operation.
+
+  uint64_t epoch = 0;  // The last fence that has been passed.
+  size_t adapter_atomics = 0;
+  size_t write_flushes = 0;
+
+  uint64_t updates_sent = 0;
+  uint64_t updates_acked = 0;
+  uint64_t updates_asked = 0;    // A reply will acknowledge so many.
+  uint64_t updates_covered = 0;  // Likewise, and a flushable operation waits for that reply.
+  uint64_t updates_before_fence = 0;
+  uint64_t updates_at_last_flush = 0;
+  bool last_flush_was_for_one = false;
+};
+
+// The network's side of a context: its worker, its fence epoch, and a flow for each peer it has
+// used. It makes no connection of its own.
+struct FlowSet {
+  explicit FlowSet(Worker& its_worker) : worker(its_worker) {}
+
+  // Null if the flow is not in the cache. `pe` may be any number.
+  [[gnu::always_inline]] Flow* cached(int pe) const noexcept {
+    Flow* flow = cache[static_cast<unsigned>(pe) & cache_mask];
+    return flow != nullptr && flow->pe == pe ? flow : nullptr;
+  }
+
+  Worker& worker;
+  std::vector<Flow*> cache{nullptr};  // By the low bits of the PE's number. It grows with `flows`.
+  unsigned cache_mask = 0;
+  uint64_t epoch = 0;
+  std::unordered_map<int, Flow> flows;
+  std::vector<Flow*> dirty;  // All that a flush might have to wait for.
+};
+
+}  // namespace pgas::net

@@ -1,0 +1,117 @@
+// The life of a fragment: what it holds while the driver or the peer has it, and what its end does.
+#include <algorithm>
+#include <cstring>
+
+#include "net/worker.hpp"
+
+namespace pgas::net {
+
+using Role = Fragment::Role;
+
+Fragment& Worker::new_fragment(Peer& peer, Operation* operation, Role role) {
+  if (free_fragments_.empty()) {
+    free_fragments_.push_back(&fragments_.emplace_back());
+    fragments_.back().number = static_cast<uint32_t>(fragments_.size() - 1);
+  }
+  Fragment& fragment = *free_fragments_.back();
+  free_fragments_.pop_back();
+  fragment.role = role;
+  fragment.pe = peer.pe;
+  fragment.peer = &peer;
+  fragment.operation = operation;
+  fragment.bulk_bytes = 0;
+  fragment.copy_to = {};
+  return fragment;
+}
+
+void Worker::release(Fragment& fragment) {
+  if (fragment.pool != nullptr) std::exchange(fragment.pool, nullptr)->give_back(fragment.bounce);
+  fragment.keeps.reset();
+  free_fragments_.push_back(&fragment);
+}
+
+// Empty if all of the pool's buffers are in use.
+std::optional<LocalBuffer> Worker::bounce(Fragment& fragment, BouncePool& pool, size_t bytes,
+                                          size_t headroom) {
+  if (pool.empty()) return std::nullopt;
+  fragment.pool = &pool;
+  fragment.bounce = pool.take();
+  return LocalBuffer{{fragment.bounce + headroom, bytes}, &pool.region()};
+}
+
+// Follows each call of the driver. Returns whether that has accepted the fragment.
+bool Worker::account_for(Fragment& fragment, Result result) {
+  if (result == Result::kRetry) {
+    release(fragment);
+    return false;
+  }
+  ++accepted_;
+  if (fragment.operation != nullptr) ++fragment.operation->pending;
+  fragment.peer->bulk_bytes += fragment.bulk_bytes;
+  if (result == Result::kDone) {
+    finish(fragment);
+  } else {
+    ++fragment.peer->posted;
+    ++posted_;
+    left_work_ |= shared_.capabilities.needs_polling;
+  }
+  return true;
+}
+
+bool Worker::send(Fragment& fragment, const Header& header, std::span<const std::byte> payload) {
+  Peer& peer = *fragment.peer;
+  Connection& connection = *peer.connection;
+  if (peer.posted >= connection.limits().max_posted) return account_for(fragment, Result::kRetry);
+  std::optional local = LocalBuffer{{const_cast<std::byte*>(payload.data()), payload.size()}};
+  if (bounces_ && sizeof header + payload.size() > connection.limits().inline_bytes) {
+    local = bounce(fragment, *bounces_, payload.size(), sizeof header);
+    if (!local) return account_for(fragment, Result::kRetry);
+    std::ranges::copy(payload, local->bytes.begin());
+    fragment.operation = nullptr;
+  }
+  fragment.header = header;
+  fragment.header.sender = shared_.job.pe;
+  fragment.header.sequence = peer.sent;
+  // A notification can wait for its target's program to poll. All else wakes the service thread.
+  const Result result = connection.send(*local, header.kind != Header::Kind::kNotify, fragment);
+  if (result != Result::kRetry) ++peer.sent;
+  return account_for(fragment, result);
+}
+
+void Worker::on_completion(Token& token) noexcept {
+  auto& fragment = static_cast<Fragment&>(token);
+  --fragment.peer->posted;
+  --posted_;
+  finish(fragment);
+}
+
+void Worker::finish(Fragment& fragment) {
+  Operation* operation = fragment.operation;
+  fragment.peer->bulk_bytes -= fragment.bulk_bytes;
+  switch (fragment.role) {
+    case Role::kPlain:
+      std::copy_n(fragment.bounce, fragment.copy_to.size(), fragment.copy_to.begin());
+      break;
+    case Role::kAtomic: {
+      uint64_t old = 0;
+      std::memcpy(&old, fragment.bounce, sizeof old);
+      finish_adapter_atomic(*operation, old);
+      update_clearance(operation->flow);
+      break;
+    }
+    case Role::kWriteFlush:
+      --operation->flow.write_flushes;
+      break;
+    case Role::kReply:
+      operation->flow.updates_acked = fragment.acks;
+      update_clearance(operation->flow);
+      break;
+    case Role::kRendezvous:
+      finish_rendezvous(*fragment.peer);
+      break;
+  }
+  release(fragment);
+  if (operation != nullptr) complete(*operation);
+}
+
+}  // namespace pgas::net

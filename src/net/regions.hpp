@@ -1,0 +1,104 @@
+// A region is a range of a segment that is registered with an adapter.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <utility>
+
+#include "memory/address_map.hpp"
+#include "net/driver.hpp"
+
+namespace pgas::net {
+
+struct Extent {
+  Location start;
+  size_t bytes;
+  uint64_t address;  // In its owner's process.
+
+  bool holds(Location where) const noexcept {
+    return where.segment == start.segment && where.offset - start.offset < bytes;
+  }
+  uint64_t address_of(Location where) const noexcept {
+    return address + (where.offset - start.offset);
+  }
+  size_t bytes_from(Location where) const noexcept { return bytes - (where.offset - start.offset); }
+};
+
+struct RemoteRegion : Extent {
+  RemoteKey key;
+};
+
+// Transfers under way share it, so that it stays registered until the last of them is over.
+struct LocalRegion : Extent {
+  LocalRegion(const Extent& extent, MemoryRegion registered) noexcept
+      : Extent(extent), registration(std::move(registered)) {}
+
+  MemoryRegion registration;
+  std::atomic<bool> withdrawn = false;  // No more peers may be given its key.
+};
+
+// Regions, or pointers to them, by their start.
+template <class Entry>
+using RegionMap = std::map<std::pair<Segment, size_t>, Entry>;
+
+// The last entry that starts at or before `where`, which is the only one that can hold it.
+template <class Entry>
+const Entry* entry_before(const RegionMap<Entry>& regions, Location where) noexcept {
+  const auto after = regions.upper_bound({where.segment, where.offset});
+  return after == regions.begin() ? nullptr : &std::prev(after)->second;
+}
+
+// The regions of one peer whose keys this PE has.
+class RemoteRegions {
+ public:
+  const RemoteRegion* find(Location where) noexcept {
+    if (latest_ != nullptr && latest_->holds(where)) [[likely]]
+      return latest_;
+    const RemoteRegion* region = entry_before(regions_, where);
+    return region != nullptr && region->holds(where) ? latest_ = region : nullptr;
+  }
+
+  void add(const RemoteRegion& region) {
+    regions_.emplace(std::pair(region.start.segment, region.start.offset), region);
+  }
+
+  void remove(Location start) {
+    latest_ = nullptr;
+    regions_.erase({start.segment, start.offset});
+  }
+
+ private:
+  const RemoteRegion* latest_ = nullptr;
+  RegionMap<RemoteRegion> regions_;
+};
+
+// This PE's regions. Any thread may call anything, and no lock is held while the adapter registers.
+class LocalRegions {
+ public:
+  using Pointer = std::shared_ptr<LocalRegion>;
+
+  LocalRegions(Adapter& adapter, const AddressMap& addresses) noexcept
+      : adapter_(adapter), addresses_(addresses) {}
+
+  // These two throw if the adapter refuses. The heaps' regions are added as the heaps grow. The
+  // other segments are mostly untouched, and registering pins, so each part waits until it is used.
+  Pointer add(Location start, std::span<std::byte> memory);
+  Pointer find_or_add(Location where);
+
+  // There is one that starts there.
+  Pointer withdraw(Location start);
+
+  // For private memory, and for as long as the result lives. Null if the adapter refuses.
+  Pointer temporary(std::span<const std::byte> memory, MemoryAccess access);
+
+ private:
+  Adapter& adapter_;
+  const AddressMap& addresses_;
+  std::mutex mutex_;
+  RegionMap<Pointer> regions_;
+};
+
+}  // namespace pgas::net

@@ -1,0 +1,303 @@
+// A worker's backlog, and the order that fences and flushes need. How each operation is carried out
+// is in origin.cpp.
+#include "net/worker.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace pgas::net {
+namespace {
+
+using Kind = Command::Kind;
+
+constexpr size_t kAtomicsInFlight = 1024;
+
+}  // namespace
+
+Worker::Worker(Shared& shared, Adapter& adapter, int number)
+    : shared_(shared),
+      heartbeat_(shared.tuning.heartbeat),
+      driver_(adapter.start(number, shared.job, *this)) {
+  if (!shared.capabilities.takes_unregistered) {
+    bounces_.emplace(adapter, shared.tuning.bounce_bytes, shared.tuning.bounce_buffers);
+  }
+  if (shared.adapter_atomics) words_.emplace(adapter, sizeof(uint64_t), kAtomicsInFlight);
+}
+
+// Keys go before the connections that they were unpacked for.
+Worker::~Worker() {
+  for (auto& [pe, peer] : peers_) peer.regions = {};
+}
+
+FlowSet& Worker::add_flow_set() {
+  // A context is often made by one thread for another, which should be the one to get the bias.
+  const Lock lock = Lock::as_guest(*this);
+  return flow_sets_.emplace_back(*this);
+}
+
+Peer& Worker::peer_for(int pe) {
+  const auto [entry, added] = peers_.try_emplace(pe, pe, pool_);
+  if (added) {
+    unconnected_.push_back(pe);
+    wake_service_for_slow_work();
+  }
+  return entry->second;
+}
+
+Flow& Worker::flow_to(FlowSet& set, int pe) {
+  if (Flow* cached = set.cached(pe)) [[likely]]
+    return *cached;
+  Flow& flow = set.flows.try_emplace(pe, set, peer_for(pe), pool_).first->second;
+  // Strided sets of PEs share low bits, so the cache is some times larger than the set.
+  const size_t wanted =
+      std::bit_ceil(std::min<size_t>(8 * set.flows.size(), static_cast<size_t>(shared_.job.n_pes)));
+  if (set.cache.size() < wanted) {
+    set.cache.assign(wanted, nullptr);
+    set.cache_mask = static_cast<unsigned>(wanted - 1);
+  }
+  return *(set.cache[static_cast<unsigned>(pe) & set.cache_mask] = &flow);
+}
+
+bool Worker::is_full(const Flow& flow) const noexcept {
+  return flow.flushable.size() + flow.awaited.size() >= shared_.tuning.max_unfinished;
+}
+
+bool Worker::has_room(FlowSet& set, int pe) {
+  const Lock lock(*this);
+  return !is_full(flow_to(set, pe));
+}
+
+bool Worker::submit(FlowSet& set, int pe, const Command& command, IfFull if_full,
+                    LocalRegions::Pointer region) {
+  const Lock lock(*this);
+  Flow& flow = flow_to(set, pe);
+  if (command.kind == Kind::kPut && write_inline(flow, command.remote, command.local)) return true;
+  if (if_full == IfFull::kRefuse && is_full(flow)) return false;
+  enqueue(flow, command).region = std::move(region);
+  // Its target may wait for it, but no request of ours says when it has landed.
+  if (command.awaited && command.request == nullptr &&
+      !std::exchange(flow.listed_as_notified, true)) {
+    notified_.push_back(&flow);
+  }
+  advance(flow);
+  if (!flow.backlog.empty()) progress();  // What it waits for may have finished already.
+  // An adapter would have moved all of a large transfer while the program computes.
+  if (!flow.bulk.empty() && command.local.size() > shared_.tuning.bulk_from &&
+      shared_.capabilities.rdma) {
+    hand_over();
+  }
+  return true;
+}
+
+Operation& Worker::enqueue(Flow& flow, const Command& command) {
+  if (flow.pack != nullptr && command.kind != Kind::kPack) close_pack(flow);
+  std::pmr::list<Operation>& list = command.awaited ? flow.awaited : flow.flushable;
+  Operation& operation = list.emplace_back(command, flow);
+  operation.position = std::prev(list.end());
+  operation.epoch = flow.set.epoch;
+  if (command.request != nullptr) command.request->expect();
+  if (!command.awaited) list_as_dirty(flow);
+  flow.backlog.push(operation);
+  return operation;
+}
+
+bool Worker::pack(FlowSet& set, int pe, const Update& update) {
+  const Lock lock(*this);
+  Flow& flow = flow_to(set, pe);
+  if (flow.pack != nullptr && flow.pack->add(update)) [[likely]]
+    return true;
+  close_pack(flow);
+  advance(flow);
+  if (!flow.backlog.empty()) return false;  // Another pack would only wait behind that.
+  if (spare_packs_.empty()) spare_packs_.push_back(std::make_unique<Pack>());
+  flow.pack = std::move(spare_packs_.back());
+  spare_packs_.pop_back();
+  flow.pack->clear();
+  flow.pack->add(update);
+  update_clearance(flow);
+  list_as_dirty(flow);
+  if (!std::exchange(flow.listed_as_packing, true)) packing_.push_back(&flow);
+  if (!packs_due_) {
+    packs_due_ = Periodic::Clock::now() + Pack::kLongestHold;
+    left_work_ = true;
+  }
+  return true;
+}
+
+void Worker::close_pack(Flow& flow) {
+  if (flow.pack == nullptr) return;
+  shared_.counters.packs.add();
+  enqueue(flow, {Kind::kPack}).pack = std::move(flow.pack);
+}
+
+void Worker::close_packs() {
+  for (Flow* flow : packing_) {
+    flow->listed_as_packing = false;
+    close_pack(*flow);
+    advance(*flow);
+  }
+  packing_.clear();
+}
+
+void Worker::fence(FlowSet& set) {
+  const std::lock_guard lock(mutex_);
+  ++set.epoch;
+}
+
+void Worker::flush(FlowSet& set, std::span<const int> pes, Request& request) {
+  const Lock lock(*this);
+  if (pes.empty()) return flush_dirty(set, request);
+  for (const int pe : pes) {
+    const auto entry = set.flows.find(pe);
+    if (entry != set.flows.end() && entry->second.is_dirty()) flush_flow(entry->second, request);
+  }
+}
+
+void Worker::flush_everything(Request& request) {
+  const Lock lock(*this);
+  for (Flow* flow : notified_) {
+    flow->listed_as_notified = false;
+    flush_flow(*flow, request, /*with_notifications=*/true);
+  }
+  notified_.clear();
+  for (FlowSet& set : flow_sets_) flush_dirty(set, request);
+}
+
+// A flow stays listed until its flush is over, as another thread's flush has to wait too.
+void Worker::flush_dirty(FlowSet& set, Request& request) {
+  std::erase_if(set.dirty, [](Flow* flow) { return !(flow->listed_as_dirty = flow->is_dirty()); });
+  for (Flow* flow : set.dirty) flush_flow(*flow, request);
+}
+
+void Worker::flush_flow(Flow& flow, Request& request, bool with_notifications) {
+  enqueue(flow, {.kind = Kind::kFlush, .request = &request}).needs_reply = with_notifications;
+  advance(flow);
+}
+
+void Worker::list_as_dirty(Flow& flow) {
+  if (!std::exchange(flow.listed_as_dirty, true)) flow.set.dirty.push_back(&flow);
+}
+
+void Worker::list_as_stalled(Flow& flow) {
+  if (std::exchange(flow.listed_as_stalled, true)) return;
+  stalled_flows_.push_back(&flow);
+  left_work_ = true;
+}
+
+void Worker::list_as_stalled(Peer& peer) {
+  if (std::exchange(peer.listed_as_stalled, true)) return;
+  stalled_peers_.push_back(&peer);
+  left_work_ = true;
+}
+
+bool Worker::poll() {
+  if (!mutex_.try_lock()) return false;
+  const Lock lock(*this, std::adopt_lock);
+  polls_.add();
+  close_packs();
+  if (has_work()) had_work_.store(true, std::memory_order_relaxed);
+  // News of the service thread's work keeps a waiting thread awake, and so takes over from it.
+  return progress() || std::exchange(served_, false);
+}
+
+bool Worker::progress() {
+  if (shared_.error || shared_.halted) return false;
+  bool moved = driver_->poll();
+  std::erase_if(stalled_peers_, [&](Peer* peer) {
+    moved |= advance(*peer);
+    return !(peer->listed_as_stalled = !peer->control.empty());
+  });
+  const size_t flows = stalled_flows_.size();
+  bool any_flow_moved = false;
+  std::erase_if(stalled_flows_, [&](Flow* flow) {
+    any_flow_moved |= advance(*flow);
+    return !(flow->listed_as_stalled = flow->has_queued());
+  });
+  // Flows compete for windows and buffers, so they take turns at being first.
+  if (any_flow_moved && flows > 1 && !stalled_flows_.empty()) {
+    std::ranges::rotate(stalled_flows_, stalled_flows_.begin() + 1);
+  }
+  moved |= any_flow_moved;
+  if (moved) shared_.wake_word.wake();  // It may be what another thread is asleep for.
+  return moved;
+}
+
+// Returns whether anything was posted.
+bool Worker::advance(Flow& flow) {
+  const uint64_t before = accepted_;
+  const auto drain = [this](IntrusiveQueue<Operation>& queue) {
+    while (!queue.empty() && issue(queue.front())) complete(queue.pop());
+  };
+  bool moved = false;
+  if (flow.peer.connection != nullptr && !shared_.error && !shared_.halted) {
+    drain(flow.retries);
+    drain(flow.bulk);
+    for (; !flow.backlog.empty() && pass_fence(flow.backlog.front()); moved = true) {
+      Operation& next = flow.backlog.front();
+      // A flush follows the large transfers that it is for, and must not hold up the rest either.
+      next.is_bulk = next.kind == Kind::kFlush ? !flow.bulk.empty()
+                                               : next.kind != Kind::kNotify &&
+                                                     next.local.size() > shared_.tuning.bulk_from;
+      if (next.is_bulk) {
+        flow.bulk.push(flow.backlog.pop());
+        drain(flow.bulk);
+      } else if (issue(next)) {
+        complete(flow.backlog.pop());
+      } else {
+        break;
+      }
+    }
+  }
+  if (flow.has_queued()) list_as_stalled(flow);
+  update_clearance(flow);
+  return moved || accepted_ != before;
+}
+
+// Returns whether `next` can start without overtaking anything from before a fence. That leaves one
+// case to may_use_rdma(): messages keep their order, but RDMA may pass them.
+//
+// IBV_SEND_FENCE would not cover loops or the target's CPU, and on Soft-RoCE a fenced request that
+// has to be sent again can stop its queue pair for good.
+bool Worker::pass_fence(Operation& next) {
+  Flow& flow = next.flow;
+  if (next.epoch == flow.epoch || next.kind == Kind::kFlush) return true;
+  if (!flow.bulk.empty() || flow.adapter_atomics > 0) return false;
+  if (!shared_.capabilities.ordered_writes) {
+    if (flow.unflushed_writes && !post_write_flush(next)) return false;
+    if (flow.write_flushes > 0) return false;
+  }
+  flow.epoch = next.epoch;
+  flow.updates_before_fence = flow.updates_sent;
+  return true;
+}
+
+// A neighbour is reached through the adapter only for atomics.
+void Worker::update_clearance(Flow& flow) const noexcept {
+  const Connection* connection = flow.peer.connection;
+  const bool clear = shared_.capabilities.ordered_writes && connection != nullptr &&
+                     flow.backlog.empty() && flow.bulk.empty() && flow.pack == nullptr &&
+                     flow.adapter_atomics == 0 && flow.updates_acked == flow.updates_sent &&
+                     shared_.addresses.wake_word(flow.pe) == nullptr;
+  flow.clear_bytes = clear ? connection->limits().inline_bytes : 0;
+}
+
+// One of the operation's fragments is over, or its last one has been posted.
+void Worker::complete(Operation& operation) {
+  if (--operation.pending > 0) return;
+  Flow& flow = operation.flow;
+  const auto retire = [&](Operation& over) {
+    if (over.region != nullptr && over.region.use_count() == 1) {
+      finished_regions_.push_back(std::move(over.region));
+    }
+    if (over.pack != nullptr) spare_packs_.push_back(std::move(over.pack));
+    Request* request = over.request;
+    (over.awaited ? flow.awaited : flow.flushable).erase(over.position);
+    if (request != nullptr) request->complete();
+  };
+  if (operation.kind != Kind::kFlush) retire(operation);
+  while (!flow.flushable.empty() && flow.flushable.front().pending == 0) {
+    retire(flow.flushable.front());
+  }
+}
+
+}  // namespace pgas::net

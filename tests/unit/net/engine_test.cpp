@@ -1,0 +1,222 @@
+// What the engine promises beyond right values: who waits for whom, and what is left behind.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <latch>
+#include <numeric>
+
+#include "unit/fake_job.hpp"
+
+namespace pgas::test {
+namespace {
+
+using namespace std::chrono_literals;
+using enum LocalCompletion;
+using Health = FakeNetwork::Health;
+
+constexpr Location kWord = FakeJob::heap(0);
+constexpr Location kData = FakeJob::heap(4 * kKiB);
+constexpr uint64_t kOne = 1;
+
+void spin_until(const std::function<bool()>& ready) {
+  while (!ready()) std::this_thread::sleep_for(100us);
+}
+
+// Each test runs on the three kinds of hardware that the real drivers report.
+class EngineOn : public testing::TestWithParam<Hardware (*)()> {
+ protected:
+  static JobShape apart(int pes) {
+    return {.pes = pes, .pes_per_node = 1, .hardware = GetParam()()};
+  }
+
+  static void on_pe_0(FakeJob& job, const std::function<void(Router&)>& body) {
+    job.run([&](FakePe& self) {
+      if (self.pe() == 0) body(self.router());
+    });
+  }
+  static uint64_t word_of(FakeJob& job, int pe) {
+    return load_acquire(job.pe(pe).at<uint64_t>(kWord));
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Hardware, EngineOn,
+                         testing::Values(Hardware::like_verbs, Hardware::like_ucx_over_tcp,
+                                         Hardware::like_ucx_with_rdma));
+
+TEST_P(EngineOn, AQuietWaitsOnlyForItsContextAndItsPes) {
+  FakeJob job(apart(3));
+  on_pe_0(job, [&](Router& router) {
+    Context other;
+    router.open(other);
+    job.network().set_health(2, Health::kStopped);
+    router.put({other, 2}, kWord, &kOne, sizeof kOne, kAtQuiet);
+    router.fence(other);
+    router.put(1, kWord, &kOne, sizeof kOne);
+    router.quiet();
+    EXPECT_EQ(word_of(job, 1), 1U);
+
+    router.atomic({other, 1}, kWord, Atomic::of(AtomicOp::kAdd, kOne), nullptr);
+    router.quiet({&other, std::array{1}});
+    EXPECT_EQ(word_of(job, 1), 2U);
+    EXPECT_EQ(word_of(job, 2), 0U);
+
+    job.network().set_health(2, Health::kWell);
+    router.quiet(FlushScope::everything());
+    EXPECT_EQ(word_of(job, 2), 1U);
+  });
+}
+
+TEST_P(EngineOn, ContextsMakeOnlyTheConnectionsOfTheirWorkers) {
+  for (const int workers : {1, 3}) {
+    JobShape shape = apart(2);
+    shape.workers = workers;
+    FakeJob job(shape);
+    on_pe_0(job, [&](Router& router) {
+      std::array<Context, 36> contexts;
+      for (Context& context : contexts) {
+        router.open(context);
+        router.atomic({context, 1}, kWord, Atomic::of(AtomicOp::kAdd, kOne), nullptr);
+      }
+    });
+    EXPECT_EQ(word_of(job, 1), 36U);
+    EXPECT_EQ(job.pe(1).counters.connections.get(), workers);
+  }
+}
+
+TEST_P(EngineOn, ASmallTransferPassesALargeOneToTheSamePeer) {
+  JobShape shape = apart(2);
+  shape.tuning.fragment_bytes = shape.tuning.window_bytes = 2 * kKiB;
+  FakeJob job(shape);
+  on_pe_0(job, [&](Router& router) {
+    std::vector<std::byte> large(900 * kKiB);
+    std::array<std::byte, 8> small{};
+    router.get(1, small.data(), kWord, small.size());
+    job.network().set_health(1, Health::kStopped);
+    std::array requests{Request(0), Request(0)};
+    router.put(1, kData, large.data(), Section(large.size(), nullptr, 0), requests.data());
+    router.get(1, small.data(), kWord, Section(small.size(), nullptr, 0), &requests[1]);
+    ReadyList ready;
+    for (Request& request : requests) request.set_callback({}, ready);
+    job.network().set_health(1, Health::kWell);
+
+    std::vector<Request*> newest_first;
+    router.quiet();
+    spin_until([&] { return ready.move_to(newest_first), newest_first.size() == 2; });
+    EXPECT_EQ(newest_first.back(), &requests[1]);
+  });
+}
+
+// Neither PE calls the library, so the service threads must take both workers over.
+TEST_P(EngineOn, WhatIsLeftBehindAFenceArrivesWithNoFurtherCall) {
+  FakeJob job(apart(2));
+  on_pe_0(job, [&](Router& router) {
+    std::vector<uint64_t> data(20'000);
+    for (uint64_t round = 1; round <= 20; ++round) {
+      std::iota(data.begin(), data.end(), round);
+      router.put(1, kData, data.data(), data.size() * sizeof round, kAtQuiet);
+      router.fence(router.default_context());
+      round % 2 == 0 ? router.put_notify(1, kWord, round)
+                     : router.atomic(1, kWord, Atomic::of(AtomicOp::kSet, round), nullptr);
+      // A notification may wait until its target polls or sleeps.
+      spin_until(
+          [&] { return (round % 2 == 0 && job.pe(1).router().poll()), word_of(job, 1) == round; });
+      EXPECT_TRUE(std::equal(data.begin(), data.end(), job.pe(1).at<uint64_t>(kData)));
+      router.quiet();
+    }
+  });
+}
+
+TEST_P(EngineOn, AtomicsOfAllPesOnOneWordLoseNothing) {
+  constexpr uint64_t kEach = 40;
+  JobShape shape = apart(4);
+  shape.pes_per_node = 2;
+  FakeJob job(shape);
+  job.run([](FakePe& self) {
+    for (uint64_t i = 0; i < kEach; ++i) {
+      self.router().atomic(0, kWord, Atomic::of(AtomicOp::kAdd, kOne), nullptr);
+      self.router().atomic(0, kData, Atomic::of(AtomicOp::kXor, kOne << (self.pe() * 16 + i % 16)),
+                           nullptr);
+    }
+  });
+  EXPECT_EQ(word_of(job, 0), 4 * kEach);
+  EXPECT_EQ(*job.pe(0).at<uint64_t>(kData), 0x00ff00ff00ff00ffU);
+}
+
+TEST_P(EngineOn, ADeadPeerIsNamedThoughNothingIsSentToIt) {
+  JobShape shape = apart(2);
+  shape.tuning.heartbeat = 5ms;
+  FakeJob job(shape);
+  on_pe_0(job, [](Router& router) { router.put(1, kWord, &kOne, sizeof kOne); });
+  std::future failure = job.pe(0).failure();
+  job.network().set_health(1, Health::kDead);
+  ASSERT_EQ(failure.wait_for(20s), std::future_status::ready);
+  EXPECT_THAT(failure.get(), testing::HasSubstr("PE 1"));
+}
+
+TEST_P(EngineOn, APeerDropsAKeyWhenItsMemoryGoes) {
+  FakeJob job(apart(2));
+  const size_t regions = job.network().counts().live_regions;
+  on_pe_0(job, [&](Router& router) {
+    FakePe& owner = job.pe(1);
+    for (int round = 0; round < 20; ++round) {
+      uint64_t word = 0;
+      const std::span buffer = std::as_writable_bytes(std::span(&word, 1));
+      const Location where{Segment::kRegistered, owner.registry().reserve(buffer).value()};
+      ASSERT_TRUE(owner.router().register_memory(where, buffer));
+      owner.registry().add(where.offset, buffer);
+      router.put(1, where, &kOne, sizeof kOne);
+      router.quiet();
+      EXPECT_EQ(word, 1U);
+      EXPECT_EQ(job.network().counts().live_keys, GetParam()().capabilities.rdma ? 1U : 0U);
+
+      owner.registry().remove(&word);
+      owner.router().unregister_memory(where);
+      spin_until([&] {
+        const FakeNetwork::Counts counts = job.network().counts();
+        return counts.live_keys == 0 && counts.live_regions == regions;
+      });
+    }
+  });
+}
+
+TEST(Engine, APutGoesOnWhileAnotherThreadRegistersItsBuffer) {
+  FakeJob job({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()});
+  std::latch registering(1);
+  std::latch put_is_over(1);
+  job.network().on_register([&] {
+    registering.count_down();
+    put_is_over.wait();
+    return true;
+  });
+  job.run([&](FakePe& self) {
+    if (self.pe() != 0) return;
+    const std::vector large(64 * kKiB, std::byte{7});
+    const std::jthread other([&] { self.router().put(1, kData, large.data(), large.size()); });
+    registering.wait();
+    self.router().put(1, kWord, &kOne, sizeof kOne);
+    self.router().quiet();
+    EXPECT_EQ(*job.pe(1).at<uint64_t>(kWord), 1U);
+    put_is_over.count_down();
+  });
+  EXPECT_EQ(job.pe(1).at<std::byte>(kData)[64 * kKiB - 1], std::byte{7});
+}
+
+TEST(Engine, ABufferThatCannotBeRegisteredGoesThroughBounceBuffers) {
+  FakeJob job({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()});
+  size_t refusals = 0;
+  job.network().on_register([&] { return ++refusals == 0; });
+  job.run([](FakePe& self) {
+    if (self.pe() != 0) return;
+    std::vector<uint64_t> data(8000);
+    std::iota(data.begin(), data.end(), 1);
+    std::vector<uint64_t> found(data.size());
+    self.router().put(1, kData, data.data(), data.size() * sizeof data[0]);
+    self.router().quiet();
+    self.router().get(1, found.data(), kData, found.size() * sizeof found[0]);
+    EXPECT_EQ(found, data);
+  });
+  EXPECT_EQ(refusals, 2U);
+}
+
+}  // namespace
+}  // namespace pgas::test

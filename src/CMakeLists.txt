@@ -99,11 +99,13 @@ add_library(pgas_rma STATIC
 target_link_libraries(pgas_rma PUBLIC pgas_shm pgas_net)
 
 add_library(pgas_coll STATIC
-  coll/leaders.cpp
-  coll/levels.cpp
+  coll/executor.cpp
+  coll/group.cpp
+  coll/hierarchy.cpp
+  coll/in_place.cpp
   coll/members.cpp
   coll/movement.cpp
-  coll/node_group.cpp
+  coll/node_tree.cpp
   coll/reduce.cpp
   coll/schedule.cpp
   coll/shm_slots.cpp
@@ -113,8 +115,6 @@ target_link_libraries(pgas_coll PUBLIC pgas_rma)
 
 add_library(pgas_am STATIC
   am/channels.cpp
-  am/collective.cpp
-  am/collectives.cpp
   am/dispatcher.cpp
   am/handler_thread.cpp
   am/layout.cpp
@@ -162,7 +162,6 @@ add_library(pgas_runtime STATIC
   runtime/job.cpp
   runtime/job_info.cpp
   runtime/messaging.cpp
-  runtime/plain_collectives.cpp
   runtime/process.cpp
   runtime/registration.cpp
   runtime/requests.cpp

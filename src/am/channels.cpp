@@ -4,14 +4,14 @@
 namespace pgas::am {
 namespace {
 
-using Votes = coll::Team::Votes;
+using Values = coll::Team::Values;
 
 // Returns once no message is in flight or being handled. Each PE counts (sent, finished) at a
 // different moment, so one pair of equal sums proves nothing; the same pair twice does.
 template <class Count>
 void await_quiescence(coll::Team& team, Count count) {
-  for (Votes previous{-1, -1, 0};;) {
-    const Votes sums = team.total(count());
+  for (Values previous{-1, -1, 0};;) {
+    const Values sums = team.allreduce_sum(count());
     if (sums[0] == sums[1] && sums == previous) return;
     previous = sums;
   }
@@ -20,7 +20,7 @@ void await_quiescence(coll::Team& team, Count count) {
 }  // namespace
 
 pgas_status Messenger::open(coll::Team& team, unsigned flags, pgas_channel& handle) {
-  const Votes widest = team.greatest({flags, -int64_t{flags}, 0});
+  const Values widest = team.allreduce_max({flags, -int64_t{flags}, 0});
   if (widest[0] != -widest[1]) return PGAS_ERR_ARGUMENT;
   const auto own_team = teams_.split(team, team.members());
   if (!own_team) return PGAS_ERR_MEMORY;
@@ -29,6 +29,7 @@ pgas_status Messenger::open(coll::Team& team, unsigned flags, pgas_channel& hand
   handle = channel->handle();
   {
     const std::lock_guard lock(gate_);
+    state_.let_neighbours_read();
     open_.push_back(channel.get());
     channels_[channel->number] = std::move(channel);
   }
@@ -61,16 +62,16 @@ void Messenger::barrier(Channel& channel) {
   Invitation invitation(&channel);
   await_quiescence(channel.team, [&] {
     const std::lock_guard lock(gate_);
-    return Votes{static_cast<int64_t>(channel.active_sent),
-                 static_cast<int64_t>(channel.dispatcher.handled()), 0};
+    return Values{static_cast<int64_t>(channel.active_sent),
+                  static_cast<int64_t>(channel.dispatcher.handled()), 0};
   });
   between_messages(channel, [] {});
 }
 
 // Messages of both kinds, on one channel or on all.
-Votes Messenger::traffic(const Channel* const only) {
+Values Messenger::traffic(const Channel* const only) {
   const std::lock_guard lock(gate_);
-  Votes counts{};
+  Values counts{};
   for (const Channel* channel :
        only != nullptr ? std::span(&only, 1) : std::span<const Channel* const>(open_)) {
     counts[0] += static_cast<int64_t>(channel->active_sent + channel->tagged_sent);
@@ -120,11 +121,12 @@ void Messenger::close_all(Messenger* messenger, coll::Team& world,
   {
     // From the first wait on: a PE that has yet to arrive may be waiting for one of our handlers.
     Invitation invitation(nullptr);
-    if (world.greatest({messenger != nullptr ? 1 : 0, 0, 0})[0] == 0) return;
+    const bool has_channels = messenger != nullptr && messenger->has_open_channels();
+    if (world.allreduce_max({has_channels ? 1 : 0, 0, 0})[0] == 0) return;
     // One channel's handlers may send on another, so none closes until all are quiet.
     await_quiescence(world, [&] {
       if (await_senders) await_senders();
-      return messenger != nullptr ? messenger->traffic(nullptr) : Votes{};
+      return messenger != nullptr ? messenger->traffic(nullptr) : Values{};
     });
   }
   if (messenger == nullptr) return;

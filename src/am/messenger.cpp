@@ -22,6 +22,7 @@ void Messenger::take(Peer& sender, Record record, Bytes run) {
   Channel* addressed = channels_[record.head().shape.channel].get();
   if (addressed == nullptr) throw Error("PE {} sent a message on a closed channel", sender.pe);
   Channel& channel = *addressed;
+  if (&channel != &own_channel()) peer_table_.count(sender);
   const int rank = channel.members.rank_of(sender.pe);
   if (record.kind() == Kind::kActive || record.kind() == Kind::kActiveRts) {
     channel.dispatcher.set_aside(sender, rank, run);

@@ -21,7 +21,7 @@ namespace pgas::am {
 // One PE's messaging. While it exists, every wait of the PE moves messages along.
 //
 // Arguments have been checked, and a call that runs handlers does not come from one.
-class Messenger final : public ProgressSource, PeerTable::Addressee {
+class Messenger final : public ProgressSource, public coll::StepTransport, PeerTable::Addressee {
  public:
   Messenger(Router& router, coll::Teams& teams, const Layout& layout, Counters& counters,
             bool threaded);
@@ -45,7 +45,7 @@ class Messenger final : public ProgressSource, PeerTable::Addressee {
   PeerTable& peer_table() noexcept { return peer_table_; }
 
   // Takes in all that `pe` has sent so far, even if another thread is polling.
-  void catch_up_with(int pe);
+  void catch_up_with(int pe) override;
 
   // Looks at every mailbox. The result is empty if a handler is running or a payload is being read,
   // and otherwise stays the same for as long as nothing moves.
@@ -70,6 +70,10 @@ class Messenger final : public ProgressSource, PeerTable::Addressee {
   pgas_status add_handler(Channel& channel, const Handler& handler, int& id);
   void barrier(Channel& channel);
   void close(Channel& channel);
+
+  // `admit` is called once, when a channel opens or a neighbour is first asked to read this
+  // process's memory.
+  void before_neighbours_read(void (*admit)()) noexcept { state_.admit_neighbours = admit; }
 
   // Tells of the tagged messages that a channel still has when it closes.
   using UnreceivedCallback = void (*)(size_t messages, const pgas_receipt& first);
@@ -113,6 +117,12 @@ class Messenger final : public ProgressSource, PeerTable::Addressee {
   void start_receive(Channel& channel, const Pattern& pattern, std::span<std::byte> room,
                      Request& request);
 
+  // The steps of collectives are tagged messages on the library's own channel.
+  void send_step(int pe, uint64_t tag, Bytes bytes, bool may_run_ahead, Request& request) override;
+  void receive_step(const Pattern& from, std::span<std::byte> room, Request& request) override {
+    start_receive(own_channel(), from, room, request);
+  }
+
   std::optional<pgas_receipt> probe(Channel& channel, const Pattern& pattern);
 
   // Withdraws an unmatched receive. Returns false for any other request.
@@ -128,11 +138,13 @@ class Messenger final : public ProgressSource, PeerTable::Addressee {
   bool move_messages();
   Waiter& waiter() const noexcept { return state_.router.waiter(); }
 
-  coll::Team::Votes traffic(const Channel* only);
+  coll::Team::Values traffic(const Channel* only);
   template <class Action>
   void between_messages(Channel& channel, Action action);
 
   pgas_status accept(Channel& channel, Peer& to, const SendDescriptor& message, Request* request);
+  void send_eagerly(Peer& to, const SendDescriptor& message, SendRing::FlushMode flush_mode,
+                    Request* request);
   bool needs_rendezvous(const Peer& to, const SendDescriptor& message) const noexcept;
   bool refuses(const Channel& channel, Peer& to, const SendDescriptor& message);
 

@@ -1,5 +1,6 @@
 // The engine's sends, receives and requests.
 #include "am/messenger.hpp"
+#include "core/error.hpp"
 
 namespace pgas::am {
 namespace {
@@ -33,15 +34,20 @@ pgas_status Messenger::accept(Channel& channel, Peer& to, const SendDescriptor& 
     if (!rts) return PGAS_ERR_MEMORY;
     peer_table_.send(to, with_rts(message, *rts), SendRing::FlushMode::kNow);
   } else {
-    const SendRing::Ticket ticket = peer_table_.send(to, message, channel.flush_mode);
-    if (request != nullptr) {
-      ticket == 0 ? request->complete_unshared()
-                  : to.send_ring.finish_when_posted(ticket, *request);
-    }
+    send_eagerly(to, message, channel.flush_mode, request);
     if (channel.flush_mode == SendRing::FlushMode::kBatch) gate_.owe_poll();
   }
   count_sent(channel, message.kind);
+  if (&channel != &own_channel()) peer_table_.count(to);
   return PGAS_OK;
+}
+
+void Messenger::send_eagerly(Peer& to, const SendDescriptor& message,
+                             SendRing::FlushMode flush_mode, Request* request) {
+  const SendRing::Ticket ticket = peer_table_.send(to, message, flush_mode);
+  if (request != nullptr) {
+    ticket == 0 ? request->complete_unshared() : to.send_ring.finish_when_posted(ticket, *request);
+  }
 }
 
 bool Messenger::refuses(const Channel& channel, Peer& to, const SendDescriptor& message) {
@@ -87,6 +93,22 @@ pgas_status Messenger::start_send(Channel& channel, int rank, const SendDescript
                                   Request& request) {
   const std::lock_guard lock(gate_);
   return accept(channel, peer_table_.peer(channel.members.pe(rank)), message, &request);
+}
+
+// A step that cannot pile up at its receiver need not heed the back-pressure there.
+void Messenger::send_step(int pe, uint64_t tag, Bytes bytes, bool may_run_ahead, Request& request) {
+  Channel& channel = own_channel();
+  const SendDescriptor message{Kind::kTagged, channel.number, tag, {}, bytes};
+  const std::lock_guard lock(gate_);
+  Peer& to = peer_table_.peer(pe);
+  if (!may_run_ahead && bytes.size() <= state_.layout.eager_limit) {
+    return send_eagerly(to, message, SendRing::FlushMode::kNow, &request);
+  }
+  if (accept(channel, to, message, &request) != PGAS_OK) {
+    throw Error(
+        "a collective cannot go on, as {} large messages of this PE's have yet to be received",
+        Layout::kFinSlots);
+  }
 }
 
 void Messenger::start_receive(Channel& channel, const Pattern& pattern, std::span<std::byte> room,

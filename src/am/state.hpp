@@ -13,6 +13,11 @@ struct State {
   Layout layout;
   Counters& counters;
   Backlog backlog{};
+  void (*admit_neighbours)() = nullptr;
+
+  void let_neighbours_read() {
+    if (admit_neighbours != nullptr) std::exchange(admit_neighbours, nullptr)();
+  }
 
   template <class T>
   T* own(Location where) const noexcept {

@@ -6,8 +6,7 @@ namespace pgas::api {
 
 static_assert(coll::Teams::kWorldSlot + 1 == 1 && coll::Teams::kNodeSlot + 1 == 2,
               "the numbers of SHMEM_TEAM_WORLD and SHMEM_TEAM_SHARED");
-static_assert(coll::ActiveSet::kSyncBytes <= SHMEM_SYNC_SIZE * sizeof(long) &&
-              SHMEM_SYNC_VALUE == 0);
+static_assert(coll::Group::kSharedBytes <= SHMEM_SYNC_SIZE * sizeof(long) && SHMEM_SYNC_VALUE == 0);
 
 void refuse_null(const char* argument) { throw Error("{} is null", argument); }
 
@@ -44,7 +43,7 @@ void require_shared(coll::Group& group, const char* argument, Location where) {
   group.known_to_share_globals = true;
 }
 
-coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set) {
+coll::ActiveSets::Lease active_set_of(Job& job, const ActiveSetArguments& set) {
   Router& router = job.router();
   const bool stride_fits = set.log_stride >= 0 && set.log_stride < 31;
   const auto members = job.teams().world().members().ranks().subset(
@@ -55,11 +54,11 @@ coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set) {
                 members ? "does not include this PE"
                         : fmt::format("does not fit a job of {} PEs", router.n_pes()));
   }
-  const Location sync = symmetric("pSync", set.sync, coll::ActiveSet::kSyncBytes, Access::kWrite);
+  const Location sync = symmetric("pSync", set.sync, coll::Group::kSharedBytes, Access::kWrite);
   if (process::addresses.has_several_executables() && is_in_the_executable(sync.segment)) {
     require_shared(*members, "pSync", sync);
   }
-  return {router, *members, sync};
+  return {job.active_sets(), *members, sync};
 }
 
 int world_pe(Job& job, shmem_ctx_t ctx, int pe) {

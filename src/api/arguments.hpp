@@ -53,7 +53,7 @@ struct ActiveSetArguments {
   long* sync;
 };
 
-coll::ActiveSet active_set_of(Job& job, const ActiveSetArguments& set);
+coll::ActiveSets::Lease active_set_of(Job& job, const ActiveSetArguments& set);
 
 // ---- Requests: a handle is the request's address ----
 

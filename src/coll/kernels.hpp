@@ -2,14 +2,32 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <type_traits>
 
 namespace pgas::coll {
 
-struct Kernel {
-  size_t element_bytes;
-  // result[i] = left[i] op right[i]. `result` may be either.
-  void (*combine)(void* result, const void* left, const void* right, size_t count) noexcept;
+// One of the standard's operators, or one of the program's.
+struct Operator {
+  // result[i] = left[i] op right[i]. `result` may be `left`, and with a kernel also `right`.
+  void combine(void* result, const void* left, const void* right, size_t count) const {
+    if (kernel != nullptr) return kernel(result, left, right, count);
+    if (result != left) std::memcpy(result, left, count * element_bytes);
+    accumulate(result, right, count, user);
+  }
+
+  // right[i] = left[i] op right[i]. It may change `left`.
+  void combine_from_left(void* left, void* right, size_t count) const {
+    if (kernel != nullptr) return kernel(right, left, right, count);
+    accumulate(left, right, count, user);
+    std::memcpy(right, left, count * element_bytes);
+  }
+
+  size_t element_bytes = 1;
+  void (*kernel)(void* result, const void* left, const void* right,
+                 size_t count) noexcept = nullptr;
+  void (*accumulate)(void* left, const void* right, size_t count, void* user) = nullptr;
+  void* user = nullptr;
 };
 
 // Integers wrap around, as users of the standard expect: signed overflow would be undefined.
@@ -84,6 +102,6 @@ void combine(void* result, const void* left, const void* right, size_t count) no
 }
 
 template <class Op, class T>
-inline constexpr Kernel kKernel{sizeof(T), combine<Op, T>};
+inline constexpr Operator kOperator{sizeof(T), combine<Op, T>};
 
 }  // namespace pgas::coll

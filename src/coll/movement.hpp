@@ -1,4 +1,4 @@
-// The collectives that move data. Each member fills its own `dest` by reading the others' sources.
+// The collectives that move symmetric data.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,7 @@
 
 namespace pgas::coll {
 
-// In an active set, a member with no `dest` gets nothing. `root` is a rank.
+// `root` is a rank. Only the root may have no `dest`.
 void broadcast(Group& group, std::optional<Location> dest, Location source, size_t bytes, int root);
 
 // Every member gives the same number of bytes.
@@ -19,10 +19,10 @@ void allgather(Group& group, Location dest, Location source, size_t bytes);
 using DestForTotal = std::function<Location(size_t total_bytes)>;
 void allgatherv(Group& group, const DestForTotal& dest, Location source, size_t bytes);
 
-// `bytes` go from each member to each.
-void all_to_all(Group& group, Location dest, Location source, size_t bytes);
-
 // The blocks of `shape` go from each member to each.
-void all_to_all_strided(Group& group, Location dest, Location source, const Strides& shape);
+void all_to_all(Group& group, Location dest, Location source, const Strides& shape);
+inline void all_to_all(Group& group, Location dest, Location source, size_t bytes) {
+  all_to_all(group, dest, source, Strides{bytes, 1, bytes, bytes});
+}
 
 }  // namespace pgas::coll

@@ -4,8 +4,8 @@
 
 namespace pgas::coll {
 
-// Doubling needs a power of two, so the first few ranks pair up, and the odd one of each pair sits
-// out. The rest are the players.
+// Recursive doubling needs a power of two. So the first few ranks pair up, and the odd one of each
+// pair sits out. The `count` others take part, numbered from 0.
 class PowerOfTwoFold {
  public:
   PowerOfTwoFold(int rank, int size) noexcept
@@ -18,10 +18,10 @@ class PowerOfTwoFold {
   int mate() const noexcept { return rank_ ^ 1; }
   int own() const noexcept { return paired() ? rank_ / 2 : rank_ - pairs_; }
 
-  // The rank of the player whose number differs from ours in `bit`.
+  // The rank of the participant whose number differs from ours in `bit`.
   int partner(int bit) const noexcept {
-    const int player = own() ^ bit;
-    return player < pairs_ ? 2 * player : player + pairs_;
+    const int other = own() ^ bit;
+    return other < pairs_ ? 2 * other : other + pairs_;
   }
   bool is_upper(int bit) const noexcept { return (own() & bit) != 0; }
 

@@ -4,87 +4,164 @@
 #include <array>
 #include <cstring>
 
-#include "coll/levels.hpp"
-#include "coll/shm_slots.hpp"
-
 namespace pgas::coll {
 namespace {
+
+using Kind = CollectiveArgs::Kind;
+
+// Up to here a node's leader does all the arithmetic, which saves a sync.
+constexpr size_t kSmallBytes = 256;
 
 // Small enough for the partial results to stay in the first-level cache.
 constexpr size_t kBlockBytes = 8 * kKiB;
 
-struct alignas(kCacheLine) Block : std::array<std::byte, kBlockBytes> {};
+template <size_t Bytes>
+struct alignas(kCacheLine) Buffer : std::array<std::byte, Bytes> {};
 
-// Works out one block of every member's result. A member's source is read before its dest is
-// written, and nobody else touches this block, so the two may be the same.
-void reduce_block(Group& group, Location dest, Location source, size_t bytes, const Kernel& kernel,
-                  Span span) {
-  Router& router = group.router();
-  std::array<Block, 2> partials;
-  Block spare;
+struct Reduction {
+  Group& group;
+  Location dest;
+  Location source;
+  size_t bytes;
+  const Operator& op;
+  Scan scan;
 
-  const std::byte* before = nullptr;
-  for (int rank = 0; rank < group.size(); ++rank) {
-    const int pe = group.pe(rank);
+  Router& router() const noexcept { return group.router(); }
+  size_t count() const noexcept { return bytes / op.element_bytes; }
+
+  void on_slots(ShmSlots& slots) const;
+  void through_leader() const;
+  void in_slices() const;
+  void among_all() const;
+  void allreduce_among_leaders(std::byte* values) const;
+
+  template <class Take>
+  void fold_node(size_t offset, size_t length, const std::byte* before, Take take) const;
+  void deliver(size_t offset, size_t length, const std::byte* before) const;
+};
+
+void Reduction::on_slots(ShmSlots& slots) const {
+  slots.exchange(router().addresses().local(source), bytes);
+  std::byte* result = router().addresses().local(dest);
+  const int ranks = scan == Scan::kNo ? group.size() : group.rank() + (scan == Scan::kInclusive);
+  if (ranks == 0) std::memset(result, 0, bytes);
+  if (ranks == 1) std::memcpy(result, slots.payload(0), bytes);
+  for (int rank = 1; rank < ranks; ++rank) {
+    op.combine(result, rank == 1 ? slots.payload(0) : result, slots.payload(rank), count());
+  }
+}
+
+// Combines one block of the sources on this node, in the order of ranks and after `before`, which
+// may be null. Calls take(rank, before, through) for each rank, once its source has been read.
+template <class Take>
+void Reduction::fold_node(size_t offset, size_t length, const std::byte* before, Take take) const {
+  const Members& node = group.hierarchy().node().members;
+  std::array<Buffer<kBlockBytes>, 2> partials;
+  Buffer<kBlockBytes> spare;
+  for (int rank = 0; rank < node.size(); ++rank) {
     std::byte* partial = partials[static_cast<size_t>(rank % 2)].data();
     const std::byte* through = partial;
-    if (rank > 0) {
-      kernel.combine(partial, before, router.view(pe, source, bytes, spare.data()),
-                     bytes / kernel.element_bytes);
-    } else if (span == Span::kBeforeSelf) {
-      router.get(pe, partial, source, bytes);
-      before = static_cast<std::byte*>(std::memset(spare.data(), 0, bytes));
+    if (before != nullptr) {
+      op.combine(partial, before,
+                 router().view(node.pe(rank), source + offset, length, spare.data()),
+                 length / op.element_bytes);
+    } else if (scan == Scan::kExclusive) {
+      router().get(node.pe(rank), partial, source + offset, length);  // Its dest may be its source.
     } else {
-      through = router.view(pe, source, bytes, partial);
+      through = router().view(node.pe(rank), source + offset, length, partial);
     }
-    if (span != Span::kAll) router.put(pe, dest, span == Span::kUpToSelf ? through : before, bytes);
+    take(rank, before, through);
     before = through;
   }
-  if (span != Span::kAll) return;
-  for (int rank = 0; rank < group.size(); ++rank) router.put(group.pe(rank), dest, before, bytes);
+}
+
+// Works out one block of the result of each member on this node. Nobody else touches that block.
+void Reduction::deliver(size_t offset, size_t length, const std::byte* before) const {
+  static constexpr Buffer<kBlockBytes> kZeros{};
+  const Members& node = group.hierarchy().node().members;
+  const auto give = [&](int rank, const std::byte* result) {
+    router().put(node.pe(rank), dest + offset, result != nullptr ? result : kZeros.data(), length);
+  };
+  fold_node(offset, length, before,
+            [&](int rank, const std::byte* lower, const std::byte* through) {
+              if (scan != Scan::kNo) return give(rank, scan == Scan::kInclusive ? through : lower);
+              if (rank + 1 < node.size()) return;
+              for (int each = 0; each < node.size(); ++each) give(each, through);
+            });
+}
+
+void Reduction::allreduce_among_leaders(std::byte* values) const {
+  group.run({Kind::kReduction, {values, bytes}, 0, op}, [&](Schedule& steps) {
+    plan_allreduce(steps, group.hierarchy().leaders(), count(), op.element_bytes);
+  });
+}
+
+void Reduction::through_leader() const {
+  const Hierarchy& hierarchy = group.hierarchy();
+  if (!hierarchy.spans_nodes()) return deliver(0, bytes, nullptr);
+  const Members& node = hierarchy.node().members;
+  Buffer<kSmallBytes> total;
+  fold_node(0, bytes, nullptr, [&](int rank, const std::byte*, const std::byte* through) {
+    if (rank + 1 == node.size()) std::memcpy(total.data(), through, bytes);
+  });
+  if (scan == Scan::kNo) {
+    allreduce_among_leaders(total.data());
+    for (int rank = 0; rank < node.size(); ++rank)
+      router().put(node.pe(rank), dest, total.data(), bytes);
+    return;
+  }
+  Buffer<kSmallBytes> lower_nodes;
+  group.run({Kind::kScan, {total.data(), bytes}, 0, op, lower_nodes.data()},
+            [&](Schedule& steps) { plan_scan(steps, hierarchy.leaders(), bytes, true); });
+  deliver(0, bytes, hierarchy.leaders().rank > 0 ? lower_nodes.data() : nullptr);
+}
+
+// Each member of the node takes a slice. Every element size divides a cache line.
+void Reduction::in_slices() const {
+  const Level node = group.hierarchy().node();
+  if (node.size() == 1 && scan != Scan::kExclusive) {
+    return copy_from(router(), router().pe(), dest, source, bytes);
+  }
+  const auto members = static_cast<size_t>(node.size());
+  const size_t slice = round_up((bytes + members - 1) / members, kCacheLine);
+  const size_t start = slice * static_cast<size_t>(node.rank);
+  const size_t end = std::min(bytes, start + slice);
+  for (size_t at = start; at < end; at += kBlockBytes) {
+    deliver(at, std::min(kBlockBytes, end - at), nullptr);
+  }
+}
+
+// A scan with no levels, in which every member runs the schedule.
+void Reduction::among_all() const {
+  const bool exclusive = scan == Scan::kExclusive;
+  std::byte* result = router().addresses().local(dest);
+  const auto copy = std::make_unique_for_overwrite<std::byte[]>(exclusive ? bytes : 0);
+  std::byte* through = exclusive ? copy.get() : result;
+  std::memmove(through, router().addresses().local(source), bytes);
+  if (exclusive && group.rank() == 0) std::memset(result, 0, bytes);
+  group.run({Kind::kScan, {through, bytes}, 0, op, result},
+            [&](Schedule& steps) { plan_scan(steps, group.hierarchy().all(), bytes, exclusive); });
 }
 
 }  // namespace
 
-void combine_notes(std::byte* dest, const ShmSlots& board, int ranks, size_t count,
-                   const Kernel& kernel) {
-  if (ranks == 0) std::memset(dest, 0, count * kernel.element_bytes);
-  if (ranks == 1) std::memcpy(dest, board.payload(0), count * kernel.element_bytes);
-  for (int rank = 1; rank < ranks; ++rank) {
-    kernel.combine(dest, rank == 1 ? board.payload(0) : dest, board.payload(rank), count);
-  }
-}
-
-void reduce(Group& group, Location dest, Location source, size_t count, const Kernel& kernel,
-            Span span) {
-  const size_t bytes = count * kernel.element_bytes;
+void reduce(Group& group, Location dest, Location source, size_t count, const Operator& op,
+            Scan scan) {
+  const size_t bytes = count * op.element_bytes;
   if (bytes == 0) return group.sync();
-  const AddressMap& addresses = group.router().addresses();
-  if (ShmSlots* board = group.board_for(bytes)) {
-    board->exchange(addresses.local(source), bytes);
-    return combine_notes(addresses.local(dest), *board, ranks_in(span, group), count, kernel);
-  }
-  if (const Levels* levels = group.levels()) {
-    if (bytes <= Leaders::kSmallBytes && (span == Span::kAll || levels->in_rank_order())) {
-      return levels->reduce_small(addresses.local(dest), addresses.local(source), count, kernel,
-                                  span);
-    }
-    if (span == Span::kAll) return levels->reduce_large(dest, source, count, kernel);
-  }
-  if (group.size() == 1 && span != Span::kBeforeSelf) {
-    return copy_from(group.router(), group.pe(0), dest, source, bytes);
-  }
+  const Reduction it{group, dest, source, bytes, op, scan};
+  if (ShmSlots* slots = group.slots_for(bytes)) return it.on_slots(*slots);
 
-  // Each member takes a slice. Every element size divides a cache line.
-  const auto size = static_cast<size_t>(group.size());
-  const size_t slice = round_up((bytes + size - 1) / size, kCacheLine);
-  const size_t start = slice * static_cast<size_t>(group.rank());
-  const size_t end = std::min(bytes, start + slice);
-  group.sync();
-  for (size_t at = start; at < end; at += kBlockBytes) {
-    reduce_block(group, dest + at, source + at, std::min(kBlockBytes, end - at), kernel, span);
+  const Hierarchy& hierarchy = group.hierarchy();
+  if (bytes <= kSmallBytes && (scan == Scan::kNo || hierarchy.is_consecutive())) {
+    return group.at_leader([&] { it.through_leader(); });
   }
-  group.barrier();
+  if (scan != Scan::kNo && hierarchy.spans_nodes()) return it.among_all();
+  group.sync_node();
+  it.in_slices();
+  if (!hierarchy.spans_nodes()) return group.sync_node();
+  group.at_leader([&] { it.allreduce_among_leaders(group.router().addresses().local(dest)); });
+  share_leaders_copy(group, dest, bytes);
 }
 
 }  // namespace pgas::coll

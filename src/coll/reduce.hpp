@@ -1,25 +1,17 @@
 #pragma once
 
 #include "coll/group.hpp"
-#include "coll/kernels.hpp"
 
 namespace pgas::coll {
 
-// Whose elements go into a member's result. A span of nobody gives zeros.
-enum class Span { kAll, kUpToSelf, kBeforeSelf };
+// A scan gives each member the result of the ranks up to its own, or before its own. The exclusive
+// scan gives rank 0 zeros.
+enum class Scan : uint8_t { kNo, kInclusive, kExclusive };
 
-inline int ranks_in(Span span, const Group& group) noexcept {
-  return span == Span::kAll ? group.size() : group.rank() + (span == Span::kUpToSelf ? 1 : 0);
-}
-
-// Combines what the lowest `ranks` gave to the board's latest exchange.
-void combine_notes(std::byte* dest, const ShmSlots& board, int ranks, size_t count,
-                   const Kernel& kernel);
-
-// Reductions and scans. `dest` is `source` or does not overlap it. Elements are always combined
-// in an order that depends only on the layout, so floating-point results have the same bits on
-// every PE, in every run.
-void reduce(Group& group, Location dest, Location source, size_t count, const Kernel& kernel,
-            Span span);
+// Reductions and scans of symmetric memory, with an operator that commutes. `dest` is `source` or
+// does not overlap it. The order in which elements are combined depends only on the group and its
+// nodes, so floating-point results have the same bits on every PE, in every run.
+void reduce(Group& group, Location dest, Location source, size_t count, const Operator& op,
+            Scan scan);
 
 }  // namespace pgas::coll

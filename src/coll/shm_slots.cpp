@@ -8,20 +8,20 @@ namespace pgas::coll {
 namespace {
 
 constexpr size_t kBytesWorthReading = 16 * kKiB;
-constexpr size_t kBytesBesideTheTurn = kCacheLine - offsetof(ShmSlots::Note, payload);
+constexpr size_t kBytesBesideTheTurn = kCacheLine - offsetof(ShmSlots::Slot, payload);
 
 }  // namespace
 
-ShmSlots::ShmSlots(Router& router, const Members& members, Location notes, uint64_t last_turn)
+ShmSlots::ShmSlots(Router& router, const Members& members, Location slots, uint64_t last_turn)
     : router_(router),
       waiter_(router.waiter()),
-      own_(reinterpret_cast<Notes*>(router.addresses().local(notes))),
+      own_(reinterpret_cast<Pair*>(router.addresses().local(slots))),
       turn_(last_turn),
       capacity_(std::clamp(kBytesWorthReading / static_cast<size_t>(members.size()),
-                           kBytesBesideTheTurn, kNoteBytes)) {
+                           kBytesBesideTheTurn, kPayloadBytes)) {
   for (int rank = 0; rank < members.size(); ++rank) {
     const int pe = members.pe(rank);
-    by_rank_.push_back(reinterpret_cast<const Notes*>(router.addresses().direct(notes, pe)));
+    by_rank_.push_back(reinterpret_cast<const Pair*>(router.addresses().direct(slots, pe)));
     if (pe == router.pe()) continue;
     others_.push_back({by_rank_.back(), router.addresses().wake_word(pe), pe});
   }

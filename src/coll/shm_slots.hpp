@@ -11,22 +11,22 @@
 
 namespace pgas::coll {
 
-// A barrier among PEs of one node that also carries a few bytes from each to all. A member pins
-// one note, and reads the others' in place, so a small collective costs one trip between caches.
+// A barrier among PEs of one node that also carries a few bytes from each to all. A member writes
+// one slot, and reads the others' in place, so a small collective costs one trip between caches.
 class ShmSlots {
  public:
-  static constexpr size_t kNoteBytes = 1008;
+  static constexpr size_t kPayloadBytes = 1008;
 
-  // A member writes its two notes in turn. By the time it returns to one, everyone has been
+  // A member writes its two slots in turn. By the time it returns to one, everyone has been
   // through the exchange in between, and so has finished reading it.
-  struct alignas(2 * kCacheLine) Note {
+  struct alignas(2 * kCacheLine) Slot {
     std::atomic<uint64_t> turn;
-    alignas(16) std::array<std::byte, kNoteBytes> payload;
+    alignas(16) std::array<std::byte, kPayloadBytes> payload;
   };
-  using Notes = std::array<Note, 2>;
+  using Pair = std::array<Slot, 2>;
 
-  // No note at `notes` on any member may have a turn above `last_turn`.
-  ShmSlots(Router& router, const Members& members, Location notes, uint64_t last_turn);
+  // No slot at `slots` on any member may have a turn above `last_turn`.
+  ShmSlots(Router& router, const Members& members, Location slots, uint64_t last_turn);
 
   // Everyone reads everything, so a larger group gets less room.
   size_t capacity() const noexcept { return capacity_; }
@@ -58,18 +58,18 @@ class ShmSlots {
 
   // What `rank` gave to the latest exchange. Valid until this PE's next one.
   const std::byte* payload(int rank) const noexcept {
-    const Notes* notes = by_rank_[static_cast<size_t>(rank)];
-    return notes == own_ ? kept_.data() : (*notes)[turn_ % 2].payload.data();
+    const Pair* slots = by_rank_[static_cast<size_t>(rank)];
+    return slots == own_ ? kept_.data() : (*slots)[turn_ % 2].payload.data();
   }
 
  private:
   struct Other {
-    const Notes* notes;
+    const Pair* slots;
     WakeWord* wake_word;
     int pe;
 
     bool has_reached(uint64_t turn) const noexcept {
-      return (*notes)[turn % 2].turn.load(std::memory_order_acquire) >= turn;
+      return (*slots)[turn % 2].turn.load(std::memory_order_acquire) >= turn;
     }
   };
 
@@ -80,13 +80,13 @@ class ShmSlots {
 
   const Router& router_;
   Waiter& waiter_;
-  Notes* own_;
+  Pair* own_;
   uint64_t turn_;
   size_t capacity_;
   std::vector<Other> others_;
-  std::vector<const Notes*> by_rank_;
-  // A reader may take a note's line out of our cache, so we do not read our own.
-  alignas(16) std::array<std::byte, kNoteBytes> kept_{};
+  std::vector<const Pair*> by_rank_;
+  // A reader may take the cache line of a slot out of our cache, so we do not read our own.
+  alignas(16) std::array<std::byte, kPayloadBytes> kept_{};
 };
 
 }  // namespace pgas::coll

@@ -1,73 +1,44 @@
 #include "coll/team.hpp"
 
-#include <unordered_set>
-
 #include "coll/reduce.hpp"
 
 namespace pgas::coll {
 namespace {
 
+// Above this, reading every member's slot costs more than the node tree does. But PEs that share
+// cores must be scheduled once for each trip, so they stay with the slots.
+constexpr int kMostMembersOnSlots = 16;
+
 struct Area {
-  NodeGroup::Area node;
-  Leaders::Area leaders;
-  std::array<std::byte, Group::kSpareBytes> spare;
-  Team::Votes votes;
+  ShmSlots::Pair slots;
+  std::array<std::byte, Group::kSharedBytes> shared;
+  Team::Values values;
 };
-static_assert(sizeof(Area) <= Team::kSharedBytes);
-
-Members on_this_node(const Router& router, const Members& members) {
-  const PeSet node = router.placement().neighbours_of(router.pe());
-  std::vector<int> ranks;
-  for (int index = 0; index < node.size; ++index) {
-    if (const int rank = members.rank_of(node.pe(index)); rank >= 0) ranks.push_back(rank);
-  }
-  std::ranges::sort(ranks);
-  std::vector<int> pes(ranks.size());
-  std::ranges::transform(ranks, pes.begin(), [&](int rank) { return members.pe(rank); });
-  return Members::listed(std::move(pes));
-}
-
-Members first_on_each_node(const Router& router, const Members& members) {
-  const Placement& placement = router.placement();
-  if (members.strided() == PeSet{0, 1, router.n_pes()} && placement.lowest_pes()) {
-    return *placement.lowest_pes();
-  }
-  std::vector<int> pes;
-  std::unordered_set<int> nodes;
-  for (int rank = 0; rank < members.size(); ++rank) {
-    if (nodes.insert(placement.node_of(members.pe(rank))).second) pes.push_back(members.pe(rank));
-  }
-  return Members::listed(std::move(pes));
-}
+static_assert(sizeof(Area) <= Team::kAreaBytes && Team::kAreaBytes % alignof(Area) == 0);
 
 }  // namespace
 
-Team::Team(Router& router, const Members& members, int slot, Location area, uint64_t last_turn)
-    : Group(router, members, area + offsetof(Area, spare)),
-      slot_(slot),
-      area_(area),
-      node_(router, on_this_node(router, members), area + offsetof(Area, node), spare(),
-            last_turn) {
-  if (!spans_nodes()) return;
-  if (node_.rank() == 0) {
-    leaders_.emplace(router, first_on_each_node(router, members), area + offsetof(Area, leaders),
-                     spare());
+Team::Team(const Setup& setup, const Members& members, int slot, Location area, uint64_t last_turn)
+    : Group(setup, members), slot_(slot), area_(area) {
+  bind(area + offsetof(Area, shared), key_for(0));
+  if (hierarchy().spans_nodes()) return;
+  if (size() <= kMostMembersOnSlots || router().waiter().oversubscribed()) {
+    slots_ = &own_slots_.emplace(router(), members, area + offsetof(Area, slots), last_turn);
   }
-  levels_.emplace(*this, node_, leaders_ ? &*leaders_ : nullptr);
 }
 
-Team::Votes Team::count(const Votes& votes, const Kernel& kernel) {
-  const Location where = area_ + offsetof(Area, votes);
-  auto& shared = *reinterpret_cast<Votes*>(router().addresses().local(where));
-  shared = votes;
-  reduce(*this, where, where, votes.size(), kernel, Span::kAll);
+Team::Values Team::allreduce(const Values& values, const Operator& op) {
+  const Location where = area_ + offsetof(Area, values);
+  auto& shared = *reinterpret_cast<Values*>(router().addresses().local(where));
+  shared = values;
+  reduce(*this, where, where, values.size(), op, Scan::kNo);
   return shared;
 }
 
+// The slots must stay as they are: a slower member may yet read them.
 uint64_t Team::retire() {
   sync();
-  if (leaders_) leaders_->retire();
-  return node_.retire();
+  return own_slots_ ? own_slots_->last_turn() : 0;
 }
 
 }  // namespace pgas::coll

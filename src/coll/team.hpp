@@ -3,46 +3,36 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "coll/group.hpp"
-#include "coll/kernels.hpp"
-#include "coll/levels.hpp"
 
 namespace pgas::coll {
 
 inline constexpr int kMaxTeams = 2048;
 
-// A lasting group. It works in the area of the library segment that its slot names, which is the
-// same slot on all members.
+// A lasting group. It has the same slot on all members, and with that an area of the library
+// segment.
 class Team final : public Group {
  public:
-  static constexpr size_t kSharedBytes = 11 * kKiB;
+  static constexpr size_t kAreaBytes = 2560;
 
-  using Votes = std::array<int64_t, 3>;
+  // What the library's own agreements reduce.
+  using Values = std::array<int64_t, 3>;
 
   // `last_turn` is as for ShmSlots, and the same on all members.
-  Team(Router& router, const Members& members, int slot, Location area, uint64_t last_turn);
+  Team(const Setup& setup, const Members& members, int slot, Location area, uint64_t last_turn);
 
   int slot() const noexcept { return slot_; }
 
-  void sync() override {
-    node_.sync();
-    if (!spans_nodes()) [[likely]]
-      return;
-    if (leaders_) leaders_->sync();
-    node_.sync();
+  // The key of its messages: 0 for the blocking collectives, and from 1 for each of the others.
+  static constexpr uint32_t kMostNumbers = (1U << 31) - 1;
+  uint64_t key_for(uint32_t number) const noexcept {
+    return uint64_t{number} << 12 | static_cast<uint64_t>(slot_ + 1);
   }
 
-  ShmSlots* board_for(size_t bytes) noexcept override {
-    return spans_nodes() ? nullptr : node_.board_for(bytes);
-  }
-
-  const Levels* levels() const noexcept override { return levels_ ? &*levels_ : nullptr; }
-
-  // Collective: the greatest, or the sum, of each vote. This is how the library comes to agree.
-  Votes greatest(const Votes& votes) { return count(votes, kKernel<Max, int64_t>); }
-  Votes total(const Votes& votes) { return count(votes, kKernel<Sum, int64_t>); }
+  // Collective: the greatest, or the sum, of each value.
+  Values allreduce_max(const Values& values) { return allreduce(values, kOperator<Max, int64_t>); }
+  Values allreduce_sum(const Values& values) { return allreduce(values, kOperator<Sum, int64_t>); }
 
   // Collective. Leaves the area ready for another team, and returns the last turn used in it.
   uint64_t retire();
@@ -55,14 +45,11 @@ class Team final : public Group {
   void reserve_contexts(int count) noexcept { reserved_contexts_ = count; }
 
  private:
-  bool spans_nodes() const noexcept { return node_.size() != size(); }
-  Votes count(const Votes& votes, const Kernel& kernel);
+  Values allreduce(const Values& values, const Operator& op);
 
   int slot_;
   Location area_;
-  NodeGroup node_;
-  std::optional<Leaders> leaders_;
-  std::optional<Levels> levels_;
+  std::optional<ShmSlots> own_slots_;
   uint64_t serial_ = 0;
   int reserved_contexts_ = 0;
 };

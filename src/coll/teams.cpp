@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "coll/in_place.hpp"
+
 namespace pgas::coll {
 
 namespace {
@@ -15,16 +17,31 @@ int slot_to_try(int parent_slot, int attempt) {
   return (parent_slot + attempt * (2 * parent_slot + 1)) % kMaxTeams;
 }
 
+struct Choice {
+  int color;
+  int key;
+};
+
+// Each member fills in its own and leaves the others' zero.
+std::vector<Choice> choices_of(Team& team, Choice own) {
+  std::vector<Choice> choices(static_cast<size_t>(team.size()));
+  choices[static_cast<size_t>(team.rank())] = own;
+  run_in_place(team, {CollectiveArgs::Kind::kReduction, std::as_writable_bytes(std::span(choices)),
+                      0, kOperator<Or, int>});
+  return choices;
+}
+
 }  // namespace
 
-Teams::Teams(Router& router, Location areas) : router_(router), areas_(areas) {
+Teams::Teams(Setup setup, Location areas)
+    : setup_(std::move(setup)), router_(setup_.router), areas_(areas) {
   claimed_.set(kWorldSlot).set(kNodeSlot);
-  create(PeSet{0, 1, router.n_pes()}, kWorldSlot, 0);
-  create(router.placement().neighbours_of(router.pe()), kNodeSlot, 0);
+  create(PeSet{0, 1, router_.n_pes()}, kWorldSlot, 0);
+  create(router_.placement().neighbours_of(router_.pe()), kNodeSlot, 0);
 }
 
 Team& Teams::start_finalize_team() {
-  return finalize_team_.emplace(router_, world().members(), kMaxTeams, area_of(kMaxTeams), 0);
+  return finalize_team_.emplace(setup_, world().members(), kMaxTeams, area_of(kMaxTeams), 0);
 }
 
 // Each member claims its first free slot, and they go on from the furthest of those until all have
@@ -33,12 +50,12 @@ std::optional<Team*> Teams::split(Team& parent, const Members& members) {
   const bool member = members.rank_of(router_.pe()) >= 0;
   for (int from = 0; from < kMaxTeams;) {
     Claim claim{kMaxTeams, 0};
-    Team::Votes votes{INT64_MIN, INT64_MIN, 0};
+    Team::Values bids{INT64_MIN, INT64_MIN, 0};
     if (member) {
       claim = claim_first_free(parent.slot(), from);
-      votes = {claim.attempt, -claim.attempt, static_cast<int64_t>(claim.last_turn)};
+      bids = {claim.attempt, -claim.attempt, static_cast<int64_t>(claim.last_turn)};
     }
-    const auto [furthest, negated_nearest, last_turn] = parent.greatest(votes);
+    const auto [furthest, negated_nearest, last_turn] = parent.allreduce_max(bids);
     const int slot = slot_to_try(parent.slot(), claim.attempt);
     if (furthest == -negated_nearest && furthest < kMaxTeams) {
       return member ? &create(members, slot, static_cast<uint64_t>(last_turn)) : nullptr;
@@ -58,6 +75,19 @@ std::optional<std::pair<Team*, Team*>> Teams::split_2d(Team& parent, int width) 
   if (column) return std::pair(*row, *column);
   destroy(**row);
   return std::nullopt;
+}
+
+std::optional<Team*> Teams::split_by_color(Team& parent, int color, int key) {
+  const std::vector<Choice> choices = choices_of(parent, {color, key});
+  if (std::ranges::max(choices, {}, &Choice::color).color < 0) return nullptr;
+  const auto choice_of = [&](int rank) { return choices[static_cast<size_t>(rank)]; };
+  std::vector<int> chosen;
+  for (int rank = 0; color >= 0 && rank < parent.size(); ++rank) {
+    if (choice_of(rank).color == color) chosen.push_back(rank);
+  }
+  std::ranges::stable_sort(chosen, {}, [&](int rank) { return choice_of(rank).key; });
+  for (int& member : chosen) member = parent.pe(member);
+  return split(parent, Members::listed(std::move(chosen)));
 }
 
 void Teams::destroy(Team& team) {
@@ -86,7 +116,7 @@ void Teams::release(int slot, uint64_t last_turn) {
 
 Team& Teams::create(const Members& members, int slot, uint64_t last_turn) {
   auto& team = teams_[static_cast<size_t>(slot)];
-  team = std::make_unique<Team>(router_, members, slot, area_of(slot), last_turn);
+  team = std::make_unique<Team>(setup_, members, slot, area_of(slot), last_turn);
   if (slot > kNodeSlot) team->set_serial(++splits_);
   return *team;
 }

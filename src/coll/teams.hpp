@@ -19,10 +19,12 @@ class Teams {
   static constexpr int kNodeSlot = 1;
 
   // One more area than there are slots is for finalize.
-  static constexpr size_t kSharedBytes = (kMaxTeams + 1) * Team::kSharedBytes;
+  static constexpr size_t kSharedBytes = (kMaxTeams + 1) * Team::kAreaBytes;
 
   // `areas` has kSharedBytes of the library segment.
-  Teams(Router& router, Location areas);
+  Teams(Setup setup, Location areas);
+
+  const Setup& setup() const noexcept { return setup_; }
 
   Team& world() const noexcept { return *teams_[kWorldSlot]; }
 
@@ -42,6 +44,9 @@ class Teams {
   // Collective over `parent`: this PE's row and column in rows of `width`, or neither.
   std::optional<std::pair<Team*, Team*>> split_2d(Team& parent, int width);
 
+  // As split(), for the members that give the same color. A negative one is left out.
+  std::optional<Team*> split_by_color(Team& parent, int color, int key);
+
   // Collective over `team`.
   void destroy(Team& team);
 
@@ -56,9 +61,10 @@ class Teams {
   Team& create(const Members& members, int slot, uint64_t last_turn);
 
   Location area_of(int slot) const noexcept {
-    return areas_ + static_cast<size_t>(slot) * Team::kSharedBytes;
+    return areas_ + static_cast<size_t>(slot) * Team::kAreaBytes;
   }
 
+  Setup setup_;
   Router& router_;
   Location areas_;
   std::array<std::unique_ptr<Team>, kMaxTeams> teams_;

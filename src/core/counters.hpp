@@ -13,6 +13,8 @@ class Counter {
   void add(uint64_t amount = 1) noexcept {
     value_.store(get() + amount, std::memory_order_relaxed);
   }
+  // For one that several threads add to.
+  void add_shared() noexcept { value_.fetch_add(1, std::memory_order_relaxed); }
   uint64_t get() const noexcept { return value_.load(std::memory_order_relaxed); }
 
  private:
@@ -44,7 +46,8 @@ struct CounterName {
 inline constexpr auto kCounterNames = std::to_array<CounterName>({
     {"am.sent", &Counters::sent, "active messages accepted for sending"},
     {"am.handled", &Counters::handled, "handlers run"},
-    {"am.peers", &Counters::peers, "PEs for which this one keeps mailbox state"},
+    {"am.peers", &Counters::peers,
+     "PEs for which this one keeps mailbox state, but not for collectives between nodes alone"},
     {"am.credit_waits", &Counters::credit_waits, "sends that found no room in the mailbox"},
     {"am.backlog_waits", &Counters::backlog_waits, "sends held back by a receiver's backlog"},
     {"am.overflow_scans", &Counters::overflow_scans, "scans after the doorbell queue was full"},

@@ -24,6 +24,8 @@ class Placement {
   static Placement irregular(int n_pes, int most_pes_per_node,
                              const std::function<std::string(int pe)>& host_of);
 
+  int n_pes() const noexcept { return n_pes_; }
+
   // A node is identified by its lowest PE.
   int node_of(int pe) const noexcept;
   PeSet neighbours_of(int pe) const noexcept;

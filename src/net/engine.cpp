@@ -46,7 +46,7 @@ bool Engine::transfer(FlowSet& set, int pe, Command command) {
       (command.kind == Command::Kind::kPut && command.local.size() <= copied)) {
     return worker.submit(set, pe, command);
   }
-  if (!worker.has_room(set, pe)) return false;
+  if (shared_.halted || !worker.has_room(set, pe)) return false;
   // One operation for each region that the local buffer lies in.
   for (std::span rest = command.local; !rest.empty();) {
     command.local = rest;
@@ -94,6 +94,12 @@ bool Engine::put_notify(FlowSet& set, int pe, Location dest, uint64_t word,
 
 void Engine::flush_everything(Request& request) {
   for (Worker& worker : workers_) worker.flush_everything(request);
+}
+
+bool Engine::poll_all() {
+  bool moved = false;
+  for (Worker& worker : workers_) moved |= worker.poll();
+  return moved;
 }
 
 void Engine::register_memory(Location start, std::span<std::byte> memory) {

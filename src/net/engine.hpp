@@ -56,7 +56,7 @@ class Engine final : public ProgressSource {
   // A put or a get. If its buffer is worth registering, that happens before any lock is taken.
   bool transfer(FlowSet& set, int pe, Command command);
 
-  // A put of `word` and then `rest`, in which the word lands last, and whole. Those of one flow
+  // A put of `word` and then `rest`, in which the word lands last, and whole. The words of one flow
   // land in order, and after all that a fence has put before them, but perhaps only when the target
   // polls. Only flush_everything() waits for them, and `rest` is the engine's until they land.
   // One with no `rest` is never refused, as its sender may make no further call.
@@ -86,6 +86,7 @@ class Engine final : public ProgressSource {
   // ---- Progress, and the end ----
 
   bool poll() override { return first_worker().poll(); }
+  bool poll_all();
   void prepare_to_sleep() override;
 
   // From now on a peer that goes away has finished, not failed.

@@ -126,8 +126,8 @@ struct Flow {
 
   bool has_queued() const noexcept { return !backlog.empty() || !bulk.empty() || !retries.empty(); }
   bool is_dirty() const noexcept {
-    return !flushable.empty() || unflushed_writes || updates_acked < updates_sent ||
-           pack != nullptr;
+    return !flushable.empty() || unflushed_writes || write_flushes > 0 ||
+           updates_acked < updates_sent || pack != nullptr;
   }
 
   int pe;

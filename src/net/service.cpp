@@ -60,7 +60,11 @@ std::vector<int> Worker::descriptors() {
 
 Worker::Sleep Worker::serve(bool woken) {
   watch_ = Watch::kClock;
-  if (has_slow_work_.exchange(false)) do_slow_work();
+  if (has_slow_work_.exchange(false)) {
+    in_slow_work_ = true;
+    do_slow_work();
+    in_slow_work_ = false;
+  }
   const bool heartbeat = heartbeat_.is_due();
   const bool handed_over = handed_over_.exchange(false);
   const bool attended = app_is_polling() && !handed_over;
@@ -99,6 +103,7 @@ Worker::Sleep Worker::async_progress(bool attended, bool handed_over) {
   const bool all =
       !shared_.capabilities.selective_events || (!attended && (handed_over || has_work()));
   if (rounds == kRoundsAtATime || !driver_->arm(all)) {
+    shared_.wake_word.wake();              // Arming may have polled.
     if (handed_over) handed_over_ = true;  // The sleeper has yet to be watched for.
     return {0ms, false};
   }
@@ -117,6 +122,7 @@ void Worker::do_slow_work() {
     keys.swap(keys_wanted_);
   }
   for (const auto& [peer, where] : keys) {
+    if (shared_.halted) return;
     const LocalRegions::Pointer region = shared_.regions.find_or_add(where);
     const Lock lock = Lock::as_guest(*this);
     give_key(*peer, *region);
@@ -146,7 +152,7 @@ void Worker::on_peer_error(std::string cause) noexcept {
 }
 
 bool Worker::is_at_rest(bool all_sent) {
-  if (!mutex_.try_lock_as_guest()) return false;
+  if (in_slow_work_ || !mutex_.try_lock_as_guest()) return false;
   const std::lock_guard lock(mutex_, std::adopt_lock);
   return !all_sent || shared_.error ||
          (stalled_flows_.empty() && stalled_peers_.empty() && posted_ == 0);

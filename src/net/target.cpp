@@ -179,7 +179,7 @@ void Worker::give_key(Peer& peer, const LocalRegion& region) {
 void Worker::recall_key(const LocalRegion& region) {
   const Lock lock(*this);
   const auto holders = key_holders_.extract(&region);
-  if (!holders) return;
+  if (!holders || shared_.halted) return;
   for (Peer* peer : holders.mapped()) {
     send_control(*peer, {Header::of(Header::Kind::kKeyGone, region.start)});
     advance(*peer);

@@ -126,7 +126,7 @@ bool Worker::pack(FlowSet& set, int pe, const Update& update) {
 
 void Worker::close_pack(Flow& flow) {
   if (flow.pack == nullptr) return;
-  shared_.counters.packs.add();
+  shared_.counters.packs.add_shared();
   enqueue(flow, {Kind::kPack}).pack = std::move(flow.pack);
 }
 

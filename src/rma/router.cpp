@@ -230,11 +230,11 @@ void Router::flush_network(const FlushScope& scope) {
   Request request(0);
   if (scope.context == nullptr) {
     network_->flush_everything(request);
-  } else {
-    scope.context->flows->worker.flush(*scope.context->flows, scope.pes, request);
+    return waiter_.poll_until(
+        [&] { return request.done() || (network_->poll_all() && request.done()); });
   }
-  await(scope.context != nullptr ? *scope.context : default_context_,
-        [&] { return request.done(); });
+  scope.context->flows->worker.flush(*scope.context->flows, scope.pes, request);
+  await(*scope.context, [&] { return request.done(); });
 }
 
 bool Router::register_memory(Location start, std::span<std::byte> memory) {

@@ -1,7 +1,5 @@
 #include "runtime/job.hpp"
 
-#include <unistd.h>
-
 #include "core/error.hpp"
 #include "runtime/exit/exit.hpp"
 #include "runtime/process.hpp"
@@ -15,16 +13,10 @@ void fail_for_the_network(std::string_view cause) {
   if (!in_global_exit()) process::fail("the network", cause);
 }
 
-// It may outlive the running job, which a global exit takes away. A forked child has no service
-// thread, and must leave its parent's connections alone.
-constinit std::atomic<net::Engine*> running_network = nullptr;
-constinit pid_t networked_process = 0;
-
 // The finalize that an exit may call for comes first, as it needs the network and destroys it.
 void before_driver_unloads() noexcept {
   finalize_among_destructors();
-  net::Engine* network = running_network.exchange(nullptr);
-  if (network != nullptr && getpid() == networked_process) network->halt();
+  NetworkHalt::now();
 }
 
 }  // namespace
@@ -49,11 +41,14 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       proxy_(bootstrap.pe(), addresses, layout_.proxy_slot, waiter_),
       router_(bootstrap.pe(), bootstrap.n_pes(), info_.placement, addresses, waiter_),
       finalize_watch_(router_, layout_.finalize_stage),
-      teams_(router_, layout_.teams),
+      teams_({router_, [this]() -> coll::StepTransport& { return messaging_.started_messenger(); },
+              info_.sockets},
+             layout_.teams),
+      active_sets_(teams_.setup()),
       budget_(info_.node_budget, *reinterpret_cast<MemoryBudget::Usage*>(addresses.direct(
                                      layout_.memory_usage, info_.node.front().pe))),
       messaging_(router_, teams_, layout_.messages, counters_, info_.cpus),
-      requests_(router_, messaging_, counters_),
+      requests_(router_, counters_),
       deadlock_detector_({.router = router_,
                           .waves = layout_.waves,
                           .diagnostics = layout_.diagnostics,
@@ -75,14 +70,9 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
     inline_map_.emplace(addresses, info_.placement.neighbours_of(router_.pe()));
   }
   if (settings.debug) report(router_.pe(), describe(globals));
-  if (!network_) return;
-  networked_process = getpid();
-  running_network = &*network_;
   // The fast path asks neither whether its target has our variables, nor a debugging mode.
   if (info_.one_executable && !modes_) process::inline_flows = router_.default_context().flows;
 }
-
-Job::~Job() { running_network = nullptr; }
 
 void Job::start_network(const Settings& settings, AddressMap& addresses) {
   backend_.settle(settings, bootstrap_, info_.pe_that_lacks_verbs);
@@ -115,6 +105,7 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
           .cpus = info_.cpus,
           .fail = fail_for_the_network,
       });
+  network_halt_.emplace(*network_);
 }
 
 // The modes have their hooks on the slow paths alone.

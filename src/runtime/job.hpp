@@ -6,6 +6,7 @@
 #include <string>
 
 #include "bootstrap/bootstrap.hpp"
+#include "coll/active_set.hpp"
 #include "coll/teams.hpp"
 #include "core/config/settings.hpp"
 #include "core/progress/waiter.hpp"
@@ -21,6 +22,7 @@
 #include "runtime/contexts.hpp"
 #include "runtime/executables.hpp"
 #include "runtime/exit/abort_broadcast.hpp"
+#include "runtime/exit/network_halt.hpp"
 #include "runtime/inline_map.hpp"
 #include "runtime/job_info.hpp"
 #include "runtime/library_layout.hpp"
@@ -40,9 +42,6 @@ class Job {
   // Collective. Fills in `addresses`, and empties it again when destroyed.
   Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       AddressMap& addresses);
-  Job(const Job&) = delete;
-  Job& operator=(const Job&) = delete;
-  ~Job();
 
   // Collective. Completes all traffic; after it the job may be destroyed.
   void finish(FinalizeWatch::Cause cause);
@@ -72,6 +71,7 @@ class Job {
 
   Router& router() noexcept { return router_; }
   coll::Teams& teams() noexcept { return teams_; }
+  coll::ActiveSets& active_sets() noexcept { return active_sets_; }
   Contexts& contexts() noexcept { return contexts_; }
   Messaging& messaging() noexcept { return messaging_; }
   const Counters& counters() const noexcept { return counters_; }
@@ -105,9 +105,11 @@ class Job {
   std::optional<shm::ProxyThread> proxy_thread_;
   Counters counters_;
   std::optional<net::Engine> network_;
+  std::optional<NetworkHalt> network_halt_;
   Router router_;
   FinalizeWatch finalize_watch_;
   coll::Teams teams_;
+  coll::ActiveSets active_sets_;
   Contexts contexts_;
   MemoryBudget budget_;
   std::optional<shm::HugePages> huge_pages_;

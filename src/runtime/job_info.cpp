@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <fstream>
 #include <optional>
 #include <string>
 
@@ -41,6 +42,7 @@ struct PeInfo {
   shm::FileExchange::Address node_address;
   PeSet node;
   cpu_set_t cpus;
+  int socket;
   JobLimits limits;
   uint64_t executable;
 
@@ -105,6 +107,19 @@ void require_alike(const PeInfo& own, const PeInfo& other, int other_pe) {
   }
 }
 
+// Judges by the first and the last of the CPUs, as reading all would slow every start.
+int socket_of(const cpu_set_t& cpus) {
+  const auto socket_from = [&](int cpu, int step) {
+    while (!CPU_ISSET(cpu, &cpus)) cpu += step;
+    int socket = -1;
+    std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/physical_package_id", cpu)) >>
+        socket;
+    return socket;
+  };
+  const int first = socket_from(0, 1);
+  return first == socket_from(CPU_SETSIZE - 1, -1) ? first : -1;
+}
+
 uint64_t our_executable() {
   static const uint64_t identity = shm::ProgramImage::identity();
   return identity;
@@ -118,6 +133,7 @@ PeInfo own_info(const Bootstrap& bootstrap, const JobInfo::Own& own, size_t host
       .node_address = own.node_address,
       .node = JobInfo::own_node(bootstrap, own.settings),
       .cpus = {},
+      .socket = -1,
       .limits = {budget, budget / host_pes, mappable_for_heaps(wanted, host_pes, own.library_bytes),
                  adapter != nullptr ? adapter->atomic_scope() : net::AtomicScope::kNoAtomics,
                  own.backend.lacks_verbs() ? std::optional(bootstrap.pe()) : std::nullopt},
@@ -136,6 +152,7 @@ PeInfo own_info(const Bootstrap& bootstrap, const JobInfo::Own& own, size_t host
   if (sched_getaffinity(0, sizeof info.cpus, &info.cpus) != 0) {
     std::memset(&info.cpus, 0xff, sizeof info.cpus);
   }
+  info.socket = socket_of(info.cpus);
   return info;
 }
 
@@ -169,11 +186,13 @@ JobInfo JobInfo::gather(Bootstrap& bootstrap, const Own& own) {
   JobLimits limits = ours.limits;
   limits.nodes_repeat = placement.neighbours_of(bootstrap.pe()) == ours.node;
   std::vector<shm::NodeMemory::Member> node;
+  std::vector<int> sockets;
   cpu_set_t cpus = ours.cpus;
   for (const int pe : host_pes) {
     const PeInfo info = matching_info(ours, bootstrap, pe);
     if (info.node == ours.node) {
       node.push_back({pe, info.node_address, info.executable == ours.executable});
+      sockets.push_back(info.socket);
     }
     CPU_OR(&cpus, &cpus, &info.cpus);
     limits.add(info.limits);
@@ -188,6 +207,7 @@ JobInfo JobInfo::gather(Bootstrap& bootstrap, const Own& own) {
   const size_t heap_capacity = heap_capacity_for(limits, ours.symmetric_size);
   return {
       .node = std::move(node),
+      .sockets = std::move(sockets),
       .placement = std::move(placement),
       .pe_that_lacks_verbs = limits.pe_that_lacks_verbs,
       .atomic_scope = limits.atomic_scope,

@@ -39,6 +39,7 @@ struct JobInfo {
   std::vector<int> node_pes() const;
 
   std::vector<shm::NodeMemory::Member> node;
+  std::vector<int> sockets;  // Of each PE in `node`, or -1 for one that is not bound to a socket.
   Placement placement;
   std::optional<int> pe_that_lacks_verbs;
   net::AtomicScope atomic_scope;  // The least of all adapters'.

@@ -34,7 +34,7 @@ am::Messenger& Messaging::start() {
   if (!messenger_) {
     messenger_ = std::make_unique<am::Messenger>(router_, teams_, plan_, counters_,
                                                  threaded_ || slow_path_only_);
-    if (router_.n_pes() > 1) let_neighbours_read_this_process();
+    if (router_.n_pes() > 1) messenger_->before_neighbours_read(let_neighbours_read_this_process);
     messenger_->report_unreceived_to([](size_t messages, const pgas_receipt& first) {
       debug::tell(&debug::Mode::never_received, messages, first);
     });

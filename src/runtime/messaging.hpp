@@ -12,8 +12,8 @@
 
 namespace pgas {
 
-// Starts the parts of messaging when a channel first needs them, so that a program that opens no
-// channel pays nothing.
+// Starts the parts of messaging when a channel or a collective first needs them, so that most
+// programs on one node pay nothing.
 class Messaging {
  public:
   Messaging(Router& router, coll::Teams& teams, const am::Layout& plan, Counters& counters,

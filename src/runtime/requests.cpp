@@ -6,9 +6,9 @@
 
 namespace pgas {
 
-Request& Requests::start(const coll::Team& team, const am::CollectiveArgs& errand) {
+Request& Requests::start(const coll::Team& team, const coll::CollectiveArgs& args) {
   Request& request = take();
-  collectives_.start(messaging_.started_messenger(), team, errand, request);
+  collectives_.start(team, args, request);
   waiter_.add(*this);
   return request;
 }

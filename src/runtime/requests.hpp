@@ -3,8 +3,9 @@
 #include <atomic>
 #include <vector>
 
-#include "am/collectives.hpp"
-#include "runtime/messaging.hpp"
+#include "am/gate.hpp"
+#include "coll/in_place.hpp"
+#include "core/counters.hpp"
 
 namespace pgas {
 
@@ -12,8 +13,8 @@ namespace pgas {
 // handlers also advances non-blocking collectives and runs callbacks.
 class Requests final : ProgressSource {
  public:
-  Requests(Router& router, Messaging& messaging, Counters& counters) noexcept
-      : router_(router), waiter_(router.waiter()), messaging_(messaging), counters_(counters) {}
+  Requests(Router& router, Counters& counters) noexcept
+      : router_(router), waiter_(router.waiter()), counters_(counters) {}
 
   // For SHMEM_THREAD_MULTIPLE, while no other thread is in the library.
   void admit_threads() noexcept { gate_.admit_threads(); }
@@ -22,7 +23,7 @@ class Requests final : ProgressSource {
   Request& take() { return pool_.take(); }
   void release(Request& request) { pool_.give_back(request); }
 
-  Request& start(const coll::Team& team, const am::CollectiveArgs& errand);
+  Request& start(const coll::Team& team, const coll::CollectiveArgs& args);
 
   // Takes over `request`, which may be null.
   void on_complete(Request* request, pgas_callback callback, void* user);
@@ -50,9 +51,8 @@ class Requests final : ProgressSource {
 
   Router& router_;
   Waiter& waiter_;
-  Messaging& messaging_;
   Counters& counters_;
-  am::Collectives collectives_;
+  coll::NonblockingCollectives collectives_;
   RequestPool pool_;
   ReadyList ready_;
   std::atomic<size_t> callbacks_owed_ = 0;

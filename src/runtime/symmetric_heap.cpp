@@ -28,7 +28,7 @@ bool SymmetricHeap::complete(size_t end, Prepare prepare, Undo undo) {
   const bool provided = arena_.provide(end);
   if (provided) prepare();
   world_.router().flush();
-  if (world_.greatest({provided ? 0 : 1, 0, 0})[0] != 0) {
+  if (world_.allreduce_max({provided ? 0 : 1, 0, 0})[0] != 0) {
     undo();
     settle_together();
     return false;

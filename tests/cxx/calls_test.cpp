@@ -354,7 +354,7 @@ TEST(Post, KeepsItsOrderAmongRpcs) {
 TEST(Post, RunsInProgress) {
   per_pe<bool> arrived;
   arrived.post(next_pe(), [](bool& own) { own = true; });
-  while (!*arrived) progress();
+  EXPECT_TRUE(eventually([&] { return progress(), *arrived; }));
 }
 
 TEST(Rpc, IsAnsweredByTheProgressThatRunsIt) {
@@ -366,8 +366,8 @@ TEST(Rpc, IsAnsweredByTheProgressThatRunsIt) {
     flag.store(1);
   }
   if (my_pe() != 0) return;
-  while (!*asked) progress();
-  while (__atomic_load_n(answered.data(), __ATOMIC_ACQUIRE) == 0) sched_yield();
+  ASSERT_TRUE(eventually([&] { return progress(), *asked; }));
+  EXPECT_TRUE(eventually([&] { return __atomic_load_n(answered.data(), __ATOMIC_ACQUIRE) == 1; }));
 }
 
 void spread(per_pe<int>& visits, int depth) {

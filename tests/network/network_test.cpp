@@ -2,11 +2,15 @@
 #include <gtest/gtest.h>
 #include <pgas/am.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <csignal>
 #include <numeric>
 #include <span>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "support/job.h"
@@ -35,9 +39,14 @@ TEST(Connections, AreMadeOnlyBetweenPesThatTalk) {
     EXPECT_EQ(connections(), 0U);
     shmem_int_atomic_set(&word, 1, last);
     shmem_quiet();
+    EXPECT_EQ(connections(), 1U);
     for (int pe = 1; pe < last; ++pe) shmem_int_atomic_set(&word, 1, pe);
   } else {
     shmem_int_wait_until(&word, SHMEM_CMP_EQ, 1);
+    // A node's first PE may have been called for the next barrier already.
+    if (shmem_my_pe() % 2 == 1) {
+      EXPECT_LE(connections(), shmem_my_pe() == 1 ? 0U : 1U);
+    }
   }
 }
 
@@ -178,6 +187,34 @@ TEST(Transfers, AreNotOvertakenByASignalOrAPutAfterAFence) {
   });
 }
 
+// A word of 32 bits needs its target's CPU on every transport.
+TEST(Quiet, DoesNotWaitForAStoppedPeOutsideItsScope) {
+  const Symmetric<pid_t> pid(Memory::kHeap, 1, getpid());
+  const Symmetric<int> word(Memory::kHeap);
+  if (shmem_my_pe() != 0) return shmem_int_wait_until(word.data(), SHMEM_CMP_NE, 0);
+  const pid_t stopped = shmem_g(pid.data(), 3);
+  std::atomic<bool> passed = false;
+  std::atomic<bool> continued = false;
+  const Context context;
+  stop(stopped);
+  const std::jthread waker([&] {
+    eventually([&] { return passed.load(); });
+    continued = true;
+    kill(stopped, SIGCONT);
+  });
+  shmem_ctx_int_atomic_inc(context.get(), word.data(), 3);
+  shmem_int_atomic_inc(word.data(), 2);
+  shmem_quiet();
+  const int running = 4;
+  shmem_ctx_int_atomic_inc(context.get(), word.data(), running);
+  shmem_ctx_pe_quiet(context.get(), &running, 1);
+  EXPECT_FALSE(continued);
+  passed = true;
+  shmem_int_atomic_inc(word.data(), 1);
+  shmem_ctx_quiet(context.get());
+  EXPECT_TRUE(continued);
+}
+
 class BatchSession {
  public:
   BatchSession() {
@@ -228,12 +265,11 @@ TEST(Sessions, DeliverAnUpdateEvenIfItsSenderMakesNoFurtherCall) {
   // It goes round all PEs, none of which calls again until PE 0 has it back.
   const int me = shmem_my_pe();
   if (me == 0) shmem_int_p(arrived.data(), 1, distant_pe());
-  while (__atomic_load_n(arrived.data(), __ATOMIC_ACQUIRE) == 0) {
-  }
+  const auto found = [&] { return __atomic_load_n(arrived.data(), __ATOMIC_ACQUIRE); };
+  EXPECT_TRUE(eventually([&] { return found() != 0; }));
   if (me != 0) shmem_int_p(arrived.data(), 1, distant_pe());
   for (int pe = 1; me == 0 && pe < shmem_n_pes(); ++pe) shmem_int_p(arrived.data(), 2, pe);
-  while (me != 0 && __atomic_load_n(arrived.data(), __ATOMIC_ACQUIRE) != 2) {
-  }
+  EXPECT_TRUE(eventually([&] { return me == 0 || found() == 2; }));
 }
 
 // With a short receive queue, which only the target's service thread can refill.

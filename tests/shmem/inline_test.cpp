@@ -104,8 +104,13 @@ TEST(Inline, TheLibraryIsCalledOnlyForWhatIsNotMappedEvenOnceTheHeapHasGrown) {
 TEST(Inline, AGetInALoopSeesALaterPut) {
   const Symmetric<long> flag(Memory::kHeap);
   shmem_long_p(flag.data(), 1, next_pe());
-  while (shmem_long_g(flag.data(), shmem_my_pe()) == 0) {
-  }
+  // Any call in the loop, such as for the time, would keep the compiler from hoisting the load.
+  const int me = shmem_my_pe();
+  long* const word = flag.data();
+  long found = 0;
+  for (int64_t tries = 0; found == 0 && tries < 30'000'000'000; ++tries)
+    found = shmem_long_g(word, me);
+  EXPECT_EQ(found, 1);
 }
 
 }  // namespace

@@ -3,6 +3,11 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -64,6 +69,24 @@ Team::Team(Members members, shmem_team_t parent) {
 
 Context::Context(shmem_team_t team, long options) {
   EXPECT_EQ(shmem_team_create_ctx(team, options, &ctx_), 0);
+}
+
+bool eventually(const std::function<bool()>& ready) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  for (; !ready(); std::this_thread::yield()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+  }
+  return true;
+}
+
+void stop(pid_t process) {
+  ASSERT_EQ(kill(process, SIGSTOP), 0);
+  for (const auto& thread :
+       std::filesystem::directory_iterator("/proc/" + std::to_string(process) + "/task")) {
+    for (std::string status; status.find(") T ") == std::string::npos; std::this_thread::yield()) {
+      ASSERT_TRUE(std::getline(std::ifstream(thread.path() / "stat"), status));
+    }
+  }
 }
 
 void run_threads(int count, const std::function<void(int)>& body) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <shmem.h>
+#include <sys/types.h>
 
 #include <algorithm>
 #include <bit>
@@ -104,6 +105,12 @@ class Context {
  private:
   shmem_ctx_t ctx_ = SHMEM_CTX_INVALID;
 };
+
+// Calls `ready`, and nothing of the library's, until it is true or a minute has passed.
+bool eventually(const std::function<bool()>& ready);
+
+// Sends SIGSTOP, and returns once all threads of the process have stopped.
+void stop(pid_t process);
 
 // Runs body(0) to body(count - 1) at once, each on a new thread, and waits for them.
 void run_threads(int count, const std::function<void(int)>& body);

@@ -17,6 +17,7 @@ add_network_test(quiet ENVIRONMENT ${apart}
 
 add_variant(apart "^shmem[.][a-z_]+[.]np[23]$" ${apart})
 add_variant(mixed "^shmem[.][a-z_]+[.](np5|unmapped[.]np3)$" ${mixed})
+add_variant(workers "^(shmem[.](context|thread)[.]np3|torture[.]default[.]np5)$" ${apart} PGAS_WORKERS=3)
 add_variant(apart "^messages[.](default|tiny)([.]single)?[.]np[23]$" ${apart})
 add_variant(mixed "^messages[.](default|tiny)([.]single)?[.]np5$" ${mixed})
 add_variant(apart "^messages[.](${scenarios}|huge_payload)[.]np" ${apart})

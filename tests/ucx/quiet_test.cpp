@@ -10,7 +10,6 @@
 #include <chrono>
 #include <csignal>
 #include <filesystem>
-#include <fstream>
 #include <functional>
 #include <string>
 #include <thread>
@@ -37,15 +36,6 @@ uint64_t bytes_sent() {
     }
   }
   return most;
-}
-
-void stop(pid_t process) {
-  ASSERT_EQ(kill(process, SIGSTOP), 0);
-  for (const auto& thread : fs::directory_iterator("/proc/" + std::to_string(process) + "/task")) {
-    for (std::string status; status.find(") T ") == std::string::npos; std::this_thread::yield()) {
-      ASSERT_TRUE(std::getline(std::ifstream(thread.path() / "stat"), status));
-    }
-  }
 }
 
 class Quiet : public testing::Test {

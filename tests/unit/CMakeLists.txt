@@ -5,25 +5,31 @@ add_library(pgas_fake_job OBJECT fake_job.cpp net/fake_network.cpp)
 target_include_directories(pgas_fake_job PUBLIC ..)
 target_link_libraries(pgas_fake_job PUBLIC pgas_am)
 
+add_executable(simulation coll/simulation.cpp)
+target_link_libraries(simulation PRIVATE pgas_fake_job)
+add_test(NAME simulation COMMAND simulation 2 2 7 3 100 4 12 32)
+set_tests_properties(simulation PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
+
 add_executable(unit_tests
   ${PROJECT_SOURCE_DIR}/src/net/ucx/address_set.cpp
   ${PROJECT_SOURCE_DIR}/src/net/ucx/sockets.cpp
-  net/address_set_test.cpp
-  memory/allocator_test.cpp
-  coll/collectives_test.cpp
-  core/biased_mutex_test.cpp
-  net/engine_model_test.cpp
-  net/engine_test.cpp
-  core/intervals_test.cpp
-  coll/kernels_test.cpp
   am/messages_model_test.cpp
   am/messages_test.cpp
   am/messaging_job.cpp
+  bootstrap/allreduce_test.cpp
+  coll/collectives_test.cpp
+  coll/kernels_test.cpp
+  coll/teams_test.cpp
+  core/biased_mutex_test.cpp
+  core/intervals_test.cpp
   core/placement_test.cpp
   core/settings_test.cpp
-  net/sockets_test.cpp
-  bootstrap/allreduce_test.cpp
-  coll/teams_test.cpp)
+  memory/address_map_test.cpp
+  memory/allocator_test.cpp
+  net/address_set_test.cpp
+  net/engine_model_test.cpp
+  net/engine_test.cpp
+  net/sockets_test.cpp)
 target_link_libraries(unit_tests PRIVATE pgas_fake_job GTest::gmock_main rapidcheck)
 target_precompile_headers(unit_tests REUSE_FROM gtest_header)
 

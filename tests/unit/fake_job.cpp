@@ -61,9 +61,10 @@ FakeHost::FakeHost(const JobShape& of_the_job, Placement where, size_t heap_size
   }
 }
 
-FakePe::FakePe(int pe, const FakeHost& host, FakeNetwork* network, bool (*run_other_tasks)())
+FakePe::FakePe(int pe, const FakeHost& host, FakeNetwork* network, coll::StepTransport* transport,
+               bool (*run_other_tasks)())
     : waiter_(*reinterpret_cast<WakeWord*>(host.memories[static_cast<size_t>(pe)].data()),
-              /*oversubscribed=*/true, nullptr, run_other_tasks),
+              host.shape.oversubscribed, nullptr, run_other_tasks),
       router_(pe, host.shape.pes, host.placement, addresses_, waiter_) {
   const PeSet node = host.placement.neighbours_of(pe);
   const auto bind = [&](Segment segment, std::vector<std::byte*>& table, size_t offset,
@@ -79,7 +80,15 @@ FakePe::FakePe(int pe, const FakeHost& host, FakeNetwork* network, bool (*run_ot
   addresses_.set_node(node);
   addresses_.admit(0, &registry_);
   if (network != nullptr && node.size < host.shape.pes) start_network(host, *network);
-  teams_.emplace(router_, host.teams);
+  std::vector<int> sockets(static_cast<size_t>(node.size));
+  for (int rank = 0; int& socket : sockets) socket = rank++ % host.shape.sockets;
+  const auto steps = [this, transport]() -> coll::StepTransport& {
+    return transport != nullptr ? *transport : *messenger_;
+  };
+  teams_.emplace(coll::Setup{router_, steps, std::move(sockets)}, host.teams);
+  if (transport != nullptr) return;
+  messenger_ = std::make_unique<am::Messenger>(router_, *teams_, host.messages, counters,
+                                               host.shape.threaded);
 }
 
 void FakePe::start_network(const FakeHost& host, FakeNetwork& network) {

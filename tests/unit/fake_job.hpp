@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "am/layout.hpp"
+#include "am/messenger.hpp"
 #include "coll/teams.hpp"
 #include "core/os/mapping.hpp"
 #include "memory/registry.hpp"
@@ -32,6 +32,9 @@ struct JobShape {
   int workers = 1;
   net::Tuning tuning = cramped_tuning();
   Settings settings = cramped_settings();
+  int sockets = 1;  // A node's PEs take turns on them.
+  bool oversubscribed = true;
+  bool threaded = false;
 };
 
 // What the PEs of a job in one process have in common.
@@ -52,13 +55,16 @@ struct FakeHost {
 // The layers below the runtime for one PE, which is a thread of the test.
 class FakePe {
  public:
-  // With no `network`, it reaches only its own node.
-  FakePe(int pe, const FakeHost& host, FakeNetwork* network, bool (*run_other_tasks)() = nullptr);
+  // With no `network` it reaches only its own node, but for the collectives that `transport`
+  // carries.
+  FakePe(int pe, const FakeHost& host, FakeNetwork* network,
+         coll::StepTransport* transport = nullptr, bool (*run_other_tasks)() = nullptr);
 
   int pe() const { return router_.pe(); }
   Router& router() { return router_; }
   Registry& registry() { return registry_; }
   coll::Teams& teams() { return *teams_; }
+  am::Messenger& messenger() { return *messenger_; }
   coll::Team& world() { return teams_->world(); }
 
   // Has the cause, once the engine has given up on the job.
@@ -83,6 +89,7 @@ class FakePe {
   std::unique_ptr<net::Adapter> adapter_;
   std::unique_ptr<net::Engine> engine_;
   std::optional<coll::Teams> teams_;
+  std::unique_ptr<am::Messenger> messenger_;
 };
 
 // A job in one process. PEs of a node map each other. All else goes through the real engine, with

@@ -69,11 +69,13 @@ add_variant(apart.strict "^messages[.]tiny[.]single[.]np2$" ${apart} ${strict})
 add_variant(apart "^messages[.](${scenarios})[.]np" ${apart})
 add_variant(mixed.strict "^torture[.](tiny|interrupted)" ${mixed} ${strict})
 add_variant(mixed "^shmem[.][a-z_]+[.]np5$" ${mixed})
+add_variant(workers "^shmem[.]context[.]np3$" ${mixed} PGAS_WORKERS=2)
 add_variant(mixed "^messages[.]default[.]np5$" ${mixed})
 
 # UCX's own RDMA. Without UCX_UD_VERBS_ETH_DGID_CHECK=n it drops Soft-RoCE's datagrams.
 if(TARGET pgas_ucx)
-  add_network_test(under_ucx COMMAND ${run_network_test}
-                   ENVIRONMENT ${mixed} PGAS_TRANSPORT=ucx UCX_TLS=rc_verbs,ud_verbs
-                               UCX_UD_VERBS_ETH_DGID_CHECK=n LD_PRELOAD=$<TARGET_FILE:one_last_wqe>)
+  set(ucx_with_rdma PGAS_TRANSPORT=ucx UCX_TLS=rc_verbs,ud_verbs UCX_UD_VERBS_ETH_DGID_CHECK=n
+                    LD_PRELOAD=$<TARGET_FILE:one_last_wqe>)
+  add_network_test(under_ucx ENVIRONMENT ${mixed} ${ucx_with_rdma} COMMAND ${run_network_test})
+  add_variant(under_ucx "^shmem[.][a-z_]+[.]np2$" ${apart} ${ucx_with_rdma})
 endif()

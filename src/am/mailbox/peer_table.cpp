@@ -27,7 +27,7 @@ PeerTable::PeerTable(State& state)
 
 Peer& PeerTable::add_peer(int pe) {
   Peer& peer = *(peers_[static_cast<size_t>(pe)] = std::make_unique<Peer>(state_, pe));
-  state_.counters.peers.add();
+  if (state_.router.on_this_node(pe)) count(peer);
   tend(peer);
   return peer;
 }

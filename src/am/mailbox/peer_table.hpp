@@ -22,6 +22,7 @@ struct Peer {
   ReceiveRing receive_ring;
   int polls_left = 0;  // Until its mailbox is no longer watched, unless a record comes.
   bool tended = false;
+  bool counted = false;       // In `am.peers`.
   ReplyLink newest_reply{};   // In its FIN slots.
   uint64_t replies_read = 0;  // In ours, from it.
 };
@@ -47,6 +48,13 @@ class PeerTable {
   Peer& peer(int pe) {
     Peer* known = peers_[static_cast<size_t>(pe)].get();
     return known != nullptr ? *known : add_peer(pe);
+  }
+
+  void count(Peer& peer) noexcept {
+    if (!peer.counted) [[unlikely]] {
+      peer.counted = true;
+      state_.counters.peers.add();
+    }
   }
 
   // As in SendRing, and polls see to whatever cannot leave at once.

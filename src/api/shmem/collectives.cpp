@@ -77,7 +77,7 @@ void alltoalls(Group& group, size_t element_bytes, void* dest, const void* sourc
   const Location to = writable(group, dest, extent(shape.dest_step));
   const Location from = readable(group, source, extent(shape.source_step));
   enter_symmetric_collective(group, count, to, from, argument("dst", dst), argument("sst", sst));
-  coll::all_to_all_strided(group, to, from, shape);
+  coll::all_to_all(group, to, from, shape);
 }
 
 // One copy of each for all types, which differ only in `element_bytes`.
@@ -94,8 +94,7 @@ template <auto Collective, class... Arguments>
 [[gnu::noinline]] void on_active_set(size_t element_bytes, Call call, ActiveSetArguments set,
                                      void* dest, const void* source, Arguments... arguments) {
   with_job(call, [&](Job& job) {
-    coll::ActiveSet group = active_set_of(job, set);
-    Collective(group, element_bytes, dest, source, arguments...);
+    Collective(active_set_of(job, set).group(), element_bytes, dest, source, arguments...);
   });
 }
 

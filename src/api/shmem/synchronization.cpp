@@ -62,14 +62,12 @@ void quiet_pes(Call call, shmem_ctx_t ctx, const int* pes, size_t count) {
   });
 }
 
-template <class Group>
-void barrier(Group&& group) {
+[[gnu::always_inline]] inline void barrier(coll::Group& group) {
   debug::enter_quieting_collective("barrier", group);
   group.barrier();
 }
 
-template <class Group>
-void sync(Group&& group) {
+[[gnu::always_inline]] inline void sync(coll::Group& group) {
   debug::enter_collective_as("sync", group);
   group.sync();
 }
@@ -109,11 +107,11 @@ PGAS_ENTRY(int, shmem_team_sync, (shmem_team_t team)) {
 }
 
 PGAS_ENTRY(void, shmem_barrier, (int PE_start, int logPE_stride, int PE_size, long* pSync)) {
-  with_job(PGAS_CALL, [&](Job& job) { barrier(active_set_of(job, PGAS_ACTIVE_SET)); });
+  with_job(PGAS_CALL, [&](Job& job) { barrier(active_set_of(job, PGAS_ACTIVE_SET).group()); });
 }
 
 PGAS_ENTRY(void, shmem_sync, (int PE_start, int logPE_stride, int PE_size, long* pSync)) {
-  with_job(PGAS_CALL, [&](Job& job) { sync(active_set_of(job, PGAS_ACTIVE_SET)); });
+  with_job(PGAS_CALL, [&](Job& job) { sync(active_set_of(job, PGAS_ACTIVE_SET).group()); });
 }
 
 PGAS_ENTRY(void, shmem_set_lock, (long* lock)) {

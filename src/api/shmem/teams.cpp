@@ -3,7 +3,6 @@
 #include "api/arguments.hpp"
 #include "api/entry.hpp"
 #include "core/error.hpp"
-#include "runtime/plain_collectives.hpp"
 
 namespace pgas::api {
 namespace {
@@ -103,7 +102,7 @@ PGAS_EXPORT int shmemx_team_split(shmem_team_t parent, int color, int key,
   return with_team(__func__, parent, [&](Job& job, coll::Team& it) {
     const int contexts = contexts_asked_for(config, config_mask);
     debug::enter_collective(it);
-    const auto team = split_by_color(job, it, color, key);
+    const auto team = job.teams().split_by_color(it, color, key);
     if (!team) return kFailed;
     *new_team = configured(*team, contexts);
     return 0;

@@ -1,5 +1,4 @@
 // Collectives on memory that need not be symmetric, blocking and not.
-#include "runtime/plain_collectives.hpp"
 
 #include <shmemx.h>
 
@@ -7,12 +6,13 @@
 
 #include "api/entry.hpp"
 #include "api/remote_addresses.hpp"
+#include "coll/in_place.hpp"
 #include "core/error.hpp"
 
 namespace pgas::api {
 namespace {
 
-using am::CollectiveArgs;
+using coll::CollectiveArgs;
 
 CollectiveArgs broadcast(const coll::Team& team, void* buffer, size_t bytes, int root) {
   if (!team.members().has_rank(root)) {
@@ -31,14 +31,12 @@ CollectiveArgs reduction(void* dest, const void* source, size_t count, size_t el
   if (result.data() != operand.data()) std::memmove(result.data(), operand.data(), bytes);
   return {.kind = CollectiveArgs::Kind::kReduction,
           .buffer = result,
-          .element_bytes = element_bytes,
-          .combine = non_null("combine", combine),
-          .user = user};
+          .op = {element_bytes, nullptr, non_null("combine", combine), user}};
 }
 
-void start(Job& job, const coll::Team& team, const CollectiveArgs& errand, pgas_request* request) {
+void start(Job& job, const coll::Team& team, const CollectiveArgs& args, pgas_request* request) {
   non_null("request", request);
-  *request = handle_of(&job.requests().start(team, errand));
+  *request = handle_of(&job.requests().start(team, args));
 }
 
 }  // namespace
@@ -47,7 +45,7 @@ PGAS_EXPORT void shmemx_broadcast(shmem_team_t team, void* buffer, size_t bytes,
   with_job(__func__, [&](Job& job) {
     coll::Team& it = team_of(job, team);
     debug::enter_collective(it, debug::argument("bytes", bytes), debug::argument("root", root));
-    carry_out(job, it, broadcast(it, buffer, bytes, root));
+    coll::run_in_place(it, broadcast(it, buffer, bytes, root));
   });
 }
 
@@ -65,7 +63,7 @@ PGAS_EXPORT void shmemx_reduce(shmem_team_t team, void* dest, const void* source
     coll::Team& it = team_of(job, team);
     debug::enter_collective(it, debug::argument("count", count),
                             debug::argument("element_bytes", element_bytes));
-    carry_out(job, it, reduction(dest, source, count, element_bytes, combine, user));
+    coll::run_in_place(it, reduction(dest, source, count, element_bytes, combine, user));
   });
 }
 

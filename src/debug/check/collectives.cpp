@@ -19,8 +19,8 @@ static_assert(sizeof(Pair) <= coll::Group::kSpareBytes);
 Pair greatest(coll::Group& group, const Pair& own) {
   auto& shared = *reinterpret_cast<Pair*>(group.router().addresses().local(group.spare()));
   shared = own;
-  coll::reduce(group, group.spare(), group.spare(), own.size(), coll::kKernel<coll::Max, uint64_t>,
-               coll::Span::kAll);
+  coll::reduce(group, group.spare(), group.spare(), own.size(),
+               coll::kOperator<coll::Max, uint64_t>, coll::Scan::kNo);
   return std::exchange(shared, {});
 }
 

@@ -34,7 +34,8 @@ class Tracer final : public Mode {
   }
 
   void finish() override {
-    const int64_t left_out = parts_.world.total({std::max<int64_t>(calls_ - share_, 0), 0, 0})[0];
+    const int64_t left_out =
+        parts_.world.allreduce_sum({std::max<int64_t>(calls_ - share_, 0), 0, 0})[0];
     std::optional<ReportFile> file;
     if (parts_.router.pe() == 0) file.emplace(path_).write(R"({"traceEvents":[)");
     gather<char>(parts_, own_events(), [&](int pe, std::span<const char> text) {

@@ -148,7 +148,7 @@ class Shuffler final : public Mode {
 std::unique_ptr<Mode> make_shuffler(const JobParts& parts, std::optional<int> seed) {
   const bool first = parts.router.pe() == 0;
   if (first && !seed) seed = static_cast<int>(std::random_device()() % 1'000'000);
-  const auto chosen = static_cast<int>(parts.world.greatest({first ? *seed : 0, 0, 0})[0]);
+  const auto chosen = static_cast<int>(parts.world.allreduce_max({first ? *seed : 0, 0, 0})[0]);
   if (first) report(0, fmt::format("shuffling with seed {0}; --shuffle={0} repeats it", chosen));
   return std::make_unique<Shuffler>(parts, chosen);
 }

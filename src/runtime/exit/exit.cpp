@@ -209,6 +209,7 @@ void leave_if_job_is_over() {
   if (status == kNoStatus) return;
   if (!leaving() || !in_finalize_at_exit || am::Callback::running()) leave_normally(status);
   begin_teardown();
+  NetworkHalt::now();  // The engine may have requests in the frames that are about to go.
   throw GlobalExit{};
 }
 

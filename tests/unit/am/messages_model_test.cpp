@@ -458,7 +458,8 @@ TEST(Messages, ArriveOnceInOrderAndIntact) {
     Tally tally;
     JobShape shape = model.shape;
     shape.settings = model.settings;
-    MessagingJob job(shape, model.threaded());
+    shape.threaded = model.threaded();
+    MessagingJob job(shape);
     job.run([&](MessagingPe& self) { run_pe(model, tally, self); });
 
     expect_all_handled(tally);

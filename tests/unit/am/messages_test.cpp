@@ -14,8 +14,7 @@ using BlockingMode = am::Messenger::BlockingMode;
 
 // A job with one channel, whose handler notes the numbers that PE 0 is sent.
 struct Scene {
-  explicit Scene(const JobShape& shape, unsigned flags = 0, bool threaded = false)
-      : job(shape, threaded), channels(shape.pes) {
+  explicit Scene(const JobShape& shape, unsigned flags = 0) : job(shape), channels(shape.pes) {
     job.run([&](MessagingPe& self) {
       channels[self.pe()] = &self.open(flags);
       int id = 0;
@@ -86,18 +85,19 @@ TEST(Doorbells, AnOverflowedRingWithNoRecordDoesNotSilenceItsSender) {
 TEST(FullQueue, ASendIsAcceptedOrRefusedButNeverBoth) {
   constexpr int kQueued = 50;
   constexpr int kMessages = 1000;
-  Scene scene({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()});
+  // The sender leads no node, so no collective has used its ring.
+  Scene scene({.pes = 4, .pes_per_node = 2, .hardware = Hardware::like_verbs()});
   const size_t refusals_before = scene.job.network().counts().retries;
 
   int next = 0;
-  while (next < kMessages && scene.send(1, next, BlockingMode::kRefuse) == PGAS_OK) ++next;
+  while (next < kMessages && scene.send(3, next, BlockingMode::kRefuse) == PGAS_OK) ++next;
   ASSERT_EQ(next * scene.message(next).size(), scene.job.plan().ring_bytes);
-  for (int i = 0; i < kQueued; ++i) ASSERT_EQ(scene.send(1, next++), PGAS_OK);
+  for (int i = 0; i < kQueued; ++i) ASSERT_EQ(scene.send(3, next++), PGAS_OK);
   EXPECT_EQ(scene.job.total(&Counters::credit_waits), 1U + kQueued);
 
   scene.job.run([&](MessagingPe& self) {
-    while (self.pe() == 1 && next < kMessages) {
-      if (scene.send(1, next, BlockingMode::kRefuse) == PGAS_OK) ++next;
+    while (self.pe() == 3 && next < kMessages) {
+      if (scene.send(3, next, BlockingMode::kRefuse) == PGAS_OK) ++next;
     }
     self.messenger.close(*scene.channels[self.pe()]);
   });
@@ -107,7 +107,7 @@ TEST(FullQueue, ASendIsAcceptedOrRefusedButNeverBoth) {
 }
 
 TEST(Batch, LeavesWhenItsSenderTestsThoughAnotherThreadIsInTheLibrary) {
-  Scene scene({.pes = 2, .pes_per_node = 2}, PGAS_CHANNEL_BATCH, /*threaded=*/true);
+  Scene scene({.pes = 2, .pes_per_node = 2, .threaded = true}, PGAS_CHANNEL_BATCH);
   am::Messenger& sender = scene.messenger(1);
   const std::jthread other([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {

@@ -10,8 +10,8 @@ am::Channel& MessagingPe::open(unsigned flags) {
   return *messenger.find(handle);
 }
 
-MessagingJob::MessagingJob(const JobShape& shape, bool threaded) : job_(shape) {
-  for (int pe = 0; pe < shape.pes; ++pe) pes_.emplace_back(job_.pe(pe), plan(), threaded);
+MessagingJob::MessagingJob(const JobShape& shape) : job_(shape) {
+  for (int pe = 0; pe < shape.pes; ++pe) pes_.emplace_back(job_.pe(pe));
 }
 
 void MessagingJob::run(const std::function<void(MessagingPe&)>& body) {

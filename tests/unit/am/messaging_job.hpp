@@ -8,12 +8,10 @@
 
 namespace pgas::test {
 
-// A FakePe with the real messaging on top.
+// A FakePe, as the tests of messaging see it.
 struct MessagingPe {
-  MessagingPe(FakePe& below, const am::Layout& plan, bool threaded)
-      : fake(below),
-        counters(below.counters),
-        messenger(below.router(), below.teams(), plan, counters, threaded) {}
+  explicit MessagingPe(FakePe& below)
+      : fake(below), counters(below.counters), messenger(below.messenger()) {}
 
   int pe() const { return fake.pe(); }
   Waiter& waiter() const { return fake.router().waiter(); }
@@ -23,12 +21,12 @@ struct MessagingPe {
 
   FakePe& fake;
   Counters& counters;
-  am::Messenger messenger;
+  am::Messenger& messenger;
 };
 
 class MessagingJob {
  public:
-  MessagingJob(const JobShape& shape, bool threaded = false);
+  explicit MessagingJob(const JobShape& shape);
 
   // As in FakeJob. Between runs, one thread may drive all PEs with calls that do not wait.
   void run(const std::function<void(MessagingPe&)>& body);

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <thread>
 
 #include "coll/active_set.hpp"
+#include "coll/in_place.hpp"
 #include "coll/movement.hpp"
 #include "coll/reduce.hpp"
 #include "rma/lock.hpp"
@@ -15,7 +17,7 @@ namespace pgas::test {
 namespace {
 
 using coll::Group;
-using coll::Span;
+using coll::Scan;
 using Words = std::vector<uint64_t>;
 
 constexpr Location kSync = FakeJob::heap(0);
@@ -47,14 +49,16 @@ struct Scene {
 
 // Runs a collective several times with no sync in between, on the world and as an active set.
 void check_everywhere(const std::function<void(const Scene&)>& collective) {
-  const size_t count = *rc::gen::element<size_t>(0, 1, 6, 7, 126, 127, 1500);
+  const size_t count = *rc::gen::element<size_t>(0, 1, 32, 33, 126, 127, 2100);
   FakeJob(any_shape(7)).run([&](FakePe& self) {
-    coll::ActiveSet active_set(self.router(), self.world().members().ranks(), kSync);
+    coll::ActiveSets sets(self.teams().setup());
+    coll::ActiveSets::Lease lease(sets, self.world().members().ranks(), kSync);
+    Group& active_set = lease.group();
     for (int round = 0; round < 6; ++round) {
-      collective({self, round < 3 ? static_cast<Group&>(self.world()) : active_set, round, count});
+      collective({self, round < 3 ? self.world() : active_set, round, count});
     }
     const Scene last{self, active_set, 0, 0};
-    last.expect(kSync, Words(coll::ActiveSet::kSyncBytes / kWord, 0));
+    last.expect(kSync, Words(Group::kSharedBytes / kWord, 0));
   });
   RC_ASSERT(!testing::Test::HasFailure());
 }
@@ -112,18 +116,19 @@ RC_GTEST_PROP(Collectives, AllToAllTransposes, ()) {
 }
 
 RC_GTEST_PROP(Collectives, SumsAndScansAreRightInPlaceToo, (bool in_place)) {
-  const Span span = *rc::gen::element(Span::kAll, Span::kUpToSelf, Span::kBeforeSelf);
+  const Scan span = *rc::gen::element(Scan::kNo, Scan::kInclusive, Scan::kExclusive);
   check_everywhere([&](const Scene& scene) {
     Words expected(scene.count);
     for (int rank = 0; rank < scene.group.size(); ++rank) {
-      if (span == Span::kUpToSelf && rank > scene.group.rank()) break;
-      if (span == Span::kBeforeSelf && rank == scene.group.rank()) break;
+      if (span == Scan::kInclusive && rank > scene.group.rank()) break;
+      if (span == Scan::kExclusive && rank == scene.group.rank()) break;
       std::ranges::transform(expected, given(rank, scene.round, scene.count), expected.begin(),
                              std::plus());
     }
     const Location dest = in_place ? kSource : kDest;
     scene.offer(scene.count);
-    coll::reduce(scene.group, dest, kSource, scene.count, coll::kKernel<coll::Sum, uint64_t>, span);
+    coll::reduce(scene.group, dest, kSource, scene.count, coll::kOperator<coll::Sum, uint64_t>,
+                 span);
     scene.expect(dest, expected);
   });
 }
@@ -153,20 +158,134 @@ TEST(Collectives, ARootThatRunsAheadOverwritesNothing) {
   });
 }
 
+// Four PEs to a node, in blocks or in turn.
+JobShape three_nodes(bool round_robin) {
+  JobShape shape{.pes = 12, .pes_per_node = 4};
+  for (int pe = 0; round_robin && pe < shape.pes; ++pe) shape.host_of_pe.push_back(pe % 3);
+  return shape;
+}
+
+// Ranks from `first` to `last`. Only ranges that adjoin, in the right order, combine to a range.
+struct Range {
+  int64_t first;
+  int64_t last;
+
+  static void join(void* left, const void* right, size_t count, void* /*user*/) {
+    for (size_t i = 0; i < count; ++i) {
+      Range& lower = static_cast<Range*>(left)[i];
+      const Range& upper = static_cast<const Range*>(right)[i];
+      lower = lower.last + 1 == upper.first ? Range{lower.first, upper.last} : Range{-9, -9};
+    }
+  }
+};
+
+TEST(Collectives, AnOperatorThatDoesNotCommuteSeesRanksInOrder) {
+  for (const bool round_robin : {false, true}) {
+    FakeJob(three_nodes(round_robin)).run([](FakePe& self) {
+      coll::NonblockingCollectives nonblocking;
+      for (const size_t count : {1, 2000, 1, 2000}) {
+        for (const bool blocking : {true, false}) {
+          std::vector ranges(count, Range{self.pe(), self.pe()});
+          const coll::CollectiveArgs args{coll::CollectiveArgs::Kind::kReduction,
+                                          std::as_writable_bytes(std::span(ranges)),
+                                          0,
+                                          {sizeof(Range), nullptr, Range::join}};
+          Request request(blocking ? 0 : 1);
+          blocking ? coll::run_in_place(self.world(), args)
+                   : nonblocking.start(self.world(), args, request);
+          self.router().waiter().until([&] { return nonblocking.advance(), request.done(); });
+          EXPECT_TRUE(
+              std::ranges::all_of(ranges, [](Range it) { return it.first == 0 && it.last == 11; }));
+        }
+      }
+    });
+  }
+}
+
+TEST(Collectives, FloatingPointBitsDoNotDependOnSocketsOrCores) {
+  for (const int pes_per_node : {10, 20}) {
+    std::mutex mutex;
+    std::set<std::vector<double>> results;
+    for (const int sockets : {1, 2, 3}) {
+      FakeJob job({.pes = 20,
+                   .pes_per_node = pes_per_node,
+                   .sockets = sockets,
+                   .oversubscribed = sockets == 1});
+      job.run([&](FakePe& self) {
+        std::vector<double> all;
+        for (const size_t count : {8, 60, 3000}) {
+          const std::span values(self.at<double>(kSource), count);
+          for (int i = 0; double& value : values) value = 1.0 / (3 + self.pe() * 7 + i++);
+          coll::reduce(self.world(), kSource, kSource, count, coll::kOperator<coll::Sum, double>,
+                       Scan::kNo);
+          all.insert(all.end(), values.begin(), values.end());
+        }
+        const std::lock_guard lock(mutex);
+        results.insert(all);
+      });
+    }
+    EXPECT_EQ(results.size(), 1U);
+  }
+}
+
+void expect_sum_over(FakePe& self, coll::ActiveSets& sets, const PeSet& members, Location memory,
+                     uint64_t factor) {
+  const Location word = memory + Group::kSharedBytes;
+  *self.at<uint64_t>(word) = factor * self.pe();
+  coll::ActiveSets::Lease lease(sets, members, memory);
+  coll::reduce(lease.group(), word, word, 1, coll::kOperator<coll::Sum, uint64_t>, Scan::kNo);
+  EXPECT_EQ(*self.at<uint64_t>(word),
+            factor * members.size * (members.start + members.pe(members.size - 1)) / 2);
+}
+
+// PEs in the middle are in more sets than the others, and so keep different ones.
+TEST(ActiveSets, MoreOverlappingOnesThanAreKeptAllWork) {
+  std::vector<PeSet> all;
+  for (int start = 0; start < 6; ++start) {
+    for (int size = 7 - start; start + size <= 12; ++size) all.push_back({start, 1, size});
+    all.push_back({start, 2, 3});
+  }
+  ASSERT_GT(all.size(), 2 * coll::ActiveSets::kMostKept);
+  FakeJob(three_nodes(/*round_robin=*/true)).run([&](FakePe& self) {
+    coll::ActiveSets sets(self.teams().setup());
+    for (uint64_t round = 1; round <= 2; ++round) {
+      for (size_t index = 0; index < all.size(); ++index) {
+        if (all[index].rank_of(self.pe()) < 0) continue;
+        expect_sum_over(self, sets, all[index], kSource + index * 128, round);
+      }
+    }
+  });
+}
+
+TEST(ActiveSets, TwoThreadsOnOneSetAreToldApartByTheirSyncArrays) {
+  FakeJob({.pes = 5, .pes_per_node = 2, .threaded = true}).run([](FakePe& self) {
+    coll::ActiveSets sets(self.teams().setup());
+    const auto run = [&](Location memory, uint64_t factor) {
+      for (int round = 0; round < 50; ++round)
+        expect_sum_over(self, sets, {0, 1, 5}, memory, factor + round);
+    };
+    const std::jthread other(run, kDest, 1000);
+    run(kSource, 1);
+  });
+}
+
 // A flat algorithm would have every PE talk to every other.
 TEST(Collectives, OnlyLeadersUseTheNetwork) {
   FakeJob job({.pes = 8, .pes_per_node = 3});
   job.run([](FakePe& self) {
-    Group& world = self.world();
-    for (const size_t count : {1, 20}) {
+    coll::ActiveSets sets(self.teams().setup());
+    coll::ActiveSets::Lease lease(sets, self.world().members().ranks(), kSync);
+    for (const size_t count : {1, 20, 2, 21}) {
+      Group& world = count == 1 || count == 20 ? self.world() : lease.group();
       coll::broadcast(world, kDest, kSource, count * kWord, 4);
       coll::allgather(world, kDest, kSource, count * kWord);
       coll::allgatherv(
           world, [](size_t) { return kDest; }, kSource, count * kWord);
       coll::all_to_all(world, kDest, kSource, count * kWord);
-      coll::reduce(world, kDest, kSource, count, coll::kKernel<coll::Sum, uint64_t>, Span::kAll);
+      coll::reduce(world, kDest, kSource, count, coll::kOperator<coll::Sum, uint64_t>, Scan::kNo);
     }
-    coll::reduce(world, kDest, kSource, 1, coll::kKernel<coll::Sum, uint64_t>, Span::kUpToSelf);
+    coll::reduce(self.world(), kDest, kSource, 1, coll::kOperator<coll::Sum, uint64_t>,
+                 Scan::kInclusive);
   });
   EXPECT_EQ(job.network().counts().senders, (std::set{0, 3, 6}));
 }

@@ -17,7 +17,7 @@ void check_versions() {
   std::vector<T> expected(count);
   for (size_t i = 0; i < count; ++i) expected[i] = static_cast<T>(Op::of(left[i], right[i]));
 
-  std::vector<decltype(coll::Kernel::combine)> versions{coll::combine<Op, T>};
+  std::vector<decltype(coll::Operator::kernel)> versions{coll::combine<Op, T>};
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) versions.push_back(coll::combine_with_avx2<Op, T>);
 #endif

@@ -85,8 +85,8 @@ RC_GTEST_PROP(Split, In2DGivesEachPeItsRowAndColumn, ()) {
 void expect_working(Team& team, int64_t salt) {
   const Pes pes = listed(team.members());
   const int64_t pe = team.router().pe();
-  const Team::Votes expected{std::ranges::max(pes) + salt, -std::ranges::min(pes) + salt, salt};
-  EXPECT_EQ(team.greatest({pe + salt, -pe + salt, salt}), expected);
+  const Team::Values expected{std::ranges::max(pes) + salt, -std::ranges::min(pes) + salt, salt};
+  EXPECT_EQ(team.allreduce_max({pe + salt, -pe + salt, salt}), expected);
 }
 
 RC_GTEST_PROP(Teams, WorkHoweverTheyAreMadeAndDestroyed, ()) {
@@ -117,7 +117,7 @@ RC_GTEST_PROP(Teams, WorkHoweverTheyAreMadeAndDestroyed, ()) {
 TEST(Teams, SplitByThreadsAtOnceGetDifferentSlots) {
   constexpr int kThreads = 3;
   constexpr int kSplits = 20;
-  FakeJob({.pes = 3, .pes_per_node = 2}).run([](FakePe& self) {
+  FakeJob({.pes = 3, .pes_per_node = 2, .threaded = true}).run([](FakePe& self) {
     const PeSet all = self.world().members().ranks();
     std::array<std::vector<Team*>, kThreads> made;
     for (auto& teams : made) teams.push_back(self.teams().split(self.world(), all).value());

@@ -179,6 +179,29 @@ TEST_P(EngineOn, APeerDropsAKeyWhenItsMemoryGoes) {
   });
 }
 
+// The fence takes the flush of the put upon itself, on behalf of an operation that no quiet waits
+// for.
+TEST(Engine, AQuietWaitsForAPutThoughAFenceIsFlushingItAlready) {
+  FakeJob job({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_ucx_with_rdma()});
+  job.run([&](FakePe& self) {
+    if (self.pe() != 0) return;
+    Router& router = self.router();
+    const uint64_t zero = 0;
+    router.put(1, kWord, &zero, sizeof zero);
+    router.quiet();
+    job.network().set_health(1, Health::kStopped);
+    router.put(1, kWord, &kOne, sizeof kOne);
+    router.fence(router.default_context());
+    router.put_notify(1, kData, 1);
+    const std::jthread waker([&] {
+      std::this_thread::sleep_for(20ms);
+      job.network().set_health(1, Health::kWell);
+    });
+    router.quiet();
+    EXPECT_EQ(load_acquire(job.pe(1).at<uint64_t>(kWord)), 1U);
+  });
+}
+
 TEST(Engine, APutGoesOnWhileAnotherThreadRegistersItsBuffer) {
   FakeJob job({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()});
   std::latch registering(1);

@@ -8,7 +8,7 @@
 
 namespace pgas::am {
 
-// A private space of handlers and tags. It has a team of its own, whose slot is its number.
+// A private space of handlers and tags. Its number is the slot of a team of its own.
 struct Channel {
   Channel(coll::Team& own_team, unsigned channel_flags, State& state, Gate& gate,
           RendezvousReceiver& rendezvous_receiver)
@@ -25,10 +25,10 @@ struct Channel {
 
   bool has(unsigned flag) const noexcept { return (flags & flag) != 0; }
 
-  // Messages handled or ready to be received. Any thread may ask.
+  // Messages handled or ready to be received. Thread-safe.
   uint64_t arrivals() const noexcept { return dispatcher.handled() + tagged_arrived.get(); }
 
-  // The first slots belong to the predefined teams, so this is never null.
+  // The first slots belong to the predefined teams, so a handle is never null.
   pgas_channel handle() const noexcept { return reinterpret_cast<pgas_channel>(uintptr_t{number}); }
 
   coll::Team& team;

@@ -1,4 +1,4 @@
-// The engine's collective calls.
+// The Messenger's collective calls.
 #include "am/messenger.hpp"
 
 namespace pgas::am {
@@ -37,8 +37,8 @@ pgas_status Messenger::open(coll::Team& team, unsigned flags, pgas_channel& hand
   return PGAS_OK;
 }
 
-// A PE may pause a channel only once all have arrived: until then one may be waiting in a send.
-// After the second sync others may send, and the pause keeps those messages out of this call.
+// A PE may pause a channel only once all members have arrived: until then one may be waiting in a
+// send. After the second sync others may send, and the pause keeps those messages out of this call.
 template <class Action>
 void Messenger::between_messages(Channel& channel, Action action) {
   {
@@ -68,7 +68,7 @@ void Messenger::barrier(Channel& channel) {
   between_messages(channel, [] {});
 }
 
-// Messages of both kinds, on one channel or on all.
+// Counts active and tagged messages as (sent, arrived), on `only` or, if that is null, everywhere.
 Values Messenger::traffic(const Channel* const only) {
   const std::lock_guard lock(gate_);
   Values counts{};
@@ -119,18 +119,18 @@ void Messenger::close(Channel& channel) {
 void Messenger::close_all(Messenger* messenger, coll::Team& world,
                           const std::function<void()>& await_senders) {
   {
-    // From the first wait on: a PE that has yet to arrive may be waiting for one of our handlers.
+    // Run handlers from the first wait on, as a PE that has yet to arrive may be waiting for one.
     Invitation invitation(nullptr);
     const bool has_channels = messenger != nullptr && messenger->has_open_channels();
     if (world.allreduce_max({has_channels ? 1 : 0, 0, 0})[0] == 0) return;
-    // One channel's handlers may send on another, so none closes until all are quiet.
+    // One channel's handlers may send on another, so no channel closes until all are quiescent.
     await_quiescence(world, [&] {
       if (await_senders) await_senders();
       return messenger != nullptr ? messenger->traffic(nullptr) : Values{};
     });
   }
   if (messenger == nullptr) return;
-  // In the order of their numbers, which is the same on every PE.
+  // Channels close in the order of their numbers, which is the same on every PE.
   for (const auto& channel : messenger->channels_) {
     if (channel && channel.get() != &messenger->own_channel()) messenger->close(*channel);
   }

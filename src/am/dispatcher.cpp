@@ -40,7 +40,7 @@ int Dispatcher::add(const Handler& handler) {
 void Dispatcher::set_aside(Peer& from, int rank, Bytes records) {
   if (latest_lane_ == nullptr || latest_lane_->from != &from) {
     latest_lane_ = &lanes_[from.pe];
-    // Only once, as a handler's thread reads these with the gate open.
+    // Set only once, as a thread that runs handlers reads `from` and `rank` without the gate.
     if (latest_lane_->from == nullptr) {
       latest_lane_->from = &from;
       latest_lane_->rank = rank;
@@ -81,7 +81,7 @@ bool Dispatcher::advance(Lane& lane) {
   return moved;
 }
 
-// All those up to the next large one, for one opening of the gate.
+// Handles all eager messages up to the next rendezvous, and unlocks the gate only once for them.
 void Dispatcher::handle_small(Lane& lane) {
   const std::byte* first = lane.current.front().whole().data();
   const std::byte* end = first + lane.current.bytes();

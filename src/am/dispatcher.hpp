@@ -32,7 +32,7 @@ class Dispatcher {
   Dispatcher(pgas_channel channel, State& state, Gate& gate,
              RendezvousReceiver& rendezvous_receiver, size_t& backlog);
 
-  // Any thread may ask.
+  // Thread-safe.
   int handler_count() const noexcept { return handler_count_.load(std::memory_order_acquire); }
   int add(const Handler& handler);
 
@@ -44,7 +44,7 @@ class Dispatcher {
   void pause(bool paused) noexcept { paused_ = paused; }
   uint64_t handled() const noexcept { return handled_.get(); }
 
-  // With the gate held, and only if it has work. Returns whether anything moved.
+  // Call this with the gate held, and only if has_work(). Returns whether anything moved.
   bool run();
 
  private:
@@ -52,7 +52,7 @@ class Dispatcher {
   struct Arrival {
     Request fetched{1};
     const void* payload;
-    std::unique_ptr<std::byte[]> storage;  // Unless a placer gave a place.
+    std::unique_ptr<std::byte[]> storage;  // Null if the handler's placer gave a buffer.
   };
 
   // One sender's messages. Polls add to `arrived`, so handlers work from `current`.
@@ -78,7 +78,7 @@ class Dispatcher {
   RendezvousReceiver& rendezvous_receiver_;
   size_t& backlog_;
 
-  // It never moves, as handlers are looked up with the gate open.
+  // The array never moves, as handlers are looked up without the gate.
   std::unique_ptr<Handler[]> handlers_ = std::make_unique_for_overwrite<Handler[]>(kMaxHandlers);
   std::atomic<int> handler_count_ = 0;
 

@@ -13,7 +13,7 @@ class Gate : public BiasedMutex {
   void admit_threads() noexcept { threaded_ = true; }
   bool threaded() const noexcept { return threaded_.load(std::memory_order_relaxed); }
 
-  // With the gate held: the next poll must happen, as it may be the PE's last for a long time.
+  // Call with the gate held. The next poll cannot be skipped, as it may be the last for long.
   void owe_poll() noexcept { poll_owed_.store(true, std::memory_order_relaxed); }
 
   // Locks, or returns false if another thread is inside and nothing is gained by queueing.
@@ -32,7 +32,7 @@ class Gate : public BiasedMutex {
   std::atomic<bool> poll_owed_ = false;
 };
 
-// Opens the held gate while the program's code runs in this thread.
+// Unlocks the held gate while the program's code runs in this thread.
 class Callback {
  public:
   explicit Callback(Gate& gate) : gate_(gate) {

@@ -16,7 +16,7 @@ struct Layout {
   // How many large sends a PE can have under way.
   static constexpr uint32_t kFinSlots = 1U << 18;
 
-  // The words at the start of a mailbox, in which its sender answers what was sent the other way.
+  // The words at the start of a mailbox, in which its sender acknowledges the reverse traffic.
   struct alignas(2 * kCacheLine) Answers {
     uint64_t credit;   // Ring bytes consumed, with Pressure in the low bits.
     uint64_t replies;  // A ReplyLink to the newest reply in a FIN slot.
@@ -47,7 +47,7 @@ struct Layout {
   size_t fragment_bytes;
   size_t backlog_bytes;
 
-  // The first of the parts, all of which lie after it.
+  // `identity` has the lowest offset of all the parts.
   Location identity;
   Location doorbell_header;
   Location doorbell_queue;

@@ -21,7 +21,7 @@ using Pattern = Request::Pattern;
 
 // Which parts of a message's source and tag a pattern looks at.
 struct PatternShape {
-  // Those parts. Within an index, the oldest entry comes first.
+  // The parts that are compared. Within an index, the oldest entry comes first.
   struct Key {
     int rank;
     uint64_t tag;
@@ -50,7 +50,7 @@ struct Receive {
   Request* request;
 };
 
-// Receives that wait for a message. The request of each has its posting.
+// Receives that wait for a message. Each one's pattern is in its Request::posting.
 class PostedQueue {
  public:
   void add(const Receive& receive);
@@ -84,7 +84,7 @@ class UnexpectedQueue {
  private:
   std::list<Message> messages_;
   uint64_t added_ = 0;
-  ShapeIndexes<Position> indexes_;  // Each has all messages.
+  ShapeIndexes<Position> indexes_;  // Each index covers all messages.
 };
 
 }  // namespace pgas::am

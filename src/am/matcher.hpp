@@ -23,7 +23,7 @@ class Matcher {
 
   size_t unmatched() const noexcept { return unexpected_.size(); }
 
-  // `request` is posted here, and unmatched.
+  // `request` must be a receive that is posted here and still unmatched.
   void withdraw(const Request& request) { posted_.remove(*request.posting); }
 
   // Declines every message, which lets its sender go on, and fails every receive.

@@ -20,7 +20,7 @@ T* non_null(const char* argument, T* pointer) {
   return pointer;
 }
 
-// ---- Teams: a handle is the team's slot plus one, below a number that makes it unique ----
+// ---- Teams: a handle is the team's slot plus one, with its serial number in the high bits ----
 
 inline constexpr int kSlotBits = 16;
 
@@ -84,7 +84,7 @@ inline Context& scope_of(Job& job, shmem_ctx_t ctx) {
   return ctx == SHMEM_CTX_DEFAULT ? job.router().default_context() : live_context(ctx);
 }
 
-// For the fast path: the world's number for `pe`, or one that no PE has.
+// For the fast path: the world's number for `pe`, or an invalid number.
 [[gnu::always_inline]] inline int world_pe_or_none(shmem_ctx_t ctx, int pe) noexcept {
   if (ctx == SHMEM_CTX_DEFAULT) return pe;
   if (ctx == SHMEM_CTX_INVALID || !context_of(ctx)->members.has_rank(pe)) [[unlikely]]
@@ -110,18 +110,18 @@ int world_pe(Job& job, shmem_ctx_t ctx, int pe);
   return direct(ctx, element, 1, pe);
 }
 
-// ---- Sizes. One that overflows becomes SIZE_MAX, which no symmetric memory can hold. ----
+// ---- Sizes. A size that overflows becomes SIZE_MAX, which no symmetric memory can hold. ----
 
 inline size_t times(size_t count, size_t bytes) noexcept {
   size_t product = 0;
   return __builtin_mul_overflow(count, bytes, &product) ? SIZE_MAX : product;
 }
 
-// From counts of elements. Strides run from block to block, and may not make blocks overlap.
+// The arguments count elements. Strides run from block to block, and may not make blocks overlap.
 Strides strides_of(size_t element_bytes, ptrdiff_t dst, ptrdiff_t sst, size_t block_elements,
                    size_t blocks);
 
-// From the first block's start to the last one's end. There is at least one.
+// The bytes from the first block's start to the last one's end. `blocks` is at least 1.
 size_t extent_of(size_t blocks, size_t step, size_t block_bytes) noexcept;
 
 // An empty range may have any address, and its location means nothing.

@@ -16,7 +16,7 @@
   extern "C" [[gnu::weak, gnu::alias("p" #name)]] PGAS_API Result name parameters; \
   extern "C" PGAS_API Result p##name parameters
 
-// An extension, which has no profiling twin.
+// An extension, which has no pshmem_ name for profiling.
 #define PGAS_EXPORT extern "C" PGAS_API
 
 // Within an entry point, its public name.

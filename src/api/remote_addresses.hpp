@@ -25,7 +25,7 @@ inline Location remote(const char* argument, const void* address, size_t bytes, 
   return where;
 }
 
-// Variables of this PE's that others can write, and that the call may wait for.
+// Throws unless the range is memory of this PE that other PEs can write, and so can be waited on.
 inline void require_watchable(const char* argument, const void* address, size_t bytes) {
   debug::CallFrame::current()->awaits("a variable to change");
   if (process::addresses.find(address, bytes, Access::kRead) ||

@@ -9,12 +9,12 @@
 
 namespace pgas::coll {
 
-// PEs in any order. A member's place in it is its rank. Evenly spaced ones take no table.
+// An ordered list of PEs, in which a member's index is its rank. Evenly spaced PEs need no table.
 class Members {
  public:
   Members(PeSet strided) noexcept : strided_(strided) {}
 
-  // No PE may be there twice.
+  // `pes` must have no duplicates.
   static Members listed(std::vector<int> pes);
 
   int size() const noexcept { return strided_.size; }
@@ -31,12 +31,12 @@ class Members {
     return table_ == nullptr ? strided_.rank_of(member) : look_up(member);
   }
 
-  // Empty unless they are evenly spaced.
+  // Empty unless the members are evenly spaced.
   std::optional<PeSet> strided() const noexcept {
     return table_ == nullptr ? std::optional(strided_) : std::nullopt;
   }
 
-  // All their ranks, and the members that have some of those.
+  // ranks() is 0 to size() - 1, and with_ranks() selects the members that have the given ranks.
   PeSet ranks() const noexcept { return {0, 1, size()}; }
   Members with_ranks(const PeSet& ranks) const;
 
@@ -48,7 +48,7 @@ class Members {
 
   int look_up(int member) const noexcept;
 
-  PeSet strided_;  // With a table, this just counts them.
+  PeSet strided_;  // With a table, only its size is used.
   std::shared_ptr<const Table> table_;
 };
 

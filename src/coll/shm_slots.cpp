@@ -27,7 +27,7 @@ ShmSlots::ShmSlots(Router& router, const Members& members, Location slots, uint6
   }
 }
 
-// A few members at each look, and all in turn: the first that is missing may only be computing.
+// Checks all late members for finalize, a few at a time, as the first one may only be computing.
 void ShmSlots::await_latecomers(std::span<const Other> late) const {
   constexpr size_t kMembersPerLook = 4;
   FinalizeLookout lookout(router_, FinalizeWatch::Need::kBlockingCollective);

@@ -17,8 +17,8 @@ class ShmSlots {
  public:
   static constexpr size_t kPayloadBytes = 1008;
 
-  // A member writes its two slots in turn. By the time it returns to one, everyone has been
-  // through the exchange in between, and so has finished reading it.
+  // A member alternates between its two slots. By the time it reuses a slot, all members have
+  // entered the exchange in between, and so have finished reading that slot.
   struct alignas(2 * kCacheLine) Slot {
     std::atomic<uint64_t> turn;
     alignas(16) std::array<std::byte, kPayloadBytes> payload;
@@ -52,7 +52,7 @@ class ShmSlots {
     });
     if (next != end) [[unlikely]]
       await_latecomers({next, end});
-    // Whoever gets here first knows that no sleeper has anything left to wait for.
+    // All members have arrived, so any member that still sleeps can go on.
     for (const Other& other : others_) other.wake_word->wake();
   }
 

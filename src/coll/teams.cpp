@@ -22,7 +22,7 @@ struct Choice {
   int key;
 };
 
-// Each member fills in its own and leaves the others' zero.
+// An allgather by OR-reduction: each member fills in its own entry, and leaves the rest zero.
 std::vector<Choice> choices_of(Team& team, Choice own) {
   std::vector<Choice> choices(static_cast<size_t>(team.size()));
   choices[static_cast<size_t>(team.rank())] = own;
@@ -44,8 +44,8 @@ Team& Teams::start_finalize_team() {
   return finalize_team_.emplace(setup_, world().members(), kMaxTeams, area_of(kMaxTeams), 0);
 }
 
-// Each member claims its first free slot, and they go on from the furthest of those until all have
-// the same. Claiming first is what keeps two threads' splits from agreeing on one slot.
+// Each member claims its first free slot, and all retry from the furthest claim until they hold the
+// same slot. Claiming first is what keeps two threads' splits from agreeing on one slot.
 std::optional<Team*> Teams::split(Team& parent, const Members& members) {
   const bool member = members.rank_of(router_.pe()) >= 0;
   for (int from = 0; from < kMaxTeams;) {

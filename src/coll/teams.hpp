@@ -18,7 +18,7 @@ class Teams {
   static constexpr int kWorldSlot = 0;
   static constexpr int kNodeSlot = 1;
 
-  // One more area than there are slots is for finalize.
+  // The extra area is for the finalize team.
   static constexpr size_t kSharedBytes = (kMaxTeams + 1) * Team::kAreaBytes;
 
   // `areas` has kSharedBytes of the library segment.
@@ -28,8 +28,8 @@ class Teams {
 
   Team& world() const noexcept { return *teams_[kWorldSlot]; }
 
-  // The world over again, so that no step of finalize can pair with a step of one
-  // of the program's collectives.
+  // A duplicate of the world team, so that no step of finalize can pair with a step of one of the
+  // program's collectives.
   Team& start_finalize_team();
 
   // Null unless a team lives in `slot`.
@@ -44,7 +44,7 @@ class Teams {
   // Collective over `parent`: this PE's row and column in rows of `width`, or neither.
   std::optional<std::pair<Team*, Team*>> split_2d(Team& parent, int width);
 
-  // As split(), for the members that give the same color. A negative one is left out.
+  // As split(), for the members that give the same color. A negative color joins no team.
   std::optional<Team*> split_by_color(Team& parent, int color, int key);
 
   // Collective over `team`.

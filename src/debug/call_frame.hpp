@@ -13,7 +13,7 @@ class Modes;
 // Null unless a job is running with a mode on. Hidden, so that asking takes one instruction.
 [[gnu::visibility("hidden")]] inline constinit Modes* modes = nullptr;
 
-// A thread's stay in one of the library's calls. It knows what the call waits for even when no mode
+// One thread's active call into the library. It records what the call waits for even when no mode
 // is on, so that a launcher can ask.
 class CallFrame {
  public:
@@ -25,7 +25,7 @@ class CallFrame {
     std::chrono::nanoseconds spent;
     std::chrono::nanoseconds waited;
     int idle_depth;
-    int peer;  // Of its transfers.
+    int peer;  // The PE that the call's transfers go to.
     uint64_t bytes;
   };
 
@@ -41,17 +41,17 @@ class CallFrame {
     current_ = outer_;
   }
 
-  // This thread's innermost. Null in a thread of the library, unless it runs a handler.
+  // This thread's innermost frame. Null in a thread of the library, unless it runs a handler.
   static CallFrame* current() noexcept { return current_; }
 
-  // Ends the modes' interest early.
+  // Tells the modes that the call has ended, ahead of the destructor.
   void leave() noexcept;
 
   const char* call() const noexcept { return call_; }
   bool is_in_a_handler() const noexcept { return outer_ != nullptr; }
   Record& record() noexcept { return record_; }
 
-  // `subject` goes on from "waits for", and a PE's number follows it.
+  // A report reads "waits for", then `subject`, then the number of `pe`.
   void awaits(const char* subject, int pe = kNobody) noexcept {
     aim_ = Aim::kSubject;
     subject_ = subject;
@@ -69,7 +69,7 @@ class CallFrame {
   void may_end_unaided() noexcept { needs_help_ = false; }
   bool needs_help() const noexcept { return needs_help_; }
 
-  // Sets this thread's visits aside while it runs another task.
+  // Hides this thread's call frames while the thread runs another task.
   class Aside {
    public:
     Aside() noexcept : frame_(std::exchange(current_, nullptr)) {

@@ -15,14 +15,14 @@ using Clock = Waiter::Clock;
 
 constexpr std::chrono::milliseconds kBeat{100};
 
-// One would do, but for the credits and FINs that a waiting PE passes on.
+// One still wave would do, but for the credits and FINs that a waiting PE passes on.
 constexpr int kStillWaves = 3;
 
-// Of this thread's present wait.
+// The state of this thread's current wait.
 struct Stall {
   std::optional<Clock::time_point> next_beat;
-  bool counted = false;    // Among the waiting threads.
-  uint64_t seen_wave = 0;  // It has known of this one since before its last look.
+  bool counted = false;    // The thread is in `waiting_`.
+  uint64_t seen_wave = 0;  // A wave that it saw before it last tested its condition.
 };
 constinit thread_local Stall stall;
 
@@ -76,7 +76,7 @@ void DeadlockDetector::stop_waiting() noexcept {
   ++waits_ended_;
 }
 
-// The picture is taken before the flush, so that whatever is sent after the flush changes the next.
+// The Picture precedes the flush, so that anything sent after the flush changes the next Picture.
 void DeadlockDetector::do_own_part(const CallFrame& frame) {
   if (std::exchange(stall.seen_wave, waves_.number()) != waves_.number()) return;
   const std::optional<Picture> picture = take_picture();
@@ -106,8 +106,8 @@ void DeadlockDetector::conclude_wave(bool all_still) {
   still_waves_ = all_still ? still_waves_ + 1 : 0;
   if (still_waves_ < kStillWaves) return;
   std::vector<WaitState> job(static_cast<size_t>(parts_.router.n_pes()));
-  for (int pe = 0; WaitState & where : job) {
-    where = Diagnostics::of(parts_.router, parts_.diagnostics, pe++).wait_state;
+  for (int pe = 0; WaitState & state : job) {
+    state = Diagnostics::of(parts_.router, parts_.diagnostics, pe++).wait_state;
   }
   parts_.fail("deadlock", "every PE waits, and nothing is in flight" + tabulate(job));
 }

@@ -14,13 +14,13 @@
 
 namespace pgas::debug {
 
-// Ends a job in which every PE waits in the library, and nothing is in flight. It is at work under
+// Ends a job in which every PE waits in the library, and nothing is in flight. It is active under
 // PGAS_CHECK, and otherwise from when some PE has waited a while in its outermost finalize.
 //
 // PE 0 sends waves through the job. To answer one, a PE completes all that it has sent, and then
-// each of its waiting threads looks again. It says yes if nothing has happened to it since the wave
-// before. If all say yes, whatever was sent has been seen and has had no effect. Clocks only set
-// the pace: a PE that computes, or is stopped, gives no answer.
+// each of its waiting threads tests its condition again. The PE says yes if nothing has happened to
+// it since the last wave. If all say yes, whatever was sent has been seen and has had no effect.
+// Clocks only set the pace: a PE that computes, or is stopped, gives no answer.
 class DeadlockDetector final : Waiter::StallObserver {
  public:
   struct JobParts {
@@ -40,11 +40,11 @@ class DeadlockDetector final : Waiter::StallObserver {
 
   void enter_finalize() noexcept { finalizing_ = true; }
 
-  // Once no PE can be held up any more.
+  // Called once no PE can block any more.
   void stop() noexcept { stopped_ = true; }
 
  private:
-  // What stays the same for as long as nothing happens to this PE.
+  // A snapshot that stays the same for as long as nothing happens to this PE.
   struct Picture {
     std::string other_threads;
     uint64_t moves;
@@ -68,7 +68,8 @@ class DeadlockDetector final : Waiter::StallObserver {
   std::set<pid_t> looked_again_;
   uint64_t waits_ended_ = 0;
 
-  std::mutex mutex_;  // Guards the rest. Its holder may wait for the network, so nobody queues.
+  // Guards the rest. Its holder may wait for the network, so other threads only try to lock it.
+  std::mutex mutex_;
   Waves waves_;
   uint64_t wave_in_hand_ = 0;
   std::optional<Picture> last_picture_;

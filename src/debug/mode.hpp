@@ -23,7 +23,7 @@ struct JobParts {
   coll::Team& world;
   const Counters& counters;
   Location diagnostics;
-  const cpu_set_t& cpus;  // For threads of its own.
+  const cpu_set_t& cpus;  // For a mode's own threads.
   std::function<am::Messenger&()> messenger;
   int (*thread_level)();
   void (*fail)(std::string_view call, std::string_view cause);
@@ -85,7 +85,7 @@ class Mode {
   virtual void enter(CallFrame& /*frame*/) {}
   virtual void leave(CallFrame& /*frame*/) noexcept {}
 
-  // Of the symmetric heap, by offset.
+  // These report blocks of the symmetric heap, by offset.
   virtual void allocated(size_t /*offset*/, size_t /*bytes*/) {}
   virtual void released(size_t /*offset*/) {}
 
@@ -95,12 +95,12 @@ class Mode {
   // The program can now store to that PE with no call.
   virtual void mapped(int /*pe*/) {}
 
-  // Returns true to carry it out itself. Later modes do not see it then.
+  // Returns true if this mode takes the transfer over, which hides it from later modes.
   virtual bool transfer(const Transfer& /*transfer*/) { return false; }
   virtual void fence(shmem_ctx_t /*context*/) {}
   virtual void quiet(const Scope& /*scope*/) {}
 
-  // Carries out what it has taken over, though the program has not asked for that.
+  // Carries out the transfers that this mode has taken over, without a quiet from the program.
   virtual void flush() {}
 
   // Before a collective. Calls of one `kind` match each other.
@@ -110,11 +110,11 @@ class Mode {
   // A channel is closing. The source of `first` is in the world's numbers.
   virtual void never_received(size_t /*messages*/, const pgas_receipt& /*first*/) {}
 
-  // As in Waiter::Observer, but only for waits within a visit.
+  // As in Waiter::Observer, but only for waits within a CallFrame.
   virtual void begin_idling(CallFrame& /*frame*/) noexcept {}
   virtual void end_idling(CallFrame& /*frame*/) noexcept {}
 
-  // Collective, and the last call. The program's traffic is complete, and the site still works.
+  // Collective, and the last call. The program's traffic is complete, and JobParts is still usable.
   virtual void finish() {}
 };
 

@@ -8,12 +8,12 @@
 
 namespace pgas::debug {
 
-// Until it has finished it is debug::modes.
+// debug::modes points to this object from its construction until finish().
 class Modes final : Waiter::Observer {
  public:
   static bool wanted(const Settings& settings) noexcept;
 
-  // These two are collective.
+  // The constructor and finish() are collective.
   Modes(const Settings& settings, JobParts parts);
   void finish();
 
@@ -28,7 +28,7 @@ class Modes final : Waiter::Observer {
     for (const auto& mode : all_) (*mode.*hook)(arguments...);
   }
 
-  // Returns whether a mode has taken it over.
+  // Returns whether a mode has taken the transfer over.
   bool offer(const Transfer& transfer) const;
 
  private:
@@ -61,7 +61,7 @@ template <class Hook, class... Arguments>
   tell(&Mode::quiet, scope);
 }
 
-// Starts a collective, which is of its call's own kind unless another is given.
+// Starts a collective of the given `kind`. enter_collective() uses the call's name as the kind.
 template <class... Arguments>
 [[gnu::always_inline]] inline void enter_collective_as(const char* kind, coll::Group& group,
                                                        Arguments... arguments) {
@@ -77,7 +77,7 @@ template <class... Arguments>
   enter_collective_as(CallFrame::current()->call(), group, arguments...);
 }
 
-// Starts one that also completes the default context's transfers.
+// Starts a collective that also completes the default context's transfers.
 template <class... Arguments>
 [[gnu::always_inline]] inline void enter_quieting_collective(const char* kind, coll::Group& group,
                                                              Arguments... arguments) {

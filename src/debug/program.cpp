@@ -88,17 +88,17 @@ std::string Caller::describe() const {
 }
 
 WaitState wait_state_of(const CallFrame& frame) {
-  WaitState where{
+  WaitState state{
       .call = {frame.call()}, .caller = {Caller::here().describe()}, .subject = {frame.subject()}};
   std::vector<int> pes;
   if (const coll::Group* group = frame.group()) {
-    where.team = static_cast<int>(group->spare().offset % INT32_MAX);
+    state.team = static_cast<int>(group->spare().offset % INT32_MAX);
     for (int rank = 0; rank < group->size(); ++rank) pes.push_back(group->pe(rank));
     std::ranges::sort(pes);
   }
   if (frame.awaited_pe() != CallFrame::kNobody) pes.push_back(frame.awaited_pe());
-  where.await(pes);
-  return where;
+  state.await(pes);
+  return state;
 }
 
 std::vector<Symbols::Variable> global_variables() {

@@ -20,7 +20,7 @@ class Waves {
   void request() noexcept { requested_ = true; }
   bool are_requested() const noexcept { return requested_; }
 
-  // For PE 0, once the last has come back. Each wave carries one flag.
+  // For PE 0, once the previous wave has been answered. Each wave carries one flag.
   void start(bool flag);
 
   // Passes on a request or a new wave.

@@ -28,7 +28,7 @@ struct ImagePart {
 // For a job whose PEs do not all run one executable.
 class Executables {
  public:
-  // Whether `pe` runs this PE's. It may have to ask another host.
+  // Whether `pe` runs this PE's executable. The call may have to ask another host.
   virtual bool is_ours(int pe) const = 0;
 
  protected:
@@ -73,7 +73,7 @@ class AddressMap {
     return executables_ == nullptr || executables_->is_ours(pe);
   }
 
-  // Whether that place means the same to `pe`. Other executables share the heaps and no variable.
+  // Whether `where` means the same to `pe`. Other executables share the heaps and no variable.
   bool is_shared_with(int pe, Location where) const {
     return !is_in_the_executable(where.segment) || runs_our_executable(pe);
   }
@@ -83,7 +83,7 @@ class AddressMap {
     for (Region& each : regions_) each.unbroken = 0;
   }
 
-  // For the segments that differ between PEs.
+  // Sets up kLocal and kRegistered, the segments that differ between PEs.
   void admit(size_t local_capacity, const Registry* registry) noexcept {
     local_capacity_ = local_capacity;
     registry_ = registry;
@@ -124,7 +124,7 @@ class AddressMap {
   }
 
   // For a peer's request, which only the owner can check. If this PE does not have all of the
-  // range, the first gives null and the second throws.
+  // range, try_serve() returns null and serve() throws.
   std::byte* try_serve(Location where, size_t bytes) const {
     return where.segment < Segment::kLocal ? local(where) : try_serve_own(where, bytes);
   }
@@ -142,8 +142,8 @@ class AddressMap {
   // All of the mapped memory around a location that is not in a registered buffer.
   std::span<std::byte> mapped_around(Location where) const noexcept;
 
-  // An adapter's atomics need not be atomic with a CPU's. If other nodes use it for the program's
-  // 64-bit words, then so must everyone.
+  // An adapter's atomics need not be atomic with a CPU's. If other nodes use the adapter for the
+  // program's 64-bit words, then this node's PEs must too.
   void leave_long_atomics_to_the_adapter(bool leave) noexcept { adapter_only_ = leave; }
   bool cpu_may_update(size_t word_bytes) const noexcept {
     return word_bytes != sizeof(uint64_t) || !adapter_only_;
@@ -174,7 +174,8 @@ class AddressMap {
     return find_in_image_parts(address, bytes, access);
   }
 
-  // Likewise for what this PE has allocated alone or registered, and for all that is writable.
+  // As find(), for the local heap and registered buffers. find_reachable() searches both those and
+  // the writable symmetric memory.
   std::optional<Location> find_own(const void* address, size_t bytes) const;
   std::optional<Location> find_reachable(const void* address, size_t bytes) const {
     const auto where = find(address, bytes, Access::kWrite);
@@ -196,7 +197,7 @@ class AddressMap {
     std::byte* base = nullptr;
     std::atomic<size_t> size = 0;  // The heap grows while other threads use it.
     std::span<std::byte* const> peers;
-    // The peers before the first null. The fast path leaves the rest alone, and so needs one test.
+    // How many peers precede the first null. The fast path uses only those, so it needs one test.
     unsigned unbroken = 0;
 
     size_t offset_of(const void* address) const noexcept {

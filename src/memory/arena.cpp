@@ -78,7 +78,7 @@ Interval Arena::whole_pages_of(Interval gap, Interval bytes) const noexcept {
       {round_down(bytes.start, kHugePage), round_up(bytes.end, kHugePage)});
 }
 
-// Chunks double, so a transport has few to register and a small job pins little.
+// Chunks double, so the network has few to register and a small job pins little.
 std::span<std::byte> Arena::chunk_at(size_t offset) const noexcept {
   const std::span rest = memory_.subspan(offset);
   return rest.first(std::min(std::clamp(offset, kFirstChunk, kLargestChunk), rest.size()));

@@ -15,9 +15,9 @@ namespace pgas {
 // One PE's part of a heap: its blocks, how far it is open to other PEs, and what it costs.
 // It is for one thread at a time.
 //
-// A change has two steps, so that PEs can vote in between. First the allocator places a block, and
-// the same calls give the same places on every PE. Then provide() finds the memory for it, which
-// may fail on one PE alone.
+// A change has two steps, so that PEs can run an allreduce in between. First the allocator places a
+// block, and the same calls give the same places on every PE. Then provide() finds the memory for
+// it, which may fail on one PE alone.
 class Arena final : Allocator::Observer {
  public:
   struct Config {
@@ -40,7 +40,7 @@ class Arena final : Allocator::Observer {
   std::byte* at(size_t offset) const noexcept { return &memory_[offset]; }
   size_t extent() const noexcept { return extent_; }
 
-  // Whether the block just placed, which ends at `end`, needs provide(). All PEs say the same.
+  // Whether the block just placed, which ends at `end`, needs provide(). All PEs agree on this.
   bool lacks_memory(size_t end) const noexcept { return end > extent_ || occupied_ > provided_; }
 
   // Returns false if the budget or the network refuses. Either way, settle() must follow.
@@ -72,9 +72,9 @@ class Arena final : Allocator::Observer {
   PageCache pages_;
 
   size_t extent_ = 0;      // Open to other PEs.
-  size_t registered_ = 0;  // More than that only between provide() and settle().
+  size_t registered_ = 0;  // Exceeds `extent_` only between provide() and settle().
   size_t occupied_ = 0;    // The bytes of the huge pages that hold some part of a block.
-  size_t provided_ = 0;    // The same, at the last settle().
+  size_t provided_ = 0;    // `occupied_` at the last settle().
   size_t charged_ = 0;
   Interval vacated_{};
 };

@@ -7,7 +7,7 @@
 
 namespace pgas {
 
-// The memory that this PE allocates alone, and all can reach. Any thread may call anything.
+// The memory that this PE allocates alone, and that all PEs can reach. It is thread-safe.
 class LocalHeap {
  public:
   static constexpr size_t kMostAlignment = kHugePage;

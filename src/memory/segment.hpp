@@ -7,7 +7,7 @@
 
 namespace pgas {
 
-// The ranges of memory that other PEs can reach. All but the last two have the same shape on each.
+// The ranges of memory that other PEs can reach. All but kLocal and kRegistered are symmetric.
 enum class Segment : uint8_t {
   kHeap,
   kGlobals,
@@ -36,7 +36,7 @@ class LibrarySegment {
  public:
   static constexpr Location kWakeWord{Segment::kLibrary, 0};
 
-  // No two parts share a pair of cache lines, and one of a page or more starts on a page.
+  // No two parts share a pair of cache lines, and a part of a page or more starts on a page.
   constexpr Location reserve(size_t bytes) noexcept {
     const size_t start = round_up(used_, bytes < 4 * kKiB ? 2 * kCacheLine : 4 * kKiB);
     used_ = start + bytes;

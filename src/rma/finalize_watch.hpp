@@ -13,13 +13,13 @@ namespace pgas {
 
 // Turns a wait for a PE that has entered its outermost finalize into an error that names that PE.
 //
-// Such a PE first lets all that it has sent land, and only then shows its stage. So whoever sees
-// the stage, and then looks once more in vain, would wait for ever.
+// Such a PE first completes all that it has sent, and only then publishes its stage. So a waiter
+// that sees the stage, and then still finds its condition false, would wait for ever.
 class FinalizeWatch {
  public:
   enum class Stage : uint8_t {
     kRunning,
-    kServing,  // It joins no blocking collective, but handlers and callbacks may still act.
+    kServing,  // The PE joins no blocking collective, but handlers and callbacks may still act.
     kIdle,     // None of the program's code will run again.
   };
 
@@ -36,7 +36,7 @@ class FinalizeWatch {
 
   void announce(Stage stage, Cause cause);
 
-  // Waits for its own reads, before the network goes.
+  // Waits for this object's pending reads. Call it before the network is destroyed.
   void finish();
 
   // Never waits. Throws if `pe` can no longer make `has_acted` true.
@@ -74,7 +74,7 @@ class FinalizeLookout {
   FinalizeLookout(const Router& router, FinalizeWatch::Need need) noexcept
       : router_(router), need_(need) {}
 
-  // Counts a fruitless round.
+  // Counts an idle round, and returns whether it is time to call require().
   bool is_due() noexcept { return ++rounds_ % kRoundsPerLook == 0 && router_.finalize_watch(); }
   size_t looks() const noexcept { return rounds_ / kRoundsPerLook; }
 

@@ -6,7 +6,7 @@
 namespace pgas {
 namespace {
 
-// The bits of a place.
+// The bits of a PE's queue node, `place_`.
 constexpr uint32_t kTaken = 1U << 31;
 constexpr uint32_t kGranted = 1U << 30;
 constexpr uint32_t kNextTicket = kGranted - 1;

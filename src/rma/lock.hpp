@@ -12,13 +12,13 @@ namespace pgas {
 // 64-bit word that is zero while the lock is free. Waiters are served in order of arrival, and
 // each watches only its own memory.
 //
-// The first half of the word, on one PE, names the last in the queue. The second half, on each
-// PE, is that PE's place in it.
+// The first half of the word, on one PE, names the last in the queue. The second half, on each PE,
+// is that PE's queue node, its "place".
 class Lock {
  public:
   Lock(Router& router, Location word) noexcept;
 
-  // To acquire it, join the queue, and then wait behind the PE that this returns, if any.
+  // To acquire the lock, call join_queue(), and pass the predecessor it returns to await_turn().
   std::optional<int> join_queue();
   void await_turn(std::optional<int> ahead);
 

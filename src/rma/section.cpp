@@ -41,7 +41,7 @@ Section::Section(size_t element_bytes, const Dimension* dimensions, size_t count
     }
     widen(dest_, dimension.count, dimension.dest_stride);
     const size_t source_distance = widen(source_, dimension.count, dimension.source_stride);
-    // Walking a dimension from its other end copies the same.
+    // Walking a dimension from its other end copies the same elements.
     if (dimension.dest_stride < 0) {
       dimension = {dimension.count, -dimension.dest_stride, -dimension.source_stride};
     }
@@ -52,7 +52,7 @@ Section::Section(size_t element_bytes, const Dimension* dimensions, size_t count
   join_dimensions();
 }
 
-// Where both sides go on just where the block or the dimension within has ended.
+// Merges a dimension into the block or dimension inside it, if they are contiguous on both sides.
 void Section::join_dimensions() noexcept {
   size_t kept = 0;
   for (const Dimension next : std::span(dimensions_).first(rank_)) {

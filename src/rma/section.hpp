@@ -71,9 +71,9 @@ class Section {
   size_t block_bytes_;
   Reach dest_;
   Reach source_;
-  size_t first_source_ = 0;  // What goes to the destination's lowest block.
+  size_t first_source_ = 0;  // The source offset of the destination's lowest block.
   size_t rank_ = 0;
-  std::array<Dimension, kMostDimensions> dimensions_;  // By dest_stride, which is positive.
+  std::array<Dimension, kMostDimensions> dimensions_;  // Sorted by dest_stride, which is positive.
 };
 
 }  // namespace pgas

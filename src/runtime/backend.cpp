@@ -18,7 +18,7 @@ constexpr size_t kSpareDescriptors = 20;
 
 std::unique_ptr<net::Adapter> open(std::string_view backend, std::string_view packages,
                                    const Settings& settings, int pe) {
-  // Short of them, these libraries would say that they find no device.
+  // Short of file descriptors, verbs and UCX would only say that they find no device.
   std::array<File, kSpareDescriptors> spare;
   for (File& file : spare) file = File::adopt(eventfd(0, EFD_CLOEXEC), "start the network");
   spare = {};
@@ -33,8 +33,8 @@ std::unique_ptr<net::Adapter> open_verbs(const Settings& settings, int pe) {
 }
 
 std::unique_ptr<net::Adapter> open_ucx(const Settings& settings, int pe) {
-  // UCX reads these as it loads. Otherwise it would take signals, write among the program's output,
-  // and hook its memory calls. An MPI needs those hooks for its registration cache.
+  // UCX reads these as it loads. They stop it from catching signals, logging to stdout, and hooking
+  // the program's memory calls. An MPI needs those hooks for its registration cache.
   std::vector<std::string> defaults{"UCX_ERROR_SIGNALS=", "UCX_DEBUG_SIGNO=0",
                                     "UCX_LOG_FILE=stderr"};
   if (!mpi::is_loaded()) defaults.emplace_back("UCX_MEM_EVENTS=no");

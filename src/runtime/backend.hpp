@@ -15,14 +15,14 @@ class Backend {
   // Opens this PE's first choice, unless the job neither needs a network nor asks for one.
   Backend(const Settings& settings, int pe, bool several_nodes);
 
-  // Whether the choice is left to us, and verbs will not do for this PE.
+  // Whether PGAS_TRANSPORT is auto, and this PE could not open verbs.
   bool lacks_verbs() const noexcept { return !verbs_fault_.empty(); }
 
-  // Collective. Turns to UCX if some PE lacks verbs, and has the adapter listen.
+  // Collective. Falls back to UCX if some PE lacks verbs, and has the adapter listen.
   void settle(const Settings& settings, Bootstrap& bootstrap,
               std::optional<int> pe_that_lacks_verbs);
 
-  // Null if there is none.
+  // Null if the job uses no network.
   net::Adapter* adapter() const noexcept { return adapter_.get(); }
 
   // What was chosen, and why.

@@ -14,7 +14,7 @@ namespace pgas {
 
 // A context of the program's, which numbers PEs by its team.
 struct TeamContext : Context {
-  PeSet members;  // For the fast path. Empty unless the team's are evenly spaced.
+  PeSet members;  // For the fast path. Empty unless the team's PEs are evenly spaced.
   const coll::Team* team = nullptr;
 };
 
@@ -49,7 +49,7 @@ class Contexts {
     return true;
   }
 
-  // Quiets them first. No other thread may be using them.
+  // Quiets the team's contexts first. No other thread may be using them.
   void destroy_all_of(const coll::Team& team) {
     std::unique_lock lock(mutex_);
     const auto contexts = live_.extract(&team);

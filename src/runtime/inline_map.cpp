@@ -15,7 +15,7 @@ void fill(pgas_inline_segment& shown, Segment segment, const AddressMap& address
           const PeSet& node) noexcept {
   const std::span own = addresses.own(segment);
   shown.start = reinterpret_cast<uintptr_t>(own.data());
-  // No PE that belongs in a slot has the next slot's number.
+  // slot + 1 marks an empty slot, as no PE that maps to a slot has the next slot's number.
   for (int slot = 0; slot < PGAS_INLINE_PEERS; ++slot) shown.peers[slot] = {slot + 1, slot + 1, 0};
   for (int rank = 0; rank < node.size; ++rank) {
     const int pe = node.pe(rank);

@@ -5,7 +5,7 @@
 
 namespace pgas {
 
-// Keeps the map that programs built with PGAS_INLINE read, for as long as it lives.
+// While this object lives, it maintains the map that programs built with PGAS_INLINE read.
 class InlineMap {
  public:
   InlineMap(const AddressMap& addresses, const PeSet& node) noexcept;

@@ -8,12 +8,12 @@
 namespace pgas {
 namespace {
 
-// In a global exit peers are meant to go, while our exit handlers may still be running.
+// In a global exit peers are expected to disconnect, while our exit handlers may still be running.
 void fail_for_the_network(std::string_view cause) {
   if (!in_global_exit()) process::fail("the network", cause);
 }
 
-// The finalize that an exit may call for comes first, as it needs the network and destroys it.
+// Any finalize at exit must come first, as it both uses and destroys the network.
 void before_driver_unloads() noexcept {
   finalize_among_destructors();
   NetworkHalt::now();
@@ -70,7 +70,7 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
     inline_map_.emplace(addresses, info_.placement.neighbours_of(router_.pe()));
   }
   if (settings.debug) report(router_.pe(), describe(globals));
-  // The fast path asks neither whether its target has our variables, nor a debugging mode.
+  // The inline path neither checks that its target runs our executable, nor calls a debugging mode.
   if (info_.one_executable && !modes_) process::inline_flows = router_.default_context().flows;
 }
 
@@ -167,7 +167,7 @@ void Job::on_heap_grown(size_t bytes, bool huge_pages) {
   constexpr size_t kLargeHeap = 8 * kMiB;
   if (inline_map_) InlineMap::resize_heap(bytes);
   make_room_in_the_budget();
-  // Crowded PEs wait for each other's turns on a core, which the copying would only delay.
+  // Oversubscribed PEs take turns on a core, and copying into huge pages would only delay them.
   if (huge_pages && !info_.oversubscribed && bytes >= kLargeHeap && !huge_pages_) {
     started_huge_pages_ =
         &huge_pages_.emplace(memory_.file(), memory_.heap_offset(), memory_.heap(), info_.cpus);
@@ -206,7 +206,7 @@ void Job::finish(FinalizeWatch::Cause cause) {
   messaging_.stop_flusher();
   finalize_watch_.finish();
   if (modes_) modes_->finish();
-  // The sync's own notifications may still be on their way, but nobody leaves before all have come.
+  // The sync's own notifications may still be on their way, but no PE leaves before all arrive.
   if (network_) network_->expect_departures();
   bootstrap_.finish();
 }

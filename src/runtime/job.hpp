@@ -39,7 +39,7 @@ namespace pgas {
 // Everything that exists from the outermost init to the outermost finalize, wired together.
 class Job {
  public:
-  // Collective. Fills in `addresses`, and empties it again when destroyed.
+  // Collective. Fills in `addresses`, which the destructor empties again.
   Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       AddressMap& addresses);
 
@@ -66,7 +66,7 @@ class Job {
     requests_.admit_threads();
   }
 
-  // Starts the thread through which neighbours reach what they cannot map, unless it is running.
+  // Starts the proxy thread, through which neighbours reach what they cannot map. Idempotent.
   void serve_neighbours();
 
   Router& router() noexcept { return router_; }
@@ -114,8 +114,7 @@ class Job {
   MemoryBudget budget_;
   std::optional<shm::HugePages> huge_pages_;
   std::atomic<shm::HugePages*> started_huge_pages_ = nullptr;
-  std::optional<SymmetricHeap>
-      heap_;  // These two wait for the network, which may pin their memory.
+  std::optional<SymmetricHeap> heap_;  // Both heaps start after the network, which may pin them.
   std::optional<LocalHeap> local_heap_;
   Messaging messaging_;
   Requests requests_;

@@ -37,7 +37,7 @@ struct JobLimits {
   }
 };
 
-// The PEs of a host read each other's, and all read PE 0's.
+// What each PE publishes. A PE reads the PeInfo of every PE on its host, and that of PE 0.
 struct PeInfo {
   shm::FileExchange::Address node_address;
   PeSet node;
@@ -148,7 +148,7 @@ PeInfo own_info(const Bootstrap& bootstrap, const JobInfo::Own& own, size_t host
       .modes = {own.settings.check, own.settings.shuffle.wanted, own.settings.profile.has_value(),
                 own.settings.trace.has_value()},
   };
-  // It fails on a host with more CPUs than the set has room for.
+  // sched_getaffinity fails on a host with more CPUs than the set has room for.
   if (sched_getaffinity(0, sizeof info.cpus, &info.cpus) != 0) {
     std::memset(&info.cpus, 0xff, sizeof info.cpus);
   }

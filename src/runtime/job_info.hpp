@@ -16,9 +16,9 @@
 
 namespace pgas {
 
-// What the PEs tell each other at start-up, checked and boiled down.
+// What the PEs tell each other at start-up, checked and combined.
 struct JobInfo {
-  // What this PE brings.
+  // This PE's input to gather().
   struct Own {
     const Settings& settings;
     const am::Layout& messages;
@@ -33,7 +33,7 @@ struct JobInfo {
   // Known before anything is exchanged.
   static PeSet own_node(const Bootstrap& bootstrap, const Settings& settings);
 
-  // Whether `pe` runs this PE's executable. It may have to ask another host.
+  // Whether `pe` runs this PE's executable. The call may have to ask another host.
   static bool runs_our_executable(const Bootstrap& bootstrap, int pe);
 
   std::vector<int> node_pes() const;
@@ -47,7 +47,7 @@ struct JobInfo {
   size_t local_capacity;
   size_t node_budget;   // For the heaps of this node's PEs together.
   cpu_set_t cpus;       // All that the PEs of this host may run on.
-  bool oversubscribed;  // The host has more PEs than that, or than its CPU quota can keep running.
+  bool oversubscribed;  // The host has more PEs than `cpus`, or than its CPU quota can run.
   bool one_executable;
 };
 

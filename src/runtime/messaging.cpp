@@ -32,7 +32,7 @@ pgas_status Messaging::open(coll::Team& team, unsigned flags, pgas_channel& hand
 am::Messenger& Messaging::start() {
   const std::lock_guard lock(starting_);
   if (!messenger_) {
-    messenger_ = std::make_unique<am::Messenger>(router_, teams_, plan_, counters_,
+    messenger_ = std::make_unique<am::Messenger>(router_, teams_, layout_, counters_,
                                                  threaded_ || slow_path_only_);
     if (router_.n_pes() > 1) messenger_->before_neighbours_read(let_neighbours_read_this_process);
     messenger_->report_unreceived_to([](size_t messages, const pgas_receipt& first) {

@@ -16,9 +16,9 @@ namespace pgas {
 // programs on one node pay nothing.
 class Messaging {
  public:
-  Messaging(Router& router, coll::Teams& teams, const am::Layout& plan, Counters& counters,
+  Messaging(Router& router, coll::Teams& teams, const am::Layout& layout, Counters& counters,
             const cpu_set_t& cpus)
-      : router_(router), teams_(teams), plan_(plan), counters_(counters), cpus_(cpus) {}
+      : router_(router), teams_(teams), layout_(layout), counters_(counters), cpus_(cpus) {}
 
   // Null until it is first needed.
   am::Messenger* messenger() const noexcept { return started_.load(std::memory_order_acquire); }
@@ -31,7 +31,7 @@ class Messaging {
   // For SHMEM_THREAD_MULTIPLE, while no other thread is in the library.
   void admit_threads();
 
-  // For the debugging modes, before any message. Their threads poll, and they see every send.
+  // For the debugging modes, before any message. Their threads poll, and they must see each send.
   void keep_to_the_slow_path() noexcept { slow_path_only_ = true; }
 
   // Collective.
@@ -46,7 +46,7 @@ class Messaging {
 
   Router& router_;
   coll::Teams& teams_;
-  am::Layout plan_;
+  am::Layout layout_;
   Counters& counters_;
   cpu_set_t cpus_;
   bool threaded_ = false;

@@ -24,7 +24,7 @@ constinit AddressMap addresses;
 
 namespace {
 
-// Nothing here has a destructor: the program's own may still call us.
+// Nothing here has a destructor: the program's destructors may still call us.
 constinit std::atomic<Bootstrap*> launcher = nullptr;
 constinit std::atomic<int> granted_level = 0;
 constinit std::atomic<bool> called_global_exit = false;
@@ -90,8 +90,8 @@ void finish_job(FinalizeWatch::Cause cause) {
   nesting = 0;
 }
 
-// Whether this thread, a watchdog for example, may be beside one that is in the library without
-// locks.
+// Whether this thread, a watchdog for example, may race with another thread that is in the library
+// and takes no locks.
 bool may_race_with_another_thread() {
   return granted_level != SHMEM_THREAD_MULTIPLE && gettid() != initializing_thread &&
          !sleep_of_threads_not({gettid()});

@@ -26,14 +26,14 @@ inline Job& job() {
 // global exit. Calls that only release something then do nothing, so that destructors can finish.
 bool cut_off() noexcept;
 
-// These nest: only the outermost pair starts and ends the job. An exit with 0 finalizes too.
+// Calls nest: only the outermost pair starts and ends the job. An exit with 0 finalizes too.
 void init(int thread_level);
 void finalize();
 
 // For start_pes, which does nothing if repeated, and leaves the finalize to the exit.
 void init_once(int thread_level);
 
-// The highest that any init has asked for.
+// The highest level that any init has asked for.
 int thread_level() noexcept;
 
 // False after the finalize at exit, even if that has left the job in place for other threads.
@@ -44,7 +44,7 @@ const Bootstrap& bootstrap();
 
 [[noreturn]] void global_exit(int status);
 
-// For a thread that has waited a while: leaves if the job is over, and answers the launcher.
+// For a thread that has waited a while: exits if the job is over, and answers a state query.
 void check_job();
 
 // For a thread of the library, when another PE has ended the job.

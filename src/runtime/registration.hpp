@@ -7,7 +7,7 @@
 
 namespace pgas {
 
-// `buffer` is not empty. Returns false if it is past a limit of the network's or of ours.
+// `buffer` is not empty. Returns false if it exceeds a limit of the network or the library.
 bool register_buffer(Job& job, std::span<std::byte> buffer);
 void unregister_buffer(Job& job, void* start);
 

@@ -39,7 +39,7 @@ class Requests final : ProgressSource {
   // Returns once no transfer or collective is under way, and no callback is due.
   void drain();
 
-  // These wait for what is under way: on a team that is about to go, or at all.
+  // These wait for the collectives of a team that is being destroyed, or for all pending work.
   void finish(const coll::Team& team);
   void finish();
 

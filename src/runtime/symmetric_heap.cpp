@@ -39,8 +39,8 @@ bool SymmetricHeap::complete(size_t end, Prepare prepare, Undo undo) {
   return true;
 }
 
-// Refunds come before the barrier, as a quick PE's next allocation may need them. Pages go after
-// it, as a slow PE may still be using them.
+// Refunds come before the barrier, as a quick PE's next allocation may need them. Pages are
+// returned after the barrier, as a slow PE may still be using them.
 void SymmetricHeap::settle_together() {
   arena_.settle();
   world_.barrier();

@@ -15,7 +15,7 @@ class SymmetricHeap {
   // Is called when the heap has taken more memory, with how many bytes are open to other PEs.
   using OnGrowth = std::function<void(size_t extent)>;
 
-  // The plan's memory starts on a multiple of `max_alignment`.
+  // `config.memory` starts on a multiple of `max_alignment`.
   SymmetricHeap(const Arena::Config& config, size_t max_alignment, coll::Team& world,
                 OnGrowth on_growth);
 

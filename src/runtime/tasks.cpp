@@ -12,7 +12,7 @@ struct Hook {
   void* user = nullptr;
 };
 
-// Every spin of every wait reads it.
+// Every spin of every wait reads the hook, hence the fast TLS model.
 [[gnu::tls_model("initial-exec")]] constinit thread_local Hook own_hook;
 
 }  // namespace

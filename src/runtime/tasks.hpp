@@ -8,7 +8,7 @@ namespace pgas::tasks {
 // For the calling thread, whether or not a job is running.
 void set_yield_hook(shmemx_yield_hook hook, void* user) noexcept;
 
-// Calls this thread's hook if it has one and may, and returns whether other tasks are ready.
+// Calls this thread's hook if it has one and may yield, and returns whether other tasks are ready.
 bool run_others();
 
 }  // namespace pgas::tasks

@@ -7,7 +7,7 @@
 namespace pgas::shm {
 namespace {
 
-// Everyone starts with the next PE, so that no one socket is swamped.
+// Each PE starts with the next PE, so that no single Unix socket is swamped.
 std::vector<FileExchange::Address> neighbours_in_turn(const NodeMemory::Config& config) {
   std::vector<FileExchange::Address> addresses;
   for (const auto& member : config.members) {
@@ -69,7 +69,7 @@ void NodeMemory::enter(int pe, std::byte* library, std::byte* globals) {
 }
 
 void NodeMemory::map_neighbour(const Member& member, const std::vector<File>& files) {
-  // Aligned, so that their huge pages are ours too.
+  // Aligned, so that the neighbour's huge pages map as huge pages here too.
   std::byte* library = neighbours_.emplace_back(Mapping::shared(files.at(0), kHugePage, 0)).data();
   std::byte* globals = nullptr;
   if (files.size() > 1 && member.runs_our_executable) {

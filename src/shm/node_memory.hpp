@@ -30,7 +30,7 @@ class NodeMemory {
     size_t local_capacity;     // A multiple of the huge page size.
     size_t heap_capacity;      // A multiple of the page size.
     const ProgramImage& image;
-    const File* globals;  // Null if they could not be moved onto a file.
+    const File* globals;  // Null if the globals could not be moved onto a file.
   };
 
   // Collective over the node. The heap starts with no bytes in use.

@@ -69,14 +69,14 @@ void ProxyClient::with_slot(Use use) {
 
 void ProxyClient::ask(int pe) {
   ProxySlot& slot = slot_of(addresses_, slot_, pe_);
-  ProxySlot& owners = slot_of(addresses_, slot_, pe);
+  ProxySlot& owner_slot = slot_of(addresses_, slot_, pe);
   if (pe == pe_) {
     slot.carry_out(addresses_);
-  } else if (slot.where.segment == Segment::kRegistered && !owners.attended) {
-    slot.refused = true;  // It has never registered anything.
+  } else if (slot.where.segment == Segment::kRegistered && !owner_slot.attended) {
+    slot.refused = true;  // The owner has never registered anything.
   } else {
     slot.waiting_for.store(pe + 1);
-    owners.bell.wake();
+    owner_slot.bell.wake();
     waiter_.poll_until([&] { return slot.waiting_for.load() == 0; });
   }
   if (slot.refused) {

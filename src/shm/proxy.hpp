@@ -1,5 +1,5 @@
 // Reaches a node neighbour's registered buffers, and globals that it could not move into shared
-// memory. The caller leaves a request in its own slot, and a thread of the owner carries it out.
+// memory. The caller leaves a request in its own ProxySlot, for the owner's proxy thread to run.
 #pragma once
 
 #include <sched.h>

@@ -16,7 +16,7 @@ class Doorbells {
   enum Mark : uint64_t {
     kQuiet = 0,
     kRung = 1,        // The receiver is watching the mailbox, or has been asked to.
-    kIntroduced = 2,  // A remote sender posts this once, as its first hint may be lost.
+    kIntroduced = 2,  // A remote sender writes this once, as its first hint may be lost.
   };
 
   // `receiver` is on this node.

@@ -3,7 +3,7 @@
 namespace pgas::am {
 namespace {
 
-// A batch leaves within two of these.
+// A batch leaves within two ticks.
 constexpr std::chrono::milliseconds kTick{2};
 
 void serve(Messenger& messenger, const std::stop_token& stop) {
@@ -14,8 +14,8 @@ void serve(Messenger& messenger, const std::stop_token& stop) {
     bell.wake();
   });
   for (uint64_t polls = 0, sends = 0; sleep_unless_stopped(kTick, stop);) {
-    // Each poll sends all batches. While the program goes on making both, it needs no help, and
-    // should not have to wake this thread for each.
+    // Each poll sends all batches. While the program keeps polling and sending, this thread stays
+    // off the bell, so that a send does not have to wake it.
     const uint64_t polls_before = std::exchange(polls, peer_table.polls());
     const uint64_t sends_before = std::exchange(sends, peer_table.sends_held());
     const bool polled = polls != polls_before;

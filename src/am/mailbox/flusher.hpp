@@ -14,7 +14,7 @@ namespace pgas::am {
 // would. It sleeps while there are none.
 class Flusher {
  public:
-  // It may run on any of `cpus`. `fail` ends the job.
+  // The thread may run on any of `cpus`. `fail` ends the job.
   Flusher(Messenger& messenger, const cpu_set_t& cpus,
           std::function<void(std::string_view cause)> fail);
 

@@ -8,7 +8,7 @@ namespace {
 // A receiver that keeps polling looks at every mailbox within this time, however many there are.
 constexpr std::chrono::milliseconds kSweepPeriod{100};
 
-// Up to here one mailbox for each turn does that, which spares a poll the clock.
+// Up to this many PEs, one mailbox per turn meets that period, so a poll need not read the clock.
 constexpr int kFewPes = 16;
 
 }  // namespace
@@ -21,7 +21,7 @@ PeerTable::PeerTable(State& state)
       [doorbells = doorbells_, first = state.layout.identity](int sender, Location dest) {
         if (dest.offset >= first.offset) doorbells.ring(sender);
       });
-  // Others may have started a collective before we listened.
+  // Other PEs may have started a collective before the listener was set.
   look_at_all();
 }
 
@@ -41,7 +41,7 @@ void PeerTable::find_busy_mailboxes() {
   if (polls_.get() % kPollsPerLookInTurn == 0) look_in_turn();
 }
 
-// This is why a lost hint costs time, and never a message.
+// Checks mailboxes round-robin, so that a lost doorbell costs time and never a message.
 void PeerTable::look_in_turn() {
   const int n_pes = state_.layout.n_pes;
   int64_t looks = 1;
@@ -62,7 +62,7 @@ void PeerTable::look_at_all() {
 
 void PeerTable::look_at(int pe) {
   const Peer* known = peers_[static_cast<size_t>(pe)].get();
-  // Once its mark has been cleared, only watching afresh would clear it again.
+  // Once linger() has cleared a watched mailbox's mark, only a new watch() would clear it again.
   if (known != nullptr && known->polls_left > kPollsAfterClearing) return;
   if (doorbells_.is_marked(pe) || (known != nullptr && known->receive_ring.has_record()))
     watch(peer(pe));

@@ -20,20 +20,20 @@ struct Peer {
   int pe;
   SendRing send_ring;
   ReceiveRing receive_ring;
-  int polls_left = 0;  // Until its mailbox is no longer watched, unless a record comes.
+  int polls_left = 0;  // Empty polls until its mailbox is no longer watched.
   bool tended = false;
-  bool counted = false;       // In `am.peers`.
-  ReplyLink newest_reply{};   // In its FIN slots.
-  uint64_t replies_read = 0;  // In ours, from it.
+  bool counted = false;       // In the counter `am.peers`.
+  ReplyLink newest_reply{};   // The last that we wrote to its FIN slots.
+  uint64_t replies_read = 0;  // Of those that it wrote to our FIN slots.
 };
 
-// Finds the mailboxes that need attention, at a cost that does not depend on how many do not.
+// Finds the mailboxes that need attention, at a cost independent of the number of idle ones.
 class PeerTable {
  public:
-  // Where records go. It must copy what it keeps.
+  // Takes the records that arrive, and must copy what it keeps.
   class Addressee {
    public:
-    // `run` starts with `record`, and holds more if those are active messages of its channel.
+    // `run` starts with `record`, and may go on with more active messages of the same channel.
     virtual void take(Peer& sender, Record record, Bytes run) = 0;
 
    protected:
@@ -57,7 +57,7 @@ class PeerTable {
     }
   }
 
-  // As in SendRing, and polls see to whatever cannot leave at once.
+  // As SendRing::send(). Later polls send whatever cannot leave at once.
   SendRing::Ticket send(Peer& to, const SendDescriptor& message, SendRing::FlushMode flush_mode) {
     const SendRing::Ticket ticket = to.send_ring.send(message, flush_mode);
     if (ticket != 0 || flush_mode == SendRing::FlushMode::kBatch) {
@@ -87,7 +87,7 @@ class PeerTable {
     return (!tended_.empty() && serve_tended()) || moved;
   }
 
-  // Has the next poll look at that mailbox, or at all, whatever the hints say.
+  // Makes the next poll check the mailbox of `pe`, or every mailbox, whatever the doorbells say.
   void look_at(int pe);
   void look_at_all();
 
@@ -103,7 +103,7 @@ class PeerTable {
     flusher_bell_.wake();
   }
 
-  // Any thread may use these. The bell is rung whenever a record stays behind.
+  // These three are thread-safe. The bell is rung whenever a record is held back.
   uint64_t polls() const noexcept { return polls_.get(); }
   uint64_t sends_held() const noexcept { return sends_held_.get(); }
   WakeWord& flusher_bell() noexcept { return flusher_bell_; }
@@ -117,7 +117,7 @@ class PeerTable {
 
   static constexpr unsigned kPollsPerLookInTurn = 16;
 
-  // Visits each peer, and drops those for which that returns false. The order does not matter.
+  // Visits each peer, and drops those for which `keep` returns false. The order does not matter.
   template <class Keep>
   static void visit_and_prune(std::vector<Peer*>& peers, Keep keep) {
     for (size_t i = 0; i < peers.size();) {
@@ -148,7 +148,7 @@ class PeerTable {
   Doorbells doorbells_;
   std::vector<std::unique_ptr<Peer>> peers_;  // Null until there is traffic either way.
   std::vector<Peer*> watched_;
-  std::vector<Peer*> tended_;  // With something to send, or under pressure.
+  std::vector<Peer*> tended_;  // Peers with unsent records, or that are under backpressure.
   Counter polls_;
   Counter sends_held_;
   WakeWord flusher_bell_{};

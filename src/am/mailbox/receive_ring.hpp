@@ -11,8 +11,8 @@ namespace pgas::am {
 
 // The ring in which one sender's records arrive, and the credits that go back for it.
 //
-// Free ring is all zeros, so the next record's first word is the only thing to watch, and a message
-// costs one trip between caches.
+// Free space is all zeros, so the next record's first word is the only thing to watch, and a
+// message costs one trip between caches.
 class ReceiveRing {
  public:
   ReceiveRing(State& state, int sender, SendRing& answers) noexcept
@@ -38,7 +38,7 @@ class ReceiveRing {
     }
   }
 
-  // What the sender was last asked to do. It has to be told when it may stop.
+  // The backpressure flags that the sender was last given. Only return_credits() lifts them.
   Pressure pressure() const noexcept { return pressure_; }
 
   void return_credits() {
@@ -72,7 +72,7 @@ class ReceiveRing {
     return load_acquire(reinterpret_cast<const uint64_t*>(ring_ + offset));
   }
 
-  // Reading right behind a sender takes each cache line from it while it is still writing there,
+  // Reading right behind a sender steals each cache line while the sender is still writing it,
   // which slows a stream severalfold. Returns false if the stream seems to have ended.
   bool let_sender_get_ahead() const {
     if (ring_bytes_ < 4 * kLead) return false;
@@ -82,7 +82,7 @@ class ReceiveRing {
               first_word_at(ahead + 2 * kRecordGrain)) != 0;
     };
     if (!state_.router.waiter().spin_until(written, kSpinsForALead)) return false;
-    // Each record says where the next starts, so otherwise each line would wait for the last.
+    // Each record says where the next starts, so without a prefetch the cache misses are serial.
     for (size_t at = kLongestRun; at < 2 * kLongestRun; at += kCacheLine) {
       __builtin_prefetch(ring_ + cursor_.offset + at);
     }

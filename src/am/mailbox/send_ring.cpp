@@ -27,7 +27,7 @@ SendRing::SendRing(State& state, int pe)
   if (ring_ != nullptr) {
     doorbells_.emplace(state, pe);
   } else {
-    // A posted record stays here until its credit returns, so a post needs no completion.
+    // A record stays in `twin_` until its credit returns, so put_notify needs no completion.
     // Padding travels too, and so must be zero. calloc touches no page that is fresh.
     twin_.reset(static_cast<std::byte*>(std::calloc(1, state.layout.ring_with_overhang())));
     if (twin_ == nullptr) throw std::bad_alloc();
@@ -36,7 +36,7 @@ SendRing::SendRing(State& state, int pe)
   }
 }
 
-// As an offset in this lap. The receiver is never more than a lap behind.
+// Returns an offset in this lap. The receiver is never more than a lap behind.
 size_t SendRing::end_of_credit() const noexcept {
   return (load_acquire(credit_) & ~kPressureBits) + state_.layout.ring_bytes - earlier_laps_;
 }
@@ -54,8 +54,8 @@ SendRing::Ticket SendRing::send(const SendDescriptor& message, FlushMode flush_m
                           end_ - staged_->offset < stretch_of(state_.layout);
   const bool on_its_way = may_linger || flush();
   clear_the_way();
-  // Claiming cache lines ahead speeds up a stream. It would slow a conversation, in which the
-  // receiver is already watching the next line.
+  // Claiming cache lines ahead speeds up a stream. It would slow a ping-pong, in which the receiver
+  // is already watching the next line.
   if (!std::exchange(answered_, false)) prefetch_distance_ = kStreamPrefetchDistance;
   return on_its_way ? 0 : last_staged_;
 }
@@ -91,7 +91,7 @@ bool SendRing::flush() {
   return true;
 }
 
-// The fast path can add to a batch, or post to a neighbour if there is no batch to overtake.
+// Sets `clearance_`. try_send() may add to a batch, or with no batch may publish to a neighbour.
 void SendRing::clear_the_way() noexcept {
   clearance_ = {};
   if (!queue_.empty() || pressure() != 0 || (!staged_ && !doorbells_)) return;

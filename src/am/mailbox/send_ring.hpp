@@ -18,11 +18,11 @@ namespace pgas::am {
 // All that this PE sends to one other. It never waits.
 //
 // A record is queued while there is no credit for it, then staged, then posted. Records for a
-// neighbour are staged in its ring, and those for another node in a private twin of the ring.
-// Either way the receiver sees none of them until the first word of the first one is posted.
+// neighbour are staged in its ring, and those for another node in a private copy, `twin_`. Either
+// way the receiver sees no staged record until the oldest one's first word is written.
 class SendRing {
  public:
-  // Tells when a record that could not leave at once has done so.
+  // Identifies a record that could not leave at once, for finish_when_posted().
   using Ticket = uint64_t;
 
   enum class FlushMode { kNow, kBatch };
@@ -34,8 +34,8 @@ class SendRing {
   // Whether send() would put a record of this size straight into the ring.
   bool takes_at_once(size_t bytes) const noexcept { return queue_.empty() && has_room(bytes); }
 
-  // Always accepts the record, and is finished with its parts. Returns 0 if it has left or joined
-  // a batch, and otherwise its ticket.
+  // Always accepts the record, and its buffers may be reused on return. Returns 0 if the record has
+  // left or joined a batch, and otherwise its ticket.
   Ticket send(const SendDescriptor& message, FlushMode flush_mode);
 
   // The fast path, for a record that fits in the clearance that the last send() worked out.
@@ -54,7 +54,7 @@ class SendRing {
     return true;
   }
 
-  // A record has come the other way.
+  // Called when a record arrives from this peer, which suggests a ping-pong and not a stream.
   void note_reply() noexcept {
     answered_ = true;
     prefetch_distance_ = 0;
@@ -80,7 +80,7 @@ class SendRing {
     uint64_t first_word;
   };
 
-  // For a neighbour.
+  // Makes a record visible to a receiver on this node.
   [[gnu::always_inline]] void publish(std::byte* record, uint64_t first_word) noexcept {
     apply(AtomicOp::kSet, record, first_word);
     doorbells_->ring(own_pe_);
@@ -94,7 +94,7 @@ class SendRing {
   Ticket enqueue(const SendDescriptor& message);
   void clear_the_way() noexcept;
 
-  // Offsets in the ring. Once `end_` reaches the ring's size, the next post starts a new lap.
+  // Offsets in the ring. Once `end_` reaches the ring's size, the next flush() starts a new lap.
   size_t end_ = 0;
   std::array<size_t, 2> clearance_{};  // For each FlushMode.
   size_t prefetch_distance_ = 0;

@@ -1,5 +1,5 @@
-// Rendezvous. A sender lends a large payload, and only its description travels. The receiver takes
-// as much as it has room for, and ends the loan with one FIN.
+// Rendezvous. The sender sends only a ReadyToSend, which describes a large payload. The receiver
+// reads as much as it has room for, and releases the sender's buffer with one FIN.
 #pragma once
 
 #include <cstdint>
@@ -11,9 +11,9 @@ namespace pgas::am {
 struct ReadyToSend {
   uint64_t bytes;
   uintptr_t address;  // In the sender's process.
-  Location where;     // Only if it is symmetric.
+  Location where;     // Valid only if `symmetric`.
   bool symmetric;
-  bool exposed;  // To the network, under `key`.
+  bool exposed;  // Registered with the network, under `key`.
   uint32_t fin_slot;
   uint64_t key;
 };
@@ -26,7 +26,7 @@ constexpr uint32_t reply_number(uint32_t fin_slot, ReplyKind kind) noexcept {
   return 2 * fin_slot + static_cast<uint32_t>(kind);
 }
 
-// A receiver's notes form a chain from its newest back, so the sender finds them with no search.
+// A receiver's replies form a chain from its newest back, so the sender finds them with no search.
 struct ReplyLink {
   static constexpr int kReplyBits = 20;
 
@@ -36,7 +36,7 @@ struct ReplyLink {
   uint64_t word() const noexcept { return count << kReplyBits | reply; }
 
   uint32_t reply;
-  // In a mailbox, how many notes have been written. In a request for pieces, the bytes wanted.
+  // In a mailbox, how many replies have been written. In a request for pieces, the bytes wanted.
   uint64_t count;
 };
 

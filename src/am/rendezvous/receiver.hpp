@@ -12,14 +12,14 @@
 
 namespace pgas::am {
 
-// The receiver's side of rendezvous. It reads symmetric or exposed memory through the router, and
-// a neighbour's private memory through the kernel. Failing both, it asks the sender for pieces.
+// The receiver's side of rendezvous. It reads symmetric or registered memory through the router,
+// and a neighbour's private memory through the kernel. Failing both, it asks the sender for pieces.
 class RendezvousReceiver {
  public:
   explicit RendezvousReceiver(State& state) : state_(state), neighbours_(state) {}
 
-  // Fills `dest` from the start of the loan, sends the FIN, then finishes `request`.
-  // `dest` is no larger than the loan, and may be empty.
+  // Fills `dest` from the start of the payload, sends the FIN, then finishes `request`. `dest` is
+  // no larger than the payload, and may be empty.
   void fetch(Peer& from, const ReadyToSend& rts, std::span<std::byte> dest, Request& request);
 
   void take_piece(Peer& from, Record piece);

@@ -30,7 +30,7 @@ std::optional<ReadyToSend> RendezvousSender::record(Peer& to, Offer offered) {
   const uint32_t fin_slot = free_slots_.back();
   free_slots_.pop_back();
 
-  // Constants do not count: those that hold addresses differ between PEs.
+  // Constants are not treated as symmetric: those that hold addresses differ between PEs.
   const Bytes payload = offered.payload;
   const auto where = state_.router.addresses().find_reachable(payload.data(), payload.size());
   if (!where && !payload.empty() && !state_.router.on_this_node(to.pe)) {
@@ -49,7 +49,7 @@ std::optional<ReadyToSend> RendezvousSender::record(Peer& to, Offer offered) {
   ++target.offers;
   ++offers_on_channel_[offered.channel];
   by_slot_[fin_slot] = std::move(offered);
-  peer_table_.alert_flusher();  // The borrower may ask for pieces.
+  peer_table_.alert_flusher();  // The receiver may ask for pieces.
   return rts;
 }
 
@@ -87,7 +87,7 @@ bool RendezvousSender::read_replies(Target& target) {
   return true;
 }
 
-// Pieces never queue, as that would be to copy the whole payload.
+// A piece is sent only if the ring has room, as queueing pieces would copy the whole payload.
 bool RendezvousSender::send_pieces(Target& target) {
   const size_t most =
       std::min(state_.layout.fragment_bytes, state_.layout.largest_record() - sizeof(Head));

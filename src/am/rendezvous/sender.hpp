@@ -21,8 +21,9 @@ class RendezvousSender {
   RendezvousSender(State& state, PeerTable& peer_table) noexcept
       : state_(state), peer_table_(peer_table) {}
 
-  // Lends the draft's body where it lies, and the FIN finishes `request`. Or lends a copy, which
-  // counts towards `backlog` until then. Empty if there is no FIN slot, or no memory.
+  // offer() exposes the body in place, and the FIN finishes `request`. offer_copy() exposes a copy,
+  // which counts towards `backlog` until the FIN. Both return nothing if there is no FIN slot, or
+  // no memory.
   std::optional<ReadyToSend> offer(Peer& to, const SendDescriptor& message, Request& request);
   std::optional<ReadyToSend> offer_copy(Peer& to, const SendDescriptor& message, size_t& backlog);
 
@@ -47,7 +48,7 @@ class RendezvousSender {
     Bytes rest;
   };
 
-  // A peer with loans outstanding.
+  // A peer that still owes a FIN.
   struct Target {
     Peer* peer;
     size_t offers = 0;

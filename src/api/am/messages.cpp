@@ -1,4 +1,4 @@
-// The calls of pgas/am.h. They answer misuse with a status, where OpenSHMEM's end the job.
+// The calls of pgas/am.h. They answer misuse with a status, whereas OpenSHMEM's calls end the job.
 #include <pgas/am.h>
 
 #include <algorithm>
@@ -18,10 +18,10 @@ using BlockingMode = Messenger::BlockingMode;
 
 static_assert(am::kLargestHeader == PGAS_AM_MAX_HEADER);
 
-// No object is larger, so such a size is a negative number gone astray.
+// No object is larger, so such a size is a negative number cast to size_t.
 constexpr size_t kLargestPayload = PTRDIFF_MAX;
 
-// A call that may run handlers cannot be made by one.
+// A handler may not make a call that itself runs handlers.
 enum class InHandlers { kAllowed, kForbidden };
 
 template <class Body>
@@ -110,7 +110,7 @@ struct Message {
       });
 }
 
-// With the entry point's own parameters, so that its fast path keeps them in registers.
+// Takes the entry point's own parameters, so that the fast path keeps them in registers.
 template <BlockingMode How>
 [[gnu::noinline]] pgas_status send_active(pgas_channel handle, int pe, int id, const void* header,
                                           size_t header_bytes, const void* payload, size_t bytes) {

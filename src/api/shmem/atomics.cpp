@@ -44,7 +44,7 @@ template <AtomicOp Op, class T>
 template <AtomicOp Op, class T>
 [[gnu::always_inline]] inline void update(Call call, shmem_ctx_t ctx, T* dest, T value, int pe) {
   if (std::byte* mapped = direct_word(ctx, dest, pe)) [[likely]] {
-    // Lets a cache miss begin while earlier atomics still hold the processor up.
+    // Lets a cache miss begin while earlier atomics still stall the pipeline.
     __builtin_prefetch(mapped, 1);
     apply_mapped<Op>(mapped, value, T{});
     return;

@@ -8,7 +8,7 @@ namespace {
 
 using enum debug::Transfer::Kind;
 
-// Whether a debugging mode will carry it out. `describe` is called only if one is on.
+// Whether a debugging mode takes the transfer over. `describe` is called only if a mode is on.
 template <class Describe>
 [[gnu::always_inline]] inline bool taken_over(Describe describe) {
   return debug::modes != nullptr && debug::modes->offer(describe());

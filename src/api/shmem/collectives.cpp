@@ -80,7 +80,7 @@ void alltoalls(Group& group, size_t element_bytes, void* dest, const void* sourc
   coll::all_to_all(group, to, from, shape);
 }
 
-// One copy of each for all types, which differ only in `element_bytes`.
+// Each collective is compiled once for all types, which differ only in `element_bytes`.
 template <auto Collective, class... Arguments>
 [[gnu::noinline]] int on_team(size_t element_bytes, Call call, shmem_team_t team, void* dest,
                               const void* source, Arguments... arguments) {

@@ -5,8 +5,8 @@
 namespace pgas::api {
 namespace {
 
-// The options only promise restraint, of which we have no need: a worker finds out by itself
-// whether only one thread uses it.
+// The options only limit how the program uses the context, and we ignore them: a worker's biased
+// lock detects by itself that only one thread uses it.
 int create_context(Call call, shmem_team_t team, long options, shmem_ctx_t* ctx) {
   constexpr long kKnownOptions = SHMEM_CTX_SERIALIZED | SHMEM_CTX_PRIVATE | SHMEM_CTX_NOSTORE;
   return with_job(call, [&](Job& job) {
@@ -47,7 +47,7 @@ PGAS_ENTRY(int, shmem_ctx_get_team, (shmem_ctx_t ctx, shmem_team_t* team)) {
   });
 }
 
-// Packs leave when they are full, so there is no use for the number of operations.
+// A pack is sent when it is full, so the number of operations in `config` is ignored.
 PGAS_ENTRY(void, shmem_ctx_session_start,
            (shmem_ctx_t ctx, long options, const shmem_ctx_session_config_t* /*config*/,
             long /*config_mask*/)) {

@@ -76,7 +76,7 @@ PGAS_ENTRY(void, shmem_info_get_name, (char* name)) {
   });
 }
 
-// The standard gives this to profiling tools, and nothing for the library to do.
+// The standard reserves this call for profiling tools, so the library does nothing.
 PGAS_ENTRY(void, shmem_pcontrol, (int /*level*/, ...)) {}
 
 }  // namespace pgas::api

@@ -8,14 +8,14 @@
 namespace pgas::api {
 namespace {
 
-// On one node, and with no mode to tell, ordering is only an instruction.
+// On one node, and with no debugging mode on, a fence or a quiet is only a CPU fence.
 [[gnu::always_inline]] inline bool is_plain() noexcept {
   Job* job = process::running_job.load(std::memory_order_acquire);
   return job != nullptr && !job->router().has_network() && debug::modes == nullptr;
 }
 
-// Null for SHMEM_CTX_INVALID, on which a fence or a quiet does nothing. Only a check looks whether
-// a context is live, as on one node nothing else looks at it at all.
+// Null for SHMEM_CTX_INVALID, on which a fence or a quiet does nothing. Only PGAS_CHECK verifies
+// that the context is live, as on one node nothing else reads the context.
 Context* scope_or_null(Job& job, shmem_ctx_t ctx) {
   if (ctx == SHMEM_CTX_INVALID) return nullptr;
   return ctx == SHMEM_CTX_DEFAULT || debug::checking() ? &scope_of(job, ctx) : context_of(ctx);

@@ -20,7 +20,7 @@ shmem_team_t configured(coll::Team* team, int contexts) {
   return handle_of(team);
 }
 
-// The team calls that have an answer for SHMEM_TEAM_INVALID all give -1.
+// Every team call that accepts SHMEM_TEAM_INVALID returns -1 for it.
 template <class Body>
 int with_team(Call call, shmem_team_t team, Body body) {
   return with_job(call, [&](Job& job) -> int {
@@ -116,7 +116,7 @@ PGAS_ENTRY(void, shmem_team_destroy, (shmem_team_t team)) {
       throw Error("{} is predefined, and cannot be destroyed",
                   team == SHMEM_TEAM_WORLD ? "SHMEM_TEAM_WORLD" : "SHMEM_TEAM_SHARED");
     }
-    debug::quiet({});  // For the contexts that go with it.
+    debug::quiet({});  // The team's contexts are destroyed too.
     debug::enter_collective(it);
     job.requests().finish(it);
     job.router().quiet();

@@ -55,8 +55,8 @@ PGAS_EXPORT void* shmemx_segment_base(int segment, int pe) {
     }
     const int owner = world_pe(job, SHMEM_CTX_DEFAULT, pe);
     const auto known = portable::segment_numbered(static_cast<uintptr_t>(segment));
-    // A store to a constant should get to the library, which says what is wrong with it.
-    // So should every access that is to be checked.
+    // Null sends the caller through the library, which can then report a store to a constant, and
+    // check every access under PGAS_CHECK.
     if (!known || known == Segment::kConstants || debug::checking()) return nullptr;
     debug::tell(&debug::Mode::mapped, owner);
     return process::addresses.direct({*known, 0}, owner);

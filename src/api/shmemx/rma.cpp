@@ -1,4 +1,4 @@
-// Puts and gets that yield a request, and those of array sections.
+// Puts and gets that return a request, and strided ones of array sections.
 #include <shmemx.h>
 
 #include <algorithm>
@@ -36,7 +36,7 @@ std::optional<Section> section_of(const Shape& shape) {
   return std::optional<Section>(std::in_place, shape.element_bytes, dimensions.data(), count);
 }
 
-// These two give the lowest byte of a side.
+// local_side() and remote_side() return the lowest byte that the section touches on that side.
 std::byte* local_side(const char* argument, const void* first, const Section::Reach& reach) {
   return plain_buffer(argument, first, reach.bytes).data() - reach.before;
 }

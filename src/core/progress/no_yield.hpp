@@ -4,8 +4,8 @@
 
 namespace pgas {
 
-// While it lives, this thread's waits do not call the program's yield hook. It is for a wait that
-// holds something which another task could need.
+// While a NoYield lives, this thread's waits do not call the program's yield hook. Use it for a
+// wait that holds something which another task could need.
 class NoYield {
  public:
   NoYield() noexcept : outer_(std::exchange(in_force_, true)) {}

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kYieldFor = 1ms;
 
-// A sleep adds at most this share to the time already waited.
+// A sleep lasts at most the time already waited, divided by this.
 constexpr int kWaitedPerSleep = 16;
 
 }  // namespace
@@ -35,7 +35,7 @@ void Waiter::Backoff::yield_or_sleep() {
       shown_waiting_ = true;
       waiter_.stall_observer_->keep_waiting();
     }
-    ticket_ = waiter_.arm();  // The caller looks once more before we sleep.
+    ticket_ = waiter_.arm();  // The caller tests its condition again before we sleep.
   } else {
     waiter_.wake_word_.sleep(
         *ticket_, std::min<std::chrono::nanoseconds>(waited / kWaitedPerSleep, kLongestSleep));

@@ -33,7 +33,7 @@ class Waiter {
   // Each call comes from the thread that waits.
   class Observer {
    public:
-    // Around each stretch in which a wait finds nothing to do.
+    // Called around each stretch in which a wait finds nothing to do.
     virtual void begin_idling() noexcept = 0;
     virtual void end_idling() noexcept = 0;
 
@@ -41,10 +41,10 @@ class Waiter {
     ~Observer() = default;
   };
 
-  // Likewise, and for until() alone, once it has had nothing to do for long enough to sleep.
+  // Called by a thread in until(), once that thread has been idle for long enough to sleep.
   class StallObserver {
    public:
-    // After each fruitless round, and at the end of the wait.
+    // keep_waiting() follows each idle round, and stop_waiting() ends the wait.
     virtual void keep_waiting() = 0;
     virtual void stop_waiting() noexcept = 0;
 
@@ -66,8 +66,8 @@ class Waiter {
         check_job_(check_job),
         run_other_tasks_(run_other_tasks) {}
 
-  // Does nothing if the source is there already. Other threads may be waiting, and may use it at
-  // once. It must live until they have stopped.
+  // Does nothing if the source is there already. Other threads may be waiting, and may poll it at
+  // once. `source` must live until they have stopped.
   void add(ProgressSource& source) noexcept {
     for (auto& place : sources_) {
       ProgressSource* found = place.load(std::memory_order_acquire);
@@ -77,7 +77,7 @@ class Waiter {
     std::terminate();
   }
 
-  // These two only while no thread waits.
+  // Set either observer only while no thread waits.
   void show_stalls_to(StallObserver* observer) noexcept { stall_observer_ = observer; }
   void show_to(Observer* observer) noexcept { observer_ = observer; }
 
@@ -94,8 +94,8 @@ class Waiter {
   bool oversubscribed() const noexcept { return oversubscribed_; }
   WakeWord& wake_word() const noexcept { return wake_word_; }
 
-  // Waits for another PE's program, and so runs handlers, even if there is no need to wait.
-  // Like the others, it stops calling `ready` once that has returned true.
+  // Waits for another PE's program, and so runs handlers, even if there is no need to wait. No wait
+  // calls `ready` again once it has returned true.
   template <class Ready>
   void until(Ready ready) {
     repeat(

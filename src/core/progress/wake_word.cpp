@@ -16,8 +16,8 @@ void WakeWord::sleep(Ticket ticket, std::chrono::nanoseconds timeout) noexcept {
 }
 
 void WakeWord::wake_sleepers() noexcept {
-  // Adding one clears kArmed and voids every ticket. Whoever loses the race leaves the rest to the
-  // winner.
+  // Adding one clears kArmed and voids every ticket. If the CAS fails, another waker has done so
+  // and makes the futex call.
   uint32_t armed = word_.load() | kArmed;
   if (word_.compare_exchange_strong(armed, armed + 1)) {
     syscall(SYS_futex, &word_, FUTEX_WAKE, INT_MAX);

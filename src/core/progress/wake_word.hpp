@@ -6,7 +6,7 @@
 
 namespace pgas {
 
-// A word in shared memory that threads of any process can sleep on. Zero bytes are a valid one.
+// A word in shared memory that threads of any process can sleep on. All zeros is a valid state.
 //
 // A sleeper arms it, checks its condition once more, then sleeps on the ticket. Waking is a single
 // load while nobody is armed. Unless the condition is stored and loaded in sequentially

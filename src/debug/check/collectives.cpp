@@ -15,7 +15,7 @@ namespace {
 using Pair = std::array<uint64_t, 2>;
 static_assert(sizeof(Pair) <= coll::Group::kSpareBytes);
 
-// Collective, for an active set too.
+// A collective element-wise maximum, which also works on an active set.
 Pair greatest(coll::Group& group, const Pair& own) {
   auto& shared = *reinterpret_cast<Pair*>(group.router().addresses().local(group.spare()));
   shared = own;
@@ -40,7 +40,7 @@ std::string describe(std::span<const Argument> arguments) {
                      parts.empty() ? "" : ", with ", fmt::join(parts, ", "));
 }
 
-// Collective. The first member that differs from rank 0 speaks for all.
+// Collective. Only the first member that differs from rank 0 reports the error.
 [[noreturn]] void report_difference(coll::Group& group, Location where, uint64_t hash,
                                     const std::string& own) {
   Router& router = group.router();

@@ -9,7 +9,7 @@ using Kind = Transfer::Kind;
 
 constexpr size_t kMostDelayed = 512;
 constexpr size_t kMostCopiedBytes = 64 * kMiB;
-constexpr uint64_t kOneLeaderIn = 64;  // Is not the newest.
+constexpr uint64_t kOneLeaderIn = 64;  // One leader in this many is picked at random.
 
 void carry_out(Router& router, const Transfer& it) {
   const Target target(*it.scope, it.pe);
@@ -67,7 +67,7 @@ void DelayQueue::deliver_fenced(int pe) {
   });
 }
 
-// What a fence has put before a wanted parcel must be wanted too.
+// If `wanted` selects a transfer, it must also select those that a fence orders before that one.
 void DelayQueue::deliver(const Wanted& wanted) {
   std::vector<Delayed> leaving = take(wanted);
   std::ranges::sort(leaving, {}, [](const Delayed& it) { return std::pair(it.fences, it.lot); });

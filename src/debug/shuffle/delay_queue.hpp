@@ -17,8 +17,8 @@ class DelayQueue {
   struct Delayed {
     Transfer transfer;
     uint64_t number;  // In the order of their starts.
-    uint64_t fences;  // On its context, before it.
-    uint64_t lot;     // Drawn when it starts, so that timing does not change it.
+    uint64_t fences;  // How many fences preceded it on its context.
+    uint64_t lot;     // A random sort key, drawn at the start so that timing cannot change it.
     std::vector<std::byte> copy{};
   };
   using Wanted = std::function<bool(const Delayed&)>;
@@ -33,12 +33,12 @@ class DelayQueue {
   bool is_full() const noexcept;
   uint64_t next_number() const noexcept { return next_number_; }
 
-  // The newest is most likely the flag that announces the others, so it nearly always leads.
-  // Returns whether any of those wanted are left.
+  // Delivers one wanted transfer ahead of the rest: nearly always the newest, which is most likely
+  // the flag that announces the others. Returns whether any wanted transfers are left.
   bool deliver_leader(const Wanted& wanted);
   void deliver(const Wanted& wanted);
 
-  // Those that a fence has put before whatever goes to `pe` now.
+  // Delivers the transfers that a fence orders before whatever goes to `pe` now.
   void deliver_fenced(int pe);
 
  private:

@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using Delayed = DelayQueue::Delayed;
 
-// The kernel would stretch a shorter one to this.
+// The kernel would stretch a shorter sleep to this length.
 constexpr auto kShortestSleep = 50us;
 
 // Pauses start long enough for a PE without a core to notice, and shrink so that a program that
@@ -31,7 +31,7 @@ class Pauses {
   int64_t pauses_ = 0;
 };
 
-bool may_be_held(const Transfer& transfer) {
+bool may_be_delayed(const Transfer& transfer) {
   // A handler's transfer may be completed by the very call that runs it.
   if (!transfer.is_standard() || am::Callback::running()) return false;
   return transfer.kind == Transfer::Kind::kPut || transfer.settle == LocalCompletion::kAtQuiet;
@@ -54,7 +54,7 @@ class Shuffler final : public Mode {
 
   bool transfer(const Transfer& transfer) override {
     const Locked turn(mutex_);
-    if (!may_be_held(transfer)) {
+    if (!may_be_delayed(transfer)) {
       if (transfer.kind == Transfer::Kind::kGet) return false;
       queue_.deliver_fenced(transfer.pe);
       overtaken_ = !queue_.empty();
@@ -69,7 +69,7 @@ class Shuffler final : public Mode {
   void fence(shmem_ctx_t context) override {
     const Locked turn(mutex_);
     queue_.fence(context);
-    // A fence also orders plain stores, and the next one would pass whatever is still held.
+    // A fence also orders plain stores, and the next one would overtake the delayed transfers.
     for (const int pe : mapped_) queue_.deliver_fenced(pe);
   }
 
@@ -82,7 +82,7 @@ class Shuffler final : public Mode {
   void quiet(const Scope& scope) override {
     const Locked turn(mutex_);
     const auto covered = [&](const Delayed& delayed) { return scope.covers(delayed.transfer); };
-    // What was not held may be the flag, and so may a plain store.
+    // The flag may have been a transfer that was not delayed, or a plain store.
     const bool led = std::exchange(overtaken_, false) || mapped_.size() > 1;
     if (led && queue_.holds(covered)) let_others_look();
     if (!queue_.deliver_leader(covered)) return;

@@ -5,7 +5,7 @@
 
 namespace pgas::debug {
 
-// Collective. PE 0's seed counts, and without one it picks one.
+// Collective. All PEs use PE 0's `seed`, or a random one if PE 0 has none.
 std::unique_ptr<Mode> make_shuffler(const JobParts& parts, std::optional<int> seed);
 
 }  // namespace pgas::debug

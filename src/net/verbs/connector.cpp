@@ -12,7 +12,7 @@ constexpr int kResolveMilliseconds = 2000;
 constexpr int kMostAttempts = 3;
 constexpr int kEventsAtATime = 16;
 
-// The kernel would go on calling a silent host for minutes.
+// The kernel would retry a connection to a silent host for minutes.
 constexpr std::chrono::seconds kLongestSilence{20};
 constexpr std::chrono::seconds kSilenceBeforeProbing{4};
 
@@ -25,8 +25,7 @@ constexpr uint8_t kAckTimeout = 18;
 constexpr uint8_t kRetryUntilReady = 7;
 constexpr uint8_t kNotReadyDelay = 12;
 
-// Sent back with a rejection, it tells a PE that the call in the other direction is the one to
-// last.
+// Sent with a rejection when two requests cross: the request in the other direction wins.
 constexpr ConnectRequest kCrossed{{0x70676173, 0x63726f7373}, 0};
 
 sockaddr_in6 without_port(sockaddr_in6 address) {
@@ -44,81 +43,81 @@ WorkerAddress Connector::address_of(int pe) const {
   return published_as<WorkerAddress>(rest.first(std::min(rest.size(), sizeof(WorkerAddress))), pe);
 }
 
-Connector::Handshake& Connector::connection_to(int pe) {
-  return connections_.try_emplace(pe, Handshake{pe, Handshake::State::kAwaitingTheirCall})
+Connector::Handshake& Connector::handshake_with(int pe) {
+  return handshakes_.try_emplace(pe, Handshake{pe, Handshake::State::kAwaitingTheirCall})
       .first->second;
 }
 
 void Connector::connect(int pe) {
-  if (!connections_.contains(pe)) call(connection_to(pe));
+  if (!handshakes_.contains(pe)) call(handshake_with(pe));
 }
 
 void Connector::note_traffic_on(const ibv_qp* pair) const {
-  for (const auto& [pe, connection] : connections_) {
-    if (connection.state == Handshake::State::kAnswered && connection.pair.handle == pair) {
-      rdma_notify(connection.id.get(), IBV_EVENT_COMM_EST);  // It fails only if there is no need.
+  for (const auto& [pe, handshake] : handshakes_) {
+    if (handshake.state == Handshake::State::kAnswered && handshake.pair.handle == pair) {
+      rdma_notify(handshake.id.get(), IBV_EVENT_COMM_EST);  // It fails only if there is no need.
     }
   }
 }
 
 bool Connector::watch_for_silence() {
-  if (established_ == connections_.size()) return false;
+  if (established_ == handshakes_.size()) return false;
   if (!look_.is_due()) return true;
   const bool headway = std::exchange(established_at_last_look_, established_) != established_;
-  for (auto& [pe, connection] : connections_) {
+  for (auto& [pe, handshake] : handshakes_) {
     if (headway) {
-      connection.silent_looks = 0;
-    } else if (connection.state != Handshake::State::kUp) {
-      note_silence(connection);
+      handshake.silent_looks = 0;
+    } else if (handshake.state != Handshake::State::kUp) {
+      note_silence(handshake);
     }
   }
   return true;
 }
 
 // A PE that is stopped is as silent as a host that is cut off. To tell them apart we probe the
-// host: we call port 0, where nobody can listen, and a kernel that is there refuses.
-void Connector::note_silence(Handshake& connection) {
-  const auto silence = ++connection.silent_looks * kLookPeriod;
+// host: we connect to port 0, where nobody can listen, and a live kernel refuses.
+void Connector::note_silence(Handshake& handshake) {
+  const auto silence = ++handshake.silent_looks * kLookPeriod;
   if (silence > kLongestSilence) {
     config_.on_error(
         fmt::format("the host of PE {} has not answered a connection from {} in {} s; check that "
                     "it is alive, and on the same fabric",
-                    connection.pe, config_.device.name(), kLongestSilence.count()));
-  } else if (silence >= kSilenceBeforeProbing && !connection.host_probe) {
-    connection.host_probe = look_for(connection, without_port(address_of(connection.pe).listener));
+                    handshake.pe, config_.device.name(), kLongestSilence.count()));
+  } else if (silence >= kSilenceBeforeProbing && !handshake.host_probe) {
+    handshake.host_probe = look_for(handshake, without_port(address_of(handshake.pe).listener));
   }
 }
 
-void Connector::on_probe_event(Handshake& connection, rdma_cm_event_type type) {
+void Connector::on_probe_event(Handshake& handshake, rdma_cm_event_type type) {
   if (type == RDMA_CM_EVENT_ROUTE_RESOLVED) {
     rdma_conn_param none{};
-    checked(rdma_connect(connection.host_probe.get(), &none),
-            fmt::format("call the host of PE {}", connection.pe));
+    checked(rdma_connect(handshake.host_probe.get(), &none),
+            fmt::format("call the host of PE {}", handshake.pe));
     return;
   }
-  connection.host_probe.reset();
+  handshake.host_probe.reset();
   if (type != RDMA_CM_EVENT_REJECTED) return;
-  connection.silent_looks = 0;
-  // Nothing else would tell us that the PE has died before its call got through.
-  if (connection.state == Handshake::State::kAwaitingTheirCall) call(connection);
+  handshake.silent_looks = 0;
+  // Nothing else would tell us that the PE has died before its request arrived.
+  if (handshake.state == Handshake::State::kAwaitingTheirCall) call(handshake);
 }
 
-ConnectionId Connector::look_for(Handshake& connection, sockaddr_in6 address) const {
+ConnectionId Connector::look_for(Handshake& handshake, sockaddr_in6 address) const {
   rdma_cm_id* raw = nullptr;
-  checked(rdma_create_id(config_.listener.events(), &raw, &connection, RDMA_PS_TCP),
+  checked(rdma_create_id(config_.listener.events(), &raw, &handshake, RDMA_PS_TCP),
           "create an RDMA id");
   ConnectionId id(raw);
   sockaddr_in6 from = config_.device.ip_address();
   checked(rdma_resolve_addr(raw, reinterpret_cast<sockaddr*>(&from),
                             reinterpret_cast<sockaddr*>(&address), kResolveMilliseconds),
-          fmt::format("look for PE {} from {}", connection.pe, config_.device.name()));
+          fmt::format("look for PE {} from {}", handshake.pe, config_.device.name()));
   return id;
 }
 
-void Connector::call(Handshake& connection) {
-  connection.id = look_for(connection, address_of(connection.pe).listener);
-  connection.state = Handshake::State::kCalling;
-  ++connection.attempts;
+void Connector::call(Handshake& handshake) {
+  handshake.id = look_for(handshake, address_of(handshake.pe).listener);
+  handshake.state = Handshake::State::kCalling;
+  ++handshake.attempts;
 }
 
 void Connector::handle_events() {
@@ -138,43 +137,43 @@ void Connector::handle(const Event& event) {
     return answer(ConnectionId(event.id), event.request);
   if (event.type == RDMA_CM_EVENT_DEVICE_REMOVAL)
     throw Error("{} has been removed", config_.device.name());
-  if (event.id->context == nullptr) return;  // The listener's.
+  if (event.id->context == nullptr) return;  // The event is the listener's.
 
-  Handshake& connection = *static_cast<Handshake*>(event.id->context);
+  Handshake& handshake = *static_cast<Handshake*>(event.id->context);
   if (event.type == RDMA_CM_EVENT_ADDR_RESOLVED) {
     checked(rdma_resolve_route(event.id, kResolveMilliseconds),
-            fmt::format("find a route to PE {}", connection.pe));
+            fmt::format("find a route to PE {}", handshake.pe));
     return;
   }
-  if (event.id == connection.host_probe.get()) return on_probe_event(connection, event.type);
+  if (event.id == handshake.host_probe.get()) return on_probe_event(handshake, event.type);
   switch (event.type) {
     case RDMA_CM_EVENT_ROUTE_RESOLVED:
-      return request_connection(connection);
+      return request_connection(handshake);
     case RDMA_CM_EVENT_ESTABLISHED:
-      return establish(connection);
+      return establish(handshake);
     case RDMA_CM_EVENT_DISCONNECTED:
       return config_.on_error(
-          fmt::format("PE {} has closed its connection; it may have died", connection.pe));
+          fmt::format("PE {} has closed its connection; it may have died", handshake.pe));
     case RDMA_CM_EVENT_ADDR_ERROR:
     case RDMA_CM_EVENT_ROUTE_ERROR:
     case RDMA_CM_EVENT_CONNECT_ERROR:
     case RDMA_CM_EVENT_UNREACHABLE:
     case RDMA_CM_EVENT_REJECTED:
-      return retry(connection, event);
+      return retry(handshake, event);
     default:
       break;
   }
 }
 
-void Connector::request_connection(Handshake& connection) {
-  const WorkerAddress peer = address_of(connection.pe);
-  create_queue_pair(connection, peer);
+void Connector::request_connection(Handshake& handshake) {
+  const WorkerAddress peer = address_of(handshake.pe);
+  create_queue_pair(handshake, peer);
   const ConnectRequest request{peer.secret, config_.job.pe};
   rdma_conn_param parameters = parameters_for(peer);
   parameters.private_data = &request;
   parameters.private_data_len = sizeof request;
-  checked(rdma_connect(connection.id.get(), &parameters),
-          fmt::format("connect to PE {}", connection.pe));
+  checked(rdma_connect(handshake.id.get(), &parameters),
+          fmt::format("connect to PE {}", handshake.pe));
 }
 
 void Connector::answer(ConnectionId id, const ConnectRequest& request) {
@@ -184,57 +183,57 @@ void Connector::answer(ConnectionId id, const ConnectRequest& request) {
     rdma_reject(id.get(), nullptr, 0);
     return;
   }
-  Handshake& connection = pe == config_.job.pe ? loopback_ : connection_to(pe);
-  // When both call at once, the lower PE's call is the one that lasts.
-  if (connection.state == State::kUp ||
-      (pe > config_.job.pe && connection.state == State::kCalling)) {
+  Handshake& handshake = pe == config_.job.pe ? loopback_ : handshake_with(pe);
+  // When two PEs connect to each other at once, the lower PE's request wins.
+  if (handshake.state == State::kUp ||
+      (pe > config_.job.pe && handshake.state == State::kCalling)) {
     rdma_reject(id.get(), &kCrossed, sizeof kCrossed);
     return;
   }
-  connection.state = State::kAnswered;
-  connection.id = std::move(id);
-  connection.id->context = &connection;
+  handshake.state = State::kAnswered;
+  handshake.id = std::move(id);
+  handshake.id->context = &handshake;
   const WorkerAddress peer = address_of(pe);
-  create_queue_pair(connection, peer);
+  create_queue_pair(handshake, peer);
   rdma_conn_param parameters = parameters_for(peer);
-  if (rdma_accept(connection.id.get(), &parameters) != 0) {
+  if (rdma_accept(handshake.id.get(), &parameters) != 0) {
     config_.on_error(
         fmt::format("cannot accept PE {}: {}; it may have died", pe, describe_errno(errno)));
   }
 }
 
-void Connector::establish(Handshake& connection) {
-  connection.state = Handshake::State::kUp;
-  connection.host_probe.reset();
+void Connector::establish(Handshake& handshake) {
+  handshake.state = Handshake::State::kUp;
+  handshake.host_probe.reset();
   // librdmacm chooses the longest delay there is.
   ibv_qp_attr attributes{};
   attributes.min_rnr_timer = kNotReadyDelay;
-  succeed(ibv_modify_qp(connection.pair.handle, &attributes, IBV_QP_MIN_RNR_TIMER),
+  succeed(ibv_modify_qp(handshake.pair.handle, &attributes, IBV_QP_MIN_RNR_TIMER),
           "tune a queue pair");
-  if (&connection == &loopback_) return;
+  if (&handshake == &loopback_) return;
   ++established_;
-  config_.on_connected(connection.pe, connection.pair);
+  config_.on_connected(handshake.pe, handshake.pair);
 }
 
-void Connector::retry(Handshake& connection, const Event& event) {
+void Connector::retry(Handshake& handshake, const Event& event) {
   // In any other state the queue pair may be in use, or the peer may think so.
-  const bool calling = connection.state == Handshake::State::kCalling;
+  const bool calling = handshake.state == Handshake::State::kCalling;
   if (calling && event.type == RDMA_CM_EVENT_REJECTED && event.request.secret == kCrossed.secret) {
-    connection.state = Handshake::State::kAwaitingTheirCall;
-    connection.id.reset();
-  } else if (calling && connection.attempts < kMostAttempts) {
-    call(connection);
+    handshake.state = Handshake::State::kAwaitingTheirCall;
+    handshake.id.reset();
+  } else if (calling && handshake.attempts < kMostAttempts) {
+    call(handshake);
   } else {
     config_.on_error(
         fmt::format("cannot connect to PE {} from {} in {} attempts ({}, status {}); "
                     "check that it is alive, and on the same fabric",
-                    connection.pe, config_.device.name(), connection.attempts,
+                    handshake.pe, config_.device.name(), handshake.attempts,
                     rdma_event_str(event.type), event.status));
   }
 }
 
-void Connector::create_queue_pair(Handshake& connection, const WorkerAddress& peer) const {
-  rdma_cm_id* id = connection.id.get();
+void Connector::create_queue_pair(Handshake& handshake, const WorkerAddress& peer) const {
+  rdma_cm_id* id = handshake.id.get();
   uint8_t timeout = kAckTimeout;
   checked(rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout, sizeof timeout),
           "set a connection's timeout");
@@ -243,7 +242,7 @@ void Connector::create_queue_pair(Handshake& connection, const WorkerAddress& pe
     ibv_qp_init_attr attributes = config_.queue_pair_attributes();
     attributes.cap.max_inline_data = inline_bytes;
     if (rdma_create_qp(id, config_.device.domain(), &attributes) == 0) {
-      connection.pair = {id->qp, attributes.cap, {peer.flush_address, peer.flush_key}};
+      handshake.pair = {id->qp, attributes.cap, {peer.flush_address, peer.flush_key}};
       return;
     }
   }
@@ -251,7 +250,7 @@ void Connector::create_queue_pair(Handshake& connection, const WorkerAddress& pe
       "cannot create a queue pair to PE {}, after {} others: {}; {} allows {} for the whole "
       "host, and each pins memory under `ulimit -l`. Run fewer PEs on a host, or have each "
       "talk to fewer peers",
-      connection.pe, connections_.size() - 1, describe_errno(errno), config_.device.name(),
+      handshake.pe, handshakes_.size() - 1, describe_errno(errno), config_.device.name(),
       config_.device.limits().max_qp);
 }
 

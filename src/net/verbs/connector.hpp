@@ -12,7 +12,7 @@ namespace pgas::verbs {
 // Makes and accepts connections, one for each pair of PEs. Only the service thread uses it.
 class Connector {
  public:
-  // Silence is counted in looks, not by the clock, which also runs while this PE is stopped.
+  // Silence is counted in these periods, as a clock also runs while this PE is stopped.
   static constexpr std::chrono::milliseconds kLookPeriod{500};
 
   struct Config {
@@ -33,7 +33,7 @@ class Connector {
   // Handles a few events, as each may take a while and traffic must not wait for a burst of them.
   void handle_events();
 
-  // Data has come before the caller's confirmation, which may have been lost.
+  // For data that arrives before the peer's ready-to-use message, which may have been lost.
   void note_traffic_on(const ibv_qp* pair) const;
 
   // Returns whether any connection is still under way, and reports an error if its host is silent.
@@ -50,7 +50,7 @@ class Connector {
     ConnectionId host_probe{};
   };
 
-  // What is needed of an event after it has been acknowledged, which must come before any destroy.
+  // A copy of an rdma_cm_event, which must be acknowledged before its id can be destroyed.
   struct Event {
     rdma_cm_event_type type;
     rdma_cm_id* id;
@@ -59,16 +59,16 @@ class Connector {
   };
 
   void handle(const Event& event);
-  Handshake& connection_to(int pe);
-  ConnectionId look_for(Handshake& connection, sockaddr_in6 address) const;
-  void call(Handshake& connection);
-  void request_connection(Handshake& connection);
+  Handshake& handshake_with(int pe);
+  ConnectionId look_for(Handshake& handshake, sockaddr_in6 address) const;
+  void call(Handshake& handshake);
+  void request_connection(Handshake& handshake);
   void answer(ConnectionId id, const ConnectRequest& request);
-  void establish(Handshake& connection);
-  void retry(Handshake& connection, const Event& event);
-  void note_silence(Handshake& connection);
-  void on_probe_event(Handshake& connection, rdma_cm_event_type type);
-  void create_queue_pair(Handshake& connection, const WorkerAddress& peer) const;
+  void establish(Handshake& handshake);
+  void retry(Handshake& handshake, const Event& event);
+  void note_silence(Handshake& handshake);
+  void on_probe_event(Handshake& handshake, rdma_cm_event_type type);
+  void create_queue_pair(Handshake& handshake, const WorkerAddress& peer) const;
   rdma_conn_param parameters_for(const WorkerAddress& peer) const;
   WorkerAddress address_of(int pe) const;
 
@@ -76,7 +76,7 @@ class Connector {
   size_t established_ = 0;
   size_t established_at_last_look_ = 0;
   Periodic look_{kLookPeriod};
-  std::unordered_map<int, Handshake> connections_;
+  std::unordered_map<int, Handshake> handshakes_;
   // The far end of our connection to ourselves, through which our atomics reach our own adapter.
   Handshake loopback_{config_.job.pe, Handshake::State::kAwaitingTheirCall};
 };

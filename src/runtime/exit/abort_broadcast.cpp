@@ -67,7 +67,7 @@ void AbortBroadcast::pass_down(ExitReason reason) {
   }
 }
 
-// Whoever this does not reach is killed by the launcher in the end.
+// The launcher eventually kills any PE that the notification does not reach.
 void AbortBroadcast::tell(int pe, ExitReason reason) {
   router_.put_notify(pe, word_, std::bit_cast<uint64_t>(reason));
 }

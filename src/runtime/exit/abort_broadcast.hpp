@@ -11,10 +11,10 @@
 namespace pgas {
 
 // Tells all PEs that the job is ending, so that each can flush its output and exit by itself. It is
-// for launchers that could only kill them. The word goes to PE 0, and from there down a tree.
+// for launchers that could only kill them. The ExitReason goes to PE 0, and from there down a tree.
 class AbortBroadcast {
  public:
-  // Its thread calls `on_exit_reason` when the word has come, however busy the program is.
+  // A thread calls `on_exit_reason` when the reason arrives, however busy the program is.
   AbortBroadcast(Router& router, Location word, const cpu_set_t& cpus,
                  Bootstrap::ExitHandler on_exit_reason);
 

@@ -25,12 +25,13 @@ constexpr std::chrono::milliseconds kNoticePeriod{50};
 constinit std::atomic<int> global_status = kNoStatus;
 constinit std::atomic<Bootstrap*> launcher_to_tell = nullptr;
 
-// Only one thread may be in exit(), as two would each run some of the handlers. It is claimed from
-// within exit(): since glibc 2.41, a thread that lost in there would keep out one that won outside.
+// Only one thread may be in exit(), as two would each run some of the handlers. A thread claims
+// this from within exit(): since glibc 2.41, a loser that is inside exit() would block a winner
+// that is still outside.
 constinit std::atomic<pid_t> exiting_thread = 0;
 constinit std::atomic<bool> departing = false;
 
-// The rest is for that thread.
+// Only `exiting_thread` uses the variables below.
 constinit int own_status = kNoStatus;
 void (*finalize_at_exit)() = nullptr;
 constinit bool in_finalize_at_exit = false;
@@ -52,7 +53,7 @@ void claim_exit_or_stop() noexcept {
   }
 }
 
-// Neither this nor exit() may wait for a thread that is reading a stream.
+// Neither this flush nor exit() may wait for a thread that is reading a stream.
 void flush_stdio() noexcept {
   __fsetlocking(stdin, FSETLOCKING_BYCALLER);
   fcloseall();  // The GNU C library only flushes them, and they stay open.
@@ -70,7 +71,7 @@ void flush_standard_streams() noexcept {
   _exit(status);
 }
 
-// After this the launcher may kill us, so it follows all handlers and destructors.
+// The launcher may kill us after depart(), so this runs after all handlers and destructors.
 void leave_last_of_all(int /*status*/, void* /*unused*/) {
   if (const Job* job = torn_down_job) job->close_unused_memory();
   if (const int status = global_status; status != kNoStatus) leave_at_once(status);
@@ -87,7 +88,7 @@ void guard_teardown() {
   static constinit std::atomic_flag guarded;
   if (guarded.test_and_set()) return;
   limit_time_to_exit([] {
-    if (departing) return;  // This PE only waits for the others, which has a limit of its own.
+    if (departing) return;  // depart() only waits for other PEs, and has its own time limit.
     report(presumed_pe(),
            fmt::format("exit handlers and destructors were cut short {} s after shmem_global_exit",
                        kTimeToExit.count()));
@@ -117,7 +118,7 @@ void finalize_unless_failed(int status) noexcept {
 // This runs after the program's exit handlers, and the destructors of libraries that use ours.
 [[gnu::destructor]] void on_library_exit() noexcept { finalize_among_destructors(); }
 
-// For the thread that has the claim.
+// Only `exiting_thread` calls this.
 void begin_teardown() {
   // A collective in an exit handler would pair with whichever one the other PEs are waiting in.
   if (const Job* job = process::take_running_job()) torn_down_job = job;
@@ -130,7 +131,7 @@ void begin_teardown() {
   flush_stdio();
 }
 
-// A thread's own variables are destroyed first of all in its exit(), before any handler has run.
+// exit() destroys the calling thread's thread-local variables before any handler has run.
 struct StartOfExit {
   ~StartOfExit() {
     if (launcher_to_tell == nullptr && !in_global_exit()) return;
@@ -209,7 +210,7 @@ void leave_if_job_is_over() {
   if (status == kNoStatus) return;
   if (!leaving() || !in_finalize_at_exit || am::Callback::running()) leave_normally(status);
   begin_teardown();
-  NetworkHalt::now();  // The engine may have requests in the frames that are about to go.
+  NetworkHalt::now();  // The engine may have requests in the frames that the throw unwinds.
   throw GlobalExit{};
 }
 

@@ -9,7 +9,7 @@ namespace pgas {
 // 0, it calls `finalize` after the program's exit handlers and destructors.
 void watch_for_exit(Bootstrap& launcher, void (*finalize)());
 
-// For start_pes, whose programs count on a finalize like one that it had given to atexit().
+// For start_pes, whose programs expect finalize to run as if start_pes had passed it to atexit().
 void finalize_before_earlier_exit_handlers();
 
 // For a library's destructor that the finalize at exit must precede. Only the first call counts.
@@ -18,7 +18,7 @@ void finalize_among_destructors() noexcept;
 // Calls exit() in the program's place, unless another thread gets there first.
 [[noreturn]] void exit_for_the_program(int status);
 
-// In a forked child, whose exit is nobody's concern.
+// In a forked child, whose exit must not affect the job.
 void ignore_exit() noexcept;
 
 // For a global exit. Leaves as after a call to exit(): handlers run, and files are flushed. The

@@ -8,8 +8,8 @@
 
 namespace pgas {
 
-// While it lives, an exit can halt the engine. That may be during init, or after a global exit has
-// taken the running job away.
+// While this object lives, an exit can halt the network engine. That may be during init, or after a
+// global exit has taken the running job away.
 class NetworkHalt {
  public:
   explicit NetworkHalt(net::Engine& engine) noexcept {

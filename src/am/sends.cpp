@@ -5,6 +5,9 @@
 namespace pgas::am {
 namespace {
 
+// It fits the smallest ring, so a low eager limit need not slow down barriers and agreements.
+constexpr size_t kAlwaysEagerStep = 256;
+
 SendDescriptor with_rts(SendDescriptor message, const ReadyToSend& rts) {
   message.kind = message.kind == Kind::kActive ? Kind::kActiveRts : Kind::kTaggedRts;
   message.body = std::as_bytes(std::span(&rts, 1));
@@ -101,7 +104,7 @@ void Messenger::send_step(int pe, uint64_t tag, Bytes bytes, bool may_run_ahead,
   const SendDescriptor message{Kind::kTagged, channel.number, tag, {}, bytes};
   const std::lock_guard lock(gate_);
   Peer& to = peer_table_.peer(pe);
-  if (!may_run_ahead && bytes.size() <= state_.layout.eager_limit) {
+  if (!may_run_ahead && bytes.size() <= std::max(state_.layout.eager_limit, kAlwaysEagerStep)) {
     return send_eagerly(to, message, SendRing::FlushMode::kNow, &request);
   }
   if (accept(channel, to, message, &request) != PGAS_OK) {

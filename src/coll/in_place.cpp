@@ -56,11 +56,15 @@ void plan_in_levels(Schedule& steps, const Hierarchy& hierarchy, const Collectiv
 
 }  // namespace
 
-void run_in_place(Team& team, const CollectiveArgs& args) {
+bool try_on_slots(Team& team, const CollectiveArgs& args) {
   ShmSlots* slots = team.slots_for(args.buffer.size());
-  if (slots != nullptr && may_be_read_in_a_slot(args.op.element_bytes)) {
-    return run_on_slots(*slots, team, args);
-  }
+  if (slots == nullptr || !may_be_read_in_a_slot(args.op.element_bytes)) return false;
+  run_on_slots(*slots, team, args);
+  return true;
+}
+
+void run_in_place(Team& team, const CollectiveArgs& args) {
+  if (try_on_slots(team, args)) return;
   team.run(args, [&](Schedule& steps) { plan_in_levels(steps, team.hierarchy(), args); });
 }
 

@@ -15,6 +15,9 @@ namespace pgas::coll {
 // A blocking broadcast or reduction. The operator need not commute.
 void run_in_place(Team& team, const CollectiveArgs& args);
 
+// The same, if one exchange of the team's slots can do it. All members give the same answer.
+bool try_on_slots(Team& team, const CollectiveArgs& args);
+
 // This PE's non-blocking collectives, in one queue for each team. Any thread may call anything, and
 // nothing here waits.
 class NonblockingCollectives {

@@ -226,7 +226,7 @@ void all_to_all(Group& group, Location dest, Location source, const Strides& sha
   if (contiguous && gather_on_slots(group, dest, source, members * bytes, rank * bytes, bytes))
     return;
 
-  const auto per_node = static_cast<size_t>(router.placement().neighbours_of(group.pe(0)).size);
+  const auto per_node = static_cast<size_t>(router.placement().largest_node());
   if (group.hierarchy().spans_nodes() && per_node > 1 && bytes <= kBlockWorthCombining &&
       members * per_node * bytes <= kMostCombinedBytes) {
     return group.at_leader([&] { exchange_between_nodes(group, dest, source, shape); });

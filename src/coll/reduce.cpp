@@ -15,6 +15,9 @@ constexpr size_t kSmallBytes = 256;
 // Small enough for the partial results to stay in the first-level cache.
 constexpr size_t kBlockBytes = 8 * kKiB;
 
+// Between nodes a schedule takes scratch memory of up to twice its data, so more goes in pieces.
+constexpr size_t kPieceBytes = 2 * kMiB;
+
 template <size_t Bytes>
 struct alignas(kCacheLine) Buffer : std::array<std::byte, Bytes> {};
 
@@ -153,6 +156,13 @@ void reduce(Group& group, Location dest, Location source, size_t count, const Op
   if (ShmSlots* slots = group.slots_for(bytes)) return it.on_slots(*slots);
 
   const Hierarchy& hierarchy = group.hierarchy();
+  if (bytes > kPieceBytes && hierarchy.spans_nodes()) {
+    for (size_t at = 0; at < bytes; at += kPieceBytes) {
+      reduce(group, dest + at, source + at, std::min(kPieceBytes, bytes - at) / op.element_bytes,
+             op, scan);
+    }
+    return;
+  }
   if (bytes <= kSmallBytes && (scan == Scan::kNo || hierarchy.is_consecutive())) {
     return group.at_leader([&] { it.through_leader(); });
   }

@@ -24,6 +24,7 @@ Placement Placement::repeating(const PeSet& first_node, int n_pes) noexcept {
   placement.n_pes_ = n_pes;
   placement.in_blocks_ = first_node.stride == 1;
   placement.pattern_ = first_node;
+  placement.largest_node_ = first_node.size;
   return placement;
 }
 
@@ -43,6 +44,7 @@ Placement Placement::irregular(int n_pes, int most_pes_per_node,
       }
     }
   }
+  placement.largest_node_ = std::ranges::max(placement.table_, {}, &PeSet::size).size;
   return placement;
 }
 

@@ -25,6 +25,7 @@ class Placement {
                              const std::function<std::string(int pe)>& host_of);
 
   int n_pes() const noexcept { return n_pes_; }
+  int largest_node() const noexcept { return largest_node_; }
 
   // A node is identified by its lowest PE.
   int node_of(int pe) const noexcept;
@@ -40,6 +41,7 @@ class Placement {
   Placement() = default;
 
   int n_pes_ = 0;
+  int largest_node_ = 1;
   bool in_blocks_ = true;
   PeSet pattern_;
   std::vector<PeSet> table_;  // Each PE's node, if there is no pattern.

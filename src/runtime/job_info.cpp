@@ -43,6 +43,7 @@ struct PeInfo {
   PeSet node;
   cpu_set_t cpus;
   int socket;
+  double cpu_quota;
   JobLimits limits;
   uint64_t executable;
 
@@ -134,6 +135,7 @@ PeInfo own_info(const Bootstrap& bootstrap, const JobInfo::Own& own, size_t host
       .node = JobInfo::own_node(bootstrap, own.settings),
       .cpus = {},
       .socket = -1,
+      .cpu_quota = cpu_quota().value_or(CPU_SETSIZE),
       .limits = {budget, budget / host_pes, mappable_for_heaps(wanted, host_pes, own.library_bytes),
                  adapter != nullptr ? adapter->atomic_scope() : net::AtomicScope::kNoAtomics,
                  own.backend.lacks_verbs() ? std::optional(bootstrap.pe()) : std::nullopt},
@@ -188,12 +190,15 @@ JobInfo JobInfo::gather(Bootstrap& bootstrap, const Own& own) {
   std::vector<shm::NodeMemory::Member> node;
   std::vector<int> sockets;
   cpu_set_t cpus = ours.cpus;
+  double quota =
+      ours.cpu_quota;  // The least, as all PEs of a host must shape their collectives alike.
   for (const int pe : host_pes) {
     const PeInfo info = matching_info(ours, bootstrap, pe);
     if (info.node == ours.node) {
       node.push_back({pe, info.node_address, info.executable == ours.executable});
       sockets.push_back(info.socket);
     }
+    quota = std::min(quota, info.cpu_quota);
     CPU_OR(&cpus, &cpus, &info.cpus);
     limits.add(info.limits);
     limits.one_executable &= info.executable == first.executable;
@@ -215,8 +220,8 @@ JobInfo JobInfo::gather(Bootstrap& bootstrap, const Own& own) {
       .local_capacity = local_capacity_for(limits, heap_capacity),
       .node_budget = node_budget,
       .cpus = cpus,
-      .oversubscribed = static_cast<double>(host_pes.size()) >
-                        std::min<double>(CPU_COUNT(&cpus), cpu_quota().value_or(CPU_SETSIZE)),
+      .oversubscribed =
+          static_cast<double>(host_pes.size()) > std::min<double>(CPU_COUNT(&cpus), quota),
       .one_executable = limits.one_executable,
   };
 }

@@ -123,7 +123,7 @@ ProxyThread::ProxyThread(int pe, std::vector<int> callers, const AddressMap& add
       addresses_(addresses),
       slot_(slot),
       thread_(
-          start_thread("pgas/service", cpus, [this](const std::stop_token& stop) { run(stop); })) {
+          start_thread("pgas/proxy", cpus, [this](const std::stop_token& stop) { run(stop); })) {
   slot_of(addresses_, slot_, pe_).attended = true;
 }
 

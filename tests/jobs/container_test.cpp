@@ -70,6 +70,13 @@ TEST_F(Container, PesThatExceedTheCpuQuotaDoNotSpin) {
   EXPECT_TRUE(ended(run(within("cpu.max='100000 100000'") + job), 0, "* CPUs; *"));
 }
 
+// They would otherwise shape their collectives differently, and hang.
+TEST_F(Container, OnePesQuotaCountsForAllOnItsHost) {
+  EXPECT_TRUE(ended(run("oshrun -n 1 " + within("cpu.max='50000 100000'") +
+                        "scenario hello : -n 1 env SHMEM_DEBUG=1 scenario hello"),
+                    0, "*PE 1: * CPUs, where they wait without spinning; *"));
+}
+
 TEST_F(Container, OshinfoGivesTheCpuQuota) {
   EXPECT_TRUE(matches(run(within("cpu.max='150000 100000'") + "oshinfo").out, "*CPU quota 1.5\n*"));
 }

@@ -145,6 +145,22 @@ TEST(Transfers, OfThousandsOfWordsNeverOverfillAQueue) {
   }
 }
 
+// Between nodes they go in pieces, of which the last is short.
+TEST(Collectives, OfSeveralMebibytesAreRightInEveryElement) {
+  const size_t count = sized(4 * kMiB) / sizeof(long) + 3;
+  const Symmetric<long> values(Memory::kHeap, count);
+  const auto expect_after = [&](auto collective, long addends) {
+    std::iota(values.data(), values.data() + count, 1);
+    collective(SHMEM_TEAM_WORLD, values.data(), values.data(), count);
+    size_t right = 0;
+    while (right < count && values[right] == static_cast<long>(right + 1) * addends) ++right;
+    EXPECT_EQ(right, count);
+  };
+  expect_after(shmem_long_sum_reduce, shmem_n_pes());
+  expect_after(shmem_long_sum_inscan, shmem_my_pe() + 1);
+  expect_after(shmem_long_sum_exscan, shmem_my_pe());
+}
+
 // Without a read the sender would have to send pieces, and it makes no call until the receiver is
 // done.
 TEST(Rendezvous, ReadsPrivateMemoryWhileItsSenderComputes) {

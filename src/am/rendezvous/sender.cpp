@@ -36,7 +36,7 @@ std::optional<ReadyToSend> RendezvousSender::record(Peer& to, Offer offered) {
   if (!where && !payload.empty() && !state_.router.on_this_node(to.pe)) {
     offered.exposure = state_.router.expose(payload);
   }
-  if (state_.router.on_this_node(to.pe)) state_.let_neighbours_read();
+  if (!where && state_.router.on_this_node(to.pe)) state_.let_neighbours_read();
   const ReadyToSend rts{.bytes = payload.size(),
                         .address = reinterpret_cast<uintptr_t>(payload.data()),
                         .where = where.value_or(Location{}),

@@ -39,13 +39,21 @@ void start(Job& job, const coll::Team& team, const CollectiveArgs& args, pgas_re
   *request = handle_of(&job.requests().start(team, args));
 }
 
+// As a request, so that it also advances while the yield hook waits in the library.
+void run(Job& job, coll::Team& team, const CollectiveArgs& args) {
+  if (coll::try_on_slots(team, args)) return;
+  Request& request = job.requests().start(team, args);
+  job.router().waiter().until([&] { return request.done(); });
+  job.requests().release(request);
+}
+
 }  // namespace
 
 PGAS_EXPORT void shmemx_broadcast(shmem_team_t team, void* buffer, size_t bytes, int root) {
   with_job(__func__, [&](Job& job) {
     coll::Team& it = team_of(job, team);
     debug::enter_collective(it, debug::argument("bytes", bytes), debug::argument("root", root));
-    coll::run_in_place(it, broadcast(it, buffer, bytes, root));
+    run(job, it, broadcast(it, buffer, bytes, root));
   });
 }
 
@@ -63,7 +71,7 @@ PGAS_EXPORT void shmemx_reduce(shmem_team_t team, void* dest, const void* source
     coll::Team& it = team_of(job, team);
     debug::enter_collective(it, debug::argument("count", count),
                             debug::argument("element_bytes", element_bytes));
-    coll::run_in_place(it, reduction(dest, source, count, element_bytes, combine, user));
+    run(job, it, reduction(dest, source, count, element_bytes, combine, user));
   });
 }
 

@@ -41,7 +41,7 @@ class Executables {
 // finds no address, which lets the fast path do without a check for initialization.
 class AddressMap {
  public:
-  // The tables given to bind() have an entry for each of these PEs.
+  // It comes before bind(), whose tables have an entry for each of these PEs.
   void set_node(const PeSet& node) noexcept {
     const auto stride = static_cast<unsigned>(node.stride);
     first_pe_ = static_cast<unsigned>(node.start);
@@ -57,6 +57,8 @@ class AddressMap {
     bound.base = own.data();
     bound.peers = peers;
     bound.unbroken = static_cast<unsigned>(std::ranges::find(peers, nullptr) - peers.begin());
+    const bool in_blocks = stride_inverse_ == 1 && stride_shift_ == 0;
+    bound.consecutive = in_blocks ? bound.unbroken : 0;
     resize(segment, own.size());
   }
 
@@ -80,7 +82,7 @@ class AddressMap {
 
   // Makes the fast path find nothing, until the segments are bound again.
   void close_fast_path() noexcept {
-    for (Region& each : regions_) each.unbroken = 0;
+    for (Region& each : regions_) each.unbroken = each.consecutive = 0;
   }
 
   // Sets up kLocal and kRegistered, the segments that differ between PEs.
@@ -101,14 +103,13 @@ class AddressMap {
   // than a load or store to get there, or if anything is wrong.
   [[gnu::always_inline]] std::byte* direct(const void* address, size_t bytes,
                                            int pe) const noexcept {
-    const unsigned slot = slot_of(pe);
     const Region& heap = region(Segment::kHeap);
     if (heap.holds(address, bytes)) [[likely]]
-      return heap.on_unbroken_peer(slot, heap.offset_of(address));
+      return on_unbroken_peer(heap, pe, heap.offset_of(address));
     const Region& globals = region(Segment::kGlobals);
     if (!globals.holds(address, bytes)) [[unlikely]]
       return nullptr;
-    return globals.on_unbroken_peer(slot, globals.offset_of(address));
+    return on_unbroken_peer(globals, pe, globals.offset_of(address));
   }
 
   std::byte* direct(Location where, int pe) const noexcept {
@@ -156,11 +157,12 @@ class AddressMap {
 
   // For the network's fast path: where an element of the heap or the global variables lies.
   [[gnu::always_inline]] std::optional<Location> find_variable(const void* element) const noexcept {
-    for (const Segment segment : {Segment::kHeap, Segment::kGlobals}) {
-      const Region& in = region(segment);
-      if (in.holds(element, 1)) return Location{segment, in.offset_of(element)};
-    }
-    return std::nullopt;
+    const Region& heap = region(Segment::kHeap);
+    if (heap.holds(element, 1)) [[likely]]
+      return Location{Segment::kHeap, heap.offset_of(element)};
+    const Region& globals = region(Segment::kGlobals);
+    if (!globals.holds(element, 1)) return std::nullopt;
+    return Location{Segment::kGlobals, globals.offset_of(element)};
   }
 
   // Empty unless all of the range is symmetric memory of the program's.
@@ -199,6 +201,7 @@ class AddressMap {
     std::span<std::byte* const> peers;
     // How many peers precede the first null. The fast path uses only those, so it needs one test.
     unsigned unbroken = 0;
+    unsigned consecutive = 0;  // The same if the node's PEs have consecutive numbers, and else 0.
 
     size_t offset_of(const void* address) const noexcept {
       return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(base);
@@ -208,14 +211,20 @@ class AddressMap {
       const size_t limit = size.load(std::memory_order_relaxed);
       return offset < limit && (bytes <= 1 || bytes <= limit - offset);
     }
-    std::byte* on_unbroken_peer(unsigned slot, size_t offset) const noexcept {
-      if (slot >= unbroken) [[unlikely]]
-        return nullptr;
-      std::byte* mapped = peers[slot] + offset;
-      if (mapped == nullptr) __builtin_unreachable();  // Spares callers a second test.
-      return mapped;
-    }
   };
+
+  // Placement in blocks is spared the division.
+  [[gnu::always_inline]] std::byte* on_unbroken_peer(const Region& in, int pe,
+                                                     size_t offset) const noexcept {
+    unsigned slot = static_cast<unsigned>(pe) - first_pe_;
+    if (slot >= in.consecutive) [[unlikely]] {
+      slot = slot_of(pe);
+      if (slot >= in.unbroken) return nullptr;
+    }
+    std::byte* mapped = in.peers[slot] + offset;
+    if (mapped == nullptr) __builtin_unreachable();  // Spares callers a second test.
+    return mapped;
+  }
 
   // `pe`'s place in the tables, or a number past their end if it is on another node. This is exact
   // division by the node's stride (Granlund and Montgomery), which sends all else out of range.

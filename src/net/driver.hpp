@@ -41,7 +41,7 @@ struct Capabilities {
   size_t max_payload = 0;  // Of a message, unless it goes by rendezvous.
 };
 
-// These may differ between peers. Both ends of a connection agree on `rdma` and `rendezvous_from`.
+// These may differ between peers. Both ends of a connection agree on `rdma`.
 struct ConnectionLimits {
   bool rdma = false;
   size_t inline_bytes = 0;            // Of a write, or of a header and its payload.
@@ -54,7 +54,7 @@ struct ConnectionLimits {
 struct MemoryRegion {
   uint64_t local_key = 0;
   uint64_t remote_key = 0;
-  std::vector<std::byte> packed_key{};
+  std::vector<std::byte> packed_key{};  // It fits one message.
   std::shared_ptr<void> handle{};
 };
 
@@ -99,9 +99,7 @@ class Connection {
   const ConnectionLimits& limits() const noexcept { return limits_; }
 
   // The fast path of a put, for up to `inline_bytes`. True is as kDone, and false as kRetry.
-  virtual bool write_inline(std::span<const std::byte> /*source*/, RemoteAddress /*dest*/) {
-    return false;
-  }
+  virtual bool write_inline(std::span<const std::byte> source, RemoteAddress dest) = 0;
 
   virtual Result write(LocalBuffer source, RemoteAddress dest, Token& token) = 0;
   virtual Result read(LocalBuffer dest, RemoteAddress source, Token& token) = 0;

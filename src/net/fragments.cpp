@@ -58,6 +58,12 @@ bool Worker::account_for(Fragment& fragment, Result result) {
   return true;
 }
 
+// How many of `bytes` one message can carry.
+size_t Worker::payload_bytes(const Peer& peer, size_t bytes) const noexcept {
+  if (bytes >= peer.connection->limits().rendezvous_from) return bytes;
+  return std::min(bytes, shared_.capabilities.max_payload);
+}
+
 bool Worker::send(Fragment& fragment, const Header& header, std::span<const std::byte> payload) {
   Peer& peer = *fragment.peer;
   Connection& connection = *peer.connection;

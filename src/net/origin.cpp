@@ -135,20 +135,16 @@ size_t Worker::post_by_rdma(Operation& transfer, size_t most) {
 }
 
 size_t Worker::post_by_message(Operation& transfer, size_t most) {
-  const bool by_rendezvous = most >= transfer.flow.peer.connection->limits().rendezvous_from;
-  const std::span part =
-      transfer.local.first(by_rendezvous ? most : std::min(most, shared_.capabilities.max_payload));
-  bool posted = false;
+  const std::span part = transfer.local.first(most);
   if (transfer.kind != Kind::kGet) {
-    posted = send_update(transfer, Header::of(Header::Kind::kPut, transfer.remote), part);
-  } else if (transfer.exposed) {
-    posted = ask(transfer,
-                 Header::of(Header::Kind::kGetExposed, {}, part.size(), transfer.exposed->address),
-                 part);
-  } else {
-    posted = ask(transfer, Header::of(Header::Kind::kGet, transfer.remote, part.size()), part);
+    const std::span payload = part.first(payload_bytes(transfer.flow.peer, most));
+    const Header put = Header::of(Header::Kind::kPut, transfer.remote);
+    return send_update(transfer, put, payload) ? payload.size() : 0;
   }
-  return posted ? part.size() : 0;
+  const Header get =
+      transfer.exposed ? Header::of(Header::Kind::kGetExposed, {}, most, transfer.exposed->address)
+                       : Header::of(Header::Kind::kGet, transfer.remote, most);
+  return ask(transfer, get, part) ? most : 0;
 }
 
 // Null until the peer has sent the key.

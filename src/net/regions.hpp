@@ -55,10 +55,9 @@ const Entry* entry_before(const RegionMap<Entry>& regions, Location where) noexc
 class RemoteRegions {
  public:
   const RemoteRegion* find(Location where) noexcept {
-    if (latest_ != nullptr && latest_->holds(where)) [[likely]]
+    if (latest_->holds(where)) [[likely]]
       return latest_;
-    const RemoteRegion* region = entry_before(regions_, where);
-    return region != nullptr && region->holds(where) ? latest_ = region : nullptr;
+    return search(where);
   }
 
   void add(const RemoteRegion& region) {
@@ -66,12 +65,19 @@ class RemoteRegions {
   }
 
   void remove(Location start) {
-    latest_ = nullptr;
+    latest_ = &kNone;
     regions_.erase({start.segment, start.offset});
   }
 
  private:
-  const RemoteRegion* latest_ = nullptr;
+  [[gnu::noinline]] const RemoteRegion* search(Location where) noexcept {
+    const RemoteRegion* region = entry_before(regions_, where);
+    return region != nullptr && region->holds(where) ? latest_ = region : nullptr;
+  }
+
+  static inline const RemoteRegion kNone{};  // It holds nothing, and spares find() a test.
+
+  const RemoteRegion* latest_ = &kNone;
   RegionMap<RemoteRegion> regions_;
 };
 

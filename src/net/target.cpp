@@ -74,11 +74,13 @@ bool Worker::advance(Peer& peer) try {
     }
   }
   for (; peer.connection != nullptr && !peer.control.empty(); moved = true) {
-    const Peer::ControlMessage& next = peer.control.front();
+    Peer::ControlMessage& next = peer.control.front();
     Fragment& fragment = new_fragment(peer, nullptr, Fragment::Role::kPlain);
     fragment.keeps = next.packed_key;
-    if (!send(fragment, next.header, next.payload)) break;
-    peer.control.pop_front();
+    const size_t bytes = payload_bytes(peer, next.payload.size());
+    if (!send(fragment, next.header, next.payload.first(bytes))) break;
+    next.payload = next.payload.subspan(bytes);
+    if (next.payload.empty()) peer.control.pop_front();
   }
   return moved;
 } catch (const Error& error) {
@@ -138,7 +140,8 @@ void Worker::execute(Peer& peer, const Header& header, Bytes payload) {
       Fragment& asked = fragments_.at(header.reply_to);
       if (payload.empty()) payload = bytes_of(header.first).first(asked.copy_to.size());
       std::ranges::copy(payload, asked.copy_to.begin());
-      return finish(asked);
+      asked.copy_to = asked.copy_to.subspan(payload.size());
+      return asked.copy_to.empty() ? finish(asked) : void();
     }
     case kKeyWanted:
       place(1);  // Refuses what is not there.

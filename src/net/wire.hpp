@@ -20,10 +20,10 @@ struct Header {
     kAtomic,      // atomic() at where(). The reply has the old value in `first`.
     kPack,        // The payload is a Pack.
     kFlush,       // Only asks for a reply.
-    kReply,
-    kKeyWanted,  // For the region that holds where().
-    kKey,        // `first` bytes from where() are at the address `second`. The payload is the key.
-    kKeyGone,    // The region that starts at where() is no longer registered.
+    kReply,       // A long one comes in several messages.
+    kKeyWanted,   // For the region that holds where().
+    kKey,         // `first` bytes from where() are at the address `second`. The payload is the key.
+    kKeyGone,     // The region that starts at where() is no longer registered.
   };
 
   static constexpr uint32_t kNoReply = UINT32_MAX;

@@ -187,6 +187,7 @@ class Worker final : DriverEvents {
   static std::optional<LocalBuffer> bounce(Fragment& fragment, BouncePool& pool, size_t bytes,
                                            size_t headroom = 0);
   bool account_for(Fragment& fragment, Result result);
+  size_t payload_bytes(const Peer& peer, size_t bytes) const noexcept;
   bool send(Fragment& fragment, const Header& header, std::span<const std::byte> payload);
   void finish(Fragment& fragment);
   void release(Fragment& fragment);

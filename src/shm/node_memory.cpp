@@ -48,6 +48,7 @@ NodeMemory::NodeMemory(const Config& config, const FileExchange& exchange, Addre
         map_neighbour(*std::ranges::lower_bound(config.members, pe, {}, &Member::pe), theirs);
       });
 
+  addresses.set_node(node_);
   const auto bind = [&](Segment segment, std::span<std::byte> own) {
     addresses.bind(segment, own, table(segment));
   };
@@ -57,7 +58,6 @@ NodeMemory::NodeMemory(const Config& config, const FileExchange& exchange, Addre
   bind(Segment::kGlobals, config.image.globals);
   bind(Segment::kConstants, config.image.constants);
   addresses.set_image_parts(config.image.parts);
-  addresses.set_node(node_);
 }
 
 void NodeMemory::enter(int pe, std::byte* library, std::byte* globals) {

@@ -67,6 +67,7 @@ FakePe::FakePe(int pe, const FakeHost& host, FakeNetwork* network, coll::StepTra
               host.shape.oversubscribed, nullptr, run_other_tasks),
       router_(pe, host.shape.pes, host.placement, addresses_, waiter_) {
   const PeSet node = host.placement.neighbours_of(pe);
+  addresses_.set_node(node);
   const auto bind = [&](Segment segment, std::vector<std::byte*>& table, size_t offset,
                         size_t bytes) {
     const auto part_of = [&](int owner) {
@@ -77,7 +78,6 @@ FakePe::FakePe(int pe, const FakeHost& host, FakeNetwork* network, coll::StepTra
   };
   bind(Segment::kLibrary, tables_[0], 0, host.segment.bytes());
   bind(Segment::kHeap, tables_[1], host.segment.bytes(), host.heap_bytes);
-  addresses_.set_node(node);
   addresses_.admit(0, &registry_);
   if (network != nullptr && node.size < host.shape.pes) start_network(host, *network);
   std::vector<int> sockets(static_cast<size_t>(node.size));

@@ -13,7 +13,8 @@ struct ReadyToSend {
   uintptr_t address;  // In the sender's process.
   Location where;     // Valid only if `symmetric`.
   bool symmetric;
-  bool exposed;  // Registered with the network, under `key`.
+  bool exposed;      // Registered with the network, under `key`.
+  bool in_one_read;  // A collective has nothing to gain from fragments, but the engine's own.
   uint32_t fin_slot;
   uint64_t key;
 };

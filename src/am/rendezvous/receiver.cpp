@@ -48,8 +48,8 @@ bool RendezvousReceiver::advance_reads() {
 
 RendezvousReceiver::Outcome RendezvousReceiver::read_fragment(Read& read) {
   auto& [from, rts, dest, request, started] = read.download;
-  const size_t bytes =
-      std::min({state_.layout.fragment_bytes, kLargestRead, dest.size() - started});
+  const size_t bytes = std::min({rts.in_one_read ? SIZE_MAX : state_.layout.fragment_bytes,
+                                 kLargestRead, dest.size() - started});
   if (rts.symmetric && state_.router.reads_without_waiting(from->pe, rts.where)) {
     if (!state_.router.try_get(from->pe, dest.subspan(started, bytes), rts.where + started,
                                read.fragments)) {

@@ -42,6 +42,8 @@ std::optional<ReadyToSend> RendezvousSender::record(Peer& to, Offer offered) {
                         .where = where.value_or(Location{}),
                         .symmetric = where.has_value(),
                         .exposed = offered.exposure.has_value(),
+                        .in_one_read = offered.channel == coll::Teams::kWorldSlot &&
+                                       !state_.router.on_this_node(to.pe),
                         .fin_slot = fin_slot,
                         .key = offered.exposure ? offered.exposure->key : 0};
   Target& target = targets_[to.pe];

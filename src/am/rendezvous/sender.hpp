@@ -10,7 +10,7 @@
 
 #include "am/mailbox/peer_table.hpp"
 #include "am/rendezvous/protocol.hpp"
-#include "coll/team.hpp"
+#include "coll/teams.hpp"
 #include "core/progress/request.hpp"
 
 namespace pgas::am {

@@ -12,9 +12,13 @@ template <class T>
   if (net::FlowSet* flows = process::inline_flows.load(std::memory_order_acquire)) {
     const auto where = process::addresses.find_variable(dest);
     const auto put = [&] {
-      if (ctx != SHMEM_CTX_DEFAULT && ctx != SHMEM_CTX_INVALID) flows = context_of(ctx)->flows;
-      return flows->worker.try_put_inline(*flows, world_pe_or_none(ctx, pe), *where,
-                                          bytes_of(value));
+      int target = pe;
+      if (ctx != SHMEM_CTX_DEFAULT) [[unlikely]] {
+        target = world_pe_or_none(ctx, pe);
+        if (target < 0) return false;
+        flows = context_of(ctx)->flows;
+      }
+      return flows->worker.try_put_inline(*flows, target, *where, bytes_of(value));
     };
     if (where && guarded(call, put)) return;
   }

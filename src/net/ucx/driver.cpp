@@ -148,7 +148,7 @@ UcxDriver::Endpoint::Endpoint(UcxDriver& driver, int pe, Bytes address, bool wit
   limits_.rdma = peer_.has_rdma && driver.own_.has_rdma;
   limits_.max_posted = limits_.rdma ? kMostPostedWithRdma : kMostPostedOverTcp;
   // With RDMA, a rendezvous would register the payload.
-  if (!peer_.has_rdma && !driver.own_.has_rdma) limits_.rendezvous_from = kWorthARendezvous;
+  if (!driver.own_.has_rdma) limits_.rendezvous_from = kWorthARendezvous;
   const Bytes worker = worker_address_in(address.subspan(sizeof peer_), driver.number_, pe);
   endpoint_ = open(worker);
   if (with_sentinel) sentinel_ = open(worker);

@@ -41,6 +41,10 @@ class UcxDriver final : public net::Driver {
     Endpoint(UcxDriver& driver, int pe, std::span<const std::byte> address, bool with_sentinel);
     void close();
 
+    // UCX takes nothing inline, so the engine never asks.
+    bool write_inline(std::span<const std::byte> /*source*/, net::RemoteAddress /*dest*/) override {
+      return false;
+    }
     net::Result write(net::LocalBuffer source, net::RemoteAddress dest, net::Token& token) override;
     net::Result read(net::LocalBuffer dest, net::RemoteAddress source, net::Token& token) override;
     net::Result flush(net::Token& token) override;

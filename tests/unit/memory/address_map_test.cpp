@@ -17,8 +17,8 @@ RC_GTEST_PROP(AddressMap, FastPathFindsAllOfTheNodeAndNobodyElse, ()) {
   std::vector<std::byte*> table;
   for (std::byte& heap : std::span(heaps).first(node.size)) table.push_back(&heap);
   AddressMap addresses;
-  addresses.bind(Segment::kHeap, std::span(heaps).first(1), table);
   addresses.set_node(node);
+  addresses.bind(Segment::kHeap, std::span(heaps).first(1), table);
   for (int pe = -300; pe < 4000; ++pe) {
     const int rank = node.rank_of(pe);
     RC_ASSERT(addresses.direct(heaps.data(), 1, pe) == (rank < 0 ? nullptr : table[rank]));

@@ -50,8 +50,10 @@ class Dispatcher {
  private:
   // A large payload on its way in. Its sender's later messages wait behind it; others' do not.
   struct Arrival {
-    Request fetched{1};
-    const void* payload;
+    Arrival() noexcept : fetched(1) {}
+
+    Request fetched;
+    const void* payload = nullptr;
     std::unique_ptr<std::byte[]> storage;  // Null if the handler's placer gave a buffer.
   };
 

@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 constexpr size_t kAlwaysCopied = 256;
 
 constexpr auto kTimeToSendAtExit = 1000ms;
-constexpr auto kTimeToStopPolling = 100ms;
+constexpr auto kTimeToStopPolling = 2000ms;
 
 }  // namespace
 
@@ -65,7 +65,8 @@ bool Engine::transfer(FlowSet& set, int pe, Command command) {
 
 // Temporary registrations are not cached: that would need hooks on munmap. A driver that takes
 // unregistered memory may only be able to register for writing, which a constant does not allow.
-LocalRegions::Pointer Engine::region_for(const Command& transfer) {
+// Null if the adapter refuses: earlier parts of the transfer may be under way, so it must go on.
+LocalRegions::Pointer Engine::region_for(const Command& transfer) try {
   const std::span buffer = transfer.local;
   if (const auto where = shared_.addresses.find_reachable(buffer.data(), buffer.size())) {
     return shared_.regions.find_or_add(*where);
@@ -77,6 +78,8 @@ LocalRegions::Pointer Engine::region_for(const Command& transfer) {
   }
   return shared_.regions.temporary(buffer,
                                    is_put ? MemoryAccess::kLocalRead : MemoryAccess::kLocalWrite);
+} catch (const Error&) {
+  return nullptr;
 }
 
 // Refusing records has the mailbox pack the next ones into a single notification.
@@ -113,11 +116,12 @@ void Engine::unregister_memory(Location start) {
 }
 
 // Without portable keys the reader asks by message, and so there is nothing to register.
-std::optional<TemporaryRegion> Engine::expose(std::span<const std::byte> memory) {
+std::optional<TemporaryRegion> Engine::expose(std::span<const std::byte> memory) try {
   if (!shared_.capabilities.portable_keys) return TemporaryRegion{};
   LocalRegions::Pointer region = shared_.regions.temporary(memory, MemoryAccess::kRemoteRead);
-  if (region == nullptr) return std::nullopt;
   return TemporaryRegion{region->registration.remote_key, std::move(region)};
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 void Engine::prepare_to_sleep() {

@@ -55,6 +55,7 @@ struct Operation : Command {
   std::pmr::list<Operation>::iterator position;
   Operation* next = nullptr;
   uint64_t epoch = 0;
+  uint64_t updates_to_follow = 0;  // A fence has put so many of the flow's updates before it.
   int pending = 1;  // Its fragments under way, and one more until the last has been posted.
   bool is_bulk = false;
   bool is_retry = false;

@@ -68,7 +68,7 @@ bool Worker::issue_transfer(Operation& transfer) {
     if (transfer.is_bulk && flow.peer.bulk_bytes >= shared_.tuning.window_bytes) return false;
     const size_t most = std::min(transfer.local.size(), shared_.tuning.fragment_bytes);
     // A short one follows the updates from before a fence as a message, rather than wait for them.
-    const bool follows_updates = flow.updates_acked < flow.updates_before_fence &&
+    const bool follows_updates = flow.updates_acked < transfer.updates_to_follow &&
                                  transfer.local.size() <= shared_.capabilities.max_payload;
     size_t bytes = 0;
     if (!has_rdma || follows_updates) {
@@ -85,8 +85,8 @@ bool Worker::issue_transfer(Operation& transfer) {
 // RDMA could pass the updates from before a fence, so it waits for a reply that follows them.
 bool Worker::may_use_rdma(Operation& next) {
   Flow& flow = next.flow;
-  if (flow.updates_acked >= flow.updates_before_fence) return true;
-  if (flow.updates_asked < flow.updates_before_fence) ask(next, Header::of(Header::Kind::kFlush));
+  if (flow.updates_acked >= next.updates_to_follow) return true;
+  if (flow.updates_asked < next.updates_to_follow) ask(next, Header::of(Header::Kind::kFlush));
   return false;
 }
 
@@ -114,7 +114,8 @@ size_t Worker::post_by_rdma(Operation& transfer, size_t most) {
     local = {transfer.local.first(std::min(bytes, shared_.capabilities.max_payload))};
   } else if (writing && bytes <= connection.limits().inline_bytes) {
     local = {transfer.local.first(bytes)};
-  } else if ((local = bounce(fragment, *bounces_, std::min(bytes, shared_.tuning.bounce_bytes)))) {
+  } else if (!bounces_->empty()) {
+    local = bounce(fragment, *bounces_, std::min(bytes, shared_.tuning.bounce_bytes));
     const std::span part = transfer.local.first(local->bytes.size());
     if (writing) {
       std::ranges::copy(part, local->bytes.begin());
@@ -274,7 +275,7 @@ bool Worker::send_update(Operation& update, Header header, std::span<const std::
   const bool expects_quiet =
       flow.last_flush_was_for_one && flow.updates_sent == flow.updates_at_last_flush;
   const bool holds_up_rdma = update.kind == Kind::kPut && peer.connection->limits().rdma &&
-                             flow.updates_asked < flow.updates_before_fence;
+                             flow.updates_asked < update.updates_to_follow;
   Fragment* reply = nullptr;
   if (!update.awaited && !update.is_bulk && (expects_quiet || holds_up_rdma)) {
     reply = &new_fragment(peer, nullptr, Role::kReply);

@@ -45,12 +45,8 @@ LocalRegions::Pointer LocalRegions::withdraw(Location start) {
 
 LocalRegions::Pointer LocalRegions::temporary(std::span<const std::byte> memory,
                                               MemoryAccess access) {
-  try {
-    return std::make_shared<LocalRegion>(extent_of({}, memory),
-                                         adapter_.register_memory(memory, access));
-  } catch (const Error&) {
-    return nullptr;  // The caller has a slower way.
-  }
+  return std::make_shared<LocalRegion>(extent_of({}, memory),
+                                       adapter_.register_memory(memory, access));
 }
 
 }  // namespace pgas::net

@@ -89,15 +89,16 @@ class LocalRegions {
   LocalRegions(Adapter& adapter, const AddressMap& addresses) noexcept
       : adapter_(adapter), addresses_(addresses) {}
 
-  // These two throw if the adapter refuses. The heaps' regions are added as the heaps grow. The
-  // other segments are mostly untouched, and registering pins, so each part waits until it is used.
+  // add() and find_or_add() throw if the adapter refuses. The heaps' regions are added as the heaps
+  // grow. The other segments are mostly untouched, and registering pins, so each part waits until
+  // it is used.
   Pointer add(Location start, std::span<std::byte> memory);
   Pointer find_or_add(Location where);
 
   // There is one that starts there.
   Pointer withdraw(Location start);
 
-  // For private memory, and for as long as the result lives. Null if the adapter refuses.
+  // For private memory, and for as long as the result lives. It may throw as add() does.
   Pointer temporary(std::span<const std::byte> memory, MemoryAccess access);
 
  private:

@@ -35,8 +35,11 @@ Worker::Lock::~Lock() {
     worker.mutex_.unlock();
     return;
   }
-  const auto regions = std::exchange(worker.finished_regions_, {});
+  auto regions = std::exchange(worker.finished_regions_, {});
+  ++worker.unlocked_calls_;
   worker.mutex_.unlock();
+  regions.clear();
+  --worker.unlocked_calls_;
 }
 
 bool Worker::has_work() const noexcept {
@@ -61,9 +64,9 @@ std::vector<int> Worker::descriptors() {
 Worker::Sleep Worker::serve(bool woken) {
   watch_ = Watch::kClock;
   if (has_slow_work_.exchange(false)) {
-    in_slow_work_ = true;
+    ++unlocked_calls_;
     do_slow_work();
-    in_slow_work_ = false;
+    --unlocked_calls_;
   }
   const bool heartbeat = heartbeat_.is_due();
   const bool handed_over = handed_over_.exchange(false);
@@ -152,8 +155,9 @@ void Worker::on_peer_error(std::string cause) noexcept {
 }
 
 bool Worker::is_at_rest(bool all_sent) {
-  if (in_slow_work_ || !mutex_.try_lock_as_guest()) return false;
+  if (!mutex_.try_lock_as_guest()) return false;
   const std::lock_guard lock(mutex_, std::adopt_lock);
+  if (unlocked_calls_ > 0) return false;
   return !all_sent || shared_.error ||
          (stalled_flows_.empty() && stalled_peers_.empty() && posted_ == 0);
 }

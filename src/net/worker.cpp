@@ -234,6 +234,7 @@ bool Worker::advance(Flow& flow) {
     drain(flow.bulk);
     for (; !flow.backlog.empty() && pass_fence(flow.backlog.front()); moved = true) {
       Operation& next = flow.backlog.front();
+      next.updates_to_follow = flow.updates_before_fence;
       // A flush follows the large transfers that it is for, and must not hold up the rest either.
       next.is_bulk = next.kind == Kind::kFlush ? !flow.bulk.empty()
                                                : next.kind != Kind::kNotify &&

@@ -247,7 +247,8 @@ class Worker final : DriverEvents {
   bool served_ = false;     // The service thread has moved something since the program's last poll.
   Counter polls_;           // By the program's threads.
   std::atomic<bool> has_slow_work_ = false;
-  std::atomic<bool> in_slow_work_ = false;
+  std::atomic<int> unlocked_calls_ =
+      0;  // Threads that use the driver or the adapter without the lock.
   std::atomic<bool> had_work_ = false;
   std::atomic<bool> handed_over_ = false;
   std::atomic<Watch> watch_ = Watch::kClock;

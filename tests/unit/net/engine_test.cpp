@@ -202,6 +202,26 @@ TEST(Engine, AQuietWaitsForAPutThoughAFenceIsFlushingItAlready) {
   });
 }
 
+// Its target acknowledges nothing meanwhile.
+TEST(Engine, ALargeWriteDoesNotWaitForThePacksThatPassIt) {
+  JobShape shape{.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_ucx_with_rdma()};
+  shape.tuning.fragment_bytes = shape.tuning.window_bytes = 512;
+  FakeJob job(shape);
+  job.run([&](FakePe& self) {
+    if (self.pe() != 0) return;
+    const std::vector<std::byte> large(100 * kKiB);
+    self.router().put(1, kData, large.data(), 1);
+    self.router().quiet();
+    job.network().set_health(1, Health::kStopped);
+    self.router().put(1, kData, large.data(), large.size(), kAtQuiet);
+    self.router().put(1, kWord, large.data(), Strides{8, 2, 16, 8});
+    spin_until([&] { return job.network().counts().bytes_written == 1 + large.size(); });
+    EXPECT_EQ(self.counters.packs.get(), 1U);
+    job.network().set_health(1, Health::kWell);
+    self.router().quiet();
+  });
+}
+
 TEST(Engine, APutGoesOnWhileAnotherThreadRegistersItsBuffer) {
   FakeJob job({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()});
   std::latch registering(1);

@@ -397,12 +397,12 @@ bool FakeNetwork::move_one(const Driver* poller) {
   }
   if (movable.empty()) return false;
   const auto chosen = movable[random_() % movable.size()];
-  const std::shared_ptr packet = *chosen;
-  if (!packet->departed) {
-    if (packet->kind == Packet::Kind::kSend) packet->header = packet->token->header;
-    depart(*packet);
+  if (Packet& leaving = **chosen; !leaving.departed) {
+    if (leaving.kind == Packet::Kind::kSend) leaving.header = leaving.token->header;
+    depart(leaving);
     return true;
   }
+  const std::shared_ptr packet = std::move(*chosen);
   counts_.overtakings += std::any_of(in_flight_.begin(), chosen, [&](const auto& earlier) {
     return earlier->connection == packet->connection;
   });
@@ -432,6 +432,7 @@ void FakeNetwork::depart(Packet& packet) {
     check_access(region->local_key, packet.connection->from, packet.local.bytes,
                  MemoryAccess::kLocalRead);
   }
+  if (packet.kind == Packet::Kind::kWrite) counts_.bytes_written += packet.local.bytes.size();
   packet.data.assign(packet.local.bytes.begin(), packet.local.bytes.end());
   packet.connection->driver.complete(packet);
 }

@@ -41,6 +41,7 @@ class FakeNetwork {
     size_t retries = 0;
     size_t overtakings = 0;
     size_t writes = 0;
+    size_t bytes_written = 0;  // Whether or not they have landed.
     size_t inline_writes = 0;
     size_t reads = 0;
     size_t atomics = 0;

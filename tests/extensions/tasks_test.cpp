@@ -2,7 +2,9 @@
 #include <shmemx.h>
 #include <ucontext.h>
 
+#include <chrono>
 #include <list>
+#include <thread>
 
 #include "messages/messaging.h"
 
@@ -88,30 +90,29 @@ TEST(YieldHook, LetsTasksMeetTheirTeamsInAnyOrder) {
   EXPECT_EQ(std::pair(sums[0], sums[1]), std::pair(shmem_n_pes(), shmem_n_pes()));
 }
 
-// PE 0 comes first, and its hook waits for what the last PE does only after the reduction.
+// The other PEs combine slowly, so PE 0 idles halfway through. Its hook then waits for what they do
+// only after the reduction.
 TEST(YieldHook, MayWaitInTheLibraryWhileACollectiveIsUnderWay) {
-  if (shmem_n_pes() == 1) return;
-  static int* flags = nullptr;
-  const Symmetric<int> words(Memory::kHeap, 2);
-  flags = words.data();
-  const shmemx_yield_hook wait_once = [](void*) {
+  const Symmetric<int> finished(Memory::kHeap, 1);
+  static bool has_combined = false;
+  const shmemx_yield_hook wait_for_the_others = [](void* count) {
+    if (!has_combined) return 0;
     shmemx_set_yield_hook(nullptr, nullptr);
-    for (int pe = 1; pe < shmem_n_pes(); ++pe) shmem_int_atomic_set(&flags[0], 1, pe);
-    shmem_int_wait_until(&flags[1], SHMEM_CMP_EQ, 1);
+    shmem_int_wait_until(static_cast<int*>(count), SHMEM_CMP_EQ, shmem_n_pes() - 1);
     return 0;
   };
-  if (shmem_my_pe() == 0) {
-    shmemx_set_yield_hook(wait_once, nullptr);
-  } else {
-    shmem_int_wait_until(&flags[0], SHMEM_CMP_EQ, 1);
-  }
-  std::vector<int> sums(512, 1);
-  const shmemx_operator add = [](void* left, const void* right, size_t count, void*) {
+  const shmemx_operator add = [](void* left, const void* right, size_t count, void* slow) {
+    if (*static_cast<bool*>(slow)) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    has_combined = true;
     for (size_t i = 0; i < count; ++i)
       static_cast<int*>(left)[i] += static_cast<const int*>(right)[i];
   };
-  shmemx_reduce(SHMEM_TEAM_WORLD, sums.data(), sums.data(), sums.size(), sizeof(int), add, nullptr);
-  if (shmem_my_pe() == shmem_n_pes() - 1) shmem_int_atomic_set(&flags[1], 1, 0);
+  bool slow = shmem_my_pe() != 0;
+  if (!slow) shmemx_set_yield_hook(wait_for_the_others, finished.data());
+  std::vector<int> sums(8192, 1);
+  shmemx_reduce(SHMEM_TEAM_WORLD, sums.data(), sums.data(), sums.size(), sizeof(int), add, &slow);
+  shmemx_set_yield_hook(nullptr, nullptr);
+  if (slow) shmem_int_atomic_inc(finished.data(), 0);
   EXPECT_EQ(sums.back(), shmem_n_pes());
 }
 

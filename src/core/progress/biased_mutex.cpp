@@ -39,12 +39,7 @@ void BiasedMutex::lock_as_guest() {
 bool BiasedMutex::try_lock_as_guest() {
   if (!mutex_.try_lock()) return false;
   revoke_bias();
-  if (owner_inside_.load(std::memory_order_acquire)) {
-    mutex_.unlock();
-    return false;
-  }
-  holds_mutex_ = true;
-  return true;
+  return enter_or_unlock();
 }
 
 void BiasedMutex::lock_unbiased() {
@@ -58,6 +53,11 @@ bool BiasedMutex::try_lock_unbiased() {
   revoke_bias();
   // Also if it fails: otherwise each try of a second thread would cost another membarrier.
   count_towards_bias();
+  return enter_or_unlock();
+}
+
+// With `mutex_` held and the bias revoked. The owner may still be inside from before.
+bool BiasedMutex::enter_or_unlock() noexcept {
   if (owner_inside_.load(std::memory_order_acquire)) {
     mutex_.unlock();
     return false;

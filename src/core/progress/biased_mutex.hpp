@@ -50,6 +50,7 @@ class BiasedMutex {
   void lock_unbiased();
   bool try_lock_unbiased();
   void revoke_bias() noexcept;
+  bool enter_or_unlock() noexcept;
   void count_towards_bias() noexcept;
 
   std::atomic<void*> owner_ = nullptr;

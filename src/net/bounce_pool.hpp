@@ -6,6 +6,7 @@
 
 #include "core/os/mapping.hpp"
 #include "net/driver.hpp"
+#include "net/quota.hpp"
 
 namespace pgas::net {
 
@@ -14,25 +15,34 @@ class BouncePool {
  public:
   BouncePool(Adapter& adapter, size_t buffer_bytes, size_t count)
       : memory_(Mapping::anonymous(buffer_bytes * count)),
-        region_(adapter.register_memory(memory_.bytes(), MemoryAccess::kLocalWrite)) {
+        region_(adapter.register_memory(memory_.bytes(), MemoryAccess::kLocalWrite)),
+        count_(count) {
     // On an old kernel a fork would make these copy-on-write, and leave the adapter with the copy.
     madvise(memory_.data(), memory_.size(), MADV_DONTFORK);
-    for (size_t index = 0; index < count; ++index) give_back(memory_.data() + index * buffer_bytes);
+    for (size_t index = 0; index < count; ++index) {
+      free_.push_back(memory_.data() + index * buffer_bytes);
+    }
   }
 
   const MemoryRegion& region() const noexcept { return region_; }
-  bool empty() const noexcept { return free_.empty(); }
+  bool has_room(TrafficClass user) const noexcept { return quota_.has_room(user, count_); }
 
-  std::byte* take() noexcept {
+  std::byte* take(TrafficClass user) noexcept {
+    quota_.take(user);
     std::byte* buffer = free_.back();
     free_.pop_back();
     return buffer;
   }
-  void give_back(std::byte* buffer) { free_.push_back(buffer); }
+  void give_back(TrafficClass user, std::byte* buffer) {
+    quota_.give_back(user);
+    free_.push_back(buffer);
+  }
 
  private:
   Mapping memory_;
   MemoryRegion region_;
+  size_t count_;
+  Quota quota_;
   std::vector<std::byte*> free_;
 };
 

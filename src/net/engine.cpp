@@ -17,12 +17,13 @@ constexpr auto kTimeToStopPolling = 2000ms;
 }  // namespace
 
 Engine::Engine(Adapter& adapter, Config config)
-    : shared_{std::move(config.job),  adapter.capabilities(),     config.tuning,
-              config.adapter_atomics, config.addresses,           config.wake_word,
-              config.counters,        {adapter, config.addresses}},
+    : shared_{std::move(config.job), adapter.capabilities(),
+              config.tuning,         config.adapter_atomics,
+              config.addresses,      config.wake_word,
+              config.counters,       adapter},
       fail_(std::move(config.fail)) {
   for (int number = 0; number < config.workers; ++number) {
-    workers_.emplace_back(shared_, adapter, number);
+    workers_.emplace_back(shared_, number);
   }
   service_thread_ = start_thread("pgas/network", config.cpus,
                                  [this](const std::stop_token& stop) { serve(stop); });
@@ -134,13 +135,15 @@ void Engine::halt() noexcept {
   const auto wait_for_rest = [this](std::chrono::milliseconds limit, bool all_sent) {
     const auto deadline = Periodic::Clock::now() + limit;
     for (Worker& worker : workers_) {
-      while (!worker.is_at_rest(all_sent) && Periodic::Clock::now() < deadline) {
+      while (!(worker.is_at_rest(all_sent) && shared_.gate.is_empty()) &&
+             Periodic::Clock::now() < deadline) {
         std::this_thread::sleep_for(1ms);
       }
     }
   };
   wait_for_rest(kTimeToSendAtExit, true);
   shared_.halted = true;
+  shared_.gate.close();
   wait_for_rest(kTimeToStopPolling, false);
 }
 
@@ -161,7 +164,7 @@ void Engine::serve(const std::stop_token& stop) try {
     auto longest = shared_.tuning.heartbeat;
     for (size_t number = 0; Worker & worker : workers_) {
       const std::span own = std::span(events).first(starts[number + 1]).subspan(starts[number]);
-      if (!shared_.halted) longest = std::min(longest, worker.handle_events(own));
+      shared_.gate.pass([&] { longest = std::min(longest, worker.handle_events(own)); });
       ++number;
     }
     for (size_t index = 0; index < events.size(); ++index) {

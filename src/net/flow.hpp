@@ -14,6 +14,7 @@
 #include "core/progress/request.hpp"
 #include "net/bounce_pool.hpp"
 #include "net/pack.hpp"
+#include "net/quota.hpp"
 #include "net/regions.hpp"
 
 namespace pgas::net {
@@ -51,6 +52,10 @@ struct Command {
 struct Operation : Command {
   Operation(const Command& command, Flow& its_flow) noexcept : Command(command), flow(its_flow) {}
 
+  TrafficClass traffic_class() const noexcept {
+    return is_bulk ? TrafficClass::kBulk : TrafficClass::kSmall;
+  }
+
   Flow& flow;
   std::pmr::list<Operation>::iterator position;
   Operation* next = nullptr;
@@ -69,6 +74,7 @@ struct Fragment : Token {
   enum class Role : uint8_t { kPlain, kAtomic, kWriteFlush, kReply, kRendezvous };
 
   Role role = Role::kPlain;
+  TrafficClass traffic_class = TrafficClass::kSmall;
   uint32_t number = 0;  // Its place in the worker's pool, by which a reply names it.
   Peer* peer = nullptr;
   Operation* operation = nullptr;  // Null if no operation has to wait for it.
@@ -98,12 +104,17 @@ struct Peer {
 
   Peer(int number, std::pmr::memory_resource& pool) : pe(number), control(&pool) {}
 
+  bool has_queued() const noexcept { return !control.empty(); }
+  bool has_room(TrafficClass user) const noexcept {
+    return posted.has_room(user, connection->limits().max_posted);
+  }
+
   int pe;
   Connection* connection = nullptr;  // Null until the service thread has made it.
   RemoteRegions regions;
   bool key_wanted = false;
   bool listed_as_stalled = false;
-  size_t posted = 0;
+  Quota posted;
   size_t bulk_bytes = 0;  // Under way, of all contexts.
 
   uint32_t sent = 0;

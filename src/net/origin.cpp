@@ -96,7 +96,7 @@ size_t Worker::post_by_rdma(Operation& transfer, size_t most) {
   Connection& connection = *peer.connection;
   const bool writing = transfer.kind != Kind::kGet;
   const RemoteRegion* region = transfer.exposed ? nullptr : region_at(peer, transfer.remote);
-  if ((region == nullptr && !transfer.exposed) || peer.posted >= connection.limits().max_posted) {
+  if ((region == nullptr && !transfer.exposed) || !peer.has_room(transfer.traffic_class())) {
     return 0;
   }
   const RemoteAddress remote =
@@ -114,7 +114,7 @@ size_t Worker::post_by_rdma(Operation& transfer, size_t most) {
     local = {transfer.local.first(std::min(bytes, shared_.capabilities.max_payload))};
   } else if (writing && bytes <= connection.limits().inline_bytes) {
     local = {transfer.local.first(bytes)};
-  } else if (!bounces_->empty()) {
+  } else if (bounces_->has_room(fragment.traffic_class)) {
     local = bounce(fragment, *bounces_, std::min(bytes, shared_.tuning.bounce_bytes));
     const std::span part = transfer.local.first(local->bytes.size());
     if (writing) {
@@ -178,7 +178,8 @@ bool Worker::post_adapter_atomic(Operation& atomic) {
   Peer& peer = flow.peer;
   if (!atomic.is_retry && !may_use_rdma(atomic)) return false;
   const RemoteRegion* region = region_at(peer, atomic.remote);
-  if (region == nullptr || words_->empty() || peer.posted >= peer.connection->limits().max_posted) {
+  if (region == nullptr || !words_->has_room(TrafficClass::kSmall) ||
+      !peer.has_room(TrafficClass::kSmall)) {
     return false;
   }
   const AtomicOp op = atomic.atomic.op;

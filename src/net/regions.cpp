@@ -5,18 +5,25 @@
 #include "core/error.hpp"
 
 namespace pgas::net {
-namespace {
 
-Extent extent_of(Location start, std::span<const std::byte> memory) noexcept {
-  return {start, memory.size(), reinterpret_cast<uintptr_t>(memory.data())};
+// Once the engine has halted nothing is sent any more, so a region can do without its registration.
+LocalRegions::Pointer LocalRegions::make(Location start, std::span<const std::byte> memory,
+                                         MemoryAccess access) {
+  const auto deregister = [this](LocalRegion* dropped) {
+    const std::unique_ptr<LocalRegion> region(dropped);
+    if (gate_.pass([&] { region->registration = {}; })) return;
+    const std::lock_guard lock(mutex_);
+    left_at_halt_.push_back(std::move(region->registration));
+  };
+  const Extent extent{start, memory.size(), reinterpret_cast<uintptr_t>(memory.data())};
+  Pointer region(new LocalRegion{extent}, deregister);
+  gate_.pass([&] { region->registration = adapter_.register_memory(memory, access); });
+  return region;
 }
-
-}  // namespace
 
 // If two threads register the same memory at once, the first registration stays.
 LocalRegions::Pointer LocalRegions::add(Location start, std::span<std::byte> memory) {
-  const auto added = std::make_shared<LocalRegion>(
-      extent_of(start, memory), adapter_.register_memory(memory, MemoryAccess::kAll));
+  const Pointer added = make(start, memory, MemoryAccess::kAll);
   const std::lock_guard lock(mutex_);
   return regions_.emplace(std::pair(start.segment, start.offset), added).first->second;
 }
@@ -45,8 +52,7 @@ LocalRegions::Pointer LocalRegions::withdraw(Location start) {
 
 LocalRegions::Pointer LocalRegions::temporary(std::span<const std::byte> memory,
                                               MemoryAccess access) {
-  return std::make_shared<LocalRegion>(extent_of({}, memory),
-                                       adapter_.register_memory(memory, access));
+  return make({}, memory, access);
 }
 
 }  // namespace pgas::net

@@ -7,9 +7,11 @@
 #include <mutex>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "memory/address_map.hpp"
 #include "net/driver.hpp"
+#include "net/halt_gate.hpp"
 
 namespace pgas::net {
 
@@ -33,10 +35,7 @@ struct RemoteRegion : Extent {
 
 // Transfers under way share it, so that it stays registered until the last of them is over.
 struct LocalRegion : Extent {
-  LocalRegion(const Extent& extent, MemoryRegion registered) noexcept
-      : Extent(extent), registration(std::move(registered)) {}
-
-  MemoryRegion registration;
+  MemoryRegion registration{};
   std::atomic<bool> withdrawn = false;  // No more peers may be given its key.
 };
 
@@ -86,8 +85,8 @@ class LocalRegions {
  public:
   using Pointer = std::shared_ptr<LocalRegion>;
 
-  LocalRegions(Adapter& adapter, const AddressMap& addresses) noexcept
-      : adapter_(adapter), addresses_(addresses) {}
+  LocalRegions(Adapter& adapter, const AddressMap& addresses, HaltGate& gate) noexcept
+      : adapter_(adapter), addresses_(addresses), gate_(gate) {}
 
   // add() and find_or_add() throw if the adapter refuses. The heaps' regions are added as the heaps
   // grow. The other segments are mostly untouched, and registering pins, so each part waits until
@@ -102,9 +101,13 @@ class LocalRegions {
   Pointer temporary(std::span<const std::byte> memory, MemoryAccess access);
 
  private:
+  Pointer make(Location start, std::span<const std::byte> memory, MemoryAccess access);
+
   Adapter& adapter_;
   const AddressMap& addresses_;
+  HaltGate& gate_;
   std::mutex mutex_;
+  std::vector<MemoryRegion> left_at_halt_;
   RegionMap<Pointer> regions_;
 };
 

@@ -35,11 +35,8 @@ Worker::Lock::~Lock() {
     worker.mutex_.unlock();
     return;
   }
-  auto regions = std::exchange(worker.finished_regions_, {});
-  ++worker.unlocked_calls_;
+  const auto regions = std::exchange(worker.finished_regions_, {});
   worker.mutex_.unlock();
-  regions.clear();
-  --worker.unlocked_calls_;
 }
 
 bool Worker::has_work() const noexcept {
@@ -63,11 +60,7 @@ std::vector<int> Worker::descriptors() {
 
 Worker::Sleep Worker::serve(bool woken) {
   watch_ = Watch::kClock;
-  if (has_slow_work_.exchange(false)) {
-    ++unlocked_calls_;
-    do_slow_work();
-    --unlocked_calls_;
-  }
+  if (has_slow_work_.exchange(false)) do_slow_work();
   const bool heartbeat = heartbeat_.is_due();
   const bool handed_over = handed_over_.exchange(false);
   const bool attended = app_is_polling() && !handed_over;
@@ -134,7 +127,7 @@ void Worker::do_slow_work() {
   for (const int pe : pes) {
     if (shared_.error || shared_.halted) return;
     try {
-      driver_->connect(pe);
+      shared_.gate.pass([&] { driver_->connect(pe); });
     } catch (const Error& error) {
       on_peer_error(error.what());  // The peer may have finished the job and left meanwhile.
     }
@@ -157,7 +150,6 @@ void Worker::on_peer_error(std::string cause) noexcept {
 bool Worker::is_at_rest(bool all_sent) {
   if (!mutex_.try_lock_as_guest()) return false;
   const std::lock_guard lock(mutex_, std::adopt_lock);
-  if (unlocked_calls_ > 0) return false;
   return !all_sent || shared_.error ||
          (stalled_flows_.empty() && stalled_peers_.empty() && posted_ == 0);
 }

@@ -14,14 +14,14 @@ constexpr size_t kAtomicsInFlight = 1024;
 
 }  // namespace
 
-Worker::Worker(Shared& shared, Adapter& adapter, int number)
+Worker::Worker(Shared& shared, int number)
     : shared_(shared),
       heartbeat_(shared.tuning.heartbeat),
-      driver_(adapter.start(number, shared.job, *this)) {
+      driver_(shared.adapter.start(number, shared.job, *this)) {
   if (!shared.capabilities.takes_unregistered) {
-    bounces_.emplace(adapter, shared.tuning.bounce_bytes, shared.tuning.bounce_buffers);
+    bounces_.emplace(shared.adapter, shared.tuning.bounce_bytes, shared.tuning.bounce_buffers);
   }
-  if (shared.adapter_atomics) words_.emplace(adapter, sizeof(uint64_t), kAtomicsInFlight);
+  if (shared.adapter_atomics) words_.emplace(shared.adapter, sizeof(uint64_t), kAtomicsInFlight);
 }
 
 // Keys go before the connections that they were unpacked for.
@@ -200,24 +200,23 @@ bool Worker::poll() {
   return progress() || std::exchange(served_, false);
 }
 
+// Flows and peers compete for windows and buffers, so they take turns at being first.
+template <class Stalled>
+bool Worker::advance_in_turn(std::vector<Stalled*>& list) {
+  bool moved = false;
+  std::erase_if(list, [&](Stalled* each) {
+    moved |= advance(*each);
+    return !(each->listed_as_stalled = each->has_queued());
+  });
+  if (moved && !list.empty()) std::ranges::rotate(list, list.begin() + 1);
+  return moved;
+}
+
 bool Worker::progress() {
   if (shared_.error || shared_.halted) return false;
   bool moved = driver_->poll();
-  std::erase_if(stalled_peers_, [&](Peer* peer) {
-    moved |= advance(*peer);
-    return !(peer->listed_as_stalled = !peer->control.empty());
-  });
-  const size_t flows = stalled_flows_.size();
-  bool any_flow_moved = false;
-  std::erase_if(stalled_flows_, [&](Flow* flow) {
-    any_flow_moved |= advance(*flow);
-    return !(flow->listed_as_stalled = flow->has_queued());
-  });
-  // Flows compete for windows and buffers, so they take turns at being first.
-  if (any_flow_moved && flows > 1 && !stalled_flows_.empty()) {
-    std::ranges::rotate(stalled_flows_, stalled_flows_.begin() + 1);
-  }
-  moved |= any_flow_moved;
+  moved |= advance_in_turn(stalled_peers_);
+  moved |= advance_in_turn(stalled_flows_);
   if (moved) shared_.wake_word.wake();  // It may be what another thread is asleep for.
   return moved;
 }

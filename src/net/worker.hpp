@@ -43,7 +43,9 @@ struct Shared {
   const AddressMap& addresses;
   WakeWord& wake_word;
   Counters& counters;
-  LocalRegions regions;
+  Adapter& adapter;
+  HaltGate gate{};
+  LocalRegions regions{adapter, addresses, gate};
   EventFd service_wakeup{};
   PeerError error{service_wakeup};
   std::atomic<bool> halted = false;
@@ -54,7 +56,7 @@ struct Shared {
 // stays in its flow's backlog, which every poll moves along.
 class Worker final : DriverEvents {
  public:
-  Worker(Shared& shared, Adapter& adapter, int number);
+  Worker(Shared& shared, int number);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();
@@ -158,6 +160,8 @@ class Worker final : DriverEvents {
   static void list_as_dirty(Flow& flow);
   void list_as_stalled(Flow& flow);
   void list_as_stalled(Peer& peer);
+  template <class Stalled>
+  bool advance_in_turn(std::vector<Stalled*>& list);
   bool progress();
   bool advance(Flow& flow);
   bool pass_fence(Operation& next);
@@ -247,8 +251,6 @@ class Worker final : DriverEvents {
   bool served_ = false;     // The service thread has moved something since the program's last poll.
   Counter polls_;           // By the program's threads.
   std::atomic<bool> has_slow_work_ = false;
-  std::atomic<int> unlocked_calls_ =
-      0;  // Threads that use the driver or the adapter without the lock.
   std::atomic<bool> had_work_ = false;
   std::atomic<bool> handed_over_ = false;
   std::atomic<Watch> watch_ = Watch::kClock;

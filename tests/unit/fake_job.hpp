@@ -62,6 +62,7 @@ class FakePe {
 
   int pe() const { return router_.pe(); }
   Router& router() { return router_; }
+  net::Engine& engine() { return *engine_; }
   Registry& registry() { return registry_; }
   coll::Teams& teams() { return *teams_; }
   am::Messenger& messenger() { return *messenger_; }

@@ -83,11 +83,10 @@ TEST_P(EngineOn, ContextsMakeOnlyTheConnectionsOfTheirWorkers) {
   }
 }
 
-TEST_P(EngineOn, ASmallTransferPassesALargeOneToTheSamePeer) {
-  JobShape shape = apart(2);
-  shape.tuning.fragment_bytes = shape.tuning.window_bytes = 2 * kKiB;
-  FakeJob job(shape);
-  on_pe_0(job, [&](Router& router) {
+void expect_a_small_get_to_pass_a_large_put(FakeJob& job) {
+  job.run([&](FakePe& self) {
+    if (self.pe() != 0) return;
+    Router& router = self.router();
     std::vector<std::byte> large(900 * kKiB);
     std::array<std::byte, 8> small{};
     router.get(1, small.data(), kWord, small.size());
@@ -103,6 +102,48 @@ TEST_P(EngineOn, ASmallTransferPassesALargeOneToTheSamePeer) {
     router.quiet();
     spin_until([&] { return ready.move_to(newest_first), newest_first.size() == 2; });
     EXPECT_EQ(newest_first.back(), &requests[1]);
+  });
+}
+
+TEST_P(EngineOn, ASmallTransferPassesALargeOneToTheSamePeer) {
+  JobShape shape = apart(2);
+  shape.tuning.fragment_bytes = shape.tuning.window_bytes = 2 * kKiB;
+  FakeJob job(shape);
+  expect_a_small_get_to_pass_a_large_put(job);
+}
+
+// The bounce buffers run out long before the window is full.
+TEST(Engine, ASmallTransferPassesALargeOneThatIsBounced) {
+  FakeJob job({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()});
+  job.network().on_register([] { return false; });
+  expect_a_small_get_to_pass_a_large_put(job);
+}
+
+// Each reply goes by rendezvous, and so keeps its place in the queue while PE 0 takes nothing in.
+TEST(Engine, RepliesLeaveRoomForAPesOwnOperations) {
+  constexpr size_t kGets = 7;
+  constexpr size_t kBytes = 40 * kKiB;
+  JobShape shape{.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_ucx_over_tcp()};
+  shape.tuning.bulk_from = kBytes;
+  FakeJob job(shape);
+  job.run([&](FakePe& self) {
+    if (self.pe() != 0) return;
+    Router& target = job.pe(1).router();
+    std::vector<std::byte> found(kGets * kBytes);
+    self.router().get(1, found.data(), kData, 1);
+    job.network().set_health(0, Health::kStopped);
+    for (size_t get = 0; get < kGets; ++get) {
+      self.router().get(1, &found[get * kBytes], kData, kBytes, kAtQuiet);
+    }
+    spin_until([&] { return job.network().counts().messages == 2 + kGets; });
+    target.poll();
+
+    EXPECT_FALSE(job.network().counts().senders.contains(1));
+    target.put(0, kWord, &kOne, sizeof kOne, kAtQuiet);
+    spin_until([&] { return job.network().counts().senders.contains(1); });
+    job.network().set_health(0, Health::kWell);
+    self.router().quiet();
+    target.quiet();
   });
 }
 
@@ -242,6 +283,30 @@ TEST(Engine, APutGoesOnWhileAnotherThreadRegistersItsBuffer) {
     put_is_over.count_down();
   });
   EXPECT_EQ(job.pe(1).at<std::byte>(kData)[64 * kKiB - 1], std::byte{7});
+}
+
+TEST(Engine, AHaltWaitsForARegistrationAndLetsNoOtherStart) {
+  FakeJob job({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()});
+  net::Engine& engine = job.pe(0).engine();
+  const std::array<std::byte, 3> buffer{};
+  std::latch registering(1);
+  std::atomic<int> registered = 0;
+  job.network().on_register([&] {
+    if (registered == 0) registering.count_down();
+    std::this_thread::sleep_for(20ms);
+    return ++registered > 0;
+  });
+  std::optional<net::TemporaryRegion> region;
+  {
+    const std::jthread other([&] { region = engine.expose(buffer); });
+    registering.wait();
+    engine.halt();
+    EXPECT_EQ(registered, 1);
+  }
+  const size_t regions = job.network().counts().live_regions;
+  region = engine.expose(buffer);
+  EXPECT_EQ(registered, 1);
+  EXPECT_EQ(job.network().counts().live_regions, regions);
 }
 
 TEST(Engine, ABufferThatCannotBeRegisteredGoesThroughBounceBuffers) {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <chrono>
 #include <thread>
 
 namespace pgas::test {
@@ -47,6 +48,21 @@ TEST(BiasedMutex, RefusesOthersWhileItsOwnerIsInside) {
     EXPECT_FALSE(mutex.try_lock_as_guest());
     EXPECT_FALSE(mutex.try_lock());
   }).join();
+}
+
+TEST(BiasedMutex, KeepsAGuestWaitingWhileItsOwnerIsInside) {
+  BiasedMutex mutex;
+  use(mutex);
+  bool owner_has_finished = false;
+  std::jthread guest;
+  const std::lock_guard lock(mutex);
+  guest = std::jthread([&] {
+    mutex.lock_as_guest();
+    EXPECT_TRUE(owner_has_finished);
+    mutex.unlock();
+  });
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  owner_has_finished = true;
 }
 
 // Each handover finds the owner in a tight loop, and so in any state.

@@ -114,7 +114,10 @@ TEST_P(EngineOn, ASmallTransferPassesALargeOneToTheSamePeer) {
 
 // The bounce buffers run out long before the window is full.
 TEST(Engine, ASmallTransferPassesALargeOneThatIsBounced) {
-  FakeJob job({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()});
+  JobShape shape{.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()};
+  shape.hardware.retry_one_in = UINT32_MAX;  // A retry would free a buffer.
+  shape.hardware.queue_depth = SIZE_MAX;
+  FakeJob job(shape);
   job.network().on_register([] { return false; });
   expect_a_small_get_to_pass_a_large_put(job);
 }

@@ -83,10 +83,11 @@ TEST_P(EngineOn, ContextsMakeOnlyTheConnectionsOfTheirWorkers) {
   }
 }
 
-void expect_a_small_get_to_pass_a_large_put(FakeJob& job) {
-  job.run([&](FakePe& self) {
-    if (self.pe() != 0) return;
-    Router& router = self.router();
+TEST_P(EngineOn, ASmallTransferPassesALargeOneToTheSamePeer) {
+  JobShape shape = apart(2);
+  shape.tuning.fragment_bytes = shape.tuning.window_bytes = 2 * kKiB;
+  FakeJob job(shape);
+  on_pe_0(job, [&](Router& router) {
     std::vector<std::byte> large(900 * kKiB);
     std::array<std::byte, 8> small{};
     router.get(1, small.data(), kWord, small.size());
@@ -105,21 +106,24 @@ void expect_a_small_get_to_pass_a_large_put(FakeJob& job) {
   });
 }
 
-TEST_P(EngineOn, ASmallTransferPassesALargeOneToTheSamePeer) {
-  JobShape shape = apart(2);
-  shape.tuning.fragment_bytes = shape.tuning.window_bytes = 2 * kKiB;
-  FakeJob job(shape);
-  expect_a_small_get_to_pass_a_large_put(job);
-}
-
-// The bounce buffers run out long before the window is full.
-TEST(Engine, ASmallTransferPassesALargeOneThatIsBounced) {
+// The get keeps its buffers while PE 1 is stopped, and the put returns only once it has had one.
+TEST(Engine, ALargeTransferLeavesBounceBuffersForSmallOnes) {
   JobShape shape{.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()};
   shape.hardware.retry_one_in = UINT32_MAX;  // A retry would free a buffer.
-  shape.hardware.queue_depth = SIZE_MAX;
   FakeJob job(shape);
   job.network().on_register([] { return false; });
-  expect_a_small_get_to_pass_a_large_put(job);
+  job.run([&](FakePe& self) {
+    if (self.pe() != 0) return;
+    std::vector<std::byte> large(100 * kKiB);
+    const std::vector<std::byte> small(100);
+    self.router().get(1, large.data(), kData, 1);
+    job.network().set_health(1, Health::kStopped);
+    self.router().get(1, large.data(), kData, large.size(), kAtQuiet);
+    self.router().put(1, kWord, small.data(), small.size());
+    EXPECT_EQ(job.network().counts().reads, 1U);
+    job.network().set_health(1, Health::kWell);
+    self.router().quiet();
+  });
 }
 
 // Each reply goes by rendezvous, and so keeps its place in the queue while PE 0 takes nothing in.

@@ -25,16 +25,16 @@ class BouncePool {
   }
 
   const MemoryRegion& region() const noexcept { return region_; }
-  bool has_room(TrafficClass user) const noexcept { return quota_.has_room(user, count_); }
+  bool has_room(bool for_bulk) const noexcept { return quota_.has_room(for_bulk, count_); }
 
-  std::byte* take(TrafficClass user) noexcept {
-    quota_.take(user);
+  std::byte* take(bool for_bulk) noexcept {
+    quota_.take(for_bulk);
     std::byte* buffer = free_.back();
     free_.pop_back();
     return buffer;
   }
-  void give_back(TrafficClass user, std::byte* buffer) {
-    quota_.give_back(user);
+  void give_back(bool for_bulk, std::byte* buffer) {
+    quota_.give_back(for_bulk);
     free_.push_back(buffer);
   }
 

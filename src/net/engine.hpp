@@ -93,7 +93,7 @@ class Engine final : public ProgressSource {
   void expect_departures() noexcept { shared_.error.ignore_from_now_on(); }
 
   // For a process that exits while the engine runs. It gives what is queued a moment to leave. Once
-  // it returns, nothing calls a driver any more.
+  // it returns, nothing calls a driver any more, but for Connection::write_inline().
   void halt() noexcept;
 
  private:

@@ -52,10 +52,6 @@ struct Command {
 struct Operation : Command {
   Operation(const Command& command, Flow& its_flow) noexcept : Command(command), flow(its_flow) {}
 
-  TrafficClass traffic_class() const noexcept {
-    return is_bulk ? TrafficClass::kBulk : TrafficClass::kSmall;
-  }
-
   Flow& flow;
   std::pmr::list<Operation>::iterator position;
   Operation* next = nullptr;
@@ -74,7 +70,7 @@ struct Fragment : Token {
   enum class Role : uint8_t { kPlain, kAtomic, kWriteFlush, kReply, kRendezvous };
 
   Role role = Role::kPlain;
-  TrafficClass traffic_class = TrafficClass::kSmall;
+  bool is_bulk = false;
   uint32_t number = 0;  // Its place in the worker's pool, by which a reply names it.
   Peer* peer = nullptr;
   Operation* operation = nullptr;  // Null if no operation has to wait for it.
@@ -105,8 +101,8 @@ struct Peer {
   Peer(int number, std::pmr::memory_resource& pool) : pe(number), control(&pool) {}
 
   bool has_queued() const noexcept { return !control.empty(); }
-  bool has_room(TrafficClass user) const noexcept {
-    return posted.has_room(user, connection->limits().max_posted);
+  bool has_room(bool for_bulk) const noexcept {
+    return posted.has_room(for_bulk, connection->limits().max_posted);
   }
 
   int pe;

@@ -16,7 +16,7 @@ Fragment& Worker::new_fragment(Peer& peer, Operation* operation, Role role) {
   Fragment& fragment = *free_fragments_.back();
   free_fragments_.pop_back();
   fragment.role = role;
-  fragment.traffic_class = operation != nullptr ? operation->traffic_class() : TrafficClass::kSmall;
+  fragment.is_bulk = operation != nullptr && operation->is_bulk;
   fragment.pe = peer.pe;
   fragment.peer = &peer;
   fragment.operation = operation;
@@ -27,7 +27,7 @@ Fragment& Worker::new_fragment(Peer& peer, Operation* operation, Role role) {
 
 void Worker::release(Fragment& fragment) {
   if (fragment.pool != nullptr) {
-    std::exchange(fragment.pool, nullptr)->give_back(fragment.traffic_class, fragment.bounce);
+    std::exchange(fragment.pool, nullptr)->give_back(fragment.is_bulk, fragment.bounce);
   }
   fragment.keeps.reset();
   free_fragments_.push_back(&fragment);
@@ -36,9 +36,9 @@ void Worker::release(Fragment& fragment) {
 // Empty if the pool has no buffer for it.
 std::optional<LocalBuffer> Worker::bounce(Fragment& fragment, BouncePool& pool, size_t bytes,
                                           size_t headroom) {
-  if (!pool.has_room(fragment.traffic_class)) return std::nullopt;
+  if (!pool.has_room(fragment.is_bulk)) return std::nullopt;
   fragment.pool = &pool;
-  fragment.bounce = pool.take(fragment.traffic_class);
+  fragment.bounce = pool.take(fragment.is_bulk);
   return LocalBuffer{{fragment.bounce + headroom, bytes}, &pool.region()};
 }
 
@@ -54,7 +54,7 @@ bool Worker::account_for(Fragment& fragment, Result result) {
   if (result == Result::kDone) {
     finish(fragment);
   } else {
-    fragment.peer->posted.take(fragment.traffic_class);
+    fragment.peer->posted.take(fragment.is_bulk);
     ++posted_;
     left_work_ |= shared_.capabilities.needs_polling;
   }
@@ -70,7 +70,7 @@ size_t Worker::payload_bytes(const Peer& peer, size_t bytes) const noexcept {
 bool Worker::send(Fragment& fragment, const Header& header, std::span<const std::byte> payload) {
   Peer& peer = *fragment.peer;
   Connection& connection = *peer.connection;
-  if (!peer.has_room(fragment.traffic_class)) return account_for(fragment, Result::kRetry);
+  if (!peer.has_room(fragment.is_bulk)) return account_for(fragment, Result::kRetry);
   std::optional local = LocalBuffer{{const_cast<std::byte*>(payload.data()), payload.size()}};
   if (bounces_ && sizeof header + payload.size() > connection.limits().inline_bytes) {
     local = bounce(fragment, *bounces_, payload.size(), sizeof header);
@@ -89,7 +89,7 @@ bool Worker::send(Fragment& fragment, const Header& header, std::span<const std:
 
 void Worker::on_completion(Token& token) noexcept {
   auto& fragment = static_cast<Fragment&>(token);
-  fragment.peer->posted.give_back(fragment.traffic_class);
+  fragment.peer->posted.give_back(fragment.is_bulk);
   --posted_;
   finish(fragment);
 }

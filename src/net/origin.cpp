@@ -96,7 +96,7 @@ size_t Worker::post_by_rdma(Operation& transfer, size_t most) {
   Connection& connection = *peer.connection;
   const bool writing = transfer.kind != Kind::kGet;
   const RemoteRegion* region = transfer.exposed ? nullptr : region_at(peer, transfer.remote);
-  if ((region == nullptr && !transfer.exposed) || !peer.has_room(transfer.traffic_class())) {
+  if ((region == nullptr && !transfer.exposed) || !peer.has_room(transfer.is_bulk)) {
     return 0;
   }
   const RemoteAddress remote =
@@ -114,7 +114,7 @@ size_t Worker::post_by_rdma(Operation& transfer, size_t most) {
     local = {transfer.local.first(std::min(bytes, shared_.capabilities.max_payload))};
   } else if (writing && bytes <= connection.limits().inline_bytes) {
     local = {transfer.local.first(bytes)};
-  } else if (bounces_->has_room(fragment.traffic_class)) {
+  } else if (bounces_->has_room(fragment.is_bulk)) {
     local = bounce(fragment, *bounces_, std::min(bytes, shared_.tuning.bounce_bytes));
     const std::span part = transfer.local.first(local->bytes.size());
     if (writing) {
@@ -178,8 +178,7 @@ bool Worker::post_adapter_atomic(Operation& atomic) {
   Peer& peer = flow.peer;
   if (!atomic.is_retry && !may_use_rdma(atomic)) return false;
   const RemoteRegion* region = region_at(peer, atomic.remote);
-  if (region == nullptr || !words_->has_room(TrafficClass::kSmall) ||
-      !peer.has_room(TrafficClass::kSmall)) {
+  if (region == nullptr || !words_->has_room(atomic.is_bulk) || !peer.has_room(atomic.is_bulk)) {
     return false;
   }
   const AtomicOp op = atomic.atomic.op;

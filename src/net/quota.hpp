@@ -1,27 +1,22 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <cstdint>
 
 namespace pgas::net {
 
-enum class TrafficClass : uint8_t { kSmall, kBulk, kControl };
-
-// Counts who holds the places of a send queue, or the buffers of a pool. Large transfers and
-// control messages are served first, and may keep coming. So each of the two gets at most a
-// quarter, and small operations can always have the rest.
+// Counts the places of a send queue, or the buffers of a pool, that are taken. A flow serves its
+// large transfers first, so those get at most a quarter, and small operations can have the rest.
 class Quota {
  public:
-  bool has_room(TrafficClass user, size_t capacity) const noexcept {
-    return held_[0] + held_[1] + held_[2] < capacity &&
-           (user == TrafficClass::kSmall || 4 * held_[static_cast<size_t>(user)] < capacity);
+  bool has_room(bool for_bulk, size_t capacity) const noexcept {
+    return taken_ < capacity && (!for_bulk || 4 * taken_by_bulk_ < capacity);
   }
-  void take(TrafficClass user) noexcept { ++held_[static_cast<size_t>(user)]; }
-  void give_back(TrafficClass user) noexcept { --held_[static_cast<size_t>(user)]; }
+  void take(bool for_bulk) noexcept { ++taken_, taken_by_bulk_ += for_bulk ? 1 : 0; }
+  void give_back(bool for_bulk) noexcept { --taken_, taken_by_bulk_ -= for_bulk ? 1 : 0; }
 
  private:
-  std::array<size_t, 3> held_{};
+  size_t taken_ = 0;
+  size_t taken_by_bulk_ = 0;
 };
 
 }  // namespace pgas::net

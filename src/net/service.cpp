@@ -40,8 +40,8 @@ Worker::Lock::~Lock() {
 }
 
 bool Worker::has_work() const noexcept {
-  return !stalled_flows_.empty() || !stalled_peers_.empty() || adapter_atomics_ > 0 ||
-         packs_due_.has_value() || (posted_ > 0 && shared_.capabilities.needs_polling);
+  return !stalled_.empty() || adapter_atomics_ > 0 || packs_due_.has_value() ||
+         (posted_ > 0 && shared_.capabilities.needs_polling);
 }
 
 void Worker::hand_over() {
@@ -150,8 +150,7 @@ void Worker::on_peer_error(std::string cause) noexcept {
 bool Worker::is_at_rest(bool all_sent) {
   if (!mutex_.try_lock_as_guest()) return false;
   const std::lock_guard lock(mutex_, std::adopt_lock);
-  return !all_sent || shared_.error ||
-         (stalled_flows_.empty() && stalled_peers_.empty() && posted_ == 0);
+  return !all_sent || shared_.error || (stalled_.empty() && posted_ == 0);
 }
 
 }  // namespace pgas::net

@@ -73,10 +73,10 @@ bool Worker::advance(Peer& peer) try {
       peer.held.erase(peer.executed++);
     }
   }
+  left_work_ |= moved;  // A flow that has had its turn may have been waiting for one of those.
   for (; peer.connection != nullptr && !peer.control.empty(); moved = true) {
     Peer::ControlMessage& next = peer.control.front();
     Fragment& fragment = new_fragment(peer, nullptr, Fragment::Role::kPlain);
-    fragment.traffic_class = TrafficClass::kControl;
     fragment.keeps = next.packed_key;
     const size_t bytes = payload_bytes(peer, next.payload.size());
     if (!send(fragment, next.header, next.payload.first(bytes))) break;

@@ -178,18 +178,6 @@ void Worker::list_as_dirty(Flow& flow) {
   if (!std::exchange(flow.listed_as_dirty, true)) flow.set.dirty.push_back(&flow);
 }
 
-void Worker::list_as_stalled(Flow& flow) {
-  if (std::exchange(flow.listed_as_stalled, true)) return;
-  stalled_flows_.push_back(&flow);
-  left_work_ = true;
-}
-
-void Worker::list_as_stalled(Peer& peer) {
-  if (std::exchange(peer.listed_as_stalled, true)) return;
-  stalled_peers_.push_back(&peer);
-  left_work_ = true;
-}
-
 bool Worker::poll() {
   if (!mutex_.try_lock()) return false;
   const Lock lock(*this, std::adopt_lock);
@@ -200,23 +188,35 @@ bool Worker::poll() {
   return progress() || std::exchange(served_, false);
 }
 
-// Flows and peers compete for windows and buffers, so they take turns at being first.
-template <class Stalled>
-bool Worker::advance_in_turn(std::vector<Stalled*>& list) {
-  bool moved = false;
-  std::erase_if(list, [&](Stalled* each) {
-    moved |= advance(*each);
-    return !(each->listed_as_stalled = each->has_queued());
-  });
-  if (moved && !list.empty()) std::ranges::rotate(list, list.begin() + 1);
-  return moved;
+// Flows and peers compete for queues, windows and buffers, and any of them may have no end. So
+// those that got nothing go first next time, and the others take turns behind them.
+bool Worker::advance_stalled() {
+  bool any_moved = false;
+  size_t kept = 0;
+  // NOLINTNEXTLINE(modernize-loop-convert): advancing one may list another.
+  for (size_t next = 0; next < stalled_.size(); ++next) {
+    std::visit(
+        [&](auto* each) {
+          const bool moved = advance(*each);
+          any_moved |= moved;
+          each->listed_as_stalled = each->has_queued();
+          if (!each->listed_as_stalled) return;
+          (moved ? just_moved_.emplace_back() : stalled_[kept++]) = each;
+        },
+        Stalled(stalled_[next]));
+  }
+  stalled_.resize(kept);
+  if (!just_moved_.empty()) {
+    std::ranges::rotate_copy(just_moved_, just_moved_.begin() + 1, std::back_inserter(stalled_));
+    just_moved_.clear();
+  }
+  return any_moved;
 }
 
 bool Worker::progress() {
   if (shared_.error || shared_.halted) return false;
   bool moved = driver_->poll();
-  moved |= advance_in_turn(stalled_peers_);
-  moved |= advance_in_turn(stalled_flows_);
+  moved |= advance_stalled();
   if (moved) shared_.wake_word.wake();  // It may be what another thread is asleep for.
   return moved;
 }

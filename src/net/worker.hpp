@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <variant>
 
 #include "core/counters.hpp"
 #include "core/periodic.hpp"
@@ -158,10 +159,12 @@ class Worker final : DriverEvents {
   void close_pack(Flow& flow);
   void close_packs();
   static void list_as_dirty(Flow& flow);
-  void list_as_stalled(Flow& flow);
-  void list_as_stalled(Peer& peer);
-  template <class Stalled>
-  bool advance_in_turn(std::vector<Stalled*>& list);
+  void list_as_stalled(auto& flow_or_peer) {
+    if (std::exchange(flow_or_peer.listed_as_stalled, true)) return;
+    stalled_.emplace_back(&flow_or_peer);
+    left_work_ = true;
+  }
+  bool advance_stalled();
   bool progress();
   bool advance(Flow& flow);
   bool pass_fence(Operation& next);
@@ -233,8 +236,9 @@ class Worker final : DriverEvents {
   NotifyListener listener_;
   std::unordered_map<const LocalRegion*, std::vector<Peer*>> key_holders_;
 
-  std::vector<Flow*> stalled_flows_;
-  std::vector<Peer*> stalled_peers_;
+  using Stalled = std::variant<Flow*, Peer*>;  // What every poll must try to advance.
+  std::vector<Stalled> stalled_;
+  std::vector<Stalled> just_moved_;  // Only for advance_stalled(), which thus need not allocate.
   std::vector<Flow*> packing_;
   std::vector<Flow*> notified_;  // With notifications that no flush has followed.
   uint64_t accepted_ = 0;        // Calls that the driver has not refused.

@@ -126,31 +126,28 @@ TEST(Engine, ALargeTransferLeavesBounceBuffersForSmallOnes) {
   });
 }
 
-// Each reply goes by rendezvous, and so keeps its place in the queue while PE 0 takes nothing in.
-TEST(Engine, RepliesLeaveRoomForAPesOwnOperations) {
-  constexpr size_t kGets = 7;
-  constexpr size_t kBytes = 40 * kKiB;
-  JobShape shape{.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_ucx_over_tcp()};
-  shape.tuning.bulk_from = kBytes;
+// Messages are executed in order, so PE 1 reads the last result as it was when its turn came.
+TEST_P(EngineOn, APesOwnOperationDoesNotWaitForAllTheRepliesThatItOwes) {
+  constexpr uint32_t kReplies = 250;
+  JobShape shape = apart(2);
+  shape.tuning.max_unfinished = kReplies;
   FakeJob job(shape);
-  job.run([&](FakePe& self) {
-    if (self.pe() != 0) return;
+  on_pe_0(job, [&](Router& router) {
     Router& target = job.pe(1).router();
-    std::vector<std::byte> found(kGets * kBytes);
-    self.router().get(1, found.data(), kData, 1);
-    job.network().set_health(0, Health::kStopped);
-    for (size_t get = 0; get < kGets; ++get) {
-      self.router().get(1, &found[get * kBytes], kData, kBytes, kAtQuiet);
+    job.network().set_health(1, Health::kCongested);
+    for (uint32_t* result = job.pe(0).at<uint32_t>(kData);
+         result < job.pe(0).at<uint32_t>(kData) + kReplies; ++result) {
+      router.atomic(1, kWord, Atomic::of(AtomicOp::kAdd, uint32_t{1}), result, kAtQuiet);
     }
-    spin_until([&] { return job.network().counts().messages == 2 + kGets; });
-    target.poll();
-
-    EXPECT_FALSE(job.network().counts().senders.contains(1));
-    target.put(0, kWord, &kOne, sizeof kOne, kAtQuiet);
-    spin_until([&] { return job.network().counts().senders.contains(1); });
-    job.network().set_health(0, Health::kWell);
-    self.router().quiet();
-    target.quiet();
+    spin_until([&] { return load_acquire(job.pe(1).at<uint32_t>(kWord)) == kReplies; });
+    uint32_t last_result = 1;
+    target.atomic(0, kData + (kReplies - 1) * sizeof last_result,
+                  Atomic::of(AtomicOp::kFetch, uint32_t{0}), &last_result, kAtQuiet);
+    job.network().set_health(1, Health::kWell);
+    router.quiet();
+    target.quiet();  // Any sooner, it would post the operation by itself.
+    EXPECT_EQ(last_result, 0U);
+    EXPECT_EQ(job.pe(0).at<uint32_t>(kData)[kReplies - 1], kReplies - 1);
   });
 }
 

@@ -267,7 +267,8 @@ Result FakeNetwork::Connection::post(Packet packet) {
   const Hardware& hardware = network.hardware_;
   const auto added = std::make_shared<Packet>(std::move(packet));
   added->connection = this;
-  const bool refused = posted >= hardware.queue_depth || network.one_in(hardware.retry_one_in);
+  const bool refused = posted >= hardware.queue_depth || network.one_in(hardware.retry_one_in) ||
+                       network.health_[from] == Health::kCongested;
   if (refused) {
     ++network.counts_.retries;
     if (posted > 0) return Result::kRetry;

@@ -61,8 +61,9 @@ class FakeNetwork {
 
   // ---- Faults ----
 
-  // Nothing reaches a stopped PE until it goes on. Whatever is sent to a dead one fails.
-  enum class Health : uint8_t { kWell, kStopped, kDead };
+  // Nothing reaches a stopped PE until it goes on. A congested one can post nothing. Whatever is
+  // sent to a dead one fails.
+  enum class Health : uint8_t { kWell, kStopped, kCongested, kDead };
   void set_health(int pe, Health health);
 
   // Is called in each registration, which fails if it returns false.

@@ -83,7 +83,7 @@ struct Fragment : Token {
 };
 
 struct Peer {
-  // A reply or a key. It passes all flows, as the peer's flows may be waiting for it.
+  // A reply or a key. It is in no flow's order, as the peer's flows may be waiting for it.
   struct ControlMessage {
     Header header;
     std::span<const std::byte> payload{};

@@ -188,29 +188,26 @@ bool Worker::poll() {
   return progress() || std::exchange(served_, false);
 }
 
-// Flows and peers compete for queues, windows and buffers, and any of them may have no end. So
-// those that got nothing go first next time, and the others take turns behind them.
+// Flows and peers compete for queues, windows and buffers, and any of them may have no end. Any
+// fixed order of turns can fall into step with the completions, so chance picks the first.
 bool Worker::advance_stalled() {
-  bool any_moved = false;
+  if (stalled_.size() > 1) {
+    const auto first = static_cast<ptrdiff_t>(random_() % stalled_.size());
+    std::ranges::rotate(stalled_, stalled_.begin() + first);
+  }
+  bool moved = false;
+  const auto advance_and_stay = [&](auto* each) {
+    moved |= advance(*each);
+    return each->listed_as_stalled = each->has_queued();
+  };
   size_t kept = 0;
   // NOLINTNEXTLINE(modernize-loop-convert): advancing one may list another.
   for (size_t next = 0; next < stalled_.size(); ++next) {
-    std::visit(
-        [&](auto* each) {
-          const bool moved = advance(*each);
-          any_moved |= moved;
-          each->listed_as_stalled = each->has_queued();
-          if (!each->listed_as_stalled) return;
-          (moved ? just_moved_.emplace_back() : stalled_[kept++]) = each;
-        },
-        Stalled(stalled_[next]));
+    const auto each = stalled_[next];
+    if (std::visit(advance_and_stay, each)) stalled_[kept++] = each;
   }
   stalled_.resize(kept);
-  if (!just_moved_.empty()) {
-    std::ranges::rotate_copy(just_moved_, just_moved_.begin() + 1, std::back_inserter(stalled_));
-    just_moved_.clear();
-  }
-  return any_moved;
+  return moved;
 }
 
 bool Worker::progress() {

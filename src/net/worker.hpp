@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <random>
 #include <variant>
 
 #include "core/counters.hpp"
@@ -236,9 +237,8 @@ class Worker final : DriverEvents {
   NotifyListener listener_;
   std::unordered_map<const LocalRegion*, std::vector<Peer*>> key_holders_;
 
-  using Stalled = std::variant<Flow*, Peer*>;  // What every poll must try to advance.
-  std::vector<Stalled> stalled_;
-  std::vector<Stalled> just_moved_;  // Only for advance_stalled(), which thus need not allocate.
+  std::vector<std::variant<Flow*, Peer*>> stalled_;  // Every poll tries to advance these.
+  std::minstd_rand random_;
   std::vector<Flow*> packing_;
   std::vector<Flow*> notified_;  // With notifications that no flush has followed.
   uint64_t accepted_ = 0;        // Calls that the driver has not refused.

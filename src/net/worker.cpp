@@ -124,6 +124,13 @@ bool Worker::pack(FlowSet& set, int pe, const Update& update) {
   return true;
 }
 
+void Worker::send_packs() {
+  const Lock lock(*this);
+  polls_.add();
+  close_packs();
+  progress();
+}
+
 void Worker::close_pack(Flow& flow) {
   if (flow.pack == nullptr) return;
   shared_.counters.packs.add_shared();

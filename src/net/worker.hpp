@@ -89,6 +89,8 @@ class Worker final : DriverEvents {
 
   // As submit(), but the update joins the flow's pack.
   bool pack(FlowSet& set, int pe, const Update& update);
+  // A poll sends them too, but gives up if another thread has the lock.
+  void send_packs();
 
   void fence(FlowSet& set);
 

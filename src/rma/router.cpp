@@ -68,7 +68,7 @@ bool Router::try_pack(Context& context, int pe, const net::Update& update) {
 }
 
 void Router::send_packs(const Context& context) {
-  if (context.flows != nullptr) context.flows->worker.poll();
+  if (context.flows != nullptr) context.flows->worker.send_packs();
 }
 
 void Router::put(Target target, Location dest, const void* source, size_t bytes,

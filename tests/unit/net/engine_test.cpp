@@ -91,13 +91,13 @@ TEST_P(EngineOn, ASmallTransferPassesALargeOneToTheSamePeer) {
     std::vector<std::byte> large(900 * kKiB);
     std::array<std::byte, 8> small{};
     router.get(1, small.data(), kWord, small.size());
-    job.network().set_health(1, Health::kStopped);
+    job.network().set_health(0, Health::kCongested);
     std::array requests{Request(0), Request(0)};
     router.put(1, kData, large.data(), Section(large.size(), nullptr, 0), requests.data());
     router.get(1, small.data(), kWord, Section(small.size(), nullptr, 0), &requests[1]);
     ReadyList ready;
     for (Request& request : requests) request.set_callback({}, ready);
-    job.network().set_health(1, Health::kWell);
+    job.network().set_health(0, Health::kWell);
 
     std::vector<Request*> newest_first;
     router.quiet();

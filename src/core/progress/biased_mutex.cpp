@@ -29,11 +29,11 @@ void BiasedMutex::revoke_bias() noexcept {
   if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) std::abort();
 }
 
+// A std::mutex is not handed to its waiter, so a guest that came straight back would keep it.
 void BiasedMutex::lock_as_guest() {
+  for (const uint64_t ahead = waits_begun_; waits_ended_ < ahead;) sched_yield();
   mutex_.lock();
-  revoke_bias();
-  while (owner_inside_.load(std::memory_order_acquire)) sched_yield();
-  holds_mutex_ = true;
+  enter();
 }
 
 bool BiasedMutex::try_lock_as_guest() {
@@ -43,7 +43,12 @@ bool BiasedMutex::try_lock_as_guest() {
 }
 
 void BiasedMutex::lock_unbiased() {
-  lock_as_guest();
+  if (!mutex_.try_lock()) {
+    ++waits_begun_;
+    mutex_.lock();
+    ++waits_ended_;
+  }
+  enter();
   if (owner_.load(std::memory_order_relaxed) == nullptr) owner_ = this_thread();
   count_towards_bias();
 }
@@ -54,6 +59,13 @@ bool BiasedMutex::try_lock_unbiased() {
   // Also if it fails: otherwise each try of a second thread would cost another membarrier.
   count_towards_bias();
   return enter_or_unlock();
+}
+
+// With `mutex_` held.
+void BiasedMutex::enter() noexcept {
+  revoke_bias();
+  while (owner_inside_.load(std::memory_order_acquire)) sched_yield();
+  holds_mutex_ = true;
 }
 
 // With `mutex_` held and the bias revoked. The owner may still be inside from before.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <mutex>
 
 namespace pgas {
@@ -25,7 +26,7 @@ class BiasedMutex {
   }
 
   // For a thread of the library that steps in now and then. It never becomes the owner, and the
-  // owner gets the bias back with its next lock().
+  // owner gets the bias back with its next lock(). Threads that are waiting already go first.
   void lock_as_guest();
   bool try_lock_as_guest();
 
@@ -50,6 +51,7 @@ class BiasedMutex {
   void lock_unbiased();
   bool try_lock_unbiased();
   void revoke_bias() noexcept;
+  void enter() noexcept;
   bool enter_or_unlock() noexcept;
   void count_towards_bias() noexcept;
 
@@ -59,6 +61,8 @@ class BiasedMutex {
   bool holds_mutex_ = false;  // Whether the present holder came in through `mutex_`.
   int locks_until_bias_ = 0;
   std::mutex mutex_;
+  std::atomic<uint64_t> waits_begun_ = 0;  // For `mutex_`, by threads that are not guests.
+  std::atomic<uint64_t> waits_ended_ = 0;
 };
 
 }  // namespace pgas

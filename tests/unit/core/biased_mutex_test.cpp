@@ -65,6 +65,28 @@ TEST(BiasedMutex, KeepsAGuestWaitingWhileItsOwnerIsInside) {
   owner_has_finished = true;
 }
 
+// The guest is outside for far less time than a sleeping thread takes to wake.
+TEST(BiasedMutex, LetsNoBusyGuestKeepItsOwnerOut) {
+  constexpr int kMostTurns = 2000;
+  BiasedMutex mutex;
+  use(mutex);
+  std::atomic<int> turns = 0;
+  const std::jthread guest([&](const std::stop_token& stop) {
+    while (!stop.stop_requested() && turns < kMostTurns) {
+      mutex.lock_as_guest();
+      ++turns;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      mutex.unlock();
+    }
+  });
+  for (int round = 0; round < 50 && turns < kMostTurns; ++round) {
+    for (const int before = turns; turns == before && before < kMostTurns;)
+      std::this_thread::yield();
+    use(mutex);
+  }
+  EXPECT_LT(turns, kMostTurns);
+}
+
 // Each handover finds the owner in a tight loop, and so in any state.
 TEST(BiasedMutex, LosesNoUpdateInAHandover) {
   constexpr uint64_t kHandovers = 20'000;

@@ -100,7 +100,8 @@ struct Peer {
 
   Peer(int number, std::pmr::memory_resource& pool) : pe(number), control(&pool) {}
 
-  bool has_queued() const noexcept { return !control.empty(); }
+  // What a held message waits for may not be urgent, and must be watched for all the same.
+  bool has_queued() const noexcept { return !control.empty() || !held.empty(); }
   bool has_room(bool for_bulk) const noexcept {
     return posted.has_room(for_bulk, connection->limits().max_posted);
   }
@@ -161,6 +162,7 @@ struct Flow {
   std::unique_ptr<Pack> pack;  // It leaves before any later operation.
 
   uint64_t epoch = 0;  // The last fence that has been passed.
+  size_t packs_in_backlog = 0;
   size_t adapter_atomics = 0;
   size_t write_flushes = 0;
 

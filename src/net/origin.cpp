@@ -49,6 +49,7 @@ bool Worker::issue(Operation& operation) {
       if (!send_update(operation, Header::of(Header::Kind::kPack), operation.pack->bytes())) {
         return false;
       }
+      --operation.flow.packs_in_backlog;
       // There may be fences between its updates.
       operation.flow.updates_before_fence = operation.flow.updates_sent;
       return true;

@@ -45,11 +45,10 @@ void Worker::on_message(const Header& header, Bytes payload) noexcept try {
   Peer& peer = peer_for(header.sender);
   if (header.sequence != peer.executed) {
     peer.held.emplace(header.sequence, Peer::HeldMessage{header, {payload.begin(), payload.end()}});
-    return;
+    return list_as_stalled(peer);
   }
   execute(peer, header, payload);
   ++peer.executed;
-  if (!peer.held.empty()) list_as_stalled(peer);
 } catch (const std::exception& error) {
   shared_.error.note(error.what(), {});
 }
@@ -104,7 +103,6 @@ void Worker::finish_rendezvous(Peer& peer) {
   const Header header = peer.held.extract(peer.executed++).mapped().header;
   peer.receiving = false;
   header.kind == Header::Kind::kReply ? finish(fragments_[header.reply_to]) : reply(peer, header);
-  list_as_stalled(peer);
 }
 
 void Worker::execute(Peer& peer, const Header& header, Bytes payload) {

@@ -108,7 +108,7 @@ bool Worker::pack(FlowSet& set, int pe, const Update& update) {
     return true;
   close_pack(flow);
   advance(flow);
-  if (!flow.backlog.empty()) return false;  // Another pack would only wait behind that.
+  if (flow.packs_in_backlog > 0) return false;  // Another pack would only wait behind that.
   if (spare_packs_.empty()) spare_packs_.push_back(std::make_unique<Pack>());
   flow.pack = std::move(spare_packs_.back());
   spare_packs_.pop_back();
@@ -134,6 +134,7 @@ void Worker::send_packs() {
 void Worker::close_pack(Flow& flow) {
   if (flow.pack == nullptr) return;
   shared_.counters.packs.add_shared();
+  ++flow.packs_in_backlog;
   enqueue(flow, {Kind::kPack}).pack = std::move(flow.pack);
 }
 

@@ -247,6 +247,38 @@ TEST(Engine, AQuietWaitsForAPutThoughAFenceIsFlushingItAlready) {
   });
 }
 
+// The flush wakes PE 1's service thread, and may have to wait there for a notification that it has
+// passed, whose arrival would wake nobody.
+TEST(Engine, AFlushThatPassesANotificationIsAnsweredThoughItsTargetNeverPolls) {
+  constexpr uint64_t kRounds = 100;
+  FakeJob job({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()});
+  job.run([&](FakePe& self) {
+    for (uint64_t round = 1; self.pe() == 0 && round <= kRounds; ++round) {
+      job.network().set_health(1, Health::kStopped);
+      self.router().put_notify(1, kWord, round);
+      Request flush(0);
+      self.engine().flush_everything(flush);
+      job.network().set_health(1, Health::kWell);
+      spin_until([&] { return self.router().poll(), flush.done(); });
+    }
+  });
+  EXPECT_EQ(*job.pe(1).at<uint64_t>(kWord), kRounds);
+}
+
+// Another thread could keep the backlog from ever being empty.
+TEST(Engine, APackDoesNotWaitForTheBacklogToEmpty) {
+  FakeJob job({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_ucx_over_tcp()});
+  job.run([&](FakePe& self) {
+    if (self.pe() != 0) return;
+    job.network().set_health(0, Health::kCongested);
+    self.router().put(1, kWord, &kOne, sizeof kOne, kAtQuiet);
+    const std::array<uint64_t, 2> words{2, 3};
+    self.router().put(1, kData, std::as_bytes(std::span(words)).data(), Strides{8, 2, 16, 8});
+    job.network().set_health(0, Health::kWell);
+  });
+  EXPECT_EQ(job.pe(1).at<uint64_t>(kData)[2], 3U);
+}
+
 // Its target acknowledges nothing meanwhile.
 TEST(Engine, ALargeWriteDoesNotWaitForThePacksThatPassIt) {
   JobShape shape{.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_ucx_with_rdma()};

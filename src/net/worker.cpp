@@ -108,7 +108,7 @@ bool Worker::pack(FlowSet& set, int pe, const Update& update) {
     return true;
   close_pack(flow);
   advance(flow);
-  if (flow.packs_in_backlog > 0) return false;  // Another pack would only wait behind that.
+  if (flow.packs_in_backlog > 0 || is_full(flow)) return false;  // A new one would only wait.
   if (spare_packs_.empty()) spare_packs_.push_back(std::make_unique<Pack>());
   flow.pack = std::move(spare_packs_.back());
   spare_packs_.pop_back();

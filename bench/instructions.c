@@ -4,11 +4,12 @@
 #include <shmem.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
 
 #ifdef __x86_64__
-enum { MOST_STEPS = 1024, TRAP_FLAG = 0x100 };
+enum { MOST_STEPS = 1024, PUTS = 15, TRAP_FLAG = 0x100 };
 
 static void* steps[MOST_STEPS];
 static volatile sig_atomic_t taken;
@@ -32,9 +33,11 @@ static int is_ours(const void* address) {
   return is_in(address, "/libpgas.") || is_in(address, "/pgas/verbs") || is_in(address, "/libc.");
 }
 
-static void count_one_put(long* word) {
+static int count_one_put(long* word) {
   const struct sigaction action = {.sa_sigaction = note_step, .sa_flags = SA_SIGINFO};
   sigaction(SIGTRAP, &action, NULL);
+  taken = 0;
+  shmem_long_p(word, 1, 1);
   raise(SIGTRAP);
   shmem_long_p(word, 2, 1);
   while (taken < MOST_STEPS) continue;
@@ -44,10 +47,23 @@ static void count_one_put(long* word) {
   int last = first;
   while (last < MOST_STEPS && is_ours(steps[last])) last++;
   if (last == MOST_STEPS) shmem_global_exit(1);
-  printf("Instructions from shmem_long_p to the provider's ibv_post_send: %d\n", last - first);
+  return last - first;
+}
+
+static int compare(const void* left, const void* right) {
+  return *(const int*)left - *(const int*)right;
+}
+
+/* A put that follows a turn of the service thread has to take its worker's lock back. */
+static void count_puts(long* word) {
+  int counts[PUTS];
+  for (int put = 0; put < PUTS; put++) counts[put] = count_one_put(word);
+  qsort(counts, PUTS, sizeof *counts, compare);
+  printf("Instructions from shmem_long_p to the provider's ibv_post_send: %d, and at most %d\n",
+         counts[PUTS / 2], counts[PUTS - 1]);
 }
 #else
-static void count_one_put(long* word) {
+static void count_puts(long* word) {
   (void)word;
   puts("Instructions are counted on x86-64 only.");
 }
@@ -59,8 +75,7 @@ int main(void) {
   if (shmem_my_pe() == 0) {
     /* These connect, and fetch the key. */
     for (int round = 0; round < 2; round++) shmem_long_p(word, 1, 1), shmem_quiet();
-    shmem_long_p(word, 1, 1);
-    count_one_put(word);
+    count_puts(word);
   }
   shmem_finalize();
   return 0;

@@ -42,7 +42,6 @@ TEST(Profile, NamesThePeThatOthersWaitFor) {
 
 TEST(Profile, StaysReadableAt256Pes) {
   const std::string page = page_of("oshrun -n 256 --profile page.html program ring uneven");
-  EXPECT_LE(number_after(page, "so they wait for "), 100);
   EXPECT_TRUE(matches(page, "*<title>PEs 252-255 to PEs 0-3: 2.93 KiB in 3 operations</title>*"));
   EXPECT_LE(number_after(page, "<!-- width "), 1000);
   EXPECT_GE(number_after(page.substr(page.rfind("<!--")), "cell "), 5);

@@ -11,6 +11,7 @@ add_test(NAME simulation COMMAND simulation 2 2 7 3 100 4 12 32)
 set_tests_properties(simulation PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
 
 add_executable(unit_tests
+  ${PROJECT_SOURCE_DIR}/src/debug/profile/findings.cpp
   ${PROJECT_SOURCE_DIR}/src/net/ucx/address_set.cpp
   ${PROJECT_SOURCE_DIR}/src/net/ucx/sockets.cpp
   am/messages_model_test.cpp
@@ -24,6 +25,7 @@ add_executable(unit_tests
   core/intervals_test.cpp
   core/placement_test.cpp
   core/settings_test.cpp
+  debug/findings_test.cpp
   memory/address_map_test.cpp
   memory/allocator_test.cpp
   net/address_set_test.cpp

@@ -126,9 +126,7 @@ bool Worker::pack(FlowSet& set, int pe, const Update& update) {
 
 void Worker::send_packs() {
   const Lock lock(*this);
-  polls_.add();
-  close_packs();
-  progress();
+  poll_locked();
 }
 
 void Worker::close_pack(Flow& flow) {
@@ -189,11 +187,15 @@ void Worker::list_as_dirty(Flow& flow) {
 bool Worker::poll() {
   if (!mutex_.try_lock()) return false;
   const Lock lock(*this, std::adopt_lock);
+  // News of the service thread's work keeps a waiting thread awake, and so takes over from it.
+  return poll_locked() || std::exchange(served_, false);
+}
+
+bool Worker::poll_locked() {
   polls_.add();
   close_packs();
   if (has_work()) had_work_.store(true, std::memory_order_relaxed);
-  // News of the service thread's work keeps a waiting thread awake, and so takes over from it.
-  return progress() || std::exchange(served_, false);
+  return progress();
 }
 
 // Flows and peers compete for queues, windows and buffers, and any of them may have no end. Any

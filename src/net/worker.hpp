@@ -167,6 +167,7 @@ class Worker final : DriverEvents {
     stalled_.emplace_back(&flow_or_peer);
     left_work_ = true;
   }
+  bool poll_locked();
   bool advance_stalled();
   bool progress();
   bool advance(Flow& flow);

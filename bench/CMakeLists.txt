@@ -1,7 +1,7 @@
 # scripts/bench compiles these again with each library's oshcc, so that all get the same flags.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-foreach(program yardstick startup messages message_scaling network threads warm_up)
+foreach(program yardstick irregular startup messages message_scaling network threads warm_up)
   add_executable(${program} ${program}.c)
   target_link_libraries(${program} PRIVATE pgas::pgas pthread)
 endforeach()
@@ -23,6 +23,7 @@ if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   pgas_add_job_test(NAME bench.startup PES 2 COMMAND startup)
   pgas_add_job_test(NAME bench.cxx PES 2 COMMAND cxx ptr_store rpc_round_trip per_pe_post)
   pgas_add_job_test(NAME bench.growth PES 3 COMMAND growth 20)
+  pgas_add_job_test(NAME bench.irregular PES 2 COMMAND irregular 5000)
   pgas_add_job_test(NAME bench.messages PES 2 COMMAND messages am_round_trip rendezvous_1m)
   pgas_add_job_test(NAME bench.message_scaling PES 3 COMMAND message_scaling flood 1000)
   pgas_add_job_test(NAME bench.warm_up PES 3 COMMAND warm_up)

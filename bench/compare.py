@@ -62,10 +62,28 @@ def print_inline(inline: Library) -> None:
     print()
 
 
+def print_irregular(irregular: Library) -> None:
+    """Its floor is the same work packed by hand."""
+    add = median(irregular.row_ns["add"])
+    print_table([["irregular, ns", "pgas", "by hand", "pgas / by hand", "pgas / add"],
+                 *([row, figure(median(samples)), *irregular.floor_cells(row),
+                    figure(median(samples) / add)] for row, samples in irregular.row_ns.items())])
+
+
+def add_chart_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--chart", type=Path, metavar="FILE",
+                        help="where the SVG chart goes, if not beside the directory of --bin")
+
+
+def chart_path(options: argparse.Namespace) -> Path:
+    return Path(options.chart or options.bin.parent / "bench.svg")
+
+
 def print_threads(threaded: Library) -> None:
     one, two = median(threaded.row_ns["one_thread"]), median(threaded.row_ns["two_threads"])
     print_table([["ns for each put", "one thread", "two threads", "one / two"],
                  ["private contexts", figure(one), figure(two), figure(one / two)]])
+    print()
 
 
 def time_jobs(library: Library, options: argparse.Namespace, numbers: Path,
@@ -98,8 +116,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="the first peer's launcher, with any flags")
     parser.add_argument("--also", nargs=3, action="append", default=[],
                         metavar=("NAME", "OSHCC", "OSHRUN"), help="one more peer")
-    parser.add_argument("--chart", type=Path, metavar="FILE",
-                        help="where the SVG chart goes, if not beside the directory of --bin")
+    add_chart_argument(parser)
     return parser.parse_args(namespace=argparse.Namespace(rows=[]))
 
 
@@ -112,6 +129,7 @@ def compare(options: argparse.Namespace, scratch: Path) -> None:
                  [(first_peer, options.peer_oshcc, options.peer_oshrun), *options.also])}
     inline = Library([*oshcc, "-DPGAS_INLINE"], oshrun, scratch / "inline")
     threaded = Library([*oshcc, "-pthread"], [*oshrun, "--bind-to", "none"], scratch / "threads")
+    irregular = Library(oshcc, oshrun, scratch / "irregular")
     inline_rows = [row for row in options.rows or INLINE_ROWS if row in INLINE_ROWS]
 
     libraries = {"pgas": ours} | peers
@@ -121,6 +139,7 @@ def compare(options: argparse.Namespace, scratch: Path) -> None:
             build_examples(library)
     inline.build("yardstick")
     threaded.build("threads")
+    irregular.build("irregular")
     write_numbers(scratch / "numbers")
 
     job_ms: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in libraries}
@@ -133,6 +152,7 @@ def compare(options: argparse.Namespace, scratch: Path) -> None:
             inline.time_rows("yardstick", options.pes, inline_rows)
         if not options.rows:
             threaded.time_rows("threads", 2, [])
+            irregular.time_rows("irregular", 2, [])
             # A library that only spins takes minutes over this, so further peers are spared.
             time_crowded_barrier(ours)
             time_crowded_barrier(peers[first_peer])
@@ -146,9 +166,8 @@ def compare(options: argparse.Namespace, scratch: Path) -> None:
         print_inline(inline)
     if not options.rows:
         print_threads(threaded)
-    path = options.chart or options.bin.parent / "bench.svg"
-    chart.draw(speedups, path)
-    print(f"The chart is in {path}", file=sys.stderr)
+        print_irregular(irregular)
+    chart.draw(chart.Panel.HOST, speedups, chart_path(options))
 
 
 def main() -> None:

@@ -97,6 +97,26 @@ PGAS_API void shmemx_get_strided(void* dest, const void* source, size_t element_
                                  const shmemx_dimension* dimensions, int dimension_count, int pe,
                                  pgas_request* request_or_null);
 
+/* Copies by a list of indices into an array of `pe`'s, whose elements have `element_bytes` each.
+ * The local elements lie side by side, and do not overlap the array. `indices` is free again on
+ * return. With no request, these return as shmem_getmem and shmem_putmem do.
+ *
+ * shmemx_gather sets dest[i] to source[indices[i]]. shmemx_scatter sets dest[indices[i]] to
+ * source[i]; where an index is repeated, the result is undefined. */
+PGAS_API void shmemx_gather(void* dest, const void* source, const size_t* indices, size_t count,
+                            size_t element_bytes, int pe, pgas_request* request_or_null);
+PGAS_API void shmemx_scatter(void* dest, const void* source, const size_t* indices, size_t count,
+                             size_t element_bytes, int pe, pgas_request* request_or_null);
+
+/* Integers may be signed or unsigned, and wrap around. */
+enum { SHMEMX_INT32 = 1, SHMEMX_INT64, SHMEMX_FLOAT, SHMEMX_DOUBLE };
+
+/* Adds source[i] to dest[indices[i]], for elements of one of those types. Indices may be repeated.
+ * Each addition is atomic, also with the standard's atomics on the element, and their order is not
+ * defined. */
+PGAS_API void shmemx_scatter_add(void* dest, const void* source, const size_t* indices,
+                                 size_t count, int type, int pe, pgas_request* request_or_null);
+
 /* ---- Teams ---- */
 
 /* Collective over `parent`. PEs of one color form a team, ordered by key and then as in the parent.

@@ -37,6 +37,7 @@ add_library(pgas_core STATIC
   core/progress/biased_mutex.cpp
   core/progress/waiter.cpp
   core/progress/wake_word.cpp
+  core/strided.cpp
   core/version.cpp)
 target_include_directories(pgas_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 # For the reduction kernels. Fusing would make their bits depend on the CPU.
@@ -84,6 +85,8 @@ add_library(pgas_net STATIC
   net/engine.cpp
   net/fragments.cpp
   net/origin.cpp
+  net/pack.cpp
+  net/packing.cpp
   net/regions.cpp
   net/service.cpp
   net/target.cpp
@@ -92,10 +95,10 @@ target_link_libraries(pgas_net PUBLIC pgas_bootstrap pgas_memory)
 
 add_library(pgas_rma STATIC
   rma/finalize_watch.cpp
+  rma/gather_scatter.cpp
   rma/lock.cpp
   rma/router.cpp
-  rma/section.cpp
-  rma/strided.cpp)
+  rma/section.cpp)
 target_link_libraries(pgas_rma PUBLIC pgas_shm pgas_net)
 
 add_library(pgas_coll STATIC

@@ -10,6 +10,9 @@ namespace {
 // Keeps every mailbox, and so every ring, on its own pair of cache lines.
 constexpr size_t kRingGrain = 8 * kCacheLine;
 
+// Every mailbox can take a payload of this size.
+constexpr size_t kMediumPayload = 16 * kKiB;
+
 size_t default_ring_bytes(int n_pes) {
   return std::clamp(4 * kMiB / static_cast<size_t>(n_pes), 8 * kKiB, 128 * kKiB);
 }
@@ -30,5 +33,10 @@ Layout::Layout(const Settings& settings, int pes, LibrarySegment& segment)
       fin_slots_(segment.reserve(word(2 * kFinSlots))),
       mailboxes_(
           segment.reserve(static_cast<size_t>(pes) * (sizeof(Answers) + ring_with_overhang()))) {}
+
+size_t Layout::largest_record() const noexcept {
+  static_assert(sizeof(Head) + kLargestHeader <= 4 * kCacheLine);
+  return std::max(quarter_ring(), kMediumPayload + 4 * kCacheLine);
+}
 
 }  // namespace pgas::am

@@ -24,7 +24,11 @@ struct Layout {
 
   Layout(const Settings& settings, int pes, LibrarySegment& segment);
 
-  size_t largest_record() const noexcept { return ring_bytes / 4; }
+  // Credits go back for so much of a ring, and at the end of a lap.
+  size_t quarter_ring() const noexcept { return ring_bytes / 4; }
+
+  // It may be longer than a small ring, so that the eager limit need not fall as a job grows.
+  size_t largest_record() const noexcept;
 
   // A record never wraps: the last of a lap may hang over the ring's end.
   size_t ring_with_overhang() const noexcept { return ring_bytes + largest_record(); }

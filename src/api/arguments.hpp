@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "coll/active_set.hpp"
-#include "rma/strided.hpp"
+#include "core/strided.hpp"
 #include "runtime/process.hpp"
 
 namespace pgas::api {

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "coll/kernels.hpp"
+#include "coll/push.hpp"
 #include "coll/schedule.hpp"
 #include "core/destroyer.hpp"
 #include "rma/finalize_watch.hpp"
@@ -34,7 +35,8 @@ struct Setup {
   Router& router;
   // Starts the transport on its first call, so that a job of one node seldom needs it.
   std::function<StepTransport&()> transport;
-  std::vector<int> sockets;  // For each PE of this node. Only their equality matters.
+  std::vector<int> sockets;    // For each PE of this node. Only their equality matters.
+  Staging* staging = nullptr;  // Without it, nothing is pushed.
 };
 
 // What the members of a group ask for together. It works in place, in any memory.
@@ -46,6 +48,12 @@ struct CollectiveArgs {
   int root = 0;
   Operator op{};
   std::byte* prefix = nullptr;  // For an exclusive scan, and as long as the buffer.
+  // For a reduction with one of the library's operators: what the first step reads, if the buffer
+  // has not been filled with it.
+  const std::byte* source = nullptr;
+  // Whether all that the steps receive goes to symmetric memory and comes from other nodes, and no
+  // step changes what it sends. All members must say the same.
+  bool may_push = false;
 };
 
 // Runs one schedule at a time: of any collective, of any group, blocking or not. Once that is over
@@ -75,10 +83,18 @@ class Executor {
   };
 
   Exchange& exchange_of(size_t step) noexcept { return exchanges_[step % exchanges_.size()]; }
+  bool pushes(const Step::Part& part) const noexcept;
+  bool may_begin_next() const noexcept;
+  const std::byte* readable(size_t step) const noexcept;
   void begin(const Step& step, Exchange& exchange);
+  void begin_pushed_receive(const Step& step, Exchange& exchange);
+  bool advance_pushed_send(const Step& step);
+  bool advance_pushed_receive(const Step& step, const Exchange& exchange);
   void require_partners(const Step& step, const Exchange& exchange);
-  void conclude(const Step& step, const Exchange& exchange);
-  void check_agreement(const Step::Part& received, const pgas_receipt& receipt) const;
+  bool has_come(const Step::Part& part, const Exchange& exchange) const;
+  void conclude(const Step& step);
+  void combine(const Step& step, size_t skipped, std::span<std::byte> theirs) const;
+  void check_agreement(const pgas_receipt& receipt, uint64_t flag, bool sizes_agree) const;
   std::span<std::byte> scratch(size_t bytes);
 
   const Setup& setup_;
@@ -91,6 +107,15 @@ class Executor {
   size_t begun_ = 0;
   size_t concluded_ = 0;
   std::array<Exchange, 8> exchanges_;  // For the steps in between.
+
+  // A step that pushes overlaps no other. Its usual message only announces the size, which is how
+  // members that disagree find out.
+  PushSender push_sender_;
+  PushReceiver push_receiver_;
+  uint64_t announced_bytes_ = 0;
+  uint64_t own_announcement_ = 0;
+  size_t taken_in_ = 0;  // Of the bytes pushed to this member.
+  Request ready_sent_{0};
 
   std::unique_ptr<void, Destroyer<std::free>> scratch_;
   size_t scratch_bytes_ = 0;

@@ -58,10 +58,12 @@ void gather_between_nodes(Group& group, std::byte* dest, std::span<const size_t>
     const size_t bytes = size_at(first + rank);
     if (bytes != 0) group.router().get(pe, &all[starts[first + rank]], source_of(pe), bytes);
   });
-  group.run({Kind::kGather, all}, [&](Schedule& steps) {
-    plan_allgather(steps, hierarchy.leaders(),
-                   [&](int node) { return starts[order.starts[static_cast<size_t>(node)]]; });
-  });
+  group.run({.kind = Kind::kGather, .buffer = all, .may_push = hierarchy.is_consecutive()},
+            [&](Schedule& steps) {
+              plan_allgather(steps, hierarchy.leaders(), [&](int node) {
+                return starts[order.starts[static_cast<size_t>(node)]];
+              });
+            });
   if (in_node_order.empty()) return;
 
   std::vector<size_t> place_of(order.ranks.size());
@@ -156,9 +158,11 @@ void broadcast(Group& group, std::optional<Location> dest, Location source, size
     group.at_leader([&] {
       if (relays && root_is_here) copy_from(router, holder, dest.value(), source, bytes);
       std::byte* buffer = router.addresses().local(relays ? dest.value() : source);
-      group.run({Kind::kBroadcast, {buffer, bytes}, root}, [&](Schedule& steps) {
-        plan_broadcast(steps, hierarchy.leaders(), hierarchy.leader_of(holder), bytes);
-      });
+      group.run(
+          {.kind = Kind::kBroadcast, .buffer = {buffer, bytes}, .root = root, .may_push = true},
+          [&](Schedule& steps) {
+            plan_broadcast(steps, hierarchy.leaders(), hierarchy.leader_of(holder), bytes);
+          });
     });
   }
   if (!root_is_here) return share_leaders_copy(group, dest.value(), bytes);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 namespace pgas::coll {
 namespace {
@@ -15,8 +16,8 @@ constexpr size_t kSmallBytes = 256;
 // Small enough for the partial results to stay in the first-level cache.
 constexpr size_t kBlockBytes = 8 * kKiB;
 
-// Between nodes a schedule takes scratch memory of up to twice its data, so more goes in pieces.
-constexpr size_t kPieceBytes = 2 * kMiB;
+// Between nodes a step may need a buffer for all of its data, so more goes in pieces.
+constexpr size_t kPieceBytes = Staging::kBufferBytes;
 
 template <size_t Bytes>
 struct alignas(kCacheLine) Buffer : std::array<std::byte, Bytes> {};
@@ -36,7 +37,7 @@ struct Reduction {
   void through_leader() const;
   void in_slices() const;
   void among_all() const;
-  void allreduce_among_leaders(std::byte* values) const;
+  void allreduce_among_leaders(CollectiveArgs args) const;
 
   template <class Take>
   void fold_node(size_t offset, size_t length, const std::byte* before, Take take) const;
@@ -93,8 +94,11 @@ void Reduction::deliver(size_t offset, size_t length, const std::byte* before) c
             });
 }
 
-void Reduction::allreduce_among_leaders(std::byte* values) const {
-  group.run({Kind::kReduction, {values, bytes}, 0, op}, [&](Schedule& steps) {
+void Reduction::allreduce_among_leaders(CollectiveArgs args) const {
+  args.op = op;
+  // With too few elements to halve, each step would change what it sends.
+  args.may_push &= std::cmp_greater_equal(count(), group.hierarchy().leaders().size());
+  group.run(args, [&](Schedule& steps) {
     plan_allreduce(steps, group.hierarchy().leaders(), count(), op.element_bytes);
   });
 }
@@ -108,7 +112,7 @@ void Reduction::through_leader() const {
     if (rank + 1 == node.size()) std::memcpy(total.data(), through, bytes);
   });
   if (scan == Scan::kNo) {
-    allreduce_among_leaders(total.data());
+    allreduce_among_leaders({Kind::kReduction, {total.data(), bytes}});
     for (int rank = 0; rank < node.size(); ++rank)
       router().put(node.pe(rank), dest, total.data(), bytes);
     return;
@@ -167,10 +171,17 @@ void reduce(Group& group, Location dest, Location source, size_t count, const Op
     return group.at_leader([&] { it.through_leader(); });
   }
   if (scan != Scan::kNo && hierarchy.spans_nodes()) return it.among_all();
+  const AddressMap& addresses = group.router().addresses();
+  CollectiveArgs among_leaders{
+      .kind = Kind::kReduction, .buffer = {addresses.local(dest), bytes}, .may_push = true};
+  if (hierarchy.spans_nodes() && hierarchy.node().size() == 1) {
+    among_leaders.source = addresses.local(source);
+    return it.allreduce_among_leaders(among_leaders);
+  }
   group.sync_node();
   it.in_slices();
   if (!hierarchy.spans_nodes()) return group.sync_node();
-  group.at_leader([&] { it.allreduce_among_leaders(group.router().addresses().local(dest)); });
+  group.at_leader([&] { it.allreduce_among_leaders(among_leaders); });
   share_leaders_copy(group, dest, bytes);
 }
 

@@ -1,12 +1,23 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
 namespace pgas {
 
-enum class AtomicOp : uint8_t { kFetch, kSet, kSwap, kCompareSwap, kAdd, kAnd, kOr, kXor };
+enum class AtomicOp : uint8_t {
+  kFetch,
+  kSet,
+  kSwap,
+  kCompareSwap,
+  kAdd,
+  kAnd,
+  kOr,
+  kXor,
+  kAddFloating
+};
 
 // The unsigned integer that carries a T's bits through an atomic operation.
 template <class T>
@@ -37,6 +48,11 @@ template <class Word>
       return word.fetch_or(operand, kOrder);
     case AtomicOp::kXor:
       return word.fetch_xor(operand, kOrder);
+    case AtomicOp::kAddFloating: {
+      using Floating = std::conditional_t<sizeof(Word) == 4, float, double>;
+      const std::atomic_ref number(*static_cast<Floating*>(target));
+      return std::bit_cast<Word>(number.fetch_add(std::bit_cast<Floating>(operand), kOrder));
+    }
   }
   __builtin_unreachable();
 }

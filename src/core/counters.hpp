@@ -14,7 +14,9 @@ class Counter {
     value_.store(get() + amount, std::memory_order_relaxed);
   }
   // For one that several threads add to.
-  void add_shared() noexcept { value_.fetch_add(1, std::memory_order_relaxed); }
+  void add_shared(uint64_t amount = 1) noexcept {
+    value_.fetch_add(amount, std::memory_order_relaxed);
+  }
   uint64_t get() const noexcept { return value_.load(std::memory_order_relaxed); }
 
  private:
@@ -35,6 +37,9 @@ struct Counters {
   Counter fins_sent;
   Counter connections;
   Counter packs;
+  Counter packed_records;
+  Counter packed_bytes;
+  Counter pack_room;
 };
 
 struct CounterName {
@@ -56,7 +61,10 @@ inline constexpr auto kCounterNames = std::to_array<CounterName>({
      "large payloads that could not be read, and so came through the mailbox"},
     {"am.fins_sent", &Counters::fins_sent, "large payloads received, or declined"},
     {"net.connections", &Counters::connections, "connections to PEs on other nodes"},
-    {"net.bundles", &Counters::packs, "messages that carried several small puts or atomics"},
+    {"net.bundles", &Counters::packs, "packs of small operations sent to other nodes"},
+    {"net.bundle_records", &Counters::packed_records, "operations and strided rows in those packs"},
+    {"net.bundle_bytes", &Counters::packed_bytes, "bytes that those packs used"},
+    {"net.bundle_room", &Counters::pack_room, "bytes that as many full packs would have used"},
     {"request.callbacks", &Counters::callbacks, "completion callbacks run"},
 });
 

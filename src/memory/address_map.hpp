@@ -155,13 +155,14 @@ class AddressMap {
     return reinterpret_cast<WakeWord*>(direct(LibrarySegment::kWakeWord, pe));
   }
 
-  // For the network's fast path: where an element of the heap or the global variables lies.
-  [[gnu::always_inline]] std::optional<Location> find_variable(const void* element) const noexcept {
+  // For the network's fast path: where a range of the heap or the global variables lies.
+  [[gnu::always_inline]] std::optional<Location> find_variable(const void* element,
+                                                               size_t bytes) const noexcept {
     const Region& heap = region(Segment::kHeap);
-    if (heap.holds(element, 1)) [[likely]]
+    if (heap.holds(element, bytes)) [[likely]]
       return Location{Segment::kHeap, heap.offset_of(element)};
     const Region& globals = region(Segment::kGlobals);
-    if (!globals.holds(element, 1)) return std::nullopt;
+    if (!globals.holds(element, bytes)) return std::nullopt;
     return Location{Segment::kGlobals, globals.offset_of(element)};
   }
 

@@ -38,16 +38,15 @@ struct Capabilities {
   bool needs_polling = false;
   // Driver::arm() can leave out all but urgent messages and errors.
   bool selective_events = false;
-  size_t max_payload = 0;  // Of a message, unless it goes by rendezvous.
+  size_t max_payload = 0;  // Of a message.
 };
 
 // These may differ between peers. Both ends of a connection agree on `rdma`.
 struct ConnectionLimits {
   bool rdma = false;
-  size_t inline_bytes = 0;            // Of a write, or of a header and its payload.
-  size_t max_transfer = SIZE_MAX;     // Of a write or a read.
-  size_t max_posted = SIZE_MAX;       // For a driver that would queue without end, and never retry.
-  size_t rendezvous_from = SIZE_MAX;  // From this size on, a payload may be of any length.
+  size_t inline_bytes = 0;         // Of a write, or of a header and its payload.
+  size_t max_transfer = SIZE_MAX;  // Of a write or a read.
+  size_t max_posted = SIZE_MAX;    // For a driver that would queue without end, and never retry.
 };
 
 // Memory stays registered for as long as `handle` lives.
@@ -116,6 +115,11 @@ class Connection {
   // Sends the token's header and `payload`. A registered payload has room for the header before it.
   virtual Result send(LocalBuffer payload, bool urgent, Token& token) = 0;
 
+  // Between these two, the driver may gather what it is given and post it all at once. Nothing else
+  // of the driver's is called meanwhile, and neither is write_inline().
+  virtual void begin_chain() {}
+  virtual void end_chain() {}
+
   // Sends something that fails if the peer's host is gone, unless the network checks that itself.
   virtual void probe() = 0;
 
@@ -127,13 +131,11 @@ class Connection {
   ConnectionLimits limits_;
 };
 
-// What a driver reports to its worker. The first three may come only from Driver::poll() or arm().
+// What a driver reports to its worker. The first two may come only from Driver::poll() or arm().
 class DriverEvents {
  public:
   virtual void on_completion(Token& token) noexcept = 0;
   virtual void on_message(const Header& header, std::span<const std::byte> payload) noexcept = 0;
-  // The payload is still with the sender. `handle` is for Driver::receive().
-  virtual void on_rendezvous(const Header& header, void* handle, size_t bytes) noexcept = 0;
 
   // From Driver::connect() or handle_events(), once for each peer. `make` runs under the lock.
   virtual void on_connected(int pe, const std::function<Connection&()>& make) = 0;
@@ -161,11 +163,6 @@ class Driver {
   // Has the next urgent message, or with `all` any event, make the first descriptor readable.
   // Returns false if there is something to poll for already.
   virtual bool arm(bool all) = 0;
-
-  // Fetches the payload of a rendezvous. It never answers kRetry.
-  virtual Result receive(void* /*handle*/, std::span<std::byte> /*dest*/, Token& /*token*/) {
-    throw Error("the adapter has no rendezvous");
-  }
 
   // ---- For the service thread alone, which does not hold the lock ----
 

@@ -14,18 +14,29 @@ constexpr size_t kAlwaysCopied = 256;
 constexpr auto kTimeToSendAtExit = 1000ms;
 constexpr auto kTimeToStopPolling = 2000ms;
 
+// On its own PE's core the service thread would have to wait for a lock whose holder it has just
+// preempted. So it takes the other `cpus`, if there are any.
+cpu_set_t elsewhere_in(const cpu_set_t& cpus) {
+  cpu_set_t others{};
+  sched_getaffinity(0, sizeof others, &others);
+  CPU_XOR(&others, &others, &cpus);
+  CPU_AND(&others, &others, &cpus);
+  return CPU_COUNT(&others) > 0 ? others : cpus;
+}
+
 }  // namespace
 
 Engine::Engine(Adapter& adapter, Config config)
     : shared_{std::move(config.job), adapter.capabilities(),
               config.tuning,         config.adapter_atomics,
+              config.workers,        config.placement,
               config.addresses,      config.wake_word,
               config.counters,       adapter},
       fail_(std::move(config.fail)) {
   for (int number = 0; number < config.workers; ++number) {
     workers_.emplace_back(shared_, number);
   }
-  service_thread_ = start_thread("pgas/network", config.cpus,
+  service_thread_ = start_thread("pgas/network", elsewhere_in(config.cpus),
                                  [this](const std::stop_token& stop) { serve(stop); });
 }
 
@@ -100,6 +111,14 @@ void Engine::flush_everything(Request& request) {
   for (Worker& worker : workers_) worker.flush_everything(request);
 }
 
+// A wait also ends the calling thread's bursts on other workers.
+bool Engine::poll() {
+  for (size_t number = 1; number < workers_.size(); ++number) {
+    if (workers_[number].holds_for_this_thread()) workers_[number].poll();
+  }
+  return first_worker().poll();
+}
+
 bool Engine::poll_all() {
   bool moved = false;
   for (Worker& worker : workers_) moved |= worker.poll();
@@ -148,6 +167,7 @@ void Engine::halt() noexcept {
 }
 
 void Engine::serve(const std::stop_token& stop) try {
+  wake_promptly();
   const std::stop_callback wake_on_stop(stop, [this] { shared_.service_wakeup.signal(); });
   // Each worker's descriptors follow those of the one before, and our own comes last.
   std::vector<int> descriptors;
@@ -158,28 +178,30 @@ void Engine::serve(const std::stop_token& stop) try {
   }
   descriptors.push_back(shared_.service_wakeup.descriptor());
   std::vector<pollfd> events(descriptors.size());
+  std::ranges::transform(descriptors, events.begin(), [](int it) { return pollfd{it, POLLIN, 0}; });
 
-  for (bool woken = true; !stop.stop_requested();) {
+  while (!stop.stop_requested()) {
     shared_.error.throw_if_due();
-    auto longest = shared_.tuning.heartbeat;
+    std::chrono::milliseconds patience = shared_.tuning.heartbeat;
+    // Any descriptor of a worker but its first may have news for all workers.
+    bool all_woken = false;
     for (size_t number = 0; Worker & worker : workers_) {
       const std::span own = std::span(events).first(starts[number + 1]).subspan(starts[number]);
-      shared_.gate.pass([&] { longest = std::min(longest, worker.handle_events(own)); });
+      shared_.gate.pass([&] { patience = std::min(patience, worker.handle_events(own)); });
+      all_woken |= std::ranges::any_of(own.subspan(1), &pollfd::revents);
       ++number;
     }
-    for (size_t index = 0; index < events.size(); ++index) {
-      events[index] = {descriptors[index], POLLIN, 0};
-    }
+    std::chrono::nanoseconds longest = patience;
     for (size_t number = 0; Worker & worker : workers_) {
-      const Worker::Sleep sleep = worker.serve(woken);
+      const size_t first = starts[number++];
+      const Worker::Sleep sleep = worker.serve(all_woken || events[first].revents != 0);
       longest = std::min(longest, sleep.longest);
-      if (!sleep.on_traffic) events[starts[number]].fd = -1;
-      ++number;
+      events[first].fd = sleep.on_traffic ? descriptors[first] : -1;
     }
-    const int ready = ::poll(events.data(), events.size(), static_cast<int>(longest.count()));
-    const bool signalled = events.back().revents != 0;
-    if (signalled) shared_.service_wakeup.clear();
-    woken = ready > (signalled ? 1 : 0);
+    const timespec limit{longest / 1s, (longest % 1s).count()};
+    for (pollfd& event : events) event.revents = 0;  // A failed call would leave them.
+    ppoll(events.data(), events.size(), &limit, nullptr);
+    if (events.back().revents != 0) shared_.service_wakeup.clear();
   }
 } catch (const std::exception& error) {
   fail_(error.what());

@@ -24,12 +24,13 @@ struct TemporaryRegion {
 // trying again after a poll. An accepted one finishes with no help from the target's program, in
 // any order unless a fence says otherwise. Its local buffer is the engine's until its request is
 // done or, if it has none, until a flush.
-class Engine final : public ProgressSource {
+class Engine final : public ProgressSource, public Waiter::Deputy {
  public:
   struct Config {
     DriverConfig job;
     int workers;
     bool adapter_atomics;
+    const Placement& placement;
     const AddressMap& addresses;
     WakeWord& wake_word;
     Counters& counters;
@@ -64,11 +65,6 @@ class Engine final : public ProgressSource {
                          std::span<const std::byte> rest);
   void set_listener(const NotifyListener& listener) { first_worker().set_listener(listener); }
 
-  // Whether Worker::pack() may be used. Packed atomics are the target CPU's to perform.
-  bool packs() const noexcept {
-    return !shared_.adapter_atomics && shared_.capabilities.max_payload >= Pack::kBytes;
-  }
-
   // Adds to `request` all operations of all contexts so far, notifications too.
   void flush_everything(Request& request);
 
@@ -85,9 +81,11 @@ class Engine final : public ProgressSource {
 
   // ---- Progress, and the end ----
 
-  bool poll() override { return first_worker().poll(); }
+  bool poll() override;
   bool poll_all();
   void prepare_to_sleep() override;
+  void wait_begins() override { first_worker().wait_begins(); }
+  void wait_ends() override { first_worker().wait_ends(); }
 
   // From now on a peer that goes away has finished, not failed.
   void expect_departures() noexcept { shared_.error.ignore_from_now_on(); }

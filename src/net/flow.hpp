@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <list>
 #include <map>
 #include <memory_resource>
@@ -46,6 +47,9 @@ struct Command {
   uint64_t word = 0;
   size_t notify_at = 0;
   std::optional<RemoteAddress> exposed{};  // For a get, in place of `remote`.
+  bool is_small = false;   // It might have been packed, and so belongs to a burst if there is one.
+  bool is_signal = false;  // An atomic that must wake its target.
+  bool follows_puts = false;  // As if a fence came before it, but in its own flow alone.
 };
 
 // A command that the engine has accepted. `local` and `remote` move on as its fragments are posted.
@@ -67,10 +71,11 @@ struct Operation : Command {
 
 // One call of the driver, or one reply that is awaited.
 struct Fragment : Token {
-  enum class Role : uint8_t { kPlain, kAtomic, kWriteFlush, kReply, kRendezvous };
+  enum class Role : uint8_t { kPlain, kAtomic, kWriteFlush, kReply };
 
   Role role = Role::kPlain;
   bool is_bulk = false;
+  bool is_bounced_message = false;
   uint32_t number = 0;  // Its place in the worker's pool, by which a reply names it.
   Peer* peer = nullptr;
   Operation* operation = nullptr;  // Null if no operation has to wait for it.
@@ -79,7 +84,8 @@ struct Fragment : Token {
   BouncePool* pool = nullptr;
   std::byte* bounce = nullptr;
   std::span<std::byte> copy_to{};  // From the bounce buffer or the reply.
-  std::shared_ptr<void> keeps{};   // A key that the driver is using or sending.
+  std::shared_ptr<void>
+      keeps{};  // A key that the driver is using, or a payload that it is sending.
 };
 
 struct Peer {
@@ -87,15 +93,13 @@ struct Peer {
   struct ControlMessage {
     Header header;
     std::span<const std::byte> payload{};
-    std::shared_ptr<void> packed_key{};  // If that is the payload.
+    std::shared_ptr<void> storage{};  // Of a payload that is not in the program's memory.
   };
 
-  // A message that has come before its turn, or whose payload is still with the sender.
+  // A message that has come before its turn.
   struct HeldMessage {
     Header header;
-    std::vector<std::byte> payload{};
-    void* rendezvous = nullptr;
-    size_t rendezvous_bytes = 0;
+    std::vector<std::byte> payload;
   };
 
   Peer(int number, std::pmr::memory_resource& pool) : pe(number), control(&pool) {}
@@ -112,14 +116,15 @@ struct Peer {
   bool key_wanted = false;
   bool listed_as_stalled = false;
   Quota posted;
-  size_t bulk_bytes = 0;  // Under way, of all contexts.
+  size_t bounced_messages = 0;  // Under way.
+  size_t bulk_bytes = 0;        // Under way, of all contexts.
+  size_t pack_bytes = 0;        // The capacity of its packs, open or under way, of all contexts.
 
   uint32_t sent = 0;
   std::pmr::list<ControlMessage> control;
 
   uint32_t executed = 0;
   std::map<uint32_t, HeldMessage> held;  // By sequence.
-  bool receiving = false;                // The payload of the message whose turn it is.
 
   // What our compare-and-swap loops last left in words, by offset. For a signal that is the right
   // first guess.
@@ -142,11 +147,12 @@ struct Flow {
   int pe;
   // A put of up to this may be written inline at once, fence or no fence: it can overtake nothing.
   size_t clear_bytes = 0;
+  std::unique_ptr<Pack> pack;  // The open one. It leaves before any later operation.
   bool unflushed_writes = false;
   bool listed_as_dirty = false;
   bool listed_as_stalled = false;
   bool listed_as_notified = false;
-  bool listed_as_packing = false;
+  bool listed_as_holding = false;
   FlowSet& set;
   Peer& peer;
 
@@ -159,11 +165,17 @@ struct Flow {
   IntrusiveQueue<Operation> backlog;
   IntrusiveQueue<Operation> bulk;
   IntrusiveQueue<Operation> retries;
-  std::unique_ptr<Pack> pack;  // It leaves before any later operation.
 
-  uint64_t epoch = 0;  // The last fence that has been passed.
-  size_t packs_in_backlog = 0;
+  uint64_t burst = 0;          // The number of the last burst in which it had a small operation.
+  size_t run = 0;              // Small operations in a row, in that burst.
+  size_t last_pack_bytes = 0;  // A guess at what the next pack will need.
+  size_t packs_under_way = 0;
+  size_t chained = 0;  // Atomics in the backlog that wait to be posted together.
+
+  uint64_t epoch = 0;        // The last fence that has been passed.
+  uint64_t dirty_since = 0;  // No unfinished operation is from before this epoch.
   size_t adapter_atomics = 0;
+  size_t atomic_loops = 0;  // Those of them that may have to go round again.
   size_t write_flushes = 0;
 
   uint64_t updates_sent = 0;
@@ -190,6 +202,8 @@ struct FlowSet {
   std::vector<Flow*> cache{nullptr};  // By the low bits of the PE's number. It grows with `flows`.
   unsigned cache_mask = 0;
   uint64_t epoch = 0;
+  std::atomic<bool> in_session = false;  // The program has said that small operations may wait.
+  size_t routed_packs = 0;               // Open, or not yet acknowledged.
   std::unordered_map<int, Flow> flows;
   std::vector<Flow*> dirty;  // All that a flush might have to wait for.
 };

@@ -29,6 +29,7 @@ void Worker::release(Fragment& fragment) {
   if (fragment.pool != nullptr) {
     std::exchange(fragment.pool, nullptr)->give_back(fragment.is_bulk, fragment.bounce);
   }
+  if (std::exchange(fragment.is_bounced_message, false)) --fragment.peer->bounced_messages;
   fragment.keeps.reset();
   free_fragments_.push_back(&fragment);
 }
@@ -61,28 +62,28 @@ bool Worker::account_for(Fragment& fragment, Result result) {
   return true;
 }
 
-// How many of `bytes` one message can carry.
-size_t Worker::payload_bytes(const Peer& peer, size_t bytes) const noexcept {
-  if (bytes >= peer.connection->limits().rendezvous_from) return bytes;
-  return std::min(bytes, shared_.capabilities.max_payload);
-}
-
 bool Worker::send(Fragment& fragment, const Header& header, std::span<const std::byte> payload) {
   Peer& peer = *fragment.peer;
   Connection& connection = *peer.connection;
   if (!peer.has_room(fragment.is_bulk)) return account_for(fragment, Result::kRetry);
   std::optional local = LocalBuffer{{const_cast<std::byte*>(payload.data()), payload.size()}};
   if (bounces_ && sizeof header + payload.size() > connection.limits().inline_bytes) {
+    // A PE that is stopped takes no more once its receive queue is full, and must not hold them
+    // all.
+    if (4 * peer.bounced_messages >= shared_.tuning.bounce_buffers)
+      return account_for(fragment, Result::kRetry);
     local = bounce(fragment, *bounces_, payload.size(), sizeof header);
     if (!local) return account_for(fragment, Result::kRetry);
+    fragment.is_bounced_message = true;
+    ++peer.bounced_messages;
     std::ranges::copy(payload, local->bytes.begin());
     fragment.operation = nullptr;
   }
   fragment.header = header;
   fragment.header.sender = shared_.job.pe;
   fragment.header.sequence = peer.sent;
-  // A notification can wait for its target's program to poll. All else wakes the service thread.
-  const Result result = connection.send(*local, header.kind != Header::Kind::kNotify, fragment);
+  if (header.reply_to != Header::kNoReply || !shared_.capabilities.selective_events) note_traffic();
+  const Result result = connection.send(*local, header.is_urgent(), fragment);
   if (result != Result::kRetry) ++peer.sent;
   return account_for(fragment, result);
 }
@@ -114,9 +115,6 @@ void Worker::finish(Fragment& fragment) {
     case Role::kReply:
       operation->flow.updates_acked = fragment.acks;
       update_clearance(operation->flow);
-      break;
-    case Role::kRendezvous:
-      finish_rendezvous(*fragment.peer);
       break;
   }
   release(fragment);

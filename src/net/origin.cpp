@@ -46,13 +46,7 @@ bool Worker::issue(Operation& operation) {
     case Kind::kNotify:
       return issue_notify(operation);
     case Kind::kPack:
-      if (!send_update(operation, Header::of(Header::Kind::kPack), operation.pack->bytes())) {
-        return false;
-      }
-      --operation.flow.packs_in_backlog;
-      // There may be fences between its updates.
-      operation.flow.updates_before_fence = operation.flow.updates_sent;
-      return true;
+      return issue_pack(operation);
     case Kind::kFlush:
       return issue_flush(operation);
     case Kind::kAck:
@@ -139,7 +133,7 @@ size_t Worker::post_by_rdma(Operation& transfer, size_t most) {
 size_t Worker::post_by_message(Operation& transfer, size_t most) {
   const std::span part = transfer.local.first(most);
   if (transfer.kind != Kind::kGet) {
-    const std::span payload = part.first(payload_bytes(transfer.flow.peer, most));
+    const std::span payload = part.first(std::min(most, shared_.capabilities.max_payload));
     const Header put = Header::of(Header::Kind::kPut, transfer.remote);
     return send_update(transfer, put, payload) ? payload.size() : 0;
   }
@@ -166,11 +160,7 @@ bool Worker::issue_atomic(Operation& atomic) {
   }
   const Header header = Header::of(atomic.remote, atomic.atomic);
   if (atomic.local.empty()) return send_update(atomic, header, {});
-  // Its own reply acknowledges it.
-  ++atomic.flow.updates_sent;
-  if (ask(atomic, header, atomic.local)) return true;
-  --atomic.flow.updates_sent;
-  return false;
+  return ask_update(atomic, header, atomic.local, {});
 }
 
 // `word` is what a compare-and-swap expects to find. On a retry it is what the last one found.
@@ -200,8 +190,9 @@ bool Worker::post_adapter_atomic(Operation& atomic) {
                               bounce(fragment, *words_, sizeof(uint64_t)).value(), fragment);
   if (outcome != Result::kRetry) {
     if (takes_a_loop(op)) last_written(peer, atomic.remote) = result;
-    left_work_ |= takes_a_loop(op);
+    left_work_ |= takes_a_loop(op) || atomic.is_signal;
     flow.adapter_atomics += atomic.is_retry ? 0 : 1;
+    flow.atomic_loops += !atomic.is_retry && takes_a_loop(op) ? 1 : 0;
     adapter_atomics_ += atomic.is_retry ? 0 : 1;
   }
   return account_for(fragment, outcome);
@@ -220,7 +211,15 @@ void Worker::finish_adapter_atomic(Operation& atomic, uint64_t old) {
   }
   if (!atomic.local.empty()) std::memcpy(atomic.local.data(), &old, sizeof old);
   --flow.adapter_atomics;
+  flow.atomic_loops -= takes_a_loop(atomic.atomic.op) ? 1 : 0;
   --adapter_atomics_;
+  if (atomic.is_signal) wake_target(flow.peer);
+}
+
+// An adapter's atomic raises no event at its target.
+void Worker::wake_target(Peer& peer) {
+  if (WakeWord* neighbour = shared_.addresses.wake_word(peer.pe)) return neighbour->wake();
+  if (peer.control.empty()) send_control(peer, {Header::of(Header::Kind::kWake)});
 }
 
 // The bytes of an RDMA write may land in any order. So the word always goes in a message, and the
@@ -238,6 +237,22 @@ bool Worker::issue_notify(Operation& notify) {
   }
   const Location dest{notify.remote.segment, notify.notify_at};
   return send_update(notify, Header::of(Header::Kind::kNotify, dest, notify.word), notify.local);
+}
+
+// Where there is RDMA a reply lets the flow return to it, and a fence needs to know when a routed
+// pack is done.
+bool Worker::issue_pack(Operation& operation) {
+  Flow& flow = operation.flow;
+  const Pack& pack = *operation.pack;
+  const Header header = Header::of(Header::Kind::kPack, {}, pack.reply_bytes());
+  const bool asks = pack.reply_bytes() > 0 || pack.is_routed || flow.peer.connection->limits().rdma;
+  if (asks ? !ask_update(operation, header, {}, pack.records())
+           : !send_update(operation, header, pack.records())) {
+    return false;
+  }
+  // Its later records have passed the fence, and so what follows must wait for its earlier ones.
+  if (pack.epoch != operation.epoch) flow.updates_before_fence = flow.updates_sent;
+  return true;
 }
 
 bool Worker::issue_flush(Operation& flush) {
@@ -298,12 +313,23 @@ bool Worker::send_update(Operation& update, Header header, std::span<const std::
   return true;
 }
 
+// For an update that its own reply acknowledges.
+bool Worker::ask_update(Operation& update, Header header, std::span<std::byte> dest,
+                        std::span<const std::byte> payload) {
+  ++update.flow.updates_sent;
+  if (ask(update, header, dest, payload)) return true;
+  --update.flow.updates_sent;
+  return false;
+}
+
 // Sends a message whose reply fills `dest`.
-bool Worker::ask(Operation& asking, Header header, std::span<std::byte> dest) {
+bool Worker::ask(Operation& asking, Header header, std::span<std::byte> dest,
+                 std::span<const std::byte> payload) {
   Flow& flow = asking.flow;
   Fragment& reply = new_fragment(flow.peer, &asking, Role::kReply);
   header.reply_to = reply.number;
-  if (!send(new_fragment(flow.peer, nullptr, Role::kPlain), header, {})) {
+  if (!send(new_fragment(flow.peer, payload.empty() ? nullptr : &asking, Role::kPlain), header,
+            payload)) {
     release(reply);
     return false;
   }

@@ -9,10 +9,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Sleeping on a driver's descriptor would cost every message a wake-up. So while the program polls,
-// the service thread only looks this often whether it still does.
-constexpr auto kTick = 2ms;
+// Listening to a driver's descriptor would cost every message a wake-up. So while the program
+// polls, the service thread only looks this often whether it still does. A look can take 20 us of a
+// core.
+constexpr std::chrono::nanoseconds kTick = 2ms;
 constexpr uint64_t kPollsInAnAttendedTick = 8;
+
+// A program that is found to be away for that long hands over at the end of its next few waits. One
+// that does little but wait is spared that, as messages would slip in between its waits and each
+// cost a wake-up. Whenever a peer has had to wait for a tick, the few become more.
+constexpr auto kAway = 150us;
+constexpr int kLeastHandovers = 16;
+constexpr int kMostHandovers = 4096;
+constexpr auto kUntimed = Periodic::Clock::time_point::max() - 1ns;  // It was not worth the clock.
 
 // While anything is stalled, or after an error. Only the second depends on it.
 constexpr auto kSlowTick = 50ms;
@@ -40,7 +49,7 @@ Worker::Lock::~Lock() {
 }
 
 bool Worker::has_work() const noexcept {
-  return !stalled_.empty() || adapter_atomics_ > 0 || packs_due_.has_value() ||
+  return !stalled_.empty() || adapter_atomics_ > 0 ||
          (posted_ > 0 && shared_.capabilities.needs_polling);
 }
 
@@ -55,7 +64,49 @@ void Worker::wake_service_for_slow_work() {
 
 std::vector<int> Worker::descriptors() {
   const Lock lock = Lock::as_guest(*this);
-  return driver_->descriptors();
+  std::vector<int> all = driver_->descriptors();
+  all.front() = traffic_.descriptor();
+  return all;
+}
+
+void Worker::take_over() {
+  if (!mutex_.try_lock()) return;
+  const Lock lock(*this, std::adopt_lock);
+  has_traffic_.store(false, std::memory_order_relaxed);
+  stop_listening();
+}
+
+// The program will poll. The service thread must tick, in case the program does not keep that up.
+void Worker::stop_listening() {
+  polls_.add(kPollsInAnAttendedTick);
+  left_at_.store(kNever, std::memory_order_relaxed);
+  if (!listens_) return;
+  listen(false);
+  had_work_.store(true, std::memory_order_relaxed);
+  if (watch_.exchange(Watch::kClock) != Watch::kClock) shared_.service_wakeup.signal();
+}
+
+// The thread that fills packs also serves those that arrive, so that no other has to step in.
+void Worker::poll_between_packs() {
+  stop_listening();
+  progress();
+  left_at_.store(Clock::now(), std::memory_order_relaxed);
+}
+
+void Worker::wait_ends() {
+  if (holds_for_this_thread()) return;  // It has waited for room, and its burst goes on.
+  // Either the next line sees that the service thread has stopped listening, or that sees this.
+  left_at_ = listens_.load(std::memory_order_relaxed) ? kUntimed : Clock::now();
+  if (listens_ || handovers_left_.load(std::memory_order_relaxed) <= 0) return;
+  if (!mutex_.try_lock()) return hand_over();
+  const Lock lock(*this, std::adopt_lock);
+  --handovers_left_;
+  // An event since the driver was armed has left its descriptor readable, so none is lost.
+  is_armed_ ? listen(true) : hand_over();
+}
+
+void Worker::listen(bool on) {
+  if (listens_.exchange(on) != on) traffic_.turn(on);
 }
 
 Worker::Sleep Worker::serve(bool woken) {
@@ -63,50 +114,86 @@ Worker::Sleep Worker::serve(bool woken) {
   if (has_slow_work_.exchange(false)) do_slow_work();
   const bool heartbeat = heartbeat_.is_due();
   const bool handed_over = handed_over_.exchange(false);
-  const bool attended = app_is_polling() && !handed_over;
-  const bool selective = shared_.capabilities.selective_events;
-  if (attended && !heartbeat && !(selective && woken)) return {kTick, selective};
+  const Clock::time_point now = Clock::now();
+  const bool has_polled = app_has_polled(now);
+  const Clock::time_point left_at = left_at_;
+  const bool is_away = now - kAway > left_at;
+  const bool has_handed_over = left_at != kNever && listens_;
+  const bool is_absent = is_away || !has_polled;
+  const bool had_run_out = handovers_left_ <= 0 && !listens_;
+  if (is_absent) handovers_left_ = handovers_;
+  if (had_run_out && !is_absent)
+    handovers_ = std::max(handovers_ - handovers_ / 8, kLeastHandovers);
+  const bool attended = has_polled && !handed_over && !is_away && !has_handed_over;
+  const bool is_settled = attended || (has_polled && !handed_over && listens_ && is_armed_);
+  if (is_settled && !heartbeat && !woken && now < held_until_.load()) return sleep_for(kTick);
 
   const Lock lock = Lock::as_guest(*this);
   if (shared_.error || shared_.halted) return {kSlowTick, false};
+  if (woken) mutex_.expect_guests();
   if (heartbeat) {
     for (auto& [pe, peer] : peers_) {
       if (peer.connection != nullptr) peer.connection->probe();
     }
   }
-  const Sleep sleep = async_progress(attended, handed_over);
+  const uint64_t urgent_before = urgent_messages_;
+  const Sleep sleep = async_progress(attended, has_polled && !woken, handed_over);
+  if (had_run_out && is_absent && urgent_messages_ != urgent_before) {
+    handovers_left_ = handovers_ = std::min(8 * handovers_, kMostHandovers);
+  }
   left_work_ = false;
   return sleep;
 }
 
-// Where only urgent events wake the service thread, it need not tick unless work has been left.
-bool Worker::app_is_polling() {
-  const uint64_t before = std::exchange(polls_seen_, polls_.get());
+bool Worker::app_has_polled(Clock::time_point now) {
+  // One call that sends much may outlast a tick.
+  const bool has_polled = polls_.get() - polls_seen_ >= kPollsInAnAttendedTick;
+  const bool polls = has_polled || (had_polled_ && mutex_.is_owner_inside());
+  if (!polls && now - polls_seen_at_ < kTick) return was_polling_;
+  polls_seen_ = polls_.get();
+  polls_seen_at_ = now;
+  had_polled_ = has_polled;
+  // Where only urgent events wake the service thread, it need not tick unless there are some.
   const bool had_work = had_work_.exchange(false, std::memory_order_relaxed);
-  return polls_seen_ - before >= kPollsInAnAttendedTick &&
-         (had_work || !shared_.capabilities.selective_events);
+  return was_polling_ = polls && (had_work || !shared_.capabilities.selective_events);
 }
 
-Worker::Sleep Worker::async_progress(bool attended, bool handed_over) {
-  // It goes on looking while the program goes on packing, which then need not wake it each time.
-  if (const auto now = Periodic::Clock::now(); packs_due_ && now >= *packs_due_) {
-    packs_due_ = packing_.empty() ? std::nullopt : std::optional(now + Pack::kLongestHold);
-    close_packs();
-  }
+Worker::Sleep Worker::async_progress(bool attended, bool keeps_ticking, bool handed_over) {
+  send_due_packs();
   // A flood has no end, so let the program's threads in, and come back at once.
   int rounds = 0;
   for (; rounds < kRoundsAtATime && progress(); ++rounds) served_ = true;
   const bool all =
       !shared_.capabilities.selective_events || (!attended && (handed_over || has_work()));
-  if (rounds == kRoundsAtATime || !driver_->arm(all)) {
+  is_armed_ = rounds < kRoundsAtATime && driver_->arm(all);
+  listen(!attended);
+  if (left_at_.load() != kNever && handovers_left_ > 0)
+    listen(true);  // A wait has ended meanwhile.
+  if (!is_armed_) {
     shared_.wake_word.wake();              // Arming may have polled.
     if (handed_over) handed_over_ = true;  // The sleeper has yet to be watched for.
     return {0ms, false};
   }
-  if (attended) return {kTick, shared_.capabilities.selective_events};
+  // A program that will wait again soon then need not wake this thread to have it tick.
+  if (attended || (keeps_ticking && !handed_over)) return sleep_for(kTick);
   watch_ = all ? Watch::kAllEvents : Watch::kUrgentEvents;
-  if (packs_due_) return {Pack::kLongestHold, true};
-  return {has_work() ? kSlowTick : shared_.tuning.heartbeat, true};
+  return sleep_for(has_work() ? kSlowTick : shared_.tuning.heartbeat);
+}
+
+// Those that are nearly due leave too, which spares a wake-up for each.
+void Worker::send_due_packs() {
+  if (const auto now = Clock::now(); now >= held_until_.load())
+    send_held(now + shared_.tuning.hold / 2);
+}
+
+// No longer than until a pack is due. While packs keep coming it wakes as if one were open, and
+// then the next need not wake it.
+Worker::Sleep Worker::sleep_for(std::chrono::nanoseconds longest) {
+  const Clock::time_point now = Clock::now();
+  longest = std::min(longest, latest_hold_.exchange(Clock::duration::max()));
+  // Either hold_until() sees this, or the next line sees what that has stored.
+  wakes_by_ = now + longest;
+  return {std::clamp(held_until_.load() - now, 0ns, longest)};
 }
 
 void Worker::do_slow_work() {
@@ -122,10 +209,15 @@ void Worker::do_slow_work() {
     const LocalRegions::Pointer region = shared_.regions.find_or_add(where);
     const Lock lock = Lock::as_guest(*this);
     give_key(*peer, *region);
+    send_due_packs();
     progress();
   }
   for (const int pe : pes) {
     if (shared_.error || shared_.halted) return;
+    if (Clock::now() >= held_until_.load()) {
+      const Lock lock = Lock::as_guest(*this);
+      send_due_packs();
+    }
     try {
       shared_.gate.pass([&] { driver_->connect(pe); });
     } catch (const Error& error) {
@@ -150,7 +242,8 @@ void Worker::on_peer_error(std::string cause) noexcept {
 bool Worker::is_at_rest(bool all_sent) {
   if (!mutex_.try_lock_as_guest()) return false;
   const std::lock_guard lock(mutex_, std::adopt_lock);
-  return !all_sent || shared_.error || (stalled_.empty() && posted_ == 0);
+  return !all_sent || shared_.error ||
+         (stalled_.empty() && held_until_.load() == kNever && posted_ == 0);
 }
 
 }  // namespace pgas::net

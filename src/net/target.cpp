@@ -16,23 +16,6 @@ void land(std::byte* dest, Bytes payload) {
   copy_once(dest, payload);
 }
 
-template <class Word>
-void apply_as(AtomicOp op, std::byte* target, Bytes operand) {
-  Word word = 0;
-  std::memcpy(&word, operand.data(), sizeof word);
-  apply(op, target, word);
-}
-
-void apply_pack(const AddressMap& addresses, int sender, Bytes pack) {
-  Pack::unpack(pack, [&](const Update& update) {
-    std::byte* place = addresses.serve(sender, update.where, update.bytes.size());
-    if (!update.op) return land(place, update.bytes);
-    __builtin_prefetch(place, 1);
-    update.bytes.size() == sizeof(uint32_t) ? apply_as<uint32_t>(*update.op, place, update.bytes)
-                                            : apply_as<uint64_t>(*update.op, place, update.bytes);
-  });
-}
-
 }  // namespace
 
 void Worker::set_listener(NotifyListener listener) {
@@ -42,6 +25,8 @@ void Worker::set_listener(NotifyListener listener) {
 
 void Worker::on_message(const Header& header, Bytes payload) noexcept try {
   if (shared_.error || shared_.halted) return;
+  if (header.is_urgent() || !shared_.capabilities.selective_events) note_traffic();
+  urgent_messages_ += header.is_urgent() ? 1 : 0;
   Peer& peer = peer_for(header.sender);
   if (header.sequence != peer.executed) {
     peer.held.emplace(header.sequence, Peer::HeldMessage{header, {payload.begin(), payload.end()}});
@@ -53,31 +38,21 @@ void Worker::on_message(const Header& header, Bytes payload) noexcept try {
   shared_.error.note(error.what(), {});
 }
 
-void Worker::on_rendezvous(const Header& header, void* handle, size_t bytes) noexcept {
-  Peer& peer = peer_for(header.sender);
-  peer.held.emplace(header.sequence, Peer::HeldMessage{header, {}, handle, bytes});
-  list_as_stalled(peer);
-}
-
 // Executes the held messages whose turn has come, and sends control messages. Returns whether
 // anything moved.
 bool Worker::advance(Peer& peer) try {
   bool moved = false;
-  for (; !peer.receiving && peer.held.contains(peer.executed); moved = true) {
+  for (; peer.held.contains(peer.executed); moved = true) {
     const Peer::HeldMessage& next = peer.held.at(peer.executed);
-    if (next.rendezvous != nullptr) {
-      receive_payload(peer, next);
-    } else {
-      execute(peer, next.header, next.payload);
-      peer.held.erase(peer.executed++);
-    }
+    execute(peer, next.header, next.payload);
+    peer.held.erase(peer.executed++);
   }
   left_work_ |= moved;  // A flow that has had its turn may have been waiting for one of those.
   for (; peer.connection != nullptr && !peer.control.empty(); moved = true) {
     Peer::ControlMessage& next = peer.control.front();
     Fragment& fragment = new_fragment(peer, nullptr, Fragment::Role::kPlain);
-    fragment.keeps = next.packed_key;
-    const size_t bytes = payload_bytes(peer, next.payload.size());
+    fragment.keeps = next.storage;
+    const size_t bytes = std::min(next.payload.size(), shared_.capabilities.max_payload);
     if (!send(fragment, next.header, next.payload.first(bytes))) break;
     next.payload = next.payload.subspan(bytes);
     if (next.payload.empty()) peer.control.pop_front();
@@ -86,23 +61,6 @@ bool Worker::advance(Peer& peer) try {
 } catch (const Error& error) {
   shared_.error.note(error.what(), {});
   return false;
-}
-
-// Straight into its place. Later messages wait until it is there.
-void Worker::receive_payload(Peer& peer, const Peer::HeldMessage& message) {
-  const size_t bytes = message.rendezvous_bytes;
-  std::byte* place = message.header.kind == Header::Kind::kReply
-                         ? fragments_.at(message.header.reply_to).copy_to.data()
-                         : shared_.addresses.serve(peer.pe, message.header.where(), bytes);
-  peer.receiving = true;
-  Fragment& fragment = new_fragment(peer, nullptr, Fragment::Role::kRendezvous);
-  account_for(fragment, driver_->receive(message.rendezvous, {place, bytes}, fragment));
-}
-
-void Worker::finish_rendezvous(Peer& peer) {
-  const Header header = peer.held.extract(peer.executed++).mapped().header;
-  peer.receiving = false;
-  header.kind == Header::Kind::kReply ? finish(fragments_[header.reply_to]) : reply(peer, header);
 }
 
 void Worker::execute(Peer& peer, const Header& header, Bytes payload) {
@@ -130,18 +88,22 @@ void Worker::execute(Peer& peer, const Header& header, Bytes payload) {
       header.atomic().apply_to(place(header.word_bytes), &old);
       return reply(peer, header, old);
     }
-    case kPack:
-      apply_pack(shared_.addresses, peer.pe, payload);
-      return reply(peer, header);
-    case kFlush:
-      return reply(peer, header);
-    case kReply: {
-      Fragment& asked = fragments_.at(header.reply_to);
-      if (payload.empty()) payload = bytes_of(header.first).first(asked.copy_to.size());
-      std::ranges::copy(payload, asked.copy_to.begin());
-      asked.copy_to = asked.copy_to.subspan(payload.size());
-      return asked.copy_to.empty() ? finish(asked) : void();
+    case kPack: {
+      if (header.first == 0) {
+        Pack::apply(shared_.addresses, peer.pe, payload, nullptr);
+        return reply(peer, header);
+      }
+      // Not from the pool, which this PE's own packs may have used up while they wait for replies.
+      // The sender's share of its pool bounds these.
+      const auto results = std::make_shared_for_overwrite<std::byte[]>(header.first);
+      Pack::apply(shared_.addresses, peer.pe, payload, results.get());
+      return reply(peer, header, 0, {results.get(), header.first}, results);
     }
+    case kFlush:
+    case kWake:
+      return reply(peer, header);
+    case kReply:
+      return take_reply(header, payload);
     case kKeyWanted:
       place(1);  // Refuses what is not there.
       keys_wanted_.emplace_back(&peer, header.where());
@@ -156,12 +118,25 @@ void Worker::execute(Peer& peer, const Header& header, Bytes payload) {
   }
 }
 
+void Worker::take_reply(const Header& header, Bytes payload) {
+  Fragment& asked = fragments_.at(header.reply_to);
+  if (asked.operation->pack != nullptr) {
+    asked.operation->pack->land(payload);
+    return finish(asked);
+  }
+  if (payload.empty()) payload = bytes_of(header.first).first(asked.copy_to.size());
+  std::ranges::copy(payload, asked.copy_to.begin());
+  asked.copy_to = asked.copy_to.subspan(payload.size());
+  if (asked.copy_to.empty()) finish(asked);
+}
+
 // Does nothing unless the sender has asked for a reply.
-void Worker::reply(Peer& peer, const Header& asking, uint64_t word, Bytes payload) {
+void Worker::reply(Peer& peer, const Header& asking, uint64_t word, Bytes payload,
+                   std::shared_ptr<void> storage) {
   if (asking.reply_to == Header::kNoReply) return;
   Header header = Header::of(Header::Kind::kReply, {}, word);
   header.reply_to = asking.reply_to;
-  send_control(peer, {header, payload});
+  send_control(peer, {header, payload, std::move(storage)});
 }
 
 void Worker::send_control(Peer& peer, Peer::ControlMessage message) {

@@ -18,8 +18,9 @@ struct Header {
     kGet,         // The reply carries `first` bytes from where().
     kGetExposed,  // The reply carries `first` bytes from the target's address `second`.
     kAtomic,      // atomic() at where(). The reply has the old value in `first`.
-    kPack,        // The payload is a Pack.
+    kPack,        // The payload is a Pack's records. The reply carries `first` bytes of results.
     kFlush,       // Only asks for a reply.
+    kWake,        // Follows a signal that the adapter has performed, which wakes nobody.
     kReply,       // A long one comes in several messages.
     kKeyWanted,   // For the region that holds where().
     kKey,         // `first` bytes from where() are at the address `second`. The payload is the key.
@@ -43,6 +44,9 @@ struct Header {
     header.word_bytes = atomic.bytes;
     return header;
   }
+
+  // The others can wait until their target's program polls or sleeps.
+  bool is_urgent() const noexcept { return kind != Kind::kNotify && kind != Kind::kWake; }
 
   Location where() const noexcept { return {segment, offset}; }
   Atomic atomic() const noexcept { return {op, word_bytes, first, second}; }

@@ -10,14 +10,25 @@ namespace {
 
 using Kind = Command::Kind;
 
-constexpr size_t kAtomicsInFlight = 1024;
+constexpr size_t kAtomicsInFlight = 4096;
+
+// A block is packed only if a message has room for this many.
+constexpr size_t kBlocksWorthAPack = 16;
 
 }  // namespace
 
 Worker::Worker(Shared& shared, int number)
-    : shared_(shared),
+    : most_packed_bytes_(std::clamp<size_t>(shared.capabilities.max_payload / kBlocksWorthAPack, 16,
+                                            RecordHead::kMostBytes)),
+      packs_atomics_(!shared.adapter_atomics),
+      shared_(shared),
+      packs_(shared.tuning.pack_pool_bytes / static_cast<size_t>(shared.workers),
+             shared.capabilities.max_payload),
+      rank_on_node_(shared.placement.neighbours_of(shared.job.pe).rank_of(shared.job.pe)),
+      burst_(shared.tuning.hold),
       heartbeat_(shared.tuning.heartbeat),
-      driver_(shared.adapter.start(number, shared.job, *this)) {
+      driver_(shared.adapter.start(number, shared.job, *this)),
+      traffic_(driver_->descriptors().front()) {
   if (!shared.capabilities.takes_unregistered) {
     bounces_.emplace(shared.adapter, shared.tuning.bounce_bytes, shared.tuning.bounce_buffers);
   }
@@ -71,8 +82,16 @@ bool Worker::submit(FlowSet& set, int pe, const Command& command, IfFull if_full
                     LocalRegions::Pointer region) {
   const Lock lock(*this);
   Flow& flow = flow_to(set, pe);
-  if (command.kind == Kind::kPut && write_inline(flow, command.remote, command.local)) return true;
-  if (if_full == IfFull::kRefuse && is_full(flow)) return false;
+  if (!command.is_small) flow.run = 0;
+  if (command.kind != Kind::kPut || !write_inline(flow, command.remote, command.local)) {
+    if (if_full == IfFull::kRefuse && is_full(flow)) return false;
+    start(flow, command, std::move(region));
+  }
+  if (command.is_small && burst_.is_timing_a_send()) burst_.sent(Clock::now());
+  return true;
+}
+
+void Worker::start(Flow& flow, const Command& command, LocalRegions::Pointer region) {
   enqueue(flow, command).region = std::move(region);
   // Its target may wait for it, but no request of ours says when it has landed.
   if (command.awaited && command.request == nullptr &&
@@ -86,11 +105,10 @@ bool Worker::submit(FlowSet& set, int pe, const Command& command, IfFull if_full
       shared_.capabilities.rdma) {
     hand_over();
   }
-  return true;
 }
 
 Operation& Worker::enqueue(Flow& flow, const Command& command) {
-  if (flow.pack != nullptr && command.kind != Kind::kPack) close_pack(flow);
+  close_pack(flow);
   std::pmr::list<Operation>& list = command.awaited ? flow.awaited : flow.flushable;
   Operation& operation = list.emplace_back(command, flow);
   operation.position = std::prev(list.end());
@@ -101,62 +119,24 @@ Operation& Worker::enqueue(Flow& flow, const Command& command) {
   return operation;
 }
 
-bool Worker::pack(FlowSet& set, int pe, const Update& update) {
-  const Lock lock(*this);
-  Flow& flow = flow_to(set, pe);
-  if (flow.pack != nullptr && flow.pack->add(update)) [[likely]]
-    return true;
-  close_pack(flow);
-  advance(flow);
-  if (flow.packs_in_backlog > 0 || is_full(flow)) return false;  // A new one would only wait.
-  if (spare_packs_.empty()) spare_packs_.push_back(std::make_unique<Pack>());
-  flow.pack = std::move(spare_packs_.back());
-  spare_packs_.pop_back();
-  flow.pack->clear();
-  flow.pack->add(update);
-  update_clearance(flow);
-  list_as_dirty(flow);
-  if (!std::exchange(flow.listed_as_packing, true)) packing_.push_back(&flow);
-  if (!packs_due_) {
-    packs_due_ = Periodic::Clock::now() + Pack::kLongestHold;
-    left_work_ = true;
-  }
-  return true;
-}
-
-void Worker::send_packs() {
-  const Lock lock(*this);
-  poll_locked();
-}
-
-void Worker::close_pack(Flow& flow) {
-  if (flow.pack == nullptr) return;
-  shared_.counters.packs.add_shared();
-  ++flow.packs_in_backlog;
-  enqueue(flow, {Kind::kPack}).pack = std::move(flow.pack);
-}
-
-void Worker::close_packs() {
-  for (Flow* flow : packing_) {
-    flow->listed_as_packing = false;
-    close_pack(*flow);
-    advance(*flow);
-  }
-  packing_.clear();
-}
-
-void Worker::fence(FlowSet& set) {
+bool Worker::fence(FlowSet& set) {
   const std::lock_guard lock(mutex_);
   ++set.epoch;
+  return set.routed_packs > 0;
 }
 
 void Worker::flush(FlowSet& set, std::span<const int> pes, Request& request) {
   const Lock lock(*this);
-  if (pes.empty()) return flush_dirty(set, request);
-  for (const int pe : pes) {
+  const auto flush_to = [&](int pe) {
     const auto entry = set.flows.find(pe);
     if (entry != set.flows.end() && entry->second.is_dirty()) flush_flow(entry->second, request);
+  };
+  if (pes.empty()) flush_dirty(set, request);
+  for (const int pe : pes) {
+    flush_to(pe);
+    if (set.routed_packs > 0 && gateway_to(pe) != pe) flush_to(gateway_to(pe));
   }
+  end_burst_of_this_thread();
 }
 
 void Worker::flush_everything(Request& request) {
@@ -181,21 +161,25 @@ void Worker::flush_flow(Flow& flow, Request& request, bool with_notifications) {
 }
 
 void Worker::list_as_dirty(Flow& flow) {
-  if (!std::exchange(flow.listed_as_dirty, true)) flow.set.dirty.push_back(&flow);
+  if (std::exchange(flow.listed_as_dirty, true)) return;
+  flow.dirty_since = flow.set.epoch;
+  flow.set.dirty.push_back(&flow);
 }
 
 bool Worker::poll() {
-  if (!mutex_.try_lock()) return false;
+  // Another thread that is inside will poll, but will not send what this one has left.
+  if (holds_for_this_thread()) {
+    mutex_.lock();
+  } else if (!mutex_.try_lock()) {
+    return false;
+  }
   const Lock lock(*this, std::adopt_lock);
-  // News of the service thread's work keeps a waiting thread awake, and so takes over from it.
-  return poll_locked() || std::exchange(served_, false);
-}
-
-bool Worker::poll_locked() {
   polls_.add();
-  close_packs();
+  left_at_.store(kNever, std::memory_order_relaxed);
+  end_burst_of_this_thread();
   if (has_work()) had_work_.store(true, std::memory_order_relaxed);
-  return progress();
+  // News of the service thread's work keeps a waiting thread awake, and so takes over from it.
+  return progress() || std::exchange(served_, false);
 }
 
 // Flows and peers compete for queues, windows and buffers, and any of them may have no end. Any
@@ -236,11 +220,12 @@ bool Worker::advance(Flow& flow) {
   };
   bool moved = false;
   if (flow.peer.connection != nullptr && !shared_.error && !shared_.halted) {
+    flow.peer.connection->begin_chain();
     drain(flow.retries);
     drain(flow.bulk);
     for (; !flow.backlog.empty() && pass_fence(flow.backlog.front()); moved = true) {
       Operation& next = flow.backlog.front();
-      next.updates_to_follow = flow.updates_before_fence;
+      next.updates_to_follow = next.follows_puts ? flow.updates_sent : flow.updates_before_fence;
       // A flush follows the large transfers that it is for, and must not hold up the rest either.
       next.is_bulk = next.kind == Kind::kFlush ? !flow.bulk.empty()
                                                : next.kind != Kind::kNotify &&
@@ -254,7 +239,9 @@ bool Worker::advance(Flow& flow) {
         break;
       }
     }
+    flow.peer.connection->end_chain();
   }
+  flow.chained = 0;
   if (flow.has_queued()) list_as_stalled(flow);
   update_clearance(flow);
   return moved || accepted_ != before;
@@ -267,14 +254,18 @@ bool Worker::advance(Flow& flow) {
 // has to be sent again can stop its queue pair for good.
 bool Worker::pass_fence(Operation& next) {
   Flow& flow = next.flow;
-  if (next.epoch == flow.epoch || next.kind == Kind::kFlush) return true;
-  if (!flow.bulk.empty() || flow.adapter_atomics > 0) return false;
+  const bool is_fenced = next.epoch != flow.epoch;
+  if ((!is_fenced && !next.follows_puts) || next.kind == Kind::kFlush) return true;
+  // Signals that add need not wait for each other, as their order changes nothing.
+  const bool follows_atomics =
+      is_fenced || next.atomic.op != AtomicOp::kAdd || flow.atomic_loops > 0;
+  if (!flow.bulk.empty() || (follows_atomics && flow.adapter_atomics > 0)) return false;
   if (!shared_.capabilities.ordered_writes) {
     if (flow.unflushed_writes && !post_write_flush(next)) return false;
     if (flow.write_flushes > 0) return false;
   }
   flow.epoch = next.epoch;
-  flow.updates_before_fence = flow.updates_sent;
+  if (is_fenced) flow.updates_before_fence = flow.updates_sent;
   return true;
 }
 
@@ -296,7 +287,7 @@ void Worker::complete(Operation& operation) {
     if (over.region != nullptr && over.region.use_count() == 1) {
       finished_regions_.push_back(std::move(over.region));
     }
-    if (over.pack != nullptr) spare_packs_.push_back(std::move(over.pack));
+    if (over.pack != nullptr) retire_pack(flow, std::move(over.pack));
     Request* request = over.request;
     (over.awaited ? flow.awaited : flow.flushable).erase(over.position);
     if (request != nullptr) request->complete();

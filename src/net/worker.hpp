@@ -9,10 +9,14 @@
 #include <variant>
 
 #include "core/counters.hpp"
+#include "core/os/descriptor_switch.hpp"
 #include "core/periodic.hpp"
+#include "core/placement.hpp"
 #include "core/progress/biased_mutex.hpp"
 #include "core/progress/wake_word.hpp"
+#include "net/burst.hpp"
 #include "net/flow.hpp"
+#include "net/pack_pool.hpp"
 #include "net/peer_error.hpp"
 
 namespace pgas::net {
@@ -25,7 +29,12 @@ struct Tuning {
   size_t window_bytes = 4 * kMiB;  // Of large transfers under way to one peer.
   size_t bounce_bytes = 8 * kKiB;
   size_t bounce_buffers = 64;
-  size_t register_from = 128 * kKiB;  // A smaller private buffer is bounced instead.
+  size_t register_from = 128 * kKiB;   // A smaller private buffer is bounced instead.
+  size_t pack_pool_bytes = 15 * kMiB;  // Of all workers together.
+  size_t pack_bytes_per_peer = 512 * kKiB;
+  size_t route_from = 256;  // A burst to more peers than this goes by way of their nodes.
+  std::chrono::microseconds hold{200};  // How long a pack waits to be filled.
+  std::chrono::microseconds hold_in_session{2000};
   // A PE that has gone is first seen here. But its launcher knows why, and the job may even be
   // ending well, so the launcher gets this long to end it first.
   std::chrono::milliseconds launchers_turn{2000};
@@ -42,6 +51,8 @@ struct Shared {
   Capabilities capabilities;
   Tuning tuning;
   bool adapter_atomics;  // 64-bit atomics are the target adapter's to perform, not its CPU's.
+  int workers;
+  const Placement& placement;
   const AddressMap& addresses;
   WakeWord& wake_word;
   Counters& counters;
@@ -51,6 +62,19 @@ struct Shared {
   EventFd service_wakeup{};
   PeerError error{service_wakeup};
   std::atomic<bool> halted = false;
+};
+
+// How a record is to be packed.
+struct PackOptions {
+  bool always = false;         // Even outside a burst, where its pack then leaves at once.
+  bool more = false;           // Further records of the same call follow.
+  Request* request = nullptr;  // Completed when the results are there. The pack is not held.
+};
+
+enum class Packing : uint8_t {
+  kPacked,
+  kAlone,   // The caller should submit the operation by itself.
+  kNoRoom,  // It is worth trying again after a poll.
 };
 
 // One driver's queues and connections, and all traffic through them. Any thread may call anything,
@@ -70,9 +94,28 @@ class Worker final : DriverEvents {
     if (!mutex_.try_lock_biased()) [[unlikely]]
       return false;
     Flow* flow = set.cached(pe);
-    const bool posted = flow != nullptr && write_inline(*flow, dest, source);
+    const bool posted =
+        flow != nullptr && --untimed_puts_ >= 0 && write_inline(*flow, dest, source);
     mutex_.unlock_biased();
     return posted;
+  }
+
+  // The fast path of a burst. Returns false, having done nothing, unless the record has joined an
+  // open pack. `pe` may be any number.
+  template <class Record>
+  [[gnu::always_inline]] bool try_append(FlowSet& set, int pe, const Record& record,
+                                         const Request* request = nullptr) noexcept {
+    if (!can_pack(record) || !mutex_.try_lock_biased()) [[unlikely]]
+      return false;
+    const Flow* flow = set.cached(pe);
+    Pack* pack = flow != nullptr ? flow->pack.get() : nullptr;
+    const bool fits = pack != nullptr && pack->takes(record.room(), request);
+    if (fits) [[likely]] {
+      pack->count_record();
+      record.write(*pack);
+    }
+    mutex_.unlock_biased();
+    return fits;
   }
 
   // ---- Backlog, fence and flush, in worker.cpp ----
@@ -87,12 +130,8 @@ class Worker final : DriverEvents {
               LocalRegions::Pointer region = nullptr);
   bool has_room(FlowSet& set, int pe);
 
-  // As submit(), but the update joins the flow's pack.
-  bool pack(FlowSet& set, int pe, const Update& update);
-  // A poll sends them too, but gives up if another thread has the lock.
-  void send_packs();
-
-  void fence(FlowSet& set);
+  // Returns true if the set must be flushed too, as the engine cannot order two routes to one PE.
+  [[nodiscard]] bool fence(FlowSet& set);
 
   // Both add to `request` what must be complete. With no `pes`, the first is for all.
   void flush(FlowSet& set, std::span<const int> pes, Request& request);
@@ -100,6 +139,32 @@ class Worker final : DriverEvents {
 
   // Returns whether anything happened.
   bool poll();
+
+  // ---- Packing, in packing.cpp ----
+
+  // Only the CPU can execute a pack, and a word has one executor.
+  template <class Record>
+  [[gnu::always_inline]] bool can_pack(const Record& record) const noexcept {
+    return record.block_bytes() <= most_packed_bytes_ && (!Record::kIsAtomic || packs_atomics_);
+  }
+  size_t largest_pack() const noexcept { return packs_.largest(); }
+
+  // For a PE on another node, and a record that is not waited for unless it has a request.
+  template <class Record>
+  Packing pack(FlowSet& set, int pe, const Record& record, const PackOptions& options);
+
+  // As submit(), for an atomic that is not waited for and that no pack may carry. In a burst it
+  // waits to be posted with the next ones.
+  bool chain(FlowSet& set, int pe, const Command& atomic);
+
+  // Ends the burst, whichever thread it is from.
+  void send_packs();
+
+  // Whether the calling thread may have left operations here that wait for others.
+  bool holds_for_this_thread() const noexcept {
+    const void* sender = sender_.load(std::memory_order_relaxed);
+    return sender != nullptr && (sender == this_thread() || sender == kSeveralThreads);
+  }
 
   // ---- The target's side, in target.cpp ----
 
@@ -114,11 +179,11 @@ class Worker final : DriverEvents {
 
   // How the service thread may sleep.
   struct Sleep {
-    std::chrono::milliseconds longest;
-    bool on_traffic;  // Whether to watch the first descriptor too.
+    std::chrono::nanoseconds longest;
+    bool on_traffic = true;  // Whether to watch the first descriptor too.
   };
 
-  // One turn of the service thread. `woken` says that the driver of some worker has had an event.
+  // One turn of the service thread. `woken` says that the driver has had an event.
   Sleep serve(bool woken);
   std::chrono::milliseconds handle_events(std::span<const pollfd> descriptors) {
     return driver_->handle_events(descriptors);
@@ -127,11 +192,22 @@ class Worker final : DriverEvents {
   // Has the service thread poll in the program's place from now on.
   void hand_over();
 
+  // A thread of the program begins to poll without a break, or stops doing so.
+  void wait_begins() {
+    if (has_traffic_.load(std::memory_order_relaxed)) take_over();
+  }
+  void wait_ends();
+
   // False also while another thread is inside. With `all_sent`, only if nothing is left to send.
   bool is_at_rest(bool all_sent);
 
  private:
   class Lock;
+  using Clock = Periodic::Clock;
+
+  static constexpr Clock::time_point kNever = Clock::time_point::max();
+  static constexpr int64_t kUntimedPuts = 32;
+  static inline const void* const kSeveralThreads = &kUntimedPuts;
 
   // What wakes the service thread.
   enum class Watch : uint8_t { kClock, kUrgentEvents, kAllEvents };
@@ -156,18 +232,16 @@ class Worker final : DriverEvents {
   Peer& peer_for(int pe);
   Flow& flow_to(FlowSet& set, int pe);
   bool is_full(const Flow& flow) const noexcept;
+  void start(Flow& flow, const Command& command, LocalRegions::Pointer region);
   Operation& enqueue(Flow& flow, const Command& command);
   void flush_flow(Flow& flow, Request& request, bool with_notifications = false);
   void flush_dirty(FlowSet& set, Request& request);
-  void close_pack(Flow& flow);
-  void close_packs();
   static void list_as_dirty(Flow& flow);
   void list_as_stalled(auto& flow_or_peer) {
     if (std::exchange(flow_or_peer.listed_as_stalled, true)) return;
     stalled_.emplace_back(&flow_or_peer);
     left_work_ = true;
   }
-  bool poll_locked();
   bool advance_stalled();
   bool progress();
   bool advance(Flow& flow);
@@ -175,12 +249,34 @@ class Worker final : DriverEvents {
   void update_clearance(Flow& flow) const noexcept;
   void complete(Operation& operation);
 
+  // ---- In packing.cpp ----
+
+  // The flow whose open pack has room for a record, or else why there is none.
+  std::variant<Flow*, Packing> make_room(FlowSet& set, int pe, Room room, bool may_route,
+                                         const PackOptions& options);
+  Flow* route_to(FlowSet& set, int pe);
+  int gateway_to(int pe) const noexcept;
+  void note_sender() noexcept;
+  Clock::time_point due_for(Flow& flow, bool is_routed);
+  bool open_pack(Flow& flow, Room room, Clock::time_point due);
+  bool joins_open_pack(Flow& flow, Room room, const Request* request);
+  std::unique_ptr<Pack> take_pack(Peer& peer, size_t least, size_t wanted, size_t more_allowed = 0);
+  void give_back(Peer& peer, std::unique_ptr<Pack> pack);
+  void hold_until(Flow& flow, Clock::time_point due);
+  void finish_record(Flow& flow, const PackOptions& options);
+  void close_pack(Flow& flow);
+  void retire_pack(Flow& flow, std::unique_ptr<Pack> pack);
+  void send_held(Clock::time_point due_by);
+  void end_burst_of_this_thread();
+  void end_burst();
+
   // ---- In origin.cpp. Each returns false if it has to be called again after a poll. ----
 
   bool issue(Operation& operation);
   bool issue_transfer(Operation& transfer);
   bool issue_atomic(Operation& atomic);
   bool issue_notify(Operation& notify);
+  bool issue_pack(Operation& pack);
   bool issue_flush(Operation& flush);
   size_t post_by_rdma(Operation& transfer, size_t most);
   size_t post_by_message(Operation& transfer, size_t most);
@@ -188,9 +284,13 @@ class Worker final : DriverEvents {
   bool post_write_flush(Operation& waiting);
   bool may_use_rdma(Operation& next);
   bool send_update(Operation& update, Header header, std::span<const std::byte> payload);
-  bool ask(Operation& asking, Header header, std::span<std::byte> dest = {});
+  bool ask_update(Operation& update, Header header, std::span<std::byte> dest,
+                  std::span<const std::byte> payload);
+  bool ask(Operation& asking, Header header, std::span<std::byte> dest = {},
+           std::span<const std::byte> payload = {});
   const RemoteRegion* region_at(Peer& peer, Location where);
   void finish_adapter_atomic(Operation& atomic, uint64_t old);
+  void wake_target(Peer& peer);
 
   // ---- In fragments.cpp ----
 
@@ -198,7 +298,6 @@ class Worker final : DriverEvents {
   static std::optional<LocalBuffer> bounce(Fragment& fragment, BouncePool& pool, size_t bytes,
                                            size_t headroom = 0);
   bool account_for(Fragment& fragment, Result result);
-  size_t payload_bytes(const Peer& peer, size_t bytes) const noexcept;
   bool send(Fragment& fragment, const Header& header, std::span<const std::byte> payload);
   void finish(Fragment& fragment);
   void release(Fragment& fragment);
@@ -207,13 +306,11 @@ class Worker final : DriverEvents {
   // ---- In target.cpp ----
 
   void on_message(const Header& header, std::span<const std::byte> payload) noexcept override;
-  void on_rendezvous(const Header& header, void* handle, size_t bytes) noexcept override;
   bool advance(Peer& peer);
   void execute(Peer& peer, const Header& header, std::span<const std::byte> payload);
-  void receive_payload(Peer& peer, const Peer::HeldMessage& message);
-  void finish_rendezvous(Peer& peer);
+  void take_reply(const Header& header, std::span<const std::byte> payload);
   void reply(Peer& peer, const Header& asking, uint64_t word = 0,
-             std::span<const std::byte> payload = {});
+             std::span<const std::byte> payload = {}, std::shared_ptr<void> storage = nullptr);
   void send_control(Peer& peer, Peer::ControlMessage message);
   void give_key(Peer& peer, const LocalRegion& region);
 
@@ -223,18 +320,31 @@ class Worker final : DriverEvents {
   void on_peer_error(std::string cause) noexcept override;
   void do_slow_work();
   void wake_service_for_slow_work();
-  bool app_is_polling();
+  void note_traffic() noexcept {
+    has_traffic_.store(true, std::memory_order_relaxed);
+    had_work_.store(true, std::memory_order_relaxed);
+  }
+  void take_over();
+  void stop_listening();
+  void poll_between_packs();
+  void listen(bool on);
+  bool app_has_polled(Clock::time_point now);
   bool has_work() const noexcept;
-  Sleep async_progress(bool attended, bool handed_over);
+  Sleep async_progress(bool attended, bool keeps_ticking, bool handed_over);
+  void send_due_packs();
+  Sleep sleep_for(std::chrono::nanoseconds longest);
 
   BiasedMutex mutex_;
+  // An inline put is too quick to be timed. So many more may pass before a burst is looked for.
+  int64_t untimed_puts_ = kUntimedPuts;
+  size_t most_packed_bytes_;  // A larger block is worth a post of its own.
+  bool packs_atomics_;
   Shared& shared_;
   std::pmr::unsynchronized_pool_resource pool_;  // So that few operations allocate.
   std::optional<BouncePool> bounces_;
   std::optional<BouncePool> words_;  // For the results of the adapter's atomics.
   std::deque<Fragment> fragments_;
   std::vector<Fragment*> free_fragments_;
-  std::vector<std::unique_ptr<Pack>> spare_packs_;
   std::unordered_map<int, Peer> peers_;
   std::deque<FlowSet> flow_sets_;
   NotifyListener listener_;
@@ -242,7 +352,6 @@ class Worker final : DriverEvents {
 
   std::vector<std::variant<Flow*, Peer*>> stalled_;  // Every poll tries to advance these.
   std::minstd_rand random_;
-  std::vector<Flow*> packing_;
   std::vector<Flow*> notified_;  // With notifications that no flush has followed.
   uint64_t accepted_ = 0;        // Calls that the driver has not refused.
   size_t posted_ = 0;            // Those that are not complete.
@@ -250,10 +359,21 @@ class Worker final : DriverEvents {
   // Deregistering is slow, so whoever holds the lock drops these after unlocking.
   std::vector<LocalRegions::Pointer> finished_regions_;
 
+  PackPool packs_;
+  int rank_on_node_;
+  Burst burst_;
+  uint64_t counted_burst_ = 0;
+  size_t flows_in_burst_ = 0;                  // In the burst whose number is `counted_burst_`.
+  std::vector<Flow*> holding_;                 // The flows that may have an open pack or a chain.
+  std::atomic<const void*> sender_ = nullptr;  // The thread whose wait will end the burst.
+  bool lacks_room_ = false;                    // That thread waits only to go on with its burst.
+  std::atomic<Clock::time_point> held_until_ = kNever;                 // The earliest.
+  std::atomic<Clock::duration> latest_hold_ = Clock::duration::max();  // Since the last turn.
+  std::atomic<Clock::time_point> wakes_by_ = kNever;  // When the service thread has its next.
+
   // For the service thread, which may wait and register where the program's threads may not.
   std::vector<int> unconnected_;
   std::vector<std::pair<Peer*, Location>> keys_wanted_;
-  std::optional<Periodic::Clock::time_point> packs_due_;
   bool left_work_ = false;  // Something has been left that moves only if somebody polls.
   bool served_ = false;     // The service thread has moved something since the program's last poll.
   Counter polls_;           // By the program's threads.
@@ -262,11 +382,26 @@ class Worker final : DriverEvents {
   std::atomic<bool> handed_over_ = false;
   std::atomic<Watch> watch_ = Watch::kClock;
 
+  // Whether the driver's events reach the service thread.
+  std::atomic<bool> listens_ = true;
+  std::atomic<bool> has_traffic_ = false;  // Of a kind that wakes it, since the last wait began.
+  std::atomic<Clock::time_point> left_at_ =
+      kNever;  // The end of the last wait, if no poll has followed.
+  std::atomic<int> handovers_left_ = 1;
+  bool is_armed_ = false;
+  uint64_t urgent_messages_ = 0;
+
   // Only for the service thread.
   uint64_t polls_seen_ = 0;
+  Clock::time_point polls_seen_at_;
+  bool had_polled_ = false;   // In the last tick.
+  bool was_polling_ = false;  // What app_has_polled() made of that.
+  int handovers_ = 64;        // What `handovers_left_` is refilled to.
   Periodic heartbeat_;
 
-  std::unique_ptr<Driver> driver_;  // The last, as it may report events while it closes.
+  std::unique_ptr<Driver>
+      driver_;  // After all that its events use, as it may report some while it closes.
+  DescriptorSwitch traffic_;
 };
 
 // Holds a worker's lock, and on the way out sees to what must not be left undone.
@@ -286,5 +421,23 @@ class Worker::Lock {
  private:
   Worker& worker_;
 };
+
+template <class Record>
+Packing Worker::pack(FlowSet& set, int pe, const Record& record, const PackOptions& options) {
+  if (!can_pack(record)) return Packing::kAlone;
+  bool may_route = false;
+  // A signal must wake its target, and neighbours are sure to map only each other's heaps.
+  if constexpr (!std::is_same_v<Record, SignalRecord>) {
+    may_route = !options.always && record.where.segment == Segment::kHeap;
+  }
+  const Lock lock(*this);
+  const auto found = make_room(set, pe, record.room(), may_route, options);
+  if (const Packing* refusal = std::get_if<Packing>(&found)) return *refusal;
+  Flow& flow = *std::get<Flow*>(found);
+  flow.pack->count_record();
+  record.write(*flow.pack);
+  finish_record(flow, options);
+  return Packing::kPacked;
+}
 
 }  // namespace pgas::net

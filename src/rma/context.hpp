@@ -14,9 +14,6 @@ struct FlowSet;
 struct Context {
   net::FlowSet* flows = nullptr;  // Null in a job of one node.
 
-  // Whether the program has said, with a session, that small updates may wait for each other.
-  std::atomic<bool> packs = false;
-
   // How many atomics have gone to neighbours through the adapter, and how many are known complete.
   std::atomic<uint64_t> looped_back = 0;
   std::atomic<uint64_t> looped_back_and_flushed = 0;

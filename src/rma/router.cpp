@@ -28,18 +28,11 @@ void Router::attach(shm::ProxyClient* proxy, net::Engine* network) {
   default_context_.flows = &network->first_worker().add_flow_set();
   library_context_.flows = &network->first_worker().add_flow_set();
   waiter_.add(*network);
+  waiter_.set_deputy(network);
 }
 
 void Router::open(Context& context) const {
   if (network_ != nullptr) context.flows = &network_->add_flow_set();
-}
-
-// Every wait polls the first worker. Only its own contexts' waits poll any other.
-template <class Ready>
-void Router::await(const Context& context, Ready ready) {
-  net::Worker& worker = context.flows->worker;
-  if (&worker == &network_->first_worker()) return waiter_.poll_until(ready);
-  waiter_.poll_until([&] { return ready() || (worker.poll() && ready()); });
 }
 
 // Waits only for room.
@@ -60,15 +53,14 @@ void Router::run(Context& context, int pe, net::Command command, LocalCompletion
   await(context, [&] { return request.done(); });
 }
 
-// Returns false, having done nothing, if the update would gain nothing from waiting for others.
-bool Router::try_pack(Context& context, int pe, const net::Update& update) {
-  if (update.bytes.size() > net::Update::kMostBytes || !network_->packs()) return false;
-  await(context, [&] { return context.flows->worker.pack(*context.flows, pe, update); });
-  return true;
+void Router::begin_session(const Context& context) {
+  if (context.flows != nullptr) context.flows->in_session = true;
 }
 
-void Router::send_packs(const Context& context) {
-  if (context.flows != nullptr) context.flows->worker.send_packs();
+void Router::end_session(const Context& context) {
+  if (context.flows != nullptr && context.flows->in_session.exchange(false)) {
+    context.flows->worker.send_packs();
+  }
 }
 
 void Router::put(Target target, Location dest, const void* source, size_t bytes,
@@ -77,10 +69,14 @@ void Router::put(Target target, Location dest, const void* source, size_t bytes,
   if (std::byte* mapped = addresses_.direct(dest, target.pe)) return copy_once(mapped, from);
   if (on_this_node(target.pe)) return proxy_->put(target.pe, dest, from);
   Context& context = context_of(target);
-  if (context.packs.load(std::memory_order_relaxed) && try_pack(context, target.pe, {dest, from})) {
-    return;
-  }
-  run(context, target.pe, {.kind = Kind::kPut, .remote = dest, .local = from}, when);
+  const net::PutRecord record{dest, from};
+  if (try_pack(context, target.pe, record)) return;
+  run(context, target.pe,
+      {.kind = Kind::kPut,
+       .remote = dest,
+       .local = from,
+       .is_small = context.flows->worker.can_pack(record)},
+      when);
 }
 
 void Router::get(Target target, void* dest, Location source, size_t bytes, LocalCompletion when) {
@@ -90,55 +86,12 @@ void Router::get(Target target, void* dest, Location source, size_t bytes, Local
   }
   const std::span to = span_of(dest, bytes);
   if (on_this_node(target.pe)) return proxy_->get(target.pe, to, source);
-  run(context_of(target), target.pe, {.kind = Kind::kGet, .remote = source, .local = to}, when);
-}
-
-void Router::put(Target target, Location dest, const std::byte* source, const Section& section,
-                 Request* request) {
-  const int pe = target.pe;
-  const size_t bytes = section.block_bytes();
-  if (std::byte* mapped = addresses_.direct(dest, pe)) return section.copy(mapped, source);
-  if (on_this_node(pe)) {
-    return section.for_each_block([&](size_t to, size_t from) {
-      proxy_->put(pe, dest + to, {source + from, bytes});
-    });
-  }
   Context& context = context_of(target);
-  Request own(0);
-  section.for_each_block([&](size_t to, size_t from) {
-    const std::span block = span_of(source + from, bytes);
-    if (!section.is_one_block() && try_pack(context, pe, {dest + to, block})) return;
-    start(context, pe, {Kind::kPut, false, dest + to, block, request != nullptr ? request : &own});
-  });
-  if (request != nullptr) return context.flows->worker.flush(*context.flows, {&pe, 1}, *request);
-  send_packs(context);
-  await(context, [&] { return own.done(); });
-}
-
-void Router::get(Target target, std::byte* dest, Location source, const Section& section,
-                 Request* request) {
-  const int pe = target.pe;
-  const size_t bytes = section.block_bytes();
-  if (const std::byte* mapped = addresses_.direct(source, pe)) {
-    section.copy(dest, mapped);
-    return complete_loads();
-  }
-  if (on_this_node(pe)) {
-    return section.for_each_block([&](size_t to, size_t from) {
-      proxy_->get(pe, {dest + to, bytes}, source + from);
-    });
-  }
-  Context& context = context_of(target);
-  Request own(0);
-  section.for_each_block([&](size_t to, size_t from) {
-    start(context, pe,
-          {.kind = Kind::kGet,
-           .awaited = request == nullptr,
-           .remote = source + from,
-           .local = {dest + to, bytes},
-           .request = request != nullptr ? request : &own});
-  });
-  await(context, [&] { return own.done(); });
+  const net::GetRecord record{source, to};
+  const bool is_small = when == kAtQuiet && context.flows->worker.can_pack(record);
+  if (is_small && try_pack(context, target.pe, record)) return;
+  run(context, target.pe, {.kind = Kind::kGet, .remote = source, .local = to, .is_small = is_small},
+      when);
 }
 
 const std::byte* Router::view(int pe, Location source, size_t bytes, std::byte* spare) {
@@ -147,47 +100,69 @@ const std::byte* Router::view(int pe, Location source, size_t bytes, std::byte* 
   return spare;
 }
 
-void Router::atomic(Target target, Location word, const Atomic& operation, void* fetched,
-                    LocalCompletion when) {
-  Context& context = context_of(target);
-  if (context.packs.load(std::memory_order_relaxed) && fetched == nullptr &&
-      !on_this_node(target.pe)) {
-    const auto narrow = static_cast<uint32_t>(operation.operand);
-    const std::span operand =
-        operation.bytes == sizeof narrow ? bytes_of(narrow) : bytes_of(operation.operand);
-    if (try_pack(context, target.pe, {word, operand, operation.op})) return;
+// Performs the operation, and returns true, unless it has to go through the network.
+bool Router::try_on_node(int pe, Location word, const Atomic& operation, void* fetched) {
+  if (std::byte* mapped = for_our_cpu(pe, word, operation.bytes)) {
+    operation.apply_to(mapped, fetched);
+    return true;
   }
-  unpacked_atomic(target, word, operation, fetched, when);
+  if (!on_this_node(pe) || is_for_the_adapter(word, operation.bytes)) return false;
+  proxy_->atomic(pe, word, operation, fetched);
+  return true;
 }
 
-void Router::unpacked_atomic(Target target, Location word, const Atomic& operation, void* fetched,
-                             LocalCompletion when) {
-  if (std::byte* mapped = for_our_cpu(target.pe, word, operation.bytes)) {
-    return operation.apply_to(mapped, fetched);
+// For one that is not waited for, and that no pack has taken.
+void Router::start_atomic(Context& context, int pe, const net::Command& atomic) {
+  net::Worker& worker = context.flows->worker;
+  if (worker.can_pack(net::AtomicRecord{}) || atomic.is_signal) {
+    start(context, pe, atomic);
+  } else {
+    await(context, [&] { return worker.chain(*context.flows, pe, atomic); });
   }
-  const bool is_neighbour = on_this_node(target.pe);
-  if (is_neighbour && !is_for_the_adapter(word, operation.bytes)) {
-    return proxy_->atomic(target.pe, word, operation, fetched);
-  }
-  if (fetched == nullptr) when = kAtQuiet;
+  if (on_this_node(pe)) ++context.looped_back;
+}
+
+void Router::atomic(Target target, Location word, const Atomic& operation, void* fetched,
+                    LocalCompletion when) {
+  if (try_on_node(target.pe, word, operation, fetched)) return;
   Context& context = context_of(target);
-  run(context, target.pe,
-      {.kind = Kind::kAtomic,
-       .remote = word,
-       .local = span_of(fetched, fetched != nullptr ? operation.bytes : 0),
-       .atomic = operation},
-      when);
-  if (is_neighbour && when == kAtQuiet) ++context.looped_back;
+  const bool waits = fetched != nullptr && when == kOnReturn;
+  const net::Command command{.kind = Kind::kAtomic,
+                             .remote = word,
+                             .local = span_of(fetched, fetched != nullptr ? operation.bytes : 0),
+                             .atomic = operation,
+                             .is_small = !waits};
+  if (waits) return run(context, target.pe, command, when);
+  if (try_pack(context, target.pe, net::AtomicRecord{word, operation, fetched})) return;
+  start_atomic(context, target.pe, command);
 }
 
 void Router::put_signal(Target target, Location dest, std::span<const std::byte> source,
                         LocalCompletion when, Location word, const Atomic& operation) {
-  if (!source.empty()) {
-    put(target, dest, source.data(), source.size(), when);
-    fence(context_of(target));
+  const int pe = target.pe;
+  Context& context = context_of(target);
+  net::Command signal{.kind = Kind::kAtomic,
+                      .remote = word,
+                      .atomic = operation,
+                      .is_signal = true,
+                      .follows_puts = !source.empty()};
+  if (on_this_node(pe)) {
+    if (!source.empty()) put(target, dest, source.data(), source.size());
+    std::atomic_thread_fence(std::memory_order_release);
+    return try_on_node(pe, word, operation, nullptr) ? wake(pe) : start_atomic(context, pe, signal);
   }
-  unpacked_atomic(target, word, operation, nullptr, kAtQuiet);
-  wake(target.pe);
+  const net::SignalRecord record{{dest, source}, {word, operation}};
+  if (try_pack(context, pe, record, {.always = !source.empty()})) return;
+
+  Request sent(0);
+  signal.is_small = context.flows->worker.can_pack(record);
+  if (!source.empty()) {
+    start(context, pe,
+          {Kind::kPut, false, dest, span_of(source.data(), source.size()),
+           when == kOnReturn ? &sent : nullptr});
+  }
+  start_atomic(context, pe, signal);
+  await(context, [&] { return sent.done(); });
 }
 
 // A word of 32 bits is always for its target's CPU.
@@ -217,13 +192,25 @@ bool Router::try_get(int pe, std::span<std::byte> dest, net::RemoteAddress expos
                              .exposed = exposed});
 }
 
+bool Router::try_put_counted(int pe, Location dest, std::span<const std::byte> source,
+                             Location counter, Request& request) {
+  net::FlowSet& flows = *library_context_.flows;
+  const net::Command put{Kind::kPut, false, dest, span_of(source.data(), source.size()), &request};
+  const net::Command count{.kind = Kind::kAtomic,
+                           .remote = counter,
+                           .atomic = Atomic::of(AtomicOp::kAdd, 1U),
+                           .follows_puts = true};
+  return network_->transfer(flows, pe, put) &&
+         flows.worker.submit(flows, pe, count, net::Worker::IfFull::kAccept);
+}
+
 void Router::fence_network(Context& context) {
   // The next operation on a neighbour may be a plain store, which the engine cannot hold back.
   if (const uint64_t sent = context.looped_back; sent != context.looped_back_and_flushed) {
     flush_network({&context});
     context.looped_back_and_flushed = sent;
   }
-  context.flows->worker.fence(*context.flows);
+  if (context.flows->worker.fence(*context.flows)) flush_network({&context});
 }
 
 void Router::flush_network(const FlushScope& scope) {

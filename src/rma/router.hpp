@@ -69,8 +69,9 @@ class Router final : public Registrar {
   }
   void quiet() { quiet({&default_context_}); }
 
-  // Sends what the context has packed.
-  static void send_packs(const Context& context);
+  // In a session all small operations are packed, and their packs are held for longer.
+  static void begin_session(const Context& context);
+  static void end_session(const Context& context);
 
   // ---- Puts, gets and atomics ----
 
@@ -78,13 +79,6 @@ class Router final : public Registrar {
            LocalCompletion when = LocalCompletion::kOnReturn);
   void get(Target target, void* dest, Location source, size_t bytes,
            LocalCompletion when = LocalCompletion::kOnReturn);
-
-  // `dest` and `source` are the lowest bytes of their sides. With a request these do not wait, and
-  // for a put the request is done when the data is visible at the target.
-  void put(Target target, Location dest, const std::byte* source, const Section& section,
-           Request* request = nullptr);
-  void get(Target target, std::byte* dest, Location source, const Section& section,
-           Request* request = nullptr);
 
   // `pe`'s bytes in place if they are mapped, and otherwise a copy of them in `spare`.
   const std::byte* view(int pe, Location source, size_t bytes, std::byte* spare);
@@ -106,6 +100,30 @@ class Router final : public Registrar {
   // A put, which may have no bytes, and then an update of a word that its target may be waiting on.
   void put_signal(Target target, Location dest, std::span<const std::byte> source,
                   LocalCompletion when, Location word, const Atomic& operation);
+
+  // ---- Many elements at once, in gather_scatter.cpp. With a request these do not wait, and for a
+  // put the request is done when the data is visible at the target. ----
+
+  // `dest` and `source` are the lowest bytes of their sides.
+  void put(Target target, Location dest, const std::byte* source, const Section& section,
+           Request* request = nullptr);
+  void get(Target target, std::byte* dest, Location source, const Section& section,
+           Request* request = nullptr);
+
+  // Elements of an array of `pe`'s. Their local copies lie side by side.
+  struct Elements {
+    Location array;
+    std::span<const size_t> indices;
+    size_t bytes;  // Of each.
+
+    Location at(size_t place) const noexcept { return array + indices[place] * bytes; }
+  };
+
+  void gather(int pe, std::byte* dest, const Elements& source, Request* request);
+  void scatter(int pe, const Elements& dest, const std::byte* source, Request* request);
+  // `op` fetches nothing, and the elements are words.
+  void scatter(int pe, const Elements& dest, const std::byte* source, AtomicOp op,
+               Request* request);
 
   // ---- For the library's own protocols ----
 
@@ -138,6 +156,11 @@ class Router final : public Registrar {
   bool try_get(int pe, std::span<std::byte> dest, Location source, Request& request);
   bool try_get(int pe, std::span<std::byte> dest, net::RemoteAddress exposed, Request& request);
 
+  // Likewise, to another node: a put, and after it an increment of the 32-bit `counter`. `request`
+  // is done when `source` is free.
+  bool try_put_counted(int pe, Location dest, std::span<const std::byte> source, Location counter,
+                       Request& request);
+
   // For PEs on other nodes. Empty if the memory cannot be registered.
   std::optional<net::TemporaryRegion> expose(std::span<const std::byte> memory) const {
     return network_->expose(memory);
@@ -168,13 +191,42 @@ class Router final : public Registrar {
     return target.context != nullptr ? *target.context : default_context_;
   }
 
+  // Every wait polls the first worker. Only its own contexts' waits poll any other.
   template <class Ready>
-  void await(const Context& context, Ready ready);
+  void await(const Context& context, Ready ready) {
+    net::Worker& worker = context.flows->worker;
+    if (&worker == &network_->first_worker()) return waiter_.poll_until(ready);
+    if (ready()) return;
+    worker.wait_begins();
+    waiter_.poll_until([&] { return worker.poll(), ready(); });
+    worker.wait_ends();
+  }
+
+  // Waits only for room. Returns false, having done nothing, if the operation is to go alone.
+  template <class Record>
+  bool try_pack(Context& context, int pe, const Record& record,
+                const net::PackOptions& options = {}) {
+    net::Packing packing{};
+    await(context, [&] {
+      packing = context.flows->worker.pack(*context.flows, pe, record, options);
+      return packing != net::Packing::kNoRoom;
+    });
+    return packing == net::Packing::kPacked;
+  }
+
   void start(Context& context, int pe, const net::Command& command);
   void run(Context& context, int pe, net::Command command, LocalCompletion when);
-  bool try_pack(Context& context, int pe, const net::Update& update);
-  void unpacked_atomic(Target target, Location word, const Atomic& operation, void* fetched,
-                       LocalCompletion when);
+  void start_atomic(Context& context, int pe, const net::Command& atomic);
+  bool try_on_node(int pe, Location word, const Atomic& operation, void* fetched);
+  void start_block(Context& context, int pe, bool is_put, Location remote,
+                   std::span<std::byte> local, Request& request);
+  void start_rows(Context& context, int pe, bool is_put, Location remote, std::byte* local,
+                  const Section& section, Request& request);
+  template <class Start>
+  void start_and_settle(Target target, bool is_put, Request* request, Start start);
+  template <class MakeRecord, class GoAlone>
+  void start_elements(int pe, size_t count, Request* request, MakeRecord record_at,
+                      GoAlone go_alone);
   void fence_network(Context& context);
   void flush_network(const FlushScope& scope);
 

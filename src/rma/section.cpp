@@ -69,14 +69,9 @@ void Section::join_dimensions() noexcept {
 
 void Section::copy(std::byte* dest, const std::byte* source) const noexcept {
   if (is_one_block()) return copy_once(dest, {source, block_bytes_});
-  Strides row{block_bytes_, 1, 0, 0};
-  const bool in_rows = rank_ > 0 && dimensions_[0].source_stride >= 0;
-  if (in_rows) {
-    row = {block_bytes_, dimensions_[0].count, static_cast<size_t>(dimensions_[0].dest_stride),
-           static_cast<size_t>(dimensions_[0].source_stride)};
-  }
-  auto copy_row = [&](size_t to, size_t from) { copy_strided(dest + to, source + from, row); };
-  walk(rank_, in_rows ? 1 : 0, 0, first_source_, copy_row);
+  for_each_row([&, shape = row()](size_t to, size_t from) {
+    copy_strided(dest + to, source + from, shape);
+  });
 }
 
 }  // namespace pgas

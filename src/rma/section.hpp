@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-#include "rma/strided.hpp"
+#include "core/strided.hpp"
 
 namespace pgas {
 
@@ -47,7 +47,18 @@ class Section {
 
   void copy(std::byte* dest, const std::byte* source) const noexcept;
 
-  // Calls visit(dest_offset, source_offset).
+  // The innermost dimension, or else the one block.
+  Strides row() const noexcept {
+    if (is_one_block()) return {block_bytes_, 1, 0, 0};
+    return {block_bytes_, dimensions_[0].count, static_cast<size_t>(dimensions_[0].dest_stride),
+            static_cast<size_t>(dimensions_[0].source_stride)};
+  }
+
+  // Both call visit(dest_offset, source_offset).
+  template <class Visit>
+  void for_each_row(Visit visit) const {
+    walk(rank_, is_one_block() ? 0 : 1, 0, first_source_, visit);
+  }
   template <class Visit>
   void for_each_block(Visit visit) const {
     walk(rank_, 0, 0, first_source_, visit);

@@ -64,7 +64,7 @@ class Contexts {
   void vacate(TeamContext& context) {
     context.members = {};
     context.team = nullptr;
-    context.packs = false;
+    Router::end_session(context);
     if (!debug::checking()) vacant_.push_back(&context);
   }
 

@@ -41,8 +41,9 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       proxy_(bootstrap.pe(), addresses, layout_.proxy_slot, waiter_),
       router_(bootstrap.pe(), bootstrap.n_pes(), info_.placement, addresses, waiter_),
       finalize_watch_(router_, layout_.finalize_stage),
+      staging_(layout_.staging),
       teams_({router_, [this]() -> coll::StepTransport& { return messaging_.started_messenger(); },
-              info_.sockets},
+              info_.sockets, &staging_},
              layout_.teams),
       active_sets_(teams_.setup()),
       budget_(info_.node_budget, *reinterpret_cast<MemoryBudget::Usage*>(addresses.direct(
@@ -86,7 +87,7 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
         "PGAS_ATOMICS is nic, which needs verbs, and atomics in every PE's adapter; use auto or "
         "cpu");
   }
-  const bool adapter_atomics = able && settings.atomics != AtomicsChoice::kCpu;
+  const bool adapter_atomics = settings.atomics == AtomicsChoice::kNic;
   addresses.leave_long_atomics_to_the_adapter(adapter_atomics &&
                                               info_.atomic_scope != net::AtomicScope::kCpus);
   network_.emplace(
@@ -99,6 +100,7 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
                   .before_unload = before_driver_unloads},
           .workers = settings.workers,
           .adapter_atomics = adapter_atomics,
+          .placement = info_.placement,
           .addresses = addresses,
           .wake_word = waiter_.wake_word(),
           .counters = counters_,
@@ -179,7 +181,7 @@ std::optional<uint64_t> Job::moves_if_idle() {
   const auto of_messages = messenger != nullptr ? messenger->moves_if_idle() : uint64_t{0};
   const auto of_requests = requests_.moves_if_idle();
   if (!of_messages || !of_requests) return std::nullopt;
-  return *of_messages + *of_requests + counters_.handled.get();
+  return *of_messages + *of_requests + counters_.handled.get() + staging_.moves();
 }
 
 void Job::finish(FinalizeWatch::Cause cause) {

@@ -108,6 +108,7 @@ class Job {
   std::optional<NetworkHalt> network_halt_;
   Router router_;
   FinalizeWatch finalize_watch_;
+  coll::Staging staging_;
   coll::Teams teams_;
   coll::ActiveSets active_sets_;
   Contexts contexts_;

@@ -24,6 +24,7 @@ struct LibraryLayout {
   Location diagnostics = segment.reserve(sizeof(debug::Diagnostics));
   Location proxy_slot = segment.reserve(shm::ProxyClient::kSharedBytes);
   Location teams = segment.reserve(coll::Teams::kSharedBytes);
+  Location staging = segment.reserve(coll::Staging::kSharedBytes);
   am::Layout messages;
 };
 

@@ -24,6 +24,10 @@ TEST(Extensions, RefuseBadTransfersAndCollectives) {
   expect_refusal("dimensions", "shmemx_put_strided: dimension_count 33 is not from 0 to 32");
   expect_refusal("vast", "shmemx_get_strided: *memory*");
   expect_refusal("portable_source", "shmemx_put_strided: source 0x* is a portable address*");
+  expect_refusal("index", "shmemx_gather: the index 2305843009213693952 is past the end of*");
+  expect_refusal("no_indices", "shmemx_scatter: indices is null");
+  expect_refusal("type", "shmemx_scatter_add: type 0 is not SHMEMX_INT32,*");
+  expect_refusal("unaligned", "shmemx_scatter_add: dest 0x* is not aligned to its elements of 8*");
   expect_refusal("root", "shmemx_broadcast: root 3 is out of range: the team has PEs 0 to 2");
   expect_refusal("operator", "shmemx_reduce: combine is null");
 }

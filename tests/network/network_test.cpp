@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <deque>
+#include <functional>
 #include <numeric>
 #include <span>
 #include <string>
@@ -19,6 +21,7 @@ namespace pgas::test {
 namespace {
 
 constexpr size_t kMiB = size_t{1} << 20;
+constexpr long kSeven = 7;
 
 uint64_t counter(const char* name) {
   uint64_t count = 0;
@@ -241,25 +244,84 @@ class BatchSession {
   ~BatchSession() { shmem_ctx_session_stop(SHMEM_CTX_DEFAULT); }
 };
 
-TEST(Sessions, PackUpdatesOverUcxAndKeepThemAtomic) {
-  const bool packs = std::string_view(std::getenv("PGAS_TRANSPORT")) == "ucx";
-  const int updates = packs ? 20'000 : 50;
+bool adapter_does_atomics() {
+  const char* choice = std::getenv("PGAS_ATOMICS");
+  return choice != nullptr && std::string_view(choice) == "nic";
+}
+
+TEST(Atomics, InASessionArePackedUnlessTheAdapterPerformsThem) {
+  constexpr int kUpdates = 500;
   const Symmetric<int> narrow(Memory::kStatic);
   const Symmetric<long> wide(Memory::kHeap);
-  const uint64_t before = counter("net.bundles");
+  const uint64_t before = counter("net.bundle_records");
   {
     const BatchSession session;
-    for (int i = 0; i < updates; ++i) {
+    for (int i = 0; i < kUpdates; ++i) {
       shmem_int_atomic_add(narrow.data(), -3, 0);
       shmem_long_atomic_add(wide.data(), 1L << 40, 0);
     }
   }
   shmem_barrier_all();
-  EXPECT_EQ(shmem_int_g(narrow.data(), 0), -3 * updates * shmem_n_pes());
-  EXPECT_EQ(shmem_long_g(wide.data(), 0), (1L << 40) * updates * shmem_n_pes());
-  const uint64_t bundles = counter("net.bundles") - before;
-  EXPECT_EQ(bundles > 0, packs && shmem_ptr(wide.data(), 0) == nullptr);
-  EXPECT_LT(bundles, updates / 10U);
+  EXPECT_EQ(shmem_int_g(narrow.data(), 0), -3 * kUpdates * shmem_n_pes());
+  EXPECT_EQ(shmem_long_g(wide.data(), 0), (1L << 40) * kUpdates * shmem_n_pes());
+  const bool packed = !adapter_does_atomics() && shmem_ptr(wide.data(), 0) == nullptr;
+  EXPECT_EQ(counter("net.bundle_records") - before, packed ? 2U * kUpdates : 0U);
+}
+
+// Repeats `operation` until a pack has had several of them, and returns how often it did.
+long repeat_until_packed(const std::function<void(long)>& operation) {
+  const auto excess = [] { return counter("net.bundle_records") - counter("net.bundles"); };
+  long count = 0;
+  for (const uint64_t before = excess(); excess() == before;) {
+    for (int i = 0; i < 100; ++i) operation(count++);
+  }
+  return count;
+}
+
+TEST(Bursts, OfEveryKindArePackedWithNoSession) {
+  const Symmetric<long> word(Memory::kHeap, 1, 0);
+  const Symmetric<uint64_t> signal(Memory::kStatic, 1, 0);
+  if (shmem_my_pe() != 0) return;
+  const int pe = distant_pe();
+  long total = repeat_until_packed([&](long) { shmem_long_atomic_inc(word.data(), pe); });
+  shmem_quiet();
+
+  std::deque<long> found;
+  repeat_until_packed([&](long) { shmem_long_get_nbi(&found.emplace_back(), word.data(), 1, pe); });
+  shmem_quiet();
+  EXPECT_EQ(std::ranges::count(found, total), std::ssize(found));
+
+  found.clear();
+  repeat_until_packed(
+      [&](long) { shmem_long_atomic_fetch_inc_nbi(&found.emplace_back(), word.data(), pe); });
+  shmem_quiet();
+  std::ranges::sort(found);
+  EXPECT_TRUE(std::ranges::all_of(found, [&](long it) { return it == total++; }));
+
+  total = repeat_until_packed([&](long i) { shmem_fence(), shmem_long_p(word.data(), i, pe); });
+  shmem_quiet();
+  EXPECT_EQ(shmem_long_g(word.data(), pe), total - 1);
+
+  total = repeat_until_packed([&](long) {
+    shmem_long_put_signal_nbi(word.data(), &kSeven, 1, signal.data(), 1, SHMEM_SIGNAL_ADD, pe);
+  });
+  shmem_quiet();
+  EXPECT_EQ(shmem_uint64_g(signal.data(), pe), static_cast<uint64_t>(total));
+  EXPECT_EQ(shmem_long_g(word.data(), pe), kSeven);
+}
+
+TEST(Bursts, ArriveThoughNeitherSideCallsAgain) {
+  const Symmetric<int> data(Memory::kHeap, 1, 0);
+  const Symmetric<int> flag(Memory::kHeap, 1, 0);
+  const auto send = [&](int pe) {
+    repeat_until_packed([&](long) { shmem_int_p(data.data(), 1, pe); });
+    shmem_fence();
+    shmem_int_p(flag.data(), 1, pe);
+  };
+  if (shmem_my_pe() != 0 && shmem_my_pe() != 2) return;
+  if (shmem_my_pe() == 0) send(2);
+  EXPECT_TRUE(eventually([&] { return __atomic_load_n(flag.data(), __ATOMIC_ACQUIRE) != 0; }));
+  if (shmem_my_pe() == 2) send(0);
 }
 
 TEST(Sessions, KeepFencesBetweenPackedAndLargePuts) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <thread>
+#include <tuple>
 
 #include "world.hpp"
 
@@ -69,7 +70,8 @@ class Phase {
 
  private:
   void plan(int pe, Chunk chunk) {
-    const size_t role = world_.below(10);
+    const size_t role = world_.below(11);
+    if (role == 10) return plan_burst(any_actor(), any_target(pe, chunk));
     if (role < 3) return plan_put(any_actor(), any_target(pe, chunk));
     if (role == 3) return plan_signal(any_actor(), any_target(pe, chunk));
     if (role == 4) return plan_message(any_actor(), any_target(pe, chunk));
@@ -110,6 +112,35 @@ class Phase {
         if (way == 4) return;
         way == 5 ? shmem_ctx_quiet(ctx) : shmem_ctx_pe_quiet(ctx, &to.pe, 1);
         world_.require(shmem_g(ctx, dest + count - 1, to.pe) == data.back(), "a get after a quiet");
+      }
+    });
+  }
+
+  // Passes over the same words, word by word or all at once, with a fence after each. The small
+  // operations come fast enough to be packed.
+  void plan_burst(Actor actor, Target to) {
+    enum Way : uint8_t { kPut, kPutWords, kAddWords, kFetchAddWords, kWays };
+    to.count = std::min(to.count, kMostInABurst);
+    std::vector<std::tuple<size_t, Words, Words>> passes;  // The way, the data, the words before.
+    for (size_t left = 1 + world_.below(4); left > 0; --left) {
+      const std::span words = modelled(to);
+      const auto& [way, data, before] = passes.emplace_back(
+          world_.below(kWays), world_.any_words(to.count), Words(words.begin(), words.end()));
+      for (size_t i = 0; i < to.count; ++i) words[i] = data[i] + (way >= kAddWords ? before[i] : 0);
+    }
+    add(actor, [=, this, dest = address(to)](shmem_ctx_t ctx) {
+      for (const auto& [way, data, before] : passes) {
+        Words found(to.count);
+        if (way == kPut) shmem_put_nbi(ctx, dest, data.data(), to.count, to.pe);
+        for (size_t i = 0; i < to.count; ++i) {
+          if (way == kPutWords) shmem_p(ctx, dest + i, data[i], to.pe);
+          if (way == kAddWords) shmem_atomic_add(ctx, dest + i, data[i], to.pe);
+          if (way == kFetchAddWords)
+            shmem_atomic_fetch_add_nbi(ctx, &found[i], dest + i, data[i], to.pe);
+        }
+        way == kFetchAddWords ? shmem_ctx_quiet(ctx) : shmem_ctx_fence(ctx);
+        if (way == kFetchAddWords)
+          world_.require_equal(found.data(), before, "a burst that fetches");
       }
     });
   }
@@ -224,6 +255,7 @@ class Phase {
   }
 
   static constexpr size_t kMostStrided = 50;
+  static constexpr size_t kMostInABurst = 200;
 
   Actor any_actor() { return {world_.any_pe(), world_.below(steps_.size())}; }
 

@@ -10,6 +10,11 @@ target_link_libraries(simulation PRIVATE pgas_fake_job)
 add_test(NAME simulation COMMAND simulation 2 2 7 3 100 4 12 32)
 set_tests_properties(simulation PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
 
+add_executable(pack_simulation net/pack_simulation.cpp)
+target_link_libraries(pack_simulation PRIVATE pgas_am)
+add_test(NAME pack_simulation COMMAND pack_simulation 101 100 500000)
+set_tests_properties(pack_simulation PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
+
 add_executable(unit_tests
   ${PROJECT_SOURCE_DIR}/src/debug/profile/findings.cpp
   ${PROJECT_SOURCE_DIR}/src/net/ucx/address_set.cpp
@@ -29,8 +34,10 @@ add_executable(unit_tests
   memory/address_map_test.cpp
   memory/allocator_test.cpp
   net/address_set_test.cpp
+  net/burst_test.cpp
   net/engine_model_test.cpp
   net/engine_test.cpp
+  net/packing_test.cpp
   net/sockets_test.cpp)
 target_link_libraries(unit_tests PRIVATE pgas_fake_job GTest::gmock_main rapidcheck)
 target_precompile_headers(unit_tests REUSE_FROM gtest_header)

@@ -49,6 +49,8 @@ net::Tuning cramped_tuning() {
           .bounce_bytes = kKiB,
           .bounce_buffers = 2,
           .register_from = 8 * kKiB,
+          .pack_pool_bytes = 200 * kKiB,
+          .pack_bytes_per_peer = 64 * kKiB,
           .launchers_turn = {},
           // Long enough that a lost wake-up shows as a hang.
           .heartbeat = std::chrono::minutes(1)};
@@ -65,7 +67,8 @@ FakePe::FakePe(int pe, const FakeHost& host, FakeNetwork* network, coll::StepTra
                bool (*run_other_tasks)())
     : waiter_(*reinterpret_cast<WakeWord*>(host.memories[static_cast<size_t>(pe)].data()),
               host.shape.oversubscribed, nullptr, run_other_tasks),
-      router_(pe, host.shape.pes, host.placement, addresses_, waiter_) {
+      router_(pe, host.shape.pes, host.placement, addresses_, waiter_),
+      staging_(host.staging) {
   const PeSet node = host.placement.neighbours_of(pe);
   addresses_.set_node(node);
   const auto bind = [&](Segment segment, std::vector<std::byte*>& table, size_t offset,
@@ -85,7 +88,9 @@ FakePe::FakePe(int pe, const FakeHost& host, FakeNetwork* network, coll::StepTra
   const auto steps = [this, transport]() -> coll::StepTransport& {
     return transport != nullptr ? *transport : *messenger_;
   };
-  teams_.emplace(coll::Setup{router_, steps, std::move(sockets)}, host.teams);
+  teams_.emplace(
+      coll::Setup{router_, steps, std::move(sockets), network != nullptr ? &staging_ : nullptr},
+      host.teams);
   if (transport != nullptr) return;
   messenger_ = std::make_unique<am::Messenger>(router_, *teams_, host.messages, counters,
                                                host.shape.threaded);
@@ -103,6 +108,7 @@ void FakePe::start_network(const FakeHost& host, FakeNetwork& network) {
           .job = {pe(), host.shape.pes, nullptr, nullptr, nullptr},
           .workers = host.shape.workers,
           .adapter_atomics = adapter_atomics,
+          .placement = host.placement,
           .addresses = addresses_,
           .wake_word = waiter_.wake_word(),
           .counters = counters,

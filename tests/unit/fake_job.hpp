@@ -48,6 +48,7 @@ struct FakeHost {
   size_t heap_bytes;
   LibrarySegment segment;
   Location teams = segment.reserve(coll::Teams::kSharedBytes);
+  Location staging = segment.reserve(coll::Staging::kSharedBytes);
   am::Layout messages{shape.settings, shape.pes, segment};
   std::vector<Mapping> memories;  // Each has a PE's library segment, and then its heap.
 };
@@ -89,6 +90,7 @@ class FakePe {
   std::promise<std::string> failure_;
   std::unique_ptr<net::Adapter> adapter_;
   std::unique_ptr<net::Engine> engine_;
+  coll::Staging staging_;
   std::optional<coll::Teams> teams_;
   std::unique_ptr<am::Messenger> messenger_;
 };

@@ -59,12 +59,12 @@ add_variant(mixed "^cxx[.]default[.]np3$" ${mixed})
 
 list(APPEND wrapper ${fixed_addresses})
 add_faults_test(4 5 1)
-add_network_test(fetch.strict ENVIRONMENT ${mixed} ${strict} TEST_ONLY_FETCHES_ZEROS=1
-                 COMMAND ${run_network_test} --gtest_filter=Fetch.*)
-foreach(mode nic cpu)
-  add_network_test(atomics.${mode} ENVIRONMENT ${mixed} PGAS_ATOMICS=${mode}
-                   COMMAND ${run_network_test} --gtest_filter=Atomics.*)
-endforeach()
+add_network_test(fetch.strict ENVIRONMENT ${mixed} ${strict} PGAS_ATOMICS=nic
+                 TEST_ONLY_FETCHES_ZEROS=1 COMMAND ${run_network_test} --gtest_filter=Fetch.*)
+set(nic ${mixed} ${strict} PGAS_ATOMICS=nic)
+add_network_test(nic.strict ENVIRONMENT ${nic}
+                 COMMAND ${run_network_test} --gtest_filter=Atomics.*:Transfers.AreNotOvertaken*)
+add_variant(nic.strict "^(shmem[.](atomic|signal)[a-z_]*[.]np3|torture[.]tiny)" ${nic})
 add_variant(apart.strict "^messages[.]tiny[.]single[.]np2$" ${apart} ${strict})
 add_variant(apart "^messages[.](${scenarios})[.]np" ${apart})
 add_variant(mixed.strict "^torture[.](tiny|interrupted)" ${mixed} ${strict})

@@ -34,7 +34,9 @@ class ReceiveRing {
       const Bytes run = next_run();
       take(Record(run.data()), run);
       cursor_ = cursor_.after(run.size(), ring_bytes_);
-      if (cursor_.total - returned_.total >= ring_bytes_ / 4) return_credits();
+      // A long record may need all of the next lap.
+      if (cursor_.total - returned_.total >= ring_bytes_ / 4 || cursor_.offset == 0)
+        return_credits();
     }
   }
 

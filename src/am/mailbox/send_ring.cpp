@@ -11,9 +11,7 @@ constexpr size_t kLongestStretch = 8 * kKiB;
 
 constexpr size_t kStreamPrefetchDistance = 16 * kCacheLine;
 
-size_t stretch_of(const Layout& layout) {
-  return std::min(kLongestStretch, layout.largest_record());
-}
+size_t stretch_of(const Layout& layout) { return std::min(kLongestStretch, layout.quarter_ring()); }
 
 }  // namespace
 

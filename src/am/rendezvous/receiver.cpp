@@ -5,8 +5,10 @@
 namespace pgas::am {
 namespace {
 
-// The fragments that may be in flight, and so also the copying that one poll may do.
+// The fragments that may be in flight from each PE on another node. A read from a neighbour is a
+// copy that never waits for it, so for all those together this limits the work of one poll.
 constexpr size_t kWindow = 4;
+constexpr int kAnyNeighbour = -1;
 
 // The kernel copies less than 2 GiB in one call.
 constexpr size_t kLargestRead = kGiB;
@@ -17,13 +19,22 @@ void RendezvousReceiver::fetch(Peer& from, const ReadyToSend& rts, std::span<std
                                Request& request) {
   const Download download{&from, rts, dest, &request};
   if (dest.empty()) return finish(download);
-  reads_.emplace_back(download);
+  reads_[state_.router.on_this_node(from.pe) ? kAnyNeighbour : from.pe].emplace_back(download);
 }
 
 bool RendezvousReceiver::advance_reads() {
   bool moved = false;
+  for (auto sender = reads_.begin(); sender != reads_.end();) {
+    moved |= advance(sender->second);
+    sender = sender->second.empty() ? reads_.erase(sender) : std::next(sender);
+  }
+  return moved;
+}
+
+bool RendezvousReceiver::advance(std::list<Read>& reads) {
+  bool moved = false;
   size_t window = kWindow;
-  for (auto read = reads_.begin(); read != reads_.end() && window > 0;) {
+  for (auto read = reads.begin(); read != reads.end() && window > 0;) {
     const Download& download = read->download;
     window -= std::min(window, read->fragments.pending());
     Outcome outcome = Outcome::kRead;
@@ -40,7 +51,7 @@ bool RendezvousReceiver::advance_reads() {
       ++read;
       continue;
     }
-    read = reads_.erase(read);
+    read = reads.erase(read);
     moved = true;
   }
   return moved;

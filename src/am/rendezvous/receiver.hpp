@@ -47,6 +47,7 @@ class RendezvousReceiver {
   enum class Outcome { kRead, kRefused, kForbidden };
 
   bool advance_reads();
+  bool advance(std::list<Read>& reads);
   Outcome read_fragment(Read& read);
   void ask_for_pieces(Download download);
   void finish(const Download& download);
@@ -54,7 +55,8 @@ class RendezvousReceiver {
 
   State& state_;
   NeighbourMemory neighbours_;
-  std::list<Read> reads_;
+  // By sender, as one that is stopped must hold up only its own. Neighbours are all under one key.
+  std::map<int, std::list<Read>> reads_;
   std::map<std::pair<int, uint64_t>, Download> awaiting_pieces_;  // By sender and FIN slot.
 };
 

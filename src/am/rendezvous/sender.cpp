@@ -92,7 +92,7 @@ bool RendezvousSender::read_replies(Target& target) {
 // A piece is sent only if the ring has room, as queueing pieces would copy the whole payload.
 bool RendezvousSender::send_pieces(Target& target) {
   const size_t most =
-      std::min(state_.layout.fragment_bytes, state_.layout.largest_record() - sizeof(Head));
+      std::min(state_.layout.fragment_bytes, state_.layout.quarter_ring() - sizeof(Head));
   bool moved = false;
   while (!target.streams.empty()) {
     Stream& stream = target.streams.front();

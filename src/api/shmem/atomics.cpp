@@ -35,10 +35,18 @@ template <AtomicOp Op, class T>
   return old;
 }
 
-template <AtomicOp Op, class T>
-[[gnu::noinline]] void routed_update(T* target, T value, int pe, shmem_ctx_t ctx, Call call) {
-  routed_atomic(call, ctx, target, operation_on<Op>(value, T{}), nullptr, LocalCompletion::kAtQuiet,
-                pe);
+template <AtomicOp Op, class Word>
+[[gnu::noinline]] void routed_update(void* target, Word value, int pe, shmem_ctx_t ctx, Call call) {
+  const auto record = [&](Location at) { return net::AtomicRecord{at, Atomic::of(Op, value)}; };
+  if (try_append(ctx, target, 1, pe, record)) return;
+  routed_atomic(call, ctx, target, Atomic::of(Op, value), nullptr, LocalCompletion::kAtQuiet, pe);
+}
+
+[[gnu::noinline]] void routed_fetching_nbi(void* fetch, const void* target, const Atomic& operation,
+                                           int pe, shmem_ctx_t ctx, Call call) {
+  const auto record = [&](Location at) { return net::AtomicRecord{at, operation, fetch}; };
+  if (try_append(ctx, target, 1, pe, record)) return;
+  routed_atomic(call, ctx, target, operation, fetch, LocalCompletion::kAtQuiet, pe);
 }
 
 template <AtomicOp Op, class T>
@@ -49,7 +57,7 @@ template <AtomicOp Op, class T>
     apply_mapped<Op>(mapped, value, T{});
     return;
   }
-  routed_update<Op>(dest, value, pe, ctx, call);
+  routed_update<Op>(dest, std::bit_cast<WordOf<T>>(value), pe, ctx, call);
 }
 
 template <AtomicOp Op, class T>
@@ -70,8 +78,7 @@ template <AtomicOp Op, class T>
     *fetch = apply_mapped<Op>(mapped, value, cond);
     return;
   }
-  routed_atomic(call, ctx, target, operation_on<Op>(value, cond), fetch, LocalCompletion::kAtQuiet,
-                pe);
+  routed_fetching_nbi(fetch, target, operation_on<Op>(value, cond), pe, ctx, call);
 }
 
 PGAS_SPELL(atomic_set, update<kSet, T>)

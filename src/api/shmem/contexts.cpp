@@ -53,16 +53,14 @@ PGAS_ENTRY(void, shmem_ctx_session_start,
             long /*config_mask*/)) {
   with_job(PGAS_CALL, [&](Job& job) {
     if (ctx != SHMEM_CTX_INVALID && (options & SHMEM_CTX_SESSION_BATCH) != 0) {
-      scope_of(job, ctx).packs = true;
+      Router::begin_session(scope_of(job, ctx));
     }
   });
 }
 
 PGAS_ENTRY(void, shmem_ctx_session_stop, (shmem_ctx_t ctx)) {
   with_job(PGAS_CALL, [&](Job& job) {
-    if (ctx == SHMEM_CTX_INVALID) return;
-    scope_of(job, ctx).packs = false;
-    Router::send_packs(scope_of(job, ctx));
+    if (ctx != SHMEM_CTX_INVALID) Router::end_session(scope_of(job, ctx));
   });
 }
 

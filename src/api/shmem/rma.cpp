@@ -6,23 +6,73 @@
 namespace pgas::api {
 namespace {
 
-// The value has its own frame here, so that the fast path needs none.
+// The value has its own frame in these two, so that the fast path needs none.
+template <class T>
+[[gnu::noinline]] void packed_p(T* dest, T value, int pe, shmem_ctx_t ctx, Call call) {
+  if (try_append(ctx, dest, 1, pe, [&](Location at) {
+        return net::PutRecord{at, bytes_of(value)};
+      }))
+    return;
+  const T copy = value;  // Lets `value` stay in a register.
+  routed_put<LocalCompletion::kOnReturn>(dest, &copy, sizeof copy, pe, ctx, call);
+}
+
 template <class T>
 [[gnu::noinline]] void routed_p(T* dest, T value, int pe, shmem_ctx_t ctx, Call call) {
-  if (net::FlowSet* flows = process::inline_flows.load(std::memory_order_acquire)) {
-    const auto where = process::addresses.find_variable(dest);
-    const auto put = [&] {
-      int target = pe;
-      if (ctx != SHMEM_CTX_DEFAULT) [[unlikely]] {
-        target = world_pe_or_none(ctx, pe);
-        if (target < 0) return false;
-        flows = context_of(ctx)->flows;
-      }
-      return flows->worker.try_put_inline(*flows, target, *where, bytes_of(value));
-    };
-    if (where && guarded(call, put)) return;
+  const auto put = [&](net::FlowSet& flows, int target, Location where) {
+    return guarded(
+        call, [&] { return flows.worker.try_put_inline(flows, target, where, bytes_of(value)); });
+  };
+  if (!try_on_network(ctx, dest, 1, pe, put)) packed_p(dest, value, pe, ctx, call);
+}
+
+template <LocalCompletion When>
+[[gnu::noinline]] void packed_put(void* dest, const void* source, size_t bytes, int pe,
+                                  shmem_ctx_t ctx, Call call) {
+  const auto record = [&](Location at) {
+    return net::PutRecord{at, {static_cast<const std::byte*>(source), bytes}};
+  };
+  if (source != nullptr && bytes != 0 && try_append(ctx, dest, bytes, pe, record)) return;
+  routed_put<When>(dest, source, bytes, pe, ctx, call);
+}
+
+[[gnu::noinline]] void packed_get(void* dest, const void* source, size_t bytes, int pe,
+                                  shmem_ctx_t ctx, Call call) {
+  const auto record = [&](Location at) {
+    return net::GetRecord{at, {static_cast<std::byte*>(dest), bytes}};
+  };
+  if (dest != nullptr && bytes != 0 && try_append(ctx, source, bytes, pe, record)) return;
+  routed_get<LocalCompletion::kAtQuiet>(dest, source, bytes, pe, ctx, call);
+}
+
+// The fast paths of a put-with-signal, to a neighbour and into a pack.
+[[gnu::always_inline]] inline bool try_put_signal(shmem_ctx_t ctx, void* dest,
+                                                  std::span<const std::byte> data,
+                                                  const Signal& signal, int pe) {
+  const bool adds = signal.op == SHMEM_SIGNAL_ADD;
+  if ((!adds && signal.op != SHMEM_SIGNAL_SET) || data.data() == nullptr || data.empty())
+    return false;
+  const AddressMap& addresses = process::addresses;
+  const Atomic operation = Atomic::of(adds ? AtomicOp::kAdd : AtomicOp::kSet, signal.value);
+  if (std::byte* mapped = direct(ctx, dest, data.size(), pe)) {
+    std::byte* word = direct(ctx, signal.address, pe);
+    if (word == nullptr || !addresses.cpu_may_update(sizeof signal.value)) return false;
+    copy_once(mapped, data);
+    apply(operation.op, word, signal.value);
+    addresses.wake_word(world_pe_or_none(ctx, pe))->wake();
+    return true;
   }
-  routed_put<LocalCompletion::kOnReturn>(dest, &value, sizeof value, pe, ctx, call);
+  const auto word = addresses.find_variable(signal.address, 1);
+  return word && try_append(ctx, dest, data.size(), pe, [&](Location at) {
+           return net::SignalRecord{{at, data}, {*word, operation}};
+         });
+}
+
+template <LocalCompletion When>
+[[gnu::noinline]] void put_signal(void* dest, const void* source, size_t bytes,
+                                  const Signal& signal, int pe, shmem_ctx_t ctx, Call call) {
+  if (try_put_signal(ctx, dest, {static_cast<const std::byte*>(source), bytes}, signal, pe)) return;
+  put_with_signal(call, ctx, dest, source, bytes, signal, When, pe);
 }
 
 template <class T>
@@ -59,7 +109,7 @@ template <class T, LocalCompletion When = LocalCompletion::kOnReturn>
   if (mapped != nullptr && source != nullptr) [[likely]] {
     return copy_once(mapped, {static_cast<const std::byte*>(source), bytes});
   }
-  routed_put<When>(dest, source, bytes, pe, ctx, call);
+  packed_put<When>(dest, source, bytes, pe, ctx, call);
 }
 
 template <class T, LocalCompletion When = LocalCompletion::kOnReturn>
@@ -71,7 +121,8 @@ template <class T, LocalCompletion When = LocalCompletion::kOnReturn>
     std::memmove(dest, mapped, bytes);
     return complete_loads();
   }
-  routed_get<When>(dest, source, bytes, pe, ctx, call);
+  (When == LocalCompletion::kAtQuiet ? packed_get : routed_get<When>)(dest, source, bytes, pe, ctx,
+                                                                      call);
 }
 
 PGAS_SPELL(put_nbi, do_put<T, LocalCompletion::kAtQuiet>)
@@ -80,8 +131,7 @@ PGAS_SPELL(get_nbi, do_get<T, LocalCompletion::kAtQuiet>)
 template <class T, LocalCompletion When = LocalCompletion::kOnReturn>
 void do_put_signal(Call call, shmem_ctx_t ctx, void* dest, const void* source, size_t count,
                    uint64_t* address, uint64_t signal, int op, int pe) {
-  put_with_signal(call, ctx, dest, source, times(count, sizeof(T)), {address, signal, op}, When,
-                  pe);
+  put_signal<When>(dest, source, times(count, sizeof(T)), {address, signal, op}, pe, ctx, call);
 }
 
 PGAS_SPELL(put_signal_nbi, do_put_signal<T, LocalCompletion::kAtQuiet>)

@@ -1,4 +1,4 @@
-// Puts and gets that return a request, and strided ones of array sections.
+// Puts and gets that return a request, strided ones of array sections, and those by index lists.
 #include <shmemx.h>
 
 #include <algorithm>
@@ -86,6 +86,44 @@ void transfer(Job& job, void* dest, const void* source, const Shape& shape, int 
     Direction(job, dest, source, *section, target, request);
 }
 
+// The arguments of a gather or a scatter.
+struct IndexedCopy {
+  debug::Transfer::Kind kind;
+  const void* array;
+  const void* local;
+  const size_t* indices;
+  size_t count;
+  size_t element_bytes;
+};
+
+template <class Copy>
+void by_index(Job& job, const IndexedCopy& it, int pe, pgas_request* handle, Copy copy) {
+  if (handle != nullptr) *handle = nullptr;
+  const int target = world_pe(job, SHMEM_CTX_DEFAULT, pe);
+  if (it.count == 0 || it.element_bytes == 0) return;
+  const bool reads = it.kind == debug::Transfer::Kind::kGet;
+  const std::span local =
+      plain_buffer(reads ? "dest" : "source", it.local, times(it.count, it.element_bytes));
+  plain_buffer("indices", it.indices, times(it.count, sizeof *it.indices));
+  const std::span indices(it.indices, it.count);
+  const size_t highest = std::ranges::max(indices);
+  const size_t extent = highest == SIZE_MAX ? SIZE_MAX : times(highest + 1, it.element_bytes);
+  const char* name = reads ? "source" : "dest";
+  const Access access = reads ? Access::kRead : Access::kWrite;
+  if (!find_remote(it.array, extent, access, target) && find_remote(it.array, 1, access, target)) {
+    throw Error("the index {} is past the end of the memory that {} {} is in", highest, name,
+                it.array);
+  }
+  const Router::Elements elements{remote(name, it.array, extent, access, target), indices,
+                                  it.element_bytes};
+  debug::show(it.kind, target, local.size());
+  with_request(job, target, handle, [&](Request* request) {
+    copy(target, elements, local.data(), request);
+    if (!reads && request == nullptr)
+      std::atomic_thread_fence(std::memory_order_seq_cst);  // As a quiet.
+  });
+}
+
 }  // namespace
 
 PGAS_EXPORT void shmemx_put_nb(void* dest, const void* source, size_t bytes, int pe,
@@ -117,6 +155,47 @@ PGAS_EXPORT void shmemx_get_strided(void* dest, const void* source, size_t eleme
   with_job(__func__, [&](Job& job) {
     transfer<get>(job, dest, source, {element_bytes, dimensions, dimension_count}, pe,
                   request_or_null);
+  });
+}
+
+PGAS_EXPORT void shmemx_gather(void* dest, const void* source, const size_t* indices, size_t count,
+                               size_t element_bytes, int pe, pgas_request* request_or_null) {
+  with_job(__func__, [&](Job& job) {
+    by_index(job, {debug::Transfer::Kind::kGet, source, dest, indices, count, element_bytes}, pe,
+             request_or_null,
+             [&](int target, const Router::Elements& elements, std::byte* local, Request* request) {
+               job.router().gather(target, local, elements, request);
+             });
+  });
+}
+
+PGAS_EXPORT void shmemx_scatter(void* dest, const void* source, const size_t* indices, size_t count,
+                                size_t element_bytes, int pe, pgas_request* request_or_null) {
+  with_job(__func__, [&](Job& job) {
+    by_index(job, {debug::Transfer::Kind::kPut, dest, source, indices, count, element_bytes}, pe,
+             request_or_null,
+             [&](int target, const Router::Elements& elements, std::byte* local, Request* request) {
+               job.router().scatter(target, elements, local, request);
+             });
+  });
+}
+
+PGAS_EXPORT void shmemx_scatter_add(void* dest, const void* source, const size_t* indices,
+                                    size_t count, int type, int pe, pgas_request* request_or_null) {
+  with_job(__func__, [&](Job& job) {
+    if (type < SHMEMX_INT32 || type > SHMEMX_DOUBLE) {
+      throw Error("type {} is not SHMEMX_INT32, SHMEMX_INT64, SHMEMX_FLOAT or SHMEMX_DOUBLE", type);
+    }
+    const size_t bytes = type == SHMEMX_INT32 || type == SHMEMX_FLOAT ? 4 : 8;
+    if (reinterpret_cast<uintptr_t>(dest) % bytes != 0) {
+      throw Error("dest {} is not aligned to its elements of {} bytes", dest, bytes);
+    }
+    const AtomicOp op = type >= SHMEMX_FLOAT ? AtomicOp::kAddFloating : AtomicOp::kAdd;
+    by_index(job, {debug::Transfer::Kind::kAtomic, dest, source, indices, count, bytes}, pe,
+             request_or_null,
+             [&](int target, const Router::Elements& elements, std::byte* local, Request* request) {
+               job.router().scatter(target, elements, local, op, request);
+             });
   });
 }
 

@@ -161,8 +161,8 @@ constexpr std::array kSettings = {
         .default_text = "auto",
         .help =
             "Who performs 64-bit atomics in a job of several nodes: the target's adapter, or its "
-            "node's CPUs; equal on all PEs. With auto, the adapter if the job uses verbs and all "
-            "have atomics.",
+            "node's CPUs; equal on all PEs. Auto is cpu, which lets them be packed. "
+            "Nic needs verbs.",
     },
     Setting{
         .name = "PGAS_VERBS_DEVICE",
@@ -192,8 +192,8 @@ constexpr std::array kSettings = {
         .parse = into<&Settings::eager_limit, parse_size>,
         .accepted = "a size from 0",
         .default_text = "16k",
-        .help = "The largest payload that travels inside a mailbox. It is cut down to a quarter of "
-                "the mailbox, less 144 bytes.",
+        .help = "The largest payload that travels inside a mailbox. Above 16k, it is cut down to a "
+                "quarter of the mailbox, less 144 bytes.",
     },
     Setting{
         .name = "PGAS_AM_DOORBELLS",

@@ -7,12 +7,18 @@
 
 #include <cstdlib>
 
+#include "core/progress/spin.hpp"
+
 namespace pgas {
 namespace {
 
 // A membarrier costs about as much as this many uses of an ordinary mutex. So threads that take
 // turns lose at most a factor of two.
 constexpr int kLocksToEarnTheBias = 256;
+
+// About as long as a holder takes to send a message. Whoever yields or sleeps on a busy core may
+// not get it back for a time slice.
+constexpr int kSpins = 1000;
 
 bool membarrier(int command) noexcept { return syscall(SYS_membarrier, command, 0) == 0; }
 
@@ -31,9 +37,16 @@ void BiasedMutex::revoke_bias() noexcept {
 
 // A std::mutex is not handed to its waiter, so a guest that came straight back would keep it.
 void BiasedMutex::lock_as_guest() {
-  for (const uint64_t ahead = waits_begun_; waits_ended_ < ahead;) sched_yield();
-  mutex_.lock();
+  const auto is_our_turn = [this, ahead = waits_begun_.load()] { return waits_ended_ >= ahead; };
+  while (!spin_until(is_our_turn, kSpins)) sched_yield();
+  lock_mutex();
   enter();
+}
+
+void BiasedMutex::expect_guests() noexcept { locks_until_bias_ = kLocksToEarnTheBias; }
+
+void BiasedMutex::lock_mutex() {
+  if (!spin_until([this] { return mutex_.try_lock(); }, kSpins)) mutex_.lock();
 }
 
 bool BiasedMutex::try_lock_as_guest() {
@@ -45,7 +58,7 @@ bool BiasedMutex::try_lock_as_guest() {
 void BiasedMutex::lock_unbiased() {
   if (!mutex_.try_lock()) {
     ++waits_begun_;
-    mutex_.lock();
+    lock_mutex();
     ++waits_ended_;
   }
   enter();
@@ -64,7 +77,8 @@ bool BiasedMutex::try_lock_unbiased() {
 // With `mutex_` held.
 void BiasedMutex::enter() noexcept {
   revoke_bias();
-  while (owner_inside_.load(std::memory_order_acquire)) sched_yield();
+  const auto has_left = [this] { return !owner_inside_.load(std::memory_order_acquire); };
+  while (!spin_until(has_left, kSpins)) sched_yield();
   holds_mutex_ = true;
 }
 

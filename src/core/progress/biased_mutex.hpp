@@ -6,6 +6,8 @@
 
 namespace pgas {
 
+[[gnu::always_inline]] inline void* this_thread() noexcept { return __builtin_thread_pointer(); }
+
 // A mutex that its owner takes with plain loads and stores. The owner is the first thread to call
 // lock(). Any other thread first revokes the bias, which costs that thread a membarrier, and then
 // all threads use an ordinary mutex until the owner has had it to itself for a while.
@@ -29,6 +31,8 @@ class BiasedMutex {
   // owner gets the bias back with its next lock(). Threads that are waiting already go first.
   void lock_as_guest();
   bool try_lock_as_guest();
+  // For a guest that holds the lock and is likely to be back soon: the owner has to earn the bias.
+  void expect_guests() noexcept;
 
   // For a fast path that has another way to go if this fails. It calls nothing.
   [[gnu::always_inline]] bool try_lock_biased() noexcept {
@@ -45,9 +49,11 @@ class BiasedMutex {
     owner_inside_.store(false, std::memory_order_release);
   }
 
- private:
-  [[gnu::always_inline]] static void* this_thread() noexcept { return __builtin_thread_pointer(); }
+  // Only a hint, as it may change at once.
+  bool is_owner_inside() const noexcept { return owner_inside_.load(std::memory_order_relaxed); }
 
+ private:
+  void lock_mutex();
   void lock_unbiased();
   bool try_lock_unbiased();
   void revoke_bias() noexcept;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/progress/spin.hpp"
 #include "core/progress/wake_word.hpp"
 
 namespace pgas {
@@ -52,6 +53,16 @@ class Waiter {
     ~StallObserver() = default;
   };
 
+  // Has another thread do the polling while no thread of the program waits.
+  class Deputy {
+   public:
+    virtual void wait_begins() = 0;
+    virtual void wait_ends() = 0;
+
+   protected:
+    ~Deputy() = default;
+  };
+
   // A plain store wakes nobody, so no sleep is longer than this.
   static constexpr std::chrono::milliseconds kLongestSleep{10};
 
@@ -77,7 +88,8 @@ class Waiter {
     std::terminate();
   }
 
-  // Set either observer only while no thread waits.
+  // Set these three only while no thread waits.
+  void set_deputy(Deputy* deputy) noexcept { deputy_ = deputy; }
   void show_stalls_to(StallObserver* observer) noexcept { stall_observer_ = observer; }
   void show_to(Observer* observer) noexcept { observer_ = observer; }
 
@@ -114,7 +126,7 @@ class Waiter {
   template <class Ready>
   bool test(Ready ready) {
     const bool moved = dispatch();
-    if (ready()) return true;
+    if (ready()) return end_wait(), true;
     if (!moved) give_way();
     return false;
   }
@@ -122,11 +134,7 @@ class Waiter {
   // Waits a moment at most, does no other work, and returns whether `ready` came true.
   template <class Ready>
   bool spin_until(Ready ready, int spins) const {
-    for (; !ready(); --spins) {
-      if (oversubscribed_ || spins == 0) return false;
-      relax();
-    }
-    return true;
+    return pgas::spin_until(ready, oversubscribed_ ? 0 : spins);
   }
 
   // The work of one round of until(), and of poll_until(). They return whether anything happened.
@@ -143,6 +151,8 @@ class Waiter {
 
  private:
   static constexpr int kSpins = 1000;
+  // A round that polls a network takes far longer, and a deputy may be waiting for this core.
+  static constexpr int kSpinsBesideDeputies = 128;
 
   // Who must act to end a wait.
   enum class Aim : uint8_t { kProgram, kLibrary };
@@ -160,7 +170,9 @@ class Waiter {
 
     void reset() noexcept {
       end_idling();
-      spins_ = waiter_.oversubscribed_ ? 0 : kSpins;
+      spins_ = waiter_.oversubscribed_      ? 0
+               : waiter_.deputy_ != nullptr ? kSpinsBesideDeputies
+                                            : kSpins;
       idle_since_.reset();
       ticket_.reset();
     }
@@ -193,11 +205,16 @@ class Waiter {
 
   template <class Work, class Ready>
   void repeat(Aim aim, Work work, Ready& ready) {
+    if (deputy_ != nullptr) deputy_->wait_begins();
     for (Backoff backoff(*this, aim);;) {
       const bool moved = work();
-      if (ready()) return;
+      if (ready()) return end_wait();
       moved ? backoff.reset() : backoff.pause();
     }
+  }
+
+  void end_wait() const {
+    if (deputy_ != nullptr) deputy_->wait_ends();
   }
 
   template <class Work>
@@ -211,20 +228,13 @@ class Waiter {
     return moved;
   }
 
-  static void relax() noexcept {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("yield");
-#endif
-  }
-
   static void yield() noexcept;
 
   WakeWord& wake_word_;
   bool oversubscribed_;
   void (*check_job_)();
   bool (*run_other_tasks_)();
+  Deputy* deputy_ = nullptr;
   Observer* observer_ = nullptr;
   StallObserver* stall_observer_ = nullptr;
   std::array<std::atomic<ProgressSource*>, 4> sources_{};  // Null from the first free place on.

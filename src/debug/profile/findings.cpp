@@ -100,8 +100,22 @@ Finding small_transfers(const Profile& profile) {
     return std::nullopt;
   return fmt::format(
       "{} puts, gets and atomics have 64 bytes or fewer. Profiling slows each of them. "
-      "Between nodes, fewer and larger ones are much faster, and a session can pack them.",
+      "Between nodes they are packed only while they come in bursts, with no wait in between.",
       small);
+}
+
+Finding packs(const Profile& profile) {
+  constexpr uint64_t kFewPacks = 10;
+  const auto total = [&](Counter Counters::*it) {
+    return static_cast<double>(total_of(profile, it));
+  };
+  if (total_of(profile, &Counters::packs) < kFewPacks) return std::nullopt;
+  return fmt::format(
+      "{} packs went to other nodes. On average each had {:.1f} operations or strided rows, and "
+      "was {} full.",
+      total_of(profile, &Counters::packs),
+      total(&Counters::packed_records) / total(&Counters::packs),
+      percent(total(&Counters::packed_bytes) / total(&Counters::pack_room)));
 }
 
 Finding doorbells(const Profile& profile) {
@@ -127,8 +141,8 @@ Finding oversubscription(const Profile& profile) {
 
 std::vector<std::string> findings_of(const Profile& profile) {
   std::vector<std::string> findings;
-  for (const auto find : {hot_spot, credits, imbalance, costly_call, small_transfers, doorbells,
-                          copies, oversubscription}) {
+  for (const auto find : {hot_spot, credits, imbalance, costly_call, small_transfers, packs,
+                          doorbells, copies, oversubscription}) {
     if (Finding found = find(profile)) findings.push_back(std::move(*found));
   }
   if (findings.empty())

@@ -17,9 +17,6 @@ constexpr unsigned kMessageId = 0;
 constexpr size_t kMostPostedOverTcp = 16;
 constexpr size_t kMostPostedWithRdma = 256;
 
-// It costs a round trip, and saves the receiver a copy.
-constexpr size_t kWorthARendezvous = 256 * kKiB;
-
 Bytes worker_address_in(Bytes workers, int number, int pe) {
   for (;; --number) {
     const auto length = published_as<size_t>(workers.first(sizeof(size_t)), pe);
@@ -37,10 +34,11 @@ UcxDriver::UcxDriver(ucp_worker_h worker, int number, const Preamble& own,
     : worker_(worker), number_(number), own_(own), job_(job), events_(events) {
   set_handler([](void* self, const void* header, size_t header_bytes, void* payload, size_t bytes,
                  const ucp_am_recv_param_t* how) {
-    return static_cast<UcxDriver*>(self)->on_message(
-        {static_cast<const std::byte*>(header), header_bytes},
-        {static_cast<std::byte*>(payload), bytes},
-        (how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0);
+    // No PE sends by rendezvous, for which `payload` would not be the data.
+    if ((how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0) return UCS_OK;
+    static_cast<UcxDriver*>(self)->on_message({static_cast<const std::byte*>(header), header_bytes},
+                                              {static_cast<const std::byte*>(payload), bytes});
+    return UCS_OK;
   });
 }
 
@@ -61,15 +59,11 @@ void UcxDriver::set_handler(ucp_am_recv_callback_t handler) {
   succeed(ucp_worker_set_am_recv_handler(worker_, &parameters), "take a handler");
 }
 
-ucs_status_t UcxDriver::on_message(Bytes header, std::span<std::byte> payload,
-                                   bool is_rendezvous) noexcept {
+void UcxDriver::on_message(Bytes header, Bytes payload) noexcept {
   net::Header known;
-  if (header.size() != sizeof known) return UCS_OK;
+  if (header.size() != sizeof known) return;
   std::memcpy(static_cast<void*>(&known), header.data(), sizeof known);
-  if (known.secret != own_.secret) return UCS_OK;
-  is_rendezvous ? events_.on_rendezvous(known, payload.data(), payload.size())
-                : events_.on_message(known, payload);
-  return is_rendezvous ? UCS_INPROGRESS : UCS_OK;
+  if (known.secret == own_.secret) events_.on_message(known, payload);
 }
 
 bool UcxDriver::poll() {
@@ -88,15 +82,6 @@ std::vector<int> UcxDriver::descriptors() {
   int descriptor = -1;
   succeed(ucp_worker_get_efd(worker_, &descriptor), "give a descriptor");
   return {descriptor};
-}
-
-Result UcxDriver::receive(void* handle, std::span<std::byte> dest, Token& token) {
-  ucp_request_param_t parameters = parameters_for(token);
-  parameters.cb.recv_am = [](void* request, ucs_status_t status, size_t, void* ours) noexcept {
-    on_finished(request, status, ours);
-  };
-  return result_of(ucp_am_recv_data_nbx(worker_, handle, dest.data(), dest.size(), &parameters),
-                   token);
 }
 
 void UcxDriver::connect(int pe) {
@@ -147,8 +132,6 @@ UcxDriver::Endpoint::Endpoint(UcxDriver& driver, int pe, Bytes address, bool wit
     : driver_(driver), pe_(pe), peer_(published_as<Preamble>(address.first(sizeof peer_), pe)) {
   limits_.rdma = peer_.has_rdma && driver.own_.has_rdma;
   limits_.max_posted = limits_.rdma ? kMostPostedWithRdma : kMostPostedOverTcp;
-  // With RDMA, a rendezvous would register the payload.
-  if (!driver.own_.has_rdma) limits_.rendezvous_from = kWorthARendezvous;
   const Bytes worker = worker_address_in(address.subspan(sizeof peer_), driver.number_, pe);
   endpoint_ = open(worker);
   if (with_sentinel) sentinel_ = open(worker);
@@ -209,8 +192,7 @@ Result UcxDriver::Endpoint::send(LocalBuffer payload, bool /*urgent*/, Token& to
   token.header.secret = peer_.secret;
   ucp_request_param_t parameters = driver_.parameters_for(token);
   parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
-  parameters.flags =
-      payload.bytes.size() > kMaxPayload ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER;
+  parameters.flags = UCP_AM_SEND_FLAG_EAGER;
   return driver_.result_of(
       ucp_am_send_nbx(endpoint_, kMessageId, &token.header, sizeof token.header,
                       payload.bytes.data(), payload.bytes.size(), &parameters),

@@ -10,7 +10,8 @@
 namespace pgas::ucx {
 
 // UCX copies this much, and so never has to register it. With its headers it also fits TCP's
-// receive segment, so that UCX need not put pieces together.
+// receive segment, so that UCX need not put pieces together, and one packet of the kernel's. UCX's
+// rendezvous is slower over TCP: each of its pieces is a few bytes too long for a packet.
 inline constexpr size_t kMaxPayload = 63 * kKiB;
 
 // A PE's network address starts with this. Its workers' addresses follow, each after its length.
@@ -29,7 +30,6 @@ class UcxDriver final : public net::Driver {
 
   bool poll() override;
   bool arm(bool all) override;
-  net::Result receive(void* handle, std::span<std::byte> dest, net::Token& token) override;
   void connect(int pe) override;
   std::vector<int> descriptors() override;
 
@@ -63,8 +63,7 @@ class UcxDriver final : public net::Driver {
   };
 
   void set_handler(ucp_am_recv_callback_t handler);
-  ucs_status_t on_message(std::span<const std::byte> header, std::span<std::byte> payload,
-                          bool is_rendezvous) noexcept;
+  void on_message(std::span<const std::byte> header, std::span<const std::byte> payload) noexcept;
   ucp_request_param_t parameters_for(net::Token& token,
                                      const net::MemoryRegion* region = nullptr) noexcept;
   static void on_finished(void* request, ucs_status_t status, void* token) noexcept;

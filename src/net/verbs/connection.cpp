@@ -28,19 +28,21 @@ const char* name_of(uint64_t opcode) noexcept {
 }  // namespace
 
 VerbsConnection::VerbsConnection(int pe, uint32_t index, const QueuePair& pair,
-                                 const Device& device, size_t& free_completions) noexcept
+                                 const Device& device, size_t& free_completions,
+                                 Chain& chain) noexcept
     : pair_(pair.handle),
       pe_(pe),
       id_(uint64_t{index} << kIndexShift),
       depth_(pair.capacity.max_send_wr),
       free_completions_(free_completions),
+      chain_(chain),
       flush_buffer_(device.flush_buffer()),
       flush_target_(pair.flush_target) {
   limits_ = {.rdma = true,
-             .inline_bytes = std::min<size_t>(pair.capacity.max_inline_data, kReceiveBytes),
+             .inline_bytes = std::min<size_t>(pair.capacity.max_inline_data, kMostInlineBytes),
              .max_transfer = device.longest_transfer()};
   inline_write_.wr_id = id_ | uint64_t{IBV_WR_RDMA_WRITE} << kOpcodeShift;
-  inline_write_.sg_list = request_.sg_list = &buffer_;
+  inline_write_.sg_list = &buffer_;
   inline_write_.num_sge = 1;
   inline_write_.opcode = IBV_WR_RDMA_WRITE;
   inline_write_.send_flags = IBV_SEND_INLINE;
@@ -92,7 +94,7 @@ Result VerbsConnection::flush(Token& token) { return read(flush_buffer_, flush_t
 Result VerbsConnection::send(LocalBuffer payload, bool urgent, Token& token) {
   constexpr size_t kHeader = sizeof token.header;
   const bool goes_inline = payload.region == nullptr;
-  std::array<std::byte, kReceiveBytes> copy;
+  std::array<std::byte, kMostInlineBytes> copy;
   std::byte* start = goes_inline ? copy.data() : payload.bytes.data() - kHeader;
   std::memcpy(start, &token.header, kHeader);
   if (goes_inline) std::ranges::copy(payload.bytes, start + kHeader);
@@ -134,12 +136,30 @@ Result VerbsConnection::post(Token* token) {
   }
   look_ahead();
   request_.wr_id = id_ | uint64_t{request_.opcode} << kOpcodeShift | number;
-  if (const int error = ibv_post_send(pair_, &request_, &refused_); error != 0)
-    throw_refusal(error);
+  const size_t link = chain_.length++;
+  chain_.buffers[link] = buffer_;
+  chain_.requests[link] = request_;
+  chain_.requests[link].sg_list = &chain_.buffers[link];
+  if (link > 0) chain_.requests[link - 1].next = &chain_.requests[link];
+  // Inline data is the caller's again on return.
+  if (!chain_.is_open || chain_.length == Chain::kLongest ||
+      (request_.send_flags & IBV_SEND_INLINE) != 0)
+    post_chain();
   if (token == nullptr) return Result::kDone;
   token->scratch = number;
   tokens_.push(*token);
   return Result::kPosted;
+}
+
+void VerbsConnection::end_chain() {
+  chain_.is_open = false;
+  if (chain_.length > 0) post_chain();
+}
+
+void VerbsConnection::post_chain() {
+  chain_.length = 0;
+  if (const int error = ibv_post_send(pair_, chain_.requests.data(), &refused_); error != 0)
+    throw_refusal(error);
 }
 
 void VerbsConnection::look_ahead() noexcept {

@@ -1,13 +1,27 @@
 #pragma once
 
+#include <array>
+
 #include "core/intrusive_queue.hpp"
 #include "net/driver.hpp"
 #include "net/verbs/device.hpp"
 
 namespace pgas::verbs {
 
-// The size of a receive buffer, and so of the longest message.
-inline constexpr size_t kReceiveBytes = 256;
+// The size of a receive buffer, and so of the longest message: a pack of 125 atomics. Each worker
+// pins a whole queue of these.
+inline constexpr size_t kReceiveBytes = 2 * kKiB;
+inline constexpr size_t kMostInlineBytes = 256;
+
+// Work requests that wait to be posted together, with one doorbell.
+struct Chain {
+  static constexpr size_t kLongest = 32;
+
+  bool is_open = false;
+  size_t length = 0;
+  std::array<ibv_send_wr, kLongest> requests;
+  std::array<ibv_sge, kLongest> buffers;
+};
 
 // A connected queue pair.
 struct QueuePair {
@@ -20,12 +34,13 @@ struct QueuePair {
 //
 // Most work requests are unsignalled, and hardware frees their places in the send queue only when a
 // later signalled one completes. A completion queue is dead after an overrun, so each signalled
-// request also takes one of `free_completions`, which a worker's connections share.
+// request also takes one of `free_completions`, which a worker's connections share. They also
+// share `chain`.
 class VerbsConnection final : public net::Connection {
  public:
   // `index` comes back in each completion.
   VerbsConnection(int pe, uint32_t index, const QueuePair& pair, const Device& device,
-                  size_t& free_completions) noexcept;
+                  size_t& free_completions, Chain& chain) noexcept;
 
   bool write_inline(std::span<const std::byte> source, net::RemoteAddress dest) override;
   net::Result write(net::LocalBuffer source, net::RemoteAddress dest, net::Token& token) override;
@@ -34,6 +49,8 @@ class VerbsConnection final : public net::Connection {
                      net::Token& token) override;
   net::Result flush(net::Token& token) override;
   net::Result send(net::LocalBuffer payload, bool urgent, net::Token& token) override;
+  void begin_chain() override { chain_.is_open = true; }
+  void end_chain() override;
   void probe() override;
   net::RemoteKey unpack_key(std::span<const std::byte> packed_key) override;
 
@@ -52,6 +69,7 @@ class VerbsConnection final : public net::Connection {
                                                 net::RemoteAddress dest);
   void prepare(ibv_wr_opcode opcode, net::LocalBuffer local, net::RemoteAddress remote) noexcept;
   net::Result post(net::Token* token);
+  void post_chain();
   void look_ahead() noexcept;
   [[noreturn, gnu::noinline]] void throw_refusal(int error) const;
 
@@ -71,6 +89,7 @@ class VerbsConnection final : public net::Connection {
   uint64_t id_;
   uint32_t depth_;
   size_t& free_completions_;
+  Chain& chain_;
   net::LocalBuffer flush_buffer_;
   net::RemoteAddress flush_target_;
   IntrusiveQueue<net::Token> tokens_;  // Each has its request's number in `scratch`.

@@ -51,7 +51,7 @@ VerbsDriver::VerbsDriver(const Device& device, const Listener& listener,
                   [this](int pe, const QueuePair& pair) {
                     events_.on_connected(pe, [&]() -> net::Connection& {
                       return connections_.emplace_back(pe, connections_.size(), pair, device_,
-                                                       free_completions_);
+                                                       free_completions_, chain_);
                     });
                   },
                   [this](std::string cause) { events_.on_peer_error(std::move(cause)); }}) {

@@ -46,6 +46,7 @@ class VerbsDriver final : public net::Driver {
   const std::vector<VerbsDriver*>& siblings_;  // The first takes the device's events for all.
   size_t receive_depth_;
   size_t free_completions_;
+  Chain chain_{};
   Mapping buffers_;
   Registration registration_;
   CompletionChannel channel_;

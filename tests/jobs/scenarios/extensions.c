@@ -24,6 +24,13 @@ static void misuse_transfer(void) {
   if (has_argument("portable_source")) {
     shmemx_put_strided(global, shmemx_portable_address(global), 8, NULL, 0, 0, NULL);
   }
+  const size_t indices[] = {0, SIZE_MAX / 8 + 1};
+  if (has_argument("index")) shmemx_gather(global, global, indices, 2, 8, 0, NULL);
+  if (has_argument("no_indices")) shmemx_scatter(global, global, NULL, 1, 8, 0, NULL);
+  if (has_argument("type")) shmemx_scatter_add(global, global, indices, 1, 0, 0, NULL);
+  if (has_argument("unaligned")) {
+    shmemx_scatter_add((char*)global + 4, global, indices, 1, SHMEMX_DOUBLE, 0, NULL);
+  }
   if (has_argument("root")) shmemx_broadcast(SHMEM_TEAM_WORLD, global, 8, 3);
   if (has_argument("operator")) shmemx_reduce(SHMEM_TEAM_WORLD, global, global, 1, 8, NULL, NULL);
 }

@@ -93,7 +93,7 @@ struct Model {
     shape.seed = seed;
     shape.hardware = Hardware::any(seed);
     settings.mailbox_bytes = random.among<size_t>({4096, 4096, 4608});
-    settings.eager_limit = random.among<size_t>({0, 56, 56, 800, 800});
+    settings.eager_limit = random.among<size_t>({0, 56, 56, 800, 800, 3500, 9000});
     settings.fragment_bytes = random.among<size_t>({200, 1024, 4096});
     settings.backlog_bytes = random.among<size_t>({0, 1000, kGiB});
     workers = 1 + random.below(kMostWorkers);
@@ -359,7 +359,8 @@ class Worker {
       if (model_.receives_early(tagged_.epoch, from, self_.pe()) != early) continue;
       for (int n = 0; n < kTaggedPerPeer; ++n) {
         Message message = tagged_.tagged(from, self_.pe(), stream_, n);
-        Buffer buffer(kLargestPayload + kGuardBytes, kUntouched);
+        Buffer buffer(std::max(kLargestPayload, model_.settings.eager_limit + 1) + kGuardBytes,
+                      kUntouched);
         Request& request = receiving_.emplace_back(1);
         self_.messenger.start_receive(tagged_.channel, {from, tag_of(0), UINT64_MAX << 32},
                                       std::span(buffer).first(message.room), request);

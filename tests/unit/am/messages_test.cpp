@@ -139,6 +139,37 @@ TEST(Finalize, RunsExplicitHandlersForAPeThatIsStillWaitingForThem) {
   EXPECT_EQ(scene.job.total(&Counters::fins_sent), 1U);
 }
 
+TEST(Eager, ALargeJobHasTheLimitOfASmallOne) {
+  Settings settings = cramped_settings();
+  settings.mailbox_bytes.reset();
+  settings.eager_limit = 16 * kKiB;
+  for (const int pes : {2, 512, 100'000}) {
+    LibrarySegment segment;
+    EXPECT_EQ(am::Layout(settings, pes, segment).eager_limit, 16 * kKiB);
+  }
+}
+
+TEST(Rendezvous, AStoppedSenderHoldsUpNoOther) {
+  Scene scene({.pes = 3, .pes_per_node = 1, .hardware = Hardware::like_ucx_over_tcp()});
+  const std::vector<std::byte> large(20 * kKiB);
+  const std::array numbers{0, 1, 2};
+  scene.job.run([&](MessagingPe& self) {
+    if (self.pe() != 0) return;
+    const auto send = [&](int from) {
+      scene.messenger(from).send(*scene.channels[from], 0, scene.message(numbers[from], large),
+                                 BlockingMode::kCopy);
+    };
+    scene.job.network().set_health(1, FakeNetwork::Health::kStopped);
+    send(1);
+    self.waiter().until([&] { return self.counters.rendezvous_reads.get() > 0; });
+    send(2);
+    self.waiter().until([&] { return !scene.received.empty(); });
+    scene.job.network().set_health(1, FakeNetwork::Health::kWell);
+    self.waiter().until([&] { return scene.received.size() == 2; });
+  });
+  EXPECT_EQ(scene.received, (std::vector{2, 1}));
+}
+
 TEST(Close, AMessageForAClosedChannelIsReported) {
   Scene scene({.pes = 2, .pes_per_node = 2});
   const int number = 0;

@@ -147,6 +147,94 @@ TEST(Collectives, LargeBroadcastIsScatteredAndGatheredFromAnyRoot) {
   }
 }
 
+// One PE is late, and still needs the last round's result in its dest.
+void check_pushed(uint64_t seed) {
+  JobShape shape{.pes = 2 + static_cast<int>(seed / 4 % 4),
+                 .pes_per_node = seed % 3 == 0 && seed >= 4 ? 2 : 1,
+                 .seed = seed};
+  shape.hardware.capabilities.max_payload =
+      std::max(shape.hardware.capabilities.max_payload, 900UL);
+  const int kind =
+      static_cast<int>(seed % 4);  // A sum in place, one that is not, a broadcast, a collect.
+  const size_t count = (kind == 3 ? 70 : 290) * kKiB / kWord + 1;
+  FakeJob(shape).run([&](FakePe& self) {
+    Group& world = self.world();
+    for (int round = 0; round < 2; ++round) {
+      const Scene scene{self, world, round, count};
+      const int root = round % world.size();
+      Words expected = kind == 2 ? given(root, round, count) : Words(kind == 3 ? 0 : count);
+      for (int rank = 0; rank < world.size() && kind != 2; ++rank) {
+        const Words theirs = given(rank, round, count);
+        if (kind == 3) expected.insert(expected.end(), theirs.begin(), theirs.end());
+        if (kind < 2) std::ranges::transform(expected, theirs, expected.begin(), std::plus());
+      }
+      const Location dest = kind == 0 ? kSource : kDest;
+      scene.offer(count);
+      if (kind < 2)
+        coll::reduce(world, dest, kSource, count, coll::kOperator<coll::Sum, uint64_t>, Scan::kNo);
+      if (kind == 2) coll::broadcast(world, dest, kSource, count * kWord, root);
+      if (kind == 3) coll::allgather(world, dest, kSource, count * kWord);
+      if (self.pe() == static_cast<int>(shape.seed % world.size()))
+        std::this_thread::sleep_for(std::chrono::milliseconds(3));
+      scene.expect(dest, expected);
+    }
+  });
+}
+
+TEST(Collectives, PushedOnesAreRightBackToBackWithALatePe) {
+  for (uint64_t seed = 0; seed < 16 && !HasFailure(); ++seed) check_pushed(seed);
+}
+
+// The two PEs start their threads in opposite orders, and those that come first take all the places
+// that they may.
+TEST(Collectives, MoreThreadsPushThanThereArePlaces) {
+  constexpr size_t kThreads = 2 * coll::Staging::kPlaces;
+  constexpr size_t kWords = 64 * kKiB / kWord;
+  FakeJob(
+      {.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_ucx_over_tcp(), .threaded = true})
+      .run([](FakePe& self) {
+        coll::ActiveSets sets(self.teams().setup());
+        std::vector<std::jthread> threads;
+        for (size_t started = 0; started < kThreads; ++started) {
+          const size_t number = self.pe() == 0 ? started : kThreads - 1 - started;
+          threads.emplace_back([&, number] {
+            coll::ActiveSets::Lease lease(sets, {0, 1, 2}, kSync + number * Group::kSharedBytes);
+            const Location words = kSource + number * kWords * kWord;
+            const Scene scene{self, lease.group(), static_cast<int>(number), kWords};
+            const int root = number < kThreads / 2 ? 1 : 0;
+            std::ranges::copy(given(self.pe(), scene.round, kWords), self.at<uint64_t>(words));
+            coll::broadcast(lease.group(), words, words, kWords * kWord, root);
+            scene.expect(words, given(root, scene.round, kWords));
+          });
+          std::this_thread::sleep_for(std::chrono::milliseconds(2));
+        }
+      });
+}
+
+TEST(Collectives, PushingWithAPeThatExpectsAnotherSizeIsAnError) {
+  for (const auto& sizes :
+       {std::array{200 * kKiB, 8UL}, {8UL, 200 * kKiB}, {200 * kKiB, 100 * kKiB}}) {
+    FakeJob job({.pes = 2, .pes_per_node = 1});
+    std::atomic<bool> refused = false;
+    std::array<std::optional<coll::Executor>, 2> executors;  // Their receives stay posted.
+    job.run([&](FakePe& self) {
+      coll::Executor& executor = executors[self.pe()].emplace(
+          self.teams().setup(), FinalizeWatch::Need::kBlockingCollective);
+      const size_t bytes = sizes[static_cast<size_t>(self.pe())];
+      const coll::CollectiveArgs args{.kind = coll::CollectiveArgs::Kind::kBroadcast,
+                                      .buffer = {self.at<std::byte>(kDest), bytes},
+                                      .may_push = true};
+      coll::plan_broadcast(executor.start(99, args), self.world().hierarchy().leaders(), 0, bytes);
+      try {
+        self.router().waiter().until([&] { return executor.advance(), refused.load(); });
+      } catch (const Error& error) {
+        EXPECT_TRUE(std::string_view(error.what()).ends_with("one of another size"));
+        refused = true;
+      }
+    });
+  }
+}
+
 TEST(Collectives, ARootThatRunsAheadOverwritesNothing) {
   FakeJob({.pes = 5, .pes_per_node = 1}).run([](FakePe& self) {
     for (int round = 0; round < 300; ++round) {

@@ -34,5 +34,22 @@ TEST(Findings, CallWorkUnevenFromATenthOfTheRunOn) {
   EXPECT_THAT(findings_of(with_one_busy_pe(11, 11)), testing::Not(says_uneven));
 }
 
+TEST(Findings, SayHowFullThePacksWere) {
+  Profile profile(2);
+  const auto count = [&](std::string_view name, uint64_t each) {
+    const auto index =
+        std::ranges::find(kCounterNames, name, &CounterName::name) - kCounterNames.begin();
+    for (Profile::Pe& pe : profile.pes) pe.counters.at(static_cast<size_t>(index)) = each;
+  };
+  for (Profile::Pe& pe : profile.pes) pe.elapsed = 1;
+  count("net.bundles", 10);
+  count("net.bundle_records", 625);
+  count("net.bundle_bytes", 10'000);
+  count("net.bundle_room", 20'000);
+  EXPECT_THAT(findings_of(profile),
+              ElementsAre("20 packs went to other nodes. On average each had 62.5 operations or "
+                          "strided rows, and was 50% full."));
+}
+
 }  // namespace
 }  // namespace pgas::debug

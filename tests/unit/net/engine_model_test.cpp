@@ -1,10 +1,11 @@
-// Random puts, gets, atomics, fences and quiets through the real engine, over every kind of fake
-// hardware, against a model of what each target's memory must hold.
+// Random puts, gets, atomics, signals, bursts, fences and quiets through the real engine, over
+// every kind of fake hardware, against a model of what each target's memory must hold.
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <numeric>
 #include <random>
 
 #include "unit/fake_job.hpp"
@@ -48,12 +49,15 @@ class Origin {
       // Staying with one cell is what puts fences to the test.
       if (one_in(2)) latest_ = random_() % cells_.size();
       Cell& cell = cells_[latest_];
-      const auto choice = random_() % 16;
+      const auto choice = random_() % 19;
       if (choice < 6) put(cell);
       if (choice >= 6 && choice < 9) get(cell);
       if (choice >= 9 && choice < 14 && cell.expected.size() <= 8) atomic(cell);
       if (choice == 14) quiet(one_in(2) ? std::optional(cell.pe) : std::nullopt);
-      if (choice == 15) context_.packs = !context_.packs;
+      if (choice == 15) one_in(2) ? Router::begin_session(context_) : Router::end_session(context_);
+      if (choice == 16) put_with_signal(cell);
+      if (choice == 17) put_words(cell);
+      if (choice == 18) get_words(cell);
     }
     quiet(std::nullopt);
   }
@@ -116,6 +120,87 @@ class Origin {
     EXPECT_TRUE(std::equal(to, to + bytes, cell.expected.begin())) << "a get of " << bytes;
   }
 
+  // A PE's first cell takes the signal. Once that is seen, the data must be there.
+  void put_with_signal(Cell& cell) {
+    Cell& signal = cells_[static_cast<size_t>(cell.pe) * kCellBytes.size()];
+    if (&signal == &cell) return;
+    if (signal.state != State::kClean) quiet(cell.pe);
+    prepare_to_write(cell);
+    signal.state = State::kWritten;
+    cell.expected =
+        cell.sources.emplace_back(cell.expected.size(), static_cast<std::byte>(random_()));
+    const Atomic operation = Atomic::of(one_in(2) ? AtomicOp::kAdd : AtomicOp::kSet, random_());
+    operation.apply_to(signal.expected.data(), nullptr);
+    router_.put_signal(target_of(cell), cell.where, cell.sources.back(),
+                       one_in(2) ? kAtQuiet : kOnReturn, signal.where, operation);
+    if (one_in(2)) return;
+    FakePe& target = job_.pe(cell.pe);
+    router_.waiter().poll_until([&] {
+      return std::ranges::equal(bytes_of(load_acquire(target.at<uint64_t>(signal.where))),
+                                signal.expected);
+    });
+    EXPECT_TRUE(holds_what_is_expected(cell))
+        << "before a signal, a cell of " << cell.expected.size();
+  }
+
+  // Some words of the cell, from the last one down.
+  std::vector<size_t> some_words(const Cell& cell) {
+    std::vector<size_t> indices(std::min<size_t>(cell.expected.size() / 8, 1 + random_() % 60));
+    std::iota(indices.rbegin(), indices.rend(), 0);
+    return indices;
+  }
+  bool is_the_default_context() const { return &context_ == &router_.default_context(); }
+
+  // A burst, or a scatter.
+  void put_words(Cell& cell) {
+    prepare_to_write(cell);
+    const std::vector indices = some_words(cell);
+    std::vector<uint64_t> words(indices.size());
+    const bool scatters = is_the_default_context() && one_in(2);
+    const Atomic how = Atomic::of(one_in(2) ? AtomicOp::kAdd : AtomicOp::kSet, uint64_t{0});
+    for (size_t place = 0; place < indices.size(); ++place) {
+      const Atomic update = Atomic::of(how.op, words[place] = random_());
+      update.apply_to(&cell.expected[8 * indices[place]], nullptr);
+      if (scatters) continue;
+      const Location where = cell.where + 8 * indices[place];
+      how.op == AtomicOp::kAdd ? router_.atomic(target_of(cell), where, update, nullptr)
+                               : router_.put(target_of(cell), where, &words[place], 8);
+    }
+    if (!scatters || indices.empty()) return;
+    const std::byte* source = std::as_bytes(std::span(words)).data();
+    how.op == AtomicOp::kAdd
+        ? router_.scatter(cell.pe, {cell.where, indices, 8}, source, how.op, nullptr)
+        : router_.scatter(cell.pe, {cell.where, indices, 8}, source, nullptr);
+  }
+
+  // A burst, a gather, or a strided get that runs backwards.
+  void get_words(Cell& cell) {
+    if (cell.state == State::kFenced || cell.state == State::kWritten) quiet(cell.pe);
+    const std::vector indices = some_words(cell);
+    if (indices.empty()) return;
+    auto& [found, expected] = cell.results.emplace_back(Buffer(8 * indices.size()), Buffer());
+    for (const size_t index : indices)
+      std::copy_n(&cell.expected[8 * index], 8, std::back_inserter(expected));
+    cell.state = State::kBeingRead;
+    if (one_in(2)) {
+      for (size_t place = 0; place < indices.size(); ++place) {
+        router_.get(target_of(cell), &found[8 * place], cell.where + 8 * indices[place], 8,
+                    kAtQuiet);
+      }
+      return;
+    }
+    const Section::Dimension backwards{indices.size(), 8, -8};
+    is_the_default_context() && one_in(2)
+        ? router_.gather(cell.pe, found.data(), {cell.where, indices, 8}, nullptr)
+        : router_.get(target_of(cell), found.data(), cell.where, Section(8, &backwards, 1));
+    EXPECT_TRUE(found == expected) << "a gather of " << indices.size();
+  }
+
+  bool holds_what_is_expected(const Cell& cell) {
+    return std::ranges::equal(
+        cell.expected, std::span(job_.pe(cell.pe).at<std::byte>(cell.where), cell.expected.size()));
+  }
+
   void atomic(Cell& cell) {
     prepare_to_write(cell);
     const auto bytes = static_cast<uint8_t>(cell.expected.size());
@@ -138,9 +223,7 @@ class Origin {
     router_.quiet({&context_, pe ? std::span(&*pe, 1) : std::span<int>()});
     for (Cell& cell : cells_) {
       if (pe.value_or(cell.pe) != cell.pe || cell.state == State::kClean) continue;
-      EXPECT_TRUE(std::ranges::equal(
-          cell.expected,
-          std::span(job_.pe(cell.pe).at<std::byte>(cell.where), cell.expected.size())))
+      EXPECT_TRUE(holds_what_is_expected(cell))
           << "a cell of " << cell.expected.size() << " on PE " << cell.pe;
       for (const auto& [found, expected] : cell.results) EXPECT_TRUE(found == expected);
       cell.results.clear();
@@ -164,10 +247,13 @@ TEST(Engine, KeepsEveryTargetAsTheModelSays) {
   for (uint64_t seed = first_seed; seed < first_seed + kCases; ++seed) {
     const int pes = 2 + static_cast<int>(seed % 3);
     const int threads = 1 + static_cast<int>(seed / 3 % kThreads);
-    FakeJob job({.pes = pes,
-                 .pes_per_node = pes == 4 ? 2 : 1,
-                 .seed = seed,
-                 .workers = seed % 5 == 0 ? 2 : 1});
+    JobShape shape{.pes = pes,
+                   .pes_per_node = pes == 4 ? 2 : 1,
+                   .seed = seed,
+                   .workers = seed % 5 == 0 ? 2 : 1};
+    shape.tuning.route_from = seed % 2;
+    if (seed % 7 == 0) shape.tuning.pack_pool_bytes = 4 * kKiB;  // A buffer or two.
+    FakeJob job(shape);
     job.run([&](FakePe& self) {
       Context own;
       self.router().open(own);
@@ -191,7 +277,6 @@ TEST(Engine, KeepsEveryTargetAsTheModelSays) {
     paths["reads"] += counts.reads;
     paths["adapter atomics"] += counts.atomics;
     paths["messages"] += counts.messages;
-    paths["rendezvous"] += counts.rendezvous;
     paths["packs"] += job.pe(0).counters.packs.get();
   }
   for (const auto& [name, count] : paths) EXPECT_GT(count, 0U) << name;

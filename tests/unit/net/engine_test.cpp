@@ -5,7 +5,7 @@
 #include <latch>
 #include <numeric>
 
-#include "unit/fake_job.hpp"
+#include "unit/net/on_hardware.hpp"
 
 namespace pgas::test {
 namespace {
@@ -14,34 +14,9 @@ using namespace std::chrono_literals;
 using enum LocalCompletion;
 using Health = FakeNetwork::Health;
 
-constexpr Location kWord = FakeJob::heap(0);
-constexpr Location kData = FakeJob::heap(4 * kKiB);
-constexpr uint64_t kOne = 1;
-
-void spin_until(const std::function<bool()>& ready) {
-  while (!ready()) std::this_thread::sleep_for(100us);
-}
-
-// Each test runs on the three kinds of hardware that the real drivers report.
-class EngineOn : public testing::TestWithParam<Hardware (*)()> {
- protected:
-  static JobShape apart(int pes) {
-    return {.pes = pes, .pes_per_node = 1, .hardware = GetParam()()};
-  }
-
-  static void on_pe_0(FakeJob& job, const std::function<void(Router&)>& body) {
-    job.run([&](FakePe& self) {
-      if (self.pe() == 0) body(self.router());
-    });
-  }
-  static uint64_t word_of(FakeJob& job, int pe) {
-    return load_acquire(job.pe(pe).at<uint64_t>(kWord));
-  }
-};
-
-INSTANTIATE_TEST_SUITE_P(Hardware, EngineOn,
-                         testing::Values(Hardware::like_verbs, Hardware::like_ucx_over_tcp,
-                                         Hardware::like_ucx_with_rdma));
+// Each test runs on every kind of hardware that the real drivers report.
+class EngineOn : public OnHardware {};
+INSTANTIATE_TEST_SUITE_P(Hardware, EngineOn, real_hardware());
 
 TEST_P(EngineOn, AQuietWaitsOnlyForItsContextAndItsPes) {
   FakeJob job(apart(3));
@@ -101,7 +76,7 @@ TEST_P(EngineOn, ASmallTransferPassesALargeOneToTheSamePeer) {
 
     std::vector<Request*> newest_first;
     router.quiet();
-    spin_until([&] { return ready.move_to(newest_first), newest_first.size() == 2; });
+    await([&] { return ready.move_to(newest_first), newest_first.size() == 2; });
     EXPECT_EQ(newest_first.back(), &requests[1]);
   });
 }
@@ -131,6 +106,7 @@ TEST_P(EngineOn, APesOwnOperationDoesNotWaitForAllTheRepliesThatItOwes) {
   constexpr uint32_t kReplies = 250;
   JobShape shape = apart(2);
   shape.tuning.max_unfinished = kReplies;
+  shape.tuning.pack_pool_bytes = 0;
   FakeJob job(shape);
   on_pe_0(job, [&](Router& router) {
     Router& target = job.pe(1).router();
@@ -139,7 +115,7 @@ TEST_P(EngineOn, APesOwnOperationDoesNotWaitForAllTheRepliesThatItOwes) {
          result < job.pe(0).at<uint32_t>(kData) + kReplies; ++result) {
       router.atomic(1, kWord, Atomic::of(AtomicOp::kAdd, uint32_t{1}), result, kAtQuiet);
     }
-    spin_until([&] { return load_acquire(job.pe(1).at<uint32_t>(kWord)) == kReplies; });
+    await([&] { return load_acquire(job.pe(1).at<uint32_t>(kWord)) == kReplies; });
     uint32_t last_result = 1;
     target.atomic(0, kData + (kReplies - 1) * sizeof last_result,
                   Atomic::of(AtomicOp::kFetch, uint32_t{0}), &last_result, kAtQuiet);
@@ -163,7 +139,7 @@ TEST_P(EngineOn, WhatIsLeftBehindAFenceArrivesWithNoFurtherCall) {
       round % 2 == 0 ? router.put_notify(1, kWord, round)
                      : router.atomic(1, kWord, Atomic::of(AtomicOp::kSet, round), nullptr);
       // A notification may wait until its target polls or sleeps.
-      spin_until(
+      await(
           [&] { return (round % 2 == 0 && job.pe(1).router().poll()), word_of(job, 1) == round; });
       EXPECT_TRUE(std::equal(data.begin(), data.end(), job.pe(1).at<uint64_t>(kData)));
       router.quiet();
@@ -216,7 +192,7 @@ TEST_P(EngineOn, APeerDropsAKeyWhenItsMemoryGoes) {
 
       owner.registry().remove(&word);
       owner.router().unregister_memory(where);
-      spin_until([&] {
+      await([&] {
         const FakeNetwork::Counts counts = job.network().counts();
         return counts.live_keys == 0 && counts.live_regions == regions;
       });
@@ -259,7 +235,7 @@ TEST(Engine, AFlushThatPassesANotificationIsAnsweredThoughItsTargetNeverPolls) {
       Request flush(0);
       self.engine().flush_everything(flush);
       job.network().set_health(1, Health::kWell);
-      spin_until([&] { return self.router().poll(), flush.done(); });
+      await([&] { return self.router().poll(), flush.done(); });
     }
   });
   EXPECT_EQ(*job.pe(1).at<uint64_t>(kWord), kRounds);
@@ -292,7 +268,7 @@ TEST(Engine, ALargeWriteDoesNotWaitForThePacksThatPassIt) {
     job.network().set_health(1, Health::kStopped);
     self.router().put(1, kData, large.data(), large.size(), kAtQuiet);
     self.router().put(1, kWord, large.data(), Strides{8, 2, 16, 8});
-    spin_until([&] { return job.network().counts().bytes_written == 1 + large.size(); });
+    await([&] { return job.network().counts().bytes_written == 1 + large.size(); });
     EXPECT_EQ(self.counters.packs.get(), 1U);
     job.network().set_health(1, Health::kWell);
     self.router().quiet();

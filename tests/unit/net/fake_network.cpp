@@ -44,28 +44,33 @@ Hardware Hardware::like_verbs() {
                            .portable_keys = true,
                            .selective_events = true,
                            .max_payload = 208},
-          .limits = {.inline_bytes = 64, .max_transfer = 12 * kKiB},
-          .atomics = true};
+          .limits = {.inline_bytes = 64, .max_transfer = 12 * kKiB}};
+}
+
+Hardware Hardware::like_verbs_with_nic_atomics() {
+  Hardware hardware = like_verbs();
+  hardware.atomics = true;
+  return hardware;
 }
 
 Hardware Hardware::like_ucx_over_tcp() {
   return {
       .capabilities = {.takes_unregistered = true, .needs_polling = true, .max_payload = 32 * kKiB},
-      .limits = {.max_posted = 4, .rendezvous_from = 40 * kKiB},
+      .limits = {.max_posted = 4},
       .retry_one_in = UINT32_MAX};
 }
 
 Hardware Hardware::like_ucx_with_rdma() {
   Hardware hardware = like_ucx_over_tcp();
   hardware.capabilities.rdma = true;
-  hardware.limits.rendezvous_from = SIZE_MAX;
   return hardware;
 }
 
 Hardware Hardware::any(uint64_t seed) {
   std::mt19937_64 random(seed);
   const auto heads = [&] { return random() % 2 == 0; };
-  Hardware it = std::array{like_verbs(), like_ucx_over_tcp(), like_ucx_with_rdma()}[random() % 3];
+  Hardware it = std::array{like_verbs(), like_verbs_with_nic_atomics(), like_ucx_over_tcp(),
+                           like_ucx_with_rdma()}[random() % 4];
   if (heads()) return it;
   net::Capabilities& can = it.capabilities;
   can.ordered_writes = heads();
@@ -94,7 +99,6 @@ struct FakeNetwork::Packet {
   bool urgent = false;
   Connection* connection = nullptr;
   bool departed = false;
-  bool is_rendezvous = false;
   net::Header header{};
   std::vector<std::byte> data{};
 };
@@ -129,6 +133,8 @@ class FakeNetwork::Connection final : public net::Connection {
   Result send(LocalBuffer payload, bool urgent, Token& token) override {
     return post({Packet::Kind::kSend, payload, {}, &token, {}, urgent});
   }
+  void begin_chain() override;
+  void end_chain() override;
   void probe() override { post({Packet::Kind::kProbe}); }
 
   net::RemoteKey unpack_key(Bytes packed_key) override {
@@ -150,6 +156,8 @@ class FakeNetwork::Connection final : public net::Connection {
  private:
   void check(const Packet& packet) const;
   Result post(Packet packet);
+
+  bool chain_has_rung_ = false;
 };
 
 class FakeNetwork::Driver final : public net::Driver {
@@ -167,6 +175,7 @@ class FakeNetwork::Driver final : public net::Driver {
   }
 
   bool poll() override {
+    require(!is_in_a_chain, "a poll comes within a chain");
     std::unique_lock lock(network_.mutex_);
     if (!network_.one_in(4)) network_.move_one(this);
     const auto due = std::exchange(pending_, {});
@@ -184,21 +193,6 @@ class FakeNetwork::Driver final : public net::Driver {
                                  std::ranges::any_of(network_.in_flight_, [this](const auto& it) {
                                    return &it->connection->driver == this && !it->departed;
                                  }));
-  }
-
-  Result receive(void* handle, std::span<std::byte> dest, Token& token) override {
-    const std::lock_guard lock(network_.mutex_);
-    const std::shared_ptr packet = offers.extract(static_cast<Packet*>(handle)).mapped();
-    require(dest.size() == packet->local.bytes.size(), "a rendezvous is received in part");
-    report([packet, dest, &token, this](net::DriverEvents& events) {
-      {
-        const std::lock_guard late(network_.mutex_);
-        std::ranges::copy(packet->local.bytes, dest.begin());
-        packet->connection->driver.complete(*packet);
-      }
-      events.on_completion(token);
-    });
-    return Result::kPosted;
   }
 
   void connect(int pe) override {
@@ -233,7 +227,7 @@ class FakeNetwork::Driver final : public net::Driver {
   }
 
   int worker;
-  std::map<Packet*, std::shared_ptr<Packet>> offers;  // Rendezvous that have yet to be received.
+  bool is_in_a_chain = false;
 
  private:
   FakeNetwork& network_;
@@ -246,13 +240,19 @@ class FakeNetwork::Driver final : public net::Driver {
   bool armed_for_all_ = false;
 };
 
+void FakeNetwork::Connection::begin_chain() {
+  require(!std::exchange(driver.is_in_a_chain, true), "two chains are open");
+  chain_has_rung_ = false;
+}
+
+void FakeNetwork::Connection::end_chain() { driver.is_in_a_chain = false; }
+
 void FakeNetwork::Connection::check(const Packet& packet) const {
   using enum Packet::Kind;
   const net::Capabilities& can = network.hardware_.capabilities;
   const size_t bytes = packet.local.bytes.size();
   require(packet.kind == kSend || packet.kind == kProbe || limits_.rdma, "there is no RDMA");
-  require(packet.kind == kSend ? bytes <= can.max_payload || bytes >= limits_.rendezvous_from
-                               : bytes <= limits_.max_transfer,
+  require(packet.kind == kSend ? bytes <= can.max_payload : bytes <= limits_.max_transfer,
           "an operation is too long");
   if (packet.local.region != nullptr || bytes == 0) return;
   const size_t inlined = packet.kind == kSend ? bytes + sizeof(net::Header) : bytes;
@@ -284,12 +284,10 @@ Result FakeNetwork::Connection::post(Packet packet) {
   const bool answers = added->kind == Packet::Kind::kSend &&
                        (what == net::Header::Kind::kReply || what == net::Header::Kind::kKey);
   if (!answers) network.counts_.senders.insert(from);
-  const size_t bytes = added->local.bytes.size();
+  if (!driver.is_in_a_chain || !std::exchange(chain_has_rung_, true)) ++network.counts_.doorbells;
   const bool is_send = added->kind == Packet::Kind::kSend;
-  added->is_rendezvous = is_send && bytes > hardware.capabilities.max_payload;
   const bool copies_at_once =
       (is_send || added->kind == Packet::Kind::kWrite) && added->local.region == nullptr &&
-      !added->is_rendezvous &&
       (added->token == nullptr || !hardware.capabilities.takes_unregistered || network.one_in(2));
   if (!copies_at_once) return Result::kPosted;
   if (added->token == nullptr) ++network.counts_.inline_writes;
@@ -417,7 +415,6 @@ bool FakeNetwork::move_one(const Driver* poller) {
         },
         /*urgent=*/true);
   } else if (target != drivers_.end()) {
-    if (packet->is_rendezvous) target->second->offers[packet.get()] = packet;
     arrive(*packet);
   }
   return true;
@@ -425,10 +422,7 @@ bool FakeNetwork::move_one(const Driver* poller) {
 
 void FakeNetwork::depart(Packet& packet) {
   packet.departed = true;
-  if (packet.is_rendezvous ||
-      (packet.kind != Packet::Kind::kWrite && packet.kind != Packet::Kind::kSend)) {
-    return;
-  }
+  if (packet.kind != Packet::Kind::kWrite && packet.kind != Packet::Kind::kSend) return;
   if (const net::MemoryRegion* region = packet.local.region) {
     check_access(region->local_key, packet.connection->from, packet.local.bytes,
                  MemoryAccess::kLocalRead);
@@ -456,15 +450,11 @@ void FakeNetwork::arrive(Packet& packet) {
     return copy(remote.data(), packet.data);
   }
   if (packet.kind == kSend) {
-    ++(packet.is_rendezvous ? counts_.rendezvous : counts_.messages);
+    ++counts_.messages;
     return drivers_.at({connection.to, connection.driver.worker})
-        ->report(
-            [handle = packet.is_rendezvous ? &packet : nullptr, header = packet.header,
-             data = std::move(packet.data), bytes = remote.size()](net::DriverEvents& events) {
-              handle != nullptr ? events.on_rendezvous(header, handle, bytes)
-                                : events.on_message(header, data);
-            },
-            packet.urgent);
+        ->report([header = packet.header, data = std::move(packet.data)](
+                     net::DriverEvents& events) { events.on_message(header, data); },
+                 packet.urgent);
   }
   if (packet.kind == kRead) {
     ++counts_.reads;

@@ -17,15 +17,16 @@ namespace pgas::test {
 struct Hardware {
   // These have what the real drivers report, but small limits.
   static Hardware like_verbs();
+  static Hardware like_verbs_with_nic_atomics();
   static Hardware like_ucx_over_tcp();
   static Hardware like_ucx_with_rdma();
 
-  // One of those three, or any other combination that the contract allows.
+  // One of those four, or any other combination that the contract allows.
   static Hardware any(uint64_t seed);
 
   net::Capabilities capabilities;
   net::ConnectionLimits limits;
-  bool atomics = false;
+  bool atomics = false;       // The job then leaves those of 64 bits to it.
   size_t queue_depth = 4;     // With so many operations posted, a connection answers kRetry.
   unsigned retry_one_in = 8;  // It also does so at random.
   int pe_without_rdma = -1;   // Its host has no adapter.
@@ -46,7 +47,7 @@ class FakeNetwork {
     size_t reads = 0;
     size_t atomics = 0;
     size_t messages = 0;
-    size_t rendezvous = 0;
+    size_t doorbells = 0;  // A chain of posts rings once.
     size_t connections = 0;
     size_t live_keys = 0;  // That peers have unpacked.
     size_t live_regions = 0;

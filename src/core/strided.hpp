@@ -4,7 +4,8 @@
 
 namespace pgas {
 
-// The shape of a strided copy, in bytes. A step runs from one block's start to the next one's.
+// The shape of a strided copy, in bytes. A step runs from one block's start to the next one's. A
+// step backwards has wrapped around.
 struct Strides {
   size_t block_bytes;
   size_t blocks;

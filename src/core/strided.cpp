@@ -1,4 +1,4 @@
-#include "rma/strided.hpp"
+#include "core/strided.hpp"
 
 #include <cstring>
 
@@ -10,7 +10,8 @@ namespace {
                                                Strides shape, size_t block_bytes) noexcept {
 #pragma GCC unroll 4
   for (size_t block = 0; block < shape.blocks; ++block) {
-    std::memmove(dest + block * shape.dest_step, source + block * shape.source_step, block_bytes);
+    std::memmove(dest + static_cast<ptrdiff_t>(block * shape.dest_step),
+                 source + static_cast<ptrdiff_t>(block * shape.source_step), block_bytes);
   }
 }
 

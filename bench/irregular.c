@@ -16,7 +16,11 @@ static long *table, *requests, *replies;  // Symmetric.
 static long *indices, *results;           // Private.
 static long count;
 static int next, previous;
+
+// A signal that is a global variable tends to share its cache line with others, which its owner
+// reads. Each signal from a neighbour then takes that line away. The second has a line to itself.
 static uint64_t signals;
+static _Alignas(128) uint64_t lone_signals[128 / sizeof(uint64_t)];
 
 static double now(void) {
   struct timespec t;
@@ -74,12 +78,15 @@ static void fetch_add_nbi(void) {
   }
 }
 
-static void put_signal_nbi(void) {
+static void put_with(uint64_t* signal) {
   static const long value = -1;
   for (long i = 0; i < count; i++) {
-    shmem_long_put_signal_nbi(table + indices[i], &value, 1, &signals, 1, SHMEM_SIGNAL_ADD, next);
+    shmem_long_put_signal_nbi(table + indices[i], &value, 1, signal, 1, SHMEM_SIGNAL_ADD, next);
   }
 }
+
+static void put_signal_nbi(void) { put_with(&signals); }
+static void put_lone_signal_nbi(void) { put_with(lone_signals); }
 #endif
 
 // All PEs draw the same indices, so each can tell what its own table must hold.
@@ -163,6 +170,8 @@ int main(int argc, char** argv) {
   report("fetch_add_nbi", fetch_add_nbi, was_fetched, gather);
   report("put_signal_nbi", put_signal_nbi, was_overwritten, update);
   require(signals == (uint64_t)count, "put_signal_nbi");
+  report("put_lone_signal_nbi", put_lone_signal_nbi, was_overwritten, update);
+  require(lone_signals[0] == (uint64_t)count, "put_lone_signal_nbi");
 #endif
   shmem_finalize();
 }

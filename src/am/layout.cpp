@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/mailbox/record.hpp"
+#include "am/rendezvous/copy_ring.hpp"
 
 namespace pgas::am {
 namespace {
@@ -29,6 +30,7 @@ Layout::Layout(const Settings& settings, int pes, LibrarySegment& segment)
       identity(segment.reserve(kIdentityBytes)),
       doorbell_header(segment.reserve(kDoorbellHeaderBytes)),
       doorbell_queue(segment.reserve(doorbells * sizeof(uint32_t))),
+      copy_ring(segment.reserve(sizeof(CopyRing))),
       marks_(segment.reserve(word(pes))),
       fin_slots_(segment.reserve(word(2 * kFinSlots))),
       mailboxes_(

@@ -55,6 +55,7 @@ struct Layout {
   Location identity;
   Location doorbell_header;
   Location doorbell_queue;
+  Location copy_ring;
 
  private:
   static size_t word(size_t index) noexcept { return index * sizeof(uint64_t); }

@@ -142,7 +142,8 @@ class Messenger final : public ProgressSource, public coll::StepTransport, PeerT
   template <class Action>
   void between_messages(Channel& channel, Action action);
 
-  pgas_status accept(Channel& channel, Peer& to, const SendDescriptor& message, Request* request);
+  pgas_status accept(Channel& channel, Peer& to, const SendDescriptor& message, Request* request,
+                     bool waits = false);
   void send_eagerly(Peer& to, const SendDescriptor& message, SendRing::FlushMode flush_mode,
                     Request* request);
   bool needs_rendezvous(const Peer& to, const SendDescriptor& message) const noexcept;

@@ -29,10 +29,10 @@ bool Messenger::needs_rendezvous(const Peer& to, const SendDescriptor& message) 
 // The one place where a message is accepted, but for the fast path. Without a request nobody
 // will wait for it, so a payload that must be lent is copied.
 pgas_status Messenger::accept(Channel& channel, Peer& to, const SendDescriptor& message,
-                              Request* request) {
+                              Request* request, bool waits) {
   if (needs_rendezvous(to, message)) {
     const std::optional<ReadyToSend> rts =
-        request != nullptr ? rendezvous_sender_.offer(to, message, *request)
+        request != nullptr ? rendezvous_sender_.offer(to, message, *request, waits)
                            : rendezvous_sender_.offer_copy(to, message, channel.backlog);
     if (!rts) return PGAS_ERR_MEMORY;
     peer_table_.send(to, with_rts(message, *rts), SendRing::FlushMode::kNow);
@@ -86,7 +86,7 @@ pgas_status Messenger::send(Channel& channel, int rank, const SendDescriptor& me
     lock.lock();
   }
   Request request(1);
-  const pgas_status status = accept(channel, to, message, &request);
+  const pgas_status status = accept(channel, to, message, &request, /*waits=*/true);
   lock.unlock();
   if (status == PGAS_OK && !request.done()) waiter().until([&] { return request.done(); });
   return status;

@@ -11,7 +11,8 @@ using Use = Step::Use;
 
 constexpr size_t kScratchWorthKeeping = 4 * kMiB;
 
-// A smaller part goes in one message, or is over too soon for a pipeline to gain.
+// A smaller part goes in one message, or is over too soon for a pipeline to gain. The receiver's
+// counter sets the upper limit.
 constexpr size_t kWorthPushing = 64 * kKiB;
 
 // A tag has its key, and then a bit that sets a push's ReadyToReceive apart from the steps. Above
@@ -66,12 +67,14 @@ bool Executor::advance() {
 
 // The first messages leave before the first poll.
 void Executor::wait() {
+  setup_.router.waiter().announce_wait();
   advance();
   setup_.router.waiter().until([this] { return is_over() || (advance() && is_over()); });
 }
 
 bool Executor::pushes(const Step::Part& part) const noexcept {
-  return part.bytes >= kWorthPushing && args_.may_push && setup_.staging != nullptr;
+  return part.bytes >= kWorthPushing && part.bytes <= UINT32_MAX && args_.may_push &&
+         setup_.staging != nullptr;
 }
 
 bool Executor::may_begin_next() const noexcept {

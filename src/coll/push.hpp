@@ -1,6 +1,6 @@
 // How a large step of a collective crosses the network. Its receiver names a place for the data as
 // soon as it has begun the step: the result's own, or a staging buffer if the data is to be
-// combined. The sender puts it there in chunks, and counts each chunk at the receiver.
+// combined. The sender puts it there, and a counter at the receiver says how much has landed.
 #pragma once
 
 #include <atomic>
@@ -18,7 +18,7 @@ class Staging {
   static constexpr size_t kPlaceBytes = 4 * kKiB + kBufferBytes;
   static constexpr size_t kSharedBytes = kPlaces * kPlaceBytes;
 
-  // A counter of chunks, and a buffer.
+  // A counter of bytes, and a buffer.
   struct Place {
     Location counter;
     std::atomic<uint64_t> turns = 0;  // Odd while it is taken.
@@ -62,7 +62,6 @@ struct ReadyToReceive {
   uint64_t offset;
   uint64_t counter_offset;
   uint64_t bytes;
-  uint64_t chunk_bytes;
 
   Location dest() const noexcept { return {static_cast<Segment>(segment), offset}; }
   Location counter() const noexcept { return {Segment::kLibrary, counter_offset}; }
@@ -78,18 +77,12 @@ class PushSender {
     std::construct_at(&heard, 1);
   }
 
-  // Once it has heard. Never waits, and returns whether it has started anything.
-  bool advance(Router& router) {
-    const size_t before = started_;
-    while (started_ < data_.size()) {
-      const size_t bytes = std::min(ready.chunk_bytes, data_.size() - started_);
-      if (!router.try_put_counted(pe_, ready.dest() + started_, data_.subspan(started_, bytes),
-                                  ready.counter(), puts_)) {
-        break;
-      }
-      started_ += bytes;
+  // Once it has heard. It never waits.
+  void advance(Router& router) {
+    for (size_t bytes = 1; bytes != 0 && started_ < data_.size(); started_ += bytes) {
+      bytes = router.try_put_counted(pe_, ready.dest() + started_, data_.subspan(started_),
+                                     ready.counter(), puts_);
     }
-    return started_ != before;
   }
 
   // Whether the data's buffer is free again.
@@ -120,32 +113,28 @@ class PushReceiver {
                                    bool sender_has_come) {
     place_ = staging.take(sender_has_come);
     if (place_ == nullptr) return nullptr;
-    chunks_ = reinterpret_cast<uint32_t*>(addresses.local(place_->counter));
-    apply(AtomicOp::kSet, chunks_, 0U);
+    landed_ = reinterpret_cast<uint32_t*>(addresses.local(place_->counter));
+    apply(AtomicOp::kSet, landed_, 0U);
     const Location dest = dest_.value_or(place_->buffer());
-    ready_ = {static_cast<uint64_t>(dest.segment), dest.offset, place_->counter.offset, bytes_,
-              dest_ ? bytes_ : kChunkBytes};
+    ready_ = {static_cast<uint64_t>(dest.segment), dest.offset, place_->counter.offset, bytes_};
     data_ = addresses.local(dest);
     return &ready_;
   }
 
-  // What has landed so far.
+  // What has landed so far, in whole elements: every element size divides a cache line.
   std::span<std::byte> arrived() const noexcept {
-    if (!has_place()) return {};
-    return {data_, std::min(load_acquire(chunks_) * ready_.chunk_bytes, bytes_)};
+    const size_t landed = load_acquire(landed_);
+    return {data_, landed == bytes_ ? landed : round_down(landed, kCacheLine)};
   }
 
   void end() noexcept { place_.reset(); }
 
  private:
-  // One is combined while the next is on its way. Every element size divides it.
-  static constexpr size_t kChunkBytes = 256 * kKiB;
-
   std::optional<Location> dest_;
   size_t bytes_ = 0;
   Staging::Lease place_;
   ReadyToReceive ready_{};
-  uint32_t* chunks_ = nullptr;
+  uint32_t* landed_ = nullptr;
   std::byte* data_ = nullptr;
 };
 

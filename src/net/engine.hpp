@@ -70,7 +70,8 @@ class Engine final : public ProgressSource, public Waiter::Deputy {
 
   // ---- Memory ----
 
-  bool pins_memory() const noexcept { return shared_.capabilities.rdma; }
+  // Then registered memory is pinned.
+  bool has_rdma() const noexcept { return shared_.capabilities.rdma; }
 
   // Opens more of this PE's memory to peers. Throws if it cannot.
   void register_memory(Location start, std::span<std::byte> memory);

@@ -47,6 +47,9 @@ struct Command {
   uint64_t word = 0;
   size_t notify_at = 0;
   std::optional<RemoteAddress> exposed{};  // For a get, in place of `remote`.
+  // For a put where there is no RDMA: a word of the library segment, which counts the bytes as they
+  // land.
+  std::optional<size_t> counter_at{};
   bool is_small = false;   // It might have been packed, and so belongs to a burst if there is one.
   bool is_signal = false;  // An atomic that must wake its target.
   bool follows_puts = false;  // As if a fence came before it, but in its own flow alone.

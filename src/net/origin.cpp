@@ -134,7 +134,9 @@ size_t Worker::post_by_message(Operation& transfer, size_t most) {
   const std::span part = transfer.local.first(most);
   if (transfer.kind != Kind::kGet) {
     const std::span payload = part.first(std::min(most, shared_.capabilities.max_payload));
-    const Header put = Header::of(Header::Kind::kPut, transfer.remote);
+    const Header put =
+        Header::of(transfer.counter_at ? Header::Kind::kCountedPut : Header::Kind::kPut,
+                   transfer.remote, transfer.counter_at.value_or(0));
     return send_update(transfer, put, payload) ? payload.size() : 0;
   }
   const Header get =

@@ -87,7 +87,8 @@ Worker::Clock::time_point Worker::due_for(Flow& flow, bool is_routed) {
   const Clock::time_point now = Clock::now();
   const bool in_session = flow.set.in_session.load(std::memory_order_relaxed);
   const Burst::Verdict verdict = in_session ? Burst::Verdict::kYes : burst_.judge(now);
-  untimed_puts_ = verdict == Burst::Verdict::kNo ? kUntimedPuts : 0;
+  untimed_ = 0;
+  if (verdict == Burst::Verdict::kNo) allow_untimed();
 
   if (std::exchange(counted_burst_, burst_.number()) != burst_.number()) flows_in_burst_ = 0;
   if (std::exchange(flow.burst, burst_.number()) != burst_.number()) {
@@ -221,15 +222,24 @@ void Worker::send_held(Clock::time_point due_by) {
   held_until_ = earliest;
 }
 
-void Worker::send_packs() {
+void Worker::begin_session(FlowSet& set) {
   const Lock lock(*this);
+  sessions_ += set.in_session.exchange(true) ? 0 : 1;
+  untimed_ = 0;
+}
+
+void Worker::end_session(FlowSet& set) {
+  // A context may be destroyed by another thread than the one that should have the bias.
+  if (!set.in_session) return;
+  const Lock lock(*this);
+  sessions_ -= set.in_session.exchange(false) ? 1 : 0;
   end_burst();
 }
 
 // A thread that only waits must not break up another's burst.
 void Worker::end_burst_of_this_thread() {
   if (sender_.load(std::memory_order_relaxed) == nullptr) {
-    untimed_puts_ = kUntimedPuts;
+    allow_untimed();
   } else if (holds_for_this_thread() && !lacks_room_) {
     end_burst();
   }
@@ -238,7 +248,7 @@ void Worker::end_burst_of_this_thread() {
 void Worker::end_burst() {
   if (!holding_.empty()) send_held(kNever);
   burst_.end();
-  untimed_puts_ = kUntimedPuts;
+  allow_untimed();
   sender_.store(nullptr, std::memory_order_relaxed);
 }
 

@@ -19,7 +19,7 @@ constexpr uint64_t kPollsInAnAttendedTick = 8;
 // that does little but wait is spared that, as messages would slip in between its waits and each
 // cost a wake-up. Whenever a peer has had to wait for a tick, the few become more.
 constexpr auto kAway = 150us;
-constexpr int kLeastHandovers = 16;
+constexpr int kLeastHandovers = 8;
 constexpr int kMostHandovers = 4096;
 constexpr auto kUntimed = Periodic::Clock::time_point::max() - 1ns;  // It was not worth the clock.
 

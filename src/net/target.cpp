@@ -72,6 +72,11 @@ void Worker::execute(Peer& peer, const Header& header, Bytes payload) {
     case kPut:
       land(place(payload.size()), payload);
       return reply(peer, header);
+    case kCountedPut:
+      land(place(payload.size()), payload);
+      apply(AtomicOp::kAdd, shared_.addresses.local({Segment::kLibrary, header.first}),
+            static_cast<uint32_t>(payload.size()));
+      return reply(peer, header);
     case kNotify: {
       std::byte* word = place(sizeof header.first + payload.size());
       std::ranges::copy(payload, word + sizeof header.first);

@@ -14,6 +14,8 @@ namespace pgas::net {
 struct Header {
   enum class Kind : uint8_t {
     kPut,         // The payload goes to where().
+    kCountedPut,  // Likewise, and its length is added to the library segment's 32-bit word at
+                  // `first`.
     kNotify,      // The payload goes one word past where(), and then `first` goes to where().
     kGet,         // The reply carries `first` bytes from where().
     kGetExposed,  // The reply carries `first` bytes from the target's address `second`.

@@ -99,7 +99,10 @@ void Worker::start(Flow& flow, const Command& command, LocalRegions::Pointer reg
     notified_.push_back(&flow);
   }
   advance(flow);
-  if (!flow.backlog.empty()) progress();  // What it waits for may have finished already.
+  // What it waits for may have finished already. And where a send takes a system call, a poll adds
+  // little, and serves a program that makes no other call if the service thread has no core.
+  const bool serves = !command.awaited && !shared_.capabilities.rdma;
+  if (!flow.backlog.empty() || serves) progress();
   // An adapter would have moved all of a large transfer while the program computes.
   if (!flow.bulk.empty() && command.local.size() > shared_.tuning.bulk_from &&
       shared_.capabilities.rdma) {

@@ -94,8 +94,7 @@ class Worker final : DriverEvents {
     if (!mutex_.try_lock_biased()) [[unlikely]]
       return false;
     Flow* flow = set.cached(pe);
-    const bool posted =
-        flow != nullptr && --untimed_puts_ >= 0 && write_inline(*flow, dest, source);
+    const bool posted = flow != nullptr && --untimed_ >= 0 && write_inline(*flow, dest, source);
     mutex_.unlock_biased();
     return posted;
   }
@@ -157,8 +156,9 @@ class Worker final : DriverEvents {
   // waits to be posted with the next ones.
   bool chain(FlowSet& set, int pe, const Command& atomic);
 
-  // Ends the burst, whichever thread it is from.
-  void send_packs();
+  // In a session all small operations are packed, and their packs are held for longer.
+  void begin_session(FlowSet& set);
+  void end_session(FlowSet& set);
 
   // Whether the calling thread may have left operations here that wait for others.
   bool holds_for_this_thread() const noexcept {
@@ -206,8 +206,8 @@ class Worker final : DriverEvents {
   using Clock = Periodic::Clock;
 
   static constexpr Clock::time_point kNever = Clock::time_point::max();
-  static constexpr int64_t kUntimedPuts = 32;
-  static inline const void* const kSeveralThreads = &kUntimedPuts;
+  static constexpr int64_t kMostUntimed = 32;
+  static inline const void* const kSeveralThreads = &kMostUntimed;
 
   // What wakes the service thread.
   enum class Watch : uint8_t { kClock, kUrgentEvents, kAllEvents };
@@ -249,7 +249,17 @@ class Worker final : DriverEvents {
   void update_clearance(Flow& flow) const noexcept;
   void complete(Operation& operation);
 
-  // ---- In packing.cpp ----
+  // ---- In packing.cpp, but for the first two ----
+
+  // Called without the lock.
+  bool passes_untimed() noexcept {
+    constexpr int64_t kWeight = kMostUntimed / 2 - 1;  // So two of them pass.
+    if (!mutex_.try_lock_biased()) return false;
+    const bool passes = (untimed_ -= kWeight) >= 0;
+    mutex_.unlock_biased();
+    return passes;
+  }
+  void allow_untimed() noexcept { untimed_ = sessions_ == 0 ? kMostUntimed : 0; }
 
   // The flow whose open pack has room for a record, or else why there is none.
   std::variant<Flow*, Packing> make_room(FlowSet& set, int pe, Room room, bool may_route,
@@ -335,8 +345,9 @@ class Worker final : DriverEvents {
   Sleep sleep_for(std::chrono::nanoseconds longest);
 
   BiasedMutex mutex_;
-  // An inline put is too quick to be timed. So many more may pass before a burst is looked for.
-  int64_t untimed_puts_ = kUntimedPuts;
+  // A lone operation should not pay for the clock. So many more inline puts may pass before a burst
+  // is looked for, and any other operation counts as several.
+  int64_t untimed_ = kMostUntimed;
   size_t most_packed_bytes_;  // A larger block is worth a post of its own.
   bool packs_atomics_;
   Shared& shared_;
@@ -362,6 +373,7 @@ class Worker final : DriverEvents {
   PackPool packs_;
   int rank_on_node_;
   Burst burst_;
+  size_t sessions_ = 0;
   uint64_t counted_burst_ = 0;
   size_t flows_in_burst_ = 0;                  // In the burst whose number is `counted_burst_`.
   std::vector<Flow*> holding_;                 // The flows that may have an open pack or a chain.
@@ -396,7 +408,7 @@ class Worker final : DriverEvents {
   Clock::time_point polls_seen_at_;
   bool had_polled_ = false;   // In the last tick.
   bool was_polling_ = false;  // What app_has_polled() made of that.
-  int handovers_ = 64;        // What `handovers_left_` is refilled to.
+  int handovers_ = 16;        // What `handovers_left_` is refilled to.
   Periodic heartbeat_;
 
   std::unique_ptr<Driver>
@@ -424,7 +436,7 @@ class Worker::Lock {
 
 template <class Record>
 Packing Worker::pack(FlowSet& set, int pe, const Record& record, const PackOptions& options) {
-  if (!can_pack(record)) return Packing::kAlone;
+  if (!can_pack(record) || (!options.always && passes_untimed())) return Packing::kAlone;
   bool may_route = false;
   // A signal must wake its target, and neighbours are sure to map only each other's heaps.
   if constexpr (!std::is_same_v<Record, SignalRecord>) {

@@ -11,6 +11,11 @@ constexpr uint32_t kTaken = 1U << 31;
 constexpr uint32_t kGranted = 1U << 30;
 constexpr uint32_t kNextTicket = kGranted - 1;
 
+// In a short queue.
+constexpr int kTicketBits = 4;
+constexpr uint32_t kFirstTicket = (1U << kTicketBits) - 1;
+constexpr int kLongestShortQueue = 32 / kTicketBits;
+
 int pe_of(uint32_t ticket) { return static_cast<int>(ticket - 1); }
 
 // Spreads the locks of an array over the PEs.
@@ -26,7 +31,8 @@ Lock::Lock(Router& router, Location word) noexcept
       tail_(word),
       place_(word + sizeof(uint32_t)),
       home_(home_of(word, router.n_pes())),
-      ticket_(static_cast<uint32_t>(router.pe()) + 1) {}
+      ticket_(static_cast<uint32_t>(router.pe()) + 1),
+      has_short_queue_(!router.has_network() && router.n_pes() <= kLongestShortQueue) {}
 
 std::atomic_ref<uint32_t> Lock::own_place() const noexcept {
   return std::atomic_ref(*reinterpret_cast<uint32_t*>(router_.addresses().local(place_)));
@@ -37,23 +43,55 @@ bool Lock::take_place() const noexcept {
   return own_place().compare_exchange_strong(vacant, kTaken);
 }
 
+// Returns the ticket ahead, or our own if the queue cannot be right. A first guess that is wrong
+// fetches the cache line as a load would, but ready to be written.
+uint32_t Lock::join_short_queue() {
+  const auto n_pes = static_cast<uint32_t>(router_.n_pes());
+  for (uint32_t queue = 0;;) {
+    uint32_t length = 0;
+    uint32_t last = 0;
+    for (uint32_t rest = queue; rest != 0; rest >>= kTicketBits) {
+      last = rest & kFirstTicket;
+      if (last == 0 || last > n_pes || last == ticket_ || ++length == n_pes) return ticket_;
+    }
+    const uint32_t found = router_.fetching(home_, tail_, AtomicOp::kCompareSwap,
+                                            queue | ticket_ << length * kTicketBits, queue);
+    if (std::exchange(queue, found) == found) return last;
+  }
+}
+
+void Lock::leave_short_queue() {
+  for (uint32_t queue = ticket_;;) {
+    const uint32_t rest = queue >> kTicketBits;
+    const uint32_t found = router_.fetching(home_, tail_, AtomicOp::kCompareSwap, rest, queue);
+    if (std::exchange(queue, found) != found) continue;
+    own_place().store(0, std::memory_order_release);
+    if (rest != 0) router_.wake(pe_of(rest & kFirstTicket));
+    return;
+  }
+}
+
 std::optional<int> Lock::join_queue() {
   if (!take_place()) {
     throw Error("this PE already holds or awaits the lock at {}, or the lock did not start as 0",
                 address());
   }
-  const uint32_t ahead = router_.fetching(home_, tail_, AtomicOp::kSwap, ticket_);
+  const uint32_t ahead = has_short_queue_
+                             ? join_short_queue()
+                             : router_.fetching(home_, tail_, AtomicOp::kSwap, ticket_);
   if (ahead == ticket_ || ahead > static_cast<uint32_t>(router_.n_pes())) {
     throw Error("the lock at {} did not start as 0", address());
   }
   if (ahead == 0) return std::nullopt;
-  router_.atomic_add_unflushed(pe_of(ahead), place_, ticket_);
+  if (!has_short_queue_) router_.atomic_add_unflushed(pe_of(ahead), place_, ticket_);
   return pe_of(ahead);
 }
 
 void Lock::await_turn(std::optional<int> ahead) {
   const auto is_ours = [&, place = own_place()] {
-    return !ahead || (place.load() & kGranted) != 0;
+    if (!ahead) return true;
+    if (!has_short_queue_) return (place.load() & kGranted) != 0;
+    return (router_.fetching(home_, tail_, AtomicOp::kFetch, 0U) & kFirstTicket) == ticket_;
   };
   FinalizeLookout(router_, FinalizeWatch::Need::kLock).await(ahead.value_or(home_), is_ours);
 }
@@ -72,6 +110,7 @@ void Lock::release() {
   if ((place.load() & kTaken) == 0) {
     throw Error("this PE does not hold the lock at {}", address());
   }
+  if (has_short_queue_) return leave_short_queue();
   router_.flush();
 
   uint32_t next = place.load() & kNextTicket;

@@ -14,6 +14,10 @@ namespace pgas {
 //
 // The first half of the word, on one PE, names the last in the queue. The second half, on each PE,
 // is that PE's queue node, its "place".
+//
+// In a job of one node and up to eight PEs, the whole queue fits the first half: four bits for each
+// waiter, with the holder's lowest. All watch that, and a handover takes half as many trips between
+// caches.
 class Lock {
  public:
   Lock(Router& router, Location word) noexcept;
@@ -29,12 +33,15 @@ class Lock {
   const void* address() const noexcept { return router_.addresses().local(tail_); }
   std::atomic_ref<uint32_t> own_place() const noexcept;
   bool take_place() const noexcept;
+  uint32_t join_short_queue();
+  void leave_short_queue();
 
   Router& router_;
   Location tail_;
   Location place_;
   int home_;
   uint32_t ticket_;  // This PE's number plus one, as zero means nobody.
+  bool has_short_queue_;
 };
 
 }  // namespace pgas

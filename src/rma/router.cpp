@@ -49,18 +49,21 @@ void Router::run(Context& context, int pe, net::Command command, LocalCompletion
   Request request(0);
   command.request = &request;
   command.awaited = command.kind != Kind::kPut;
+  // A short put is over with no poll. For all else, what comes in meanwhile is this thread's to
+  // serve.
+  const bool polls = command.awaited || command.local.size() > net::Tuning().bulk_from;
+  if (polls) context.flows->worker.wait_begins();
   start(context, pe, command);
+  if (polls && request.done()) return context.flows->worker.wait_ends();
   await(context, [&] { return request.done(); });
 }
 
 void Router::begin_session(const Context& context) {
-  if (context.flows != nullptr) context.flows->in_session = true;
+  if (context.flows != nullptr) context.flows->worker.begin_session(*context.flows);
 }
 
 void Router::end_session(const Context& context) {
-  if (context.flows != nullptr && context.flows->in_session.exchange(false)) {
-    context.flows->worker.send_packs();
-  }
+  if (context.flows != nullptr) context.flows->worker.end_session(*context.flows);
 }
 
 void Router::put(Target target, Location dest, const void* source, size_t bytes,
@@ -192,16 +195,24 @@ bool Router::try_get(int pe, std::span<std::byte> dest, net::RemoteAddress expos
                              .exposed = exposed});
 }
 
-bool Router::try_put_counted(int pe, Location dest, std::span<const std::byte> source,
-                             Location counter, Request& request) {
+size_t Router::try_put_counted(int pe, Location dest, std::span<const std::byte> source,
+                               Location counter, Request& request) {
   net::FlowSet& flows = *library_context_.flows;
-  const net::Command put{Kind::kPut, false, dest, span_of(source.data(), source.size()), &request};
-  const net::Command count{.kind = Kind::kAtomic,
-                           .remote = counter,
-                           .atomic = Atomic::of(AtomicOp::kAdd, 1U),
-                           .follows_puts = true};
-  return network_->transfer(flows, pe, put) &&
-         flows.worker.submit(flows, pe, count, net::Worker::IfFull::kAccept);
+  net::Command put{Kind::kPut, false, dest, span_of(source.data(), source.size()), &request};
+  if (!network_->has_rdma()) {
+    put.counter_at = counter.offset;
+    return network_->transfer(flows, pe, put) ? source.size() : 0;
+  }
+  // A write counts nothing, so a message follows each chunk.
+  constexpr size_t kChunkBytes = 256 * kKiB;
+  put.local = put.local.first(std::min(source.size(), kChunkBytes));
+  if (!network_->transfer(flows, pe, put)) return 0;
+  const Atomic addition = Atomic::of(AtomicOp::kAdd, static_cast<uint32_t>(put.local.size()));
+  flows.worker.submit(
+      flows, pe,
+      {.kind = Kind::kAtomic, .remote = counter, .atomic = addition, .follows_puts = true},
+      net::Worker::IfFull::kAccept);
+  return put.local.size();
 }
 
 void Router::fence_network(Context& context) {

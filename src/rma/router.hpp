@@ -69,7 +69,7 @@ class Router final : public Registrar {
   }
   void quiet() { quiet({&default_context_}); }
 
-  // In a session all small operations are packed, and their packs are held for longer.
+  // As in net::Worker.
   static void begin_session(const Context& context);
   static void end_session(const Context& context);
 
@@ -156,10 +156,11 @@ class Router final : public Registrar {
   bool try_get(int pe, std::span<std::byte> dest, Location source, Request& request);
   bool try_get(int pe, std::span<std::byte> dest, net::RemoteAddress exposed, Request& request);
 
-  // Likewise, to another node: a put, and after it an increment of the 32-bit `counter`. `request`
-  // is done when `source` is free.
-  bool try_put_counted(int pe, Location dest, std::span<const std::byte> source, Location counter,
-                       Request& request);
+  // Likewise, to another node. It starts to put some of `source`, and returns how much. The bytes
+  // that have landed from the start on are added to the library segment's 32-bit `counter`.
+  // `request` is done when they are free again.
+  size_t try_put_counted(int pe, Location dest, std::span<const std::byte> source, Location counter,
+                         Request& request);
 
   // For PEs on other nodes. Empty if the memory cannot be registered.
   std::optional<net::TemporaryRegion> expose(std::span<const std::byte> memory) const {
@@ -174,7 +175,7 @@ class Router final : public Registrar {
   // Moves the network alone, for a thread of the library.
   bool poll() const { return network_ != nullptr && network_->poll(); }
 
-  bool pins_memory() const noexcept override { return has_network() && network_->pins_memory(); }
+  bool pins_memory() const noexcept override { return has_network() && network_->has_rdma(); }
   bool register_memory(Location start, std::span<std::byte> memory) override;
   void unregister_memory(Location start) override;
 

@@ -15,6 +15,7 @@ struct ReadyToSend {
   bool symmetric;
   bool exposed;      // Registered with the network, under `key`.
   bool in_one_read;  // A collective has nothing to gain from fragments, but the engine's own.
+  bool helped;       // The sender also copies it through its CopyRing.
   uint32_t fin_slot;
   uint64_t key;
 };

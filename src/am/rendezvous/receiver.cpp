@@ -1,5 +1,7 @@
 #include "am/rendezvous/receiver.hpp"
 
+#include "am/rendezvous/copy_ring.hpp"
+
 #include <algorithm>
 
 namespace pgas::am {
@@ -9,6 +11,11 @@ namespace {
 // copy that never waits for it, so for all those together this limits the work of one poll.
 constexpr size_t kWindow = 4;
 constexpr int kAnyNeighbour = -1;
+
+// A sender that is slower than this with its CopyRing is busy, and the receiver reads on without
+// it.
+constexpr int kSpinsForAChunk = 400;
+constexpr size_t kReadUnhelped = 256 * kKiB;
 
 // The kernel copies less than 2 GiB in one call.
 constexpr size_t kLargestRead = kGiB;
@@ -72,12 +79,37 @@ RendezvousReceiver::Outcome RendezvousReceiver::read_fragment(Read& read) {
                                read.fragments)) {
       return Outcome::kRefused;
     }
-  } else if (!neighbours_.read(from->pe, dest.subspan(started, bytes), rts.address + started)) {
+  } else if (!read_from_neighbour(read.download, bytes)) {
     return Outcome::kForbidden;
   }
   started += bytes;
   state_.counters.rendezvous_reads.add();
   return Outcome::kRead;
+}
+
+bool RendezvousReceiver::read_from_neighbour(const Download& download, size_t bytes) const {
+  const int pe = download.from->pe;
+  const auto read = [&](size_t at, size_t length) {
+    return neighbours_.read(pe, download.dest.subspan(at, length), download.rts.address + at);
+  };
+  if (!download.rts.helped) return read(download.started, bytes);
+
+  CopyRing& ring = *state_.on<CopyRing>(pe, state_.layout.copy_ring);
+  const size_t end = download.started + bytes;
+  for (size_t at = download.started; at < end;) {
+    const bool is_head = at < CopyRing::kHeadStart;
+    if (!is_head &&
+        state_.router.waiter().spin_until([&] { return ring.has(at); }, kSpinsForAChunk)) {
+      at += ring.take(at, download.dest.subspan(at, end - at));
+      continue;
+    }
+    const size_t length = std::min(end - at, is_head ? CopyRing::kHeadStart - at : kReadUnhelped);
+    // So a sender that comes back works beyond this part.
+    ring.pass(at + length);
+    if (!read(at, length)) return false;
+    at += length;
+  }
+  return true;
 }
 
 void RendezvousReceiver::ask_for_pieces(Download download) {

@@ -49,6 +49,7 @@ class RendezvousReceiver {
   bool advance_reads();
   bool advance(std::list<Read>& reads);
   Outcome read_fragment(Read& read);
+  bool read_from_neighbour(const Download& download, size_t bytes) const;
   void ask_for_pieces(Download download);
   void finish(const Download& download);
   void write_reply(const Download& download, ReplyKind kind, size_t bytes = 0);

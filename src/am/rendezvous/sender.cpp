@@ -3,10 +3,16 @@
 #include <algorithm>
 
 namespace pgas::am {
+namespace {
+
+constexpr size_t kWorthHelping = 4 * CopyRing::kHeadStart;
+
+}  // namespace
 
 std::optional<ReadyToSend> RendezvousSender::offer(Peer& to, const SendDescriptor& message,
-                                                   Request& request) {
-  return record(to, {.channel = message.channel, .payload = message.body, .request = &request});
+                                                   Request& request, bool waits) {
+  return record(to, {.channel = message.channel, .payload = message.body, .request = &request},
+                waits);
 }
 
 std::optional<ReadyToSend> RendezvousSender::offer_copy(Peer& to, const SendDescriptor& message,
@@ -20,7 +26,7 @@ std::optional<ReadyToSend> RendezvousSender::offer_copy(Peer& to, const SendDesc
                      .backlog = &backlog});
 }
 
-std::optional<ReadyToSend> RendezvousSender::record(Peer& to, Offer offered) {
+std::optional<ReadyToSend> RendezvousSender::record(Peer& to, Offer offered, bool waits) {
   if (free_slots_.empty()) {
     if (by_slot_.size() == Layout::kFinSlots) return std::nullopt;
     free_slots_.push_back(static_cast<uint32_t>(by_slot_.size()));
@@ -37,6 +43,14 @@ std::optional<ReadyToSend> RendezvousSender::record(Peer& to, Offer offered) {
     offered.exposure = state_.router.expose(payload);
   }
   if (!where && state_.router.on_this_node(to.pe)) state_.let_neighbours_read();
+  // With no core of its own, the sender would only copy in the receiver's place.
+  const bool helps = waits && !where && !helped_slot_ && payload.size() >= kWorthHelping &&
+                     state_.router.on_this_node(to.pe) && to.pe != state_.router.pe() &&
+                     !state_.router.waiter().oversubscribed();
+  if (helps) {
+    helped_slot_ = fin_slot;
+    copy_ring().begin();
+  }
   const ReadyToSend rts{.bytes = payload.size(),
                         .address = reinterpret_cast<uintptr_t>(payload.data()),
                         .where = where.value_or(Location{}),
@@ -44,6 +58,7 @@ std::optional<ReadyToSend> RendezvousSender::record(Peer& to, Offer offered) {
                         .exposed = offered.exposure.has_value(),
                         .in_one_read = offered.channel == coll::Teams::kWorldSlot &&
                                        !state_.router.on_this_node(to.pe),
+                        .helped = helps,
                         .fin_slot = fin_slot,
                         .key = offered.exposure ? offered.exposure->key : 0};
   Target& target = targets_[to.pe];
@@ -56,7 +71,7 @@ std::optional<ReadyToSend> RendezvousSender::record(Peer& to, Offer offered) {
 }
 
 bool RendezvousSender::serve_targets() {
-  bool moved = false;
+  bool moved = helped_slot_ && copy_ring().fill(by_slot_[*helped_slot_].payload);
   for (auto entry = targets_.begin(); entry != targets_.end();) {
     Target& target = entry->second;
     moved |= read_replies(target);
@@ -110,6 +125,7 @@ bool RendezvousSender::send_pieces(Target& target) {
 void RendezvousSender::close(uint32_t fin_slot) {
   Offer offered = std::move(by_slot_[fin_slot]);
   offered.exposure.reset();
+  if (helped_slot_ == fin_slot) helped_slot_.reset();
   free_slots_.push_back(fin_slot);
   --offers_on_channel_[offered.channel];
   if (offered.backlog != nullptr) *offered.backlog -= offered.payload.size();

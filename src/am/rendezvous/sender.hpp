@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "am/mailbox/peer_table.hpp"
+#include "am/rendezvous/copy_ring.hpp"
 #include "am/rendezvous/protocol.hpp"
 #include "coll/teams.hpp"
 #include "core/progress/request.hpp"
@@ -23,8 +24,9 @@ class RendezvousSender {
 
   // offer() exposes the body in place, and the FIN finishes `request`. offer_copy() exposes a copy,
   // which counts towards `backlog` until the FIN. Both return nothing if there is no FIN slot, or
-  // no memory.
-  std::optional<ReadyToSend> offer(Peer& to, const SendDescriptor& message, Request& request);
+  // no memory. `waits` says that the caller has nothing else to do until the FIN.
+  std::optional<ReadyToSend> offer(Peer& to, const SendDescriptor& message, Request& request,
+                                   bool waits);
   std::optional<ReadyToSend> offer_copy(Peer& to, const SendDescriptor& message, size_t& backlog);
 
   // Returns whether anything moved.
@@ -55,7 +57,8 @@ class RendezvousSender {
     std::list<Stream> streams;
   };
 
-  std::optional<ReadyToSend> record(Peer& to, Offer offered);
+  std::optional<ReadyToSend> record(Peer& to, Offer offered, bool waits = false);
+  CopyRing& copy_ring() const noexcept { return *state_.own<CopyRing>(state_.layout.copy_ring); }
   bool serve_targets();
   bool read_replies(Target& target);
   bool send_pieces(Target& target);
@@ -66,6 +69,7 @@ class RendezvousSender {
   std::unordered_map<int, Target> targets_;
   std::vector<uint32_t> free_slots_;
   std::deque<Offer> by_slot_;
+  std::optional<uint32_t> helped_slot_;  // Of the offer that has the CopyRing.
   std::array<uint32_t, coll::kMaxTeams> offers_on_channel_{};
 };
 

@@ -122,6 +122,11 @@ class Waiter {
           Aim::kLibrary, [this] { return poll(); }, ready);
   }
 
+  // For a thread that is about to send what it will then wait for, as the answer may come at once.
+  void announce_wait() const {
+    if (deputy_ != nullptr) deputy_->wait_begins();
+  }
+
   // One round of until(), for a test that the program is likely to repeat.
   template <class Ready>
   bool test(Ready ready) {
@@ -205,7 +210,7 @@ class Waiter {
 
   template <class Work, class Ready>
   void repeat(Aim aim, Work work, Ready& ready) {
-    if (deputy_ != nullptr) deputy_->wait_begins();
+    announce_wait();
     for (Backoff backoff(*this, aim);;) {
       const bool moved = work();
       if (ready()) return end_wait();

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <numeric>
+#include <random>
 #include <thread>
 
 #include "core/error.hpp"
@@ -168,6 +169,41 @@ TEST(Rendezvous, AStoppedSenderHoldsUpNoOther) {
     self.waiter().until([&] { return scene.received.size() == 2; });
   });
   EXPECT_EQ(scene.received, (std::vector{2, 1}));
+}
+
+// The sender's ring is four times too small, and the sender is now quick, now away for a while.
+TEST(Rendezvous, APayloadIsIntactHoweverMuchItsSenderHelps) {
+  JobShape shape{.pes = 2, .pes_per_node = 2, .oversubscribed = false};
+  shape.settings.fragment_bytes = 100'001;
+  Scene scene(shape);
+  class Naps final : public ProgressSource {
+    bool poll() override {
+      if (random_() % 64 == 0) std::this_thread::sleep_for(std::chrono::microseconds(50));
+      return false;
+    }
+    std::minstd_rand random_;
+  } naps;
+  scene.job.pe(1).waiter().add(naps);
+  scene.job.run([&](MessagingPe& self) {
+    for (uint32_t round = 0; round < 20; ++round) {
+      std::vector<uint32_t> sent(kMiB / sizeof round + round);
+      std::iota(sent.begin(), sent.end(), round << 20);
+      am::Channel& channel = *scene.channels[self.pe()];
+      if (self.pe() == 1) {
+        self.messenger.send(
+            channel, 0,
+            {am::Kind::kTagged, channel.number, round, {}, std::as_bytes(std::span(sent))},
+            BlockingMode::kWait);
+        continue;
+      }
+      std::vector<uint32_t> found(sent.size());
+      Request request(1);
+      self.messenger.start_receive(channel, {1, round, 0}, std::as_writable_bytes(std::span(found)),
+                                   request);
+      self.waiter().until([&] { return request.done(); });
+      EXPECT_TRUE(found == sent) << round;
+    }
+  });
 }
 
 TEST(Close, AMessageForAClosedChannelIsReported) {

@@ -399,6 +399,29 @@ TEST(Barrier, CompletesPutsThatTheNetworkRefusedAndReordered) {
   EXPECT_GT(job.network().counts().overtakings, 0U);
 }
 
+// Eight PEs fill a short queue, and nine need the general one.
+TEST(Lock, ServesWaitersInOrderOfArrival) {
+  for (const int pes : {2, 8, 9}) {
+    FakeJob job({.pes = pes, .pes_per_node = pes});
+    std::atomic<int> joined = 0;
+    std::vector<int> served;
+    job.run([&](FakePe& self) {
+      const int turn = pes - 1 - self.pe();
+      Lock lock(self.router(), kSync);
+      self.router().waiter().until([&] { return joined == turn; });
+      const std::optional<int> ahead = lock.join_queue();
+      EXPECT_EQ(ahead.value_or(pes), self.pe() + 1);
+      ++joined;
+      lock.await_turn(ahead);
+      self.router().waiter().until([&] { return joined == pes; });
+      served.push_back(turn);
+      lock.release();
+    });
+    EXPECT_TRUE(std::ssize(served) == pes && std::ranges::is_sorted(served));
+    for (int pe = 0; pe < pes; ++pe) EXPECT_EQ(*job.pe(pe).at<uint64_t>(kSync), 0U);
+  }
+}
+
 RC_GTEST_PROP(Lock, LetsOnePeInAtATimeAndCompletesItsPuts, ()) {
   constexpr uint64_t kTurns = 15;
   const JobShape shape = any_shape(5);

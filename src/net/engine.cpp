@@ -1,5 +1,7 @@
 #include "net/engine.hpp"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -11,18 +13,11 @@ using namespace std::chrono_literals;
 // A put of up to this is copied, inline or to a bounce buffer, even from registered memory.
 constexpr size_t kAlwaysCopied = 256;
 
+// The usual slack would hold each pack a quarter longer.
+constexpr unsigned long kTimerSlackNs = 5000;
+
 constexpr auto kTimeToSendAtExit = 1000ms;
 constexpr auto kTimeToStopPolling = 2000ms;
-
-// On its own PE's core the service thread would have to wait for a lock whose holder it has just
-// preempted. So it takes the other `cpus`, if there are any.
-cpu_set_t elsewhere_in(const cpu_set_t& cpus) {
-  cpu_set_t others{};
-  sched_getaffinity(0, sizeof others, &others);
-  CPU_XOR(&others, &others, &cpus);
-  CPU_AND(&others, &others, &cpus);
-  return CPU_COUNT(&others) > 0 ? others : cpus;
-}
 
 }  // namespace
 
@@ -36,7 +31,7 @@ Engine::Engine(Adapter& adapter, Config config)
   for (int number = 0; number < config.workers; ++number) {
     workers_.emplace_back(shared_, number);
   }
-  service_thread_ = start_thread("pgas/network", elsewhere_in(config.cpus),
+  service_thread_ = start_thread("pgas/network", config.cpus,
                                  [this](const std::stop_token& stop) { serve(stop); });
 }
 
@@ -167,7 +162,7 @@ void Engine::halt() noexcept {
 }
 
 void Engine::serve(const std::stop_token& stop) try {
-  wake_promptly();
+  prctl(PR_SET_TIMERSLACK, kTimerSlackNs);
   const std::stop_callback wake_on_stop(stop, [this] { shared_.service_wakeup.signal(); });
   // Each worker's descriptors follow those of the one before, and our own comes last.
   std::vector<int> descriptors;

@@ -9,19 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Listening to a driver's descriptor would cost every message a wake-up. So while the program
-// polls, the service thread only looks this often whether it still does. A look can take 20 us of a
-// core.
-constexpr std::chrono::nanoseconds kTick = 2ms;
-constexpr uint64_t kPollsInAnAttendedTick = 8;
-
-// A program that is found to be away for that long hands over at the end of its next few waits. One
-// that does little but wait is spared that, as messages would slip in between its waits and each
-// cost a wake-up. Whenever a peer has had to wait for a tick, the few become more.
-constexpr auto kAway = 150us;
-constexpr int kLeastHandovers = 8;
-constexpr int kMostHandovers = 4096;
-constexpr auto kUntimed = Periodic::Clock::time_point::max() - 1ns;  // It was not worth the clock.
+constexpr auto kTick = Attendance::kTick;
 
 // While anything is stalled, or after an error. Only the second depends on it.
 constexpr auto kSlowTick = 50ms;
@@ -78,8 +66,7 @@ void Worker::take_over() {
 
 // The program will poll. The service thread must tick, in case the program does not keep that up.
 void Worker::stop_listening() {
-  polls_.add(kPollsInAnAttendedTick);
-  left_at_.store(kNever, std::memory_order_relaxed);
+  attendance_.note_polls_to_come();
   if (!listens_) return;
   listen(false);
   had_work_.store(true, std::memory_order_relaxed);
@@ -90,17 +77,18 @@ void Worker::stop_listening() {
 void Worker::poll_between_packs() {
   stop_listening();
   progress();
-  left_at_.store(Clock::now(), std::memory_order_relaxed);
+  attendance_.note_leaving(Clock::now());
 }
 
 void Worker::wait_ends() {
   if (holds_for_this_thread()) return;  // It has waited for room, and its burst goes on.
   // Either the next line sees that the service thread has stopped listening, or that sees this.
-  left_at_ = listens_.load(std::memory_order_relaxed) ? kUntimed : Clock::now();
-  if (listens_ || handovers_left_.load(std::memory_order_relaxed) <= 0) return;
+  listens_.load(std::memory_order_relaxed) ? attendance_.note_leaving()
+                                           : attendance_.note_leaving(Clock::now());
+  if (listens_ || !attendance_.wants_handover()) return;
   if (!mutex_.try_lock()) return hand_over();
   const Lock lock(*this, std::adopt_lock);
-  --handovers_left_;
+  attendance_.note_handover();
   // An event since the driver was armed has left its descriptor readable, so none is lost.
   is_armed_ ? listen(true) : hand_over();
 }
@@ -115,17 +103,13 @@ Worker::Sleep Worker::serve(bool woken) {
   const bool heartbeat = heartbeat_.is_due();
   const bool handed_over = handed_over_.exchange(false);
   const Clock::time_point now = Clock::now();
-  const bool has_polled = app_has_polled(now);
-  const Clock::time_point left_at = left_at_;
-  const bool is_away = now - kAway > left_at;
-  const bool has_handed_over = left_at != kNever && listens_;
-  const bool is_absent = is_away || !has_polled;
-  const bool had_run_out = handovers_left_ <= 0 && !listens_;
-  if (is_absent) handovers_left_ = handovers_;
-  if (had_run_out && !is_absent)
-    handovers_ = std::max(handovers_ - handovers_ / 8, kLeastHandovers);
-  const bool attended = has_polled && !handed_over && !is_away && !has_handed_over;
-  const bool is_settled = attended || (has_polled && !handed_over && listens_ && is_armed_);
+  const Attendance::Look look = attendance_.look(now, listens_, mutex_.is_owner_inside());
+  // Where only urgent events wake this thread, it need not tick unless there are some, or work.
+  if (had_work_.exchange(false, std::memory_order_relaxed)) work_seen_at_ = now;
+  const bool ticks = look.has_polled && !handed_over &&
+                     (!shared_.capabilities.selective_events || now - work_seen_at_ < kTick);
+  const bool attended = ticks && look.attends;
+  const bool is_settled = attended || (ticks && listens_ && is_armed_);
   if (is_settled && !heartbeat && !woken && now < held_until_.load()) return sleep_for(kTick);
 
   const Lock lock = Lock::as_guest(*this);
@@ -137,45 +121,32 @@ Worker::Sleep Worker::serve(bool woken) {
     }
   }
   const uint64_t urgent_before = urgent_messages_;
-  const Sleep sleep = async_progress(attended, has_polled && !woken, handed_over);
-  if (had_run_out && is_absent && urgent_messages_ != urgent_before) {
-    handovers_left_ = handovers_ = std::min(8 * handovers_, kMostHandovers);
-  }
+  const Sleep sleep = async_progress(attended, ticks && !woken, handed_over);
+  if (look.left_unseen && urgent_messages_ != urgent_before) attendance_.note_neglect();
   left_work_ = false;
   return sleep;
-}
-
-bool Worker::app_has_polled(Clock::time_point now) {
-  // One call that sends much may outlast a tick.
-  const bool has_polled = polls_.get() - polls_seen_ >= kPollsInAnAttendedTick;
-  const bool polls = has_polled || (had_polled_ && mutex_.is_owner_inside());
-  if (!polls && now - polls_seen_at_ < kTick) return was_polling_;
-  polls_seen_ = polls_.get();
-  polls_seen_at_ = now;
-  had_polled_ = has_polled;
-  // Where only urgent events wake the service thread, it need not tick unless there are some.
-  const bool had_work = had_work_.exchange(false, std::memory_order_relaxed);
-  return was_polling_ = polls && (had_work || !shared_.capabilities.selective_events);
 }
 
 Worker::Sleep Worker::async_progress(bool attended, bool keeps_ticking, bool handed_over) {
   send_due_packs();
   // A flood has no end, so let the program's threads in, and come back at once.
-  int rounds = 0;
-  for (; rounds < kRoundsAtATime && progress(); ++rounds) served_ = true;
+  bool is_idle = false;
+  for (int rounds = 1; !(is_idle = !progress()); ++rounds) {
+    served_ = true;
+    if (rounds == kRoundsAtATime || mutex_.is_wanted()) break;
+  }
   const bool all =
       !shared_.capabilities.selective_events || (!attended && (handed_over || has_work()));
-  is_armed_ = rounds < kRoundsAtATime && driver_->arm(all);
+  is_armed_ = is_idle && driver_->arm(all);
   listen(!attended);
-  if (left_at_.load() != kNever && handovers_left_ > 0)
-    listen(true);  // A wait has ended meanwhile.
+  if (attendance_.wants_handover()) listen(true);  // A wait has ended meanwhile.
   if (!is_armed_) {
     shared_.wake_word.wake();              // Arming may have polled.
     if (handed_over) handed_over_ = true;  // The sleeper has yet to be watched for.
     return {0ms, false};
   }
   // A program that will wait again soon then need not wake this thread to have it tick.
-  if (attended || (keeps_ticking && !handed_over)) return sleep_for(kTick);
+  if (attended || keeps_ticking) return sleep_for(kTick);
   watch_ = all ? Watch::kAllEvents : Watch::kUrgentEvents;
   return sleep_for(has_work() ? kSlowTick : shared_.tuning.heartbeat);
 }

@@ -177,8 +177,7 @@ bool Worker::poll() {
     return false;
   }
   const Lock lock(*this, std::adopt_lock);
-  polls_.add();
-  left_at_.store(kNever, std::memory_order_relaxed);
+  attendance_.note_poll();
   end_burst_of_this_thread();
   if (has_work()) had_work_.store(true, std::memory_order_relaxed);
   // News of the service thread's work keeps a waiting thread awake, and so takes over from it.

@@ -14,6 +14,7 @@
 #include "core/placement.hpp"
 #include "core/progress/biased_mutex.hpp"
 #include "core/progress/wake_word.hpp"
+#include "net/attendance.hpp"
 #include "net/burst.hpp"
 #include "net/flow.hpp"
 #include "net/pack_pool.hpp"
@@ -338,7 +339,6 @@ class Worker final : DriverEvents {
   void stop_listening();
   void poll_between_packs();
   void listen(bool on);
-  bool app_has_polled(Clock::time_point now);
   bool has_work() const noexcept;
   Sleep async_progress(bool attended, bool keeps_ticking, bool handed_over);
   void send_due_packs();
@@ -388,27 +388,19 @@ class Worker final : DriverEvents {
   std::vector<std::pair<Peer*, Location>> keys_wanted_;
   bool left_work_ = false;  // Something has been left that moves only if somebody polls.
   bool served_ = false;     // The service thread has moved something since the program's last poll.
-  Counter polls_;           // By the program's threads.
   std::atomic<bool> has_slow_work_ = false;
   std::atomic<bool> had_work_ = false;
   std::atomic<bool> handed_over_ = false;
   std::atomic<Watch> watch_ = Watch::kClock;
 
-  // Whether the driver's events reach the service thread.
-  std::atomic<bool> listens_ = true;
+  Attendance attendance_;
+  std::atomic<bool> listens_ = true;       // The driver's events reach the service thread.
   std::atomic<bool> has_traffic_ = false;  // Of a kind that wakes it, since the last wait began.
-  std::atomic<Clock::time_point> left_at_ =
-      kNever;  // The end of the last wait, if no poll has followed.
-  std::atomic<int> handovers_left_ = 1;
   bool is_armed_ = false;
   uint64_t urgent_messages_ = 0;
 
   // Only for the service thread.
-  uint64_t polls_seen_ = 0;
-  Clock::time_point polls_seen_at_;
-  bool had_polled_ = false;   // In the last tick.
-  bool was_polling_ = false;  // What app_has_polled() made of that.
-  int handovers_ = 16;        // What `handovers_left_` is refilled to.
+  Clock::time_point work_seen_at_;
   Periodic heartbeat_;
 
   std::unique_ptr<Driver>

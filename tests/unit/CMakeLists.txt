@@ -34,6 +34,7 @@ add_executable(unit_tests
   memory/address_map_test.cpp
   memory/allocator_test.cpp
   net/address_set_test.cpp
+  net/attendance_test.cpp
   net/burst_test.cpp
   net/engine_model_test.cpp
   net/engine_test.cpp

@@ -1,9 +1,5 @@
 #include "core/os/thread.hpp"
 
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <memory>
 
 #include "core/error.hpp"
@@ -41,24 +37,6 @@ Thread::~Thread() {
   if (!handle_) return;
   stop_.request_stop();
   pthread_join(*handle_, nullptr);
-}
-
-// From Linux 6.12 a thread with a shorter time slice preempts one with a longer. Older kernels
-// ignore the slice, and favour a thread that has slept.
-void wake_promptly() noexcept {
-  constexpr uint64_t kShortestSliceNs = 100'000;
-  constexpr unsigned long kTimerSlackNs = 5'000;
-  prctl(PR_SET_TIMERSLACK, kTimerSlackNs);
-  // The kernel's sched_attr, whose header clashes with the C library's.
-  struct {
-    uint32_t size, policy;
-    uint64_t flags;
-    uint32_t nice, priority;
-    uint64_t runtime, deadline, period;
-  } attributes{};
-  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
-  attributes.runtime = kShortestSliceNs;
-  syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 void Thread::detach() noexcept { pthread_detach(*std::exchange(handle_, {})); }

@@ -83,9 +83,6 @@ Thread start_thread(const char* name, const cpu_set_t& cpus, Body body) {
   return thread;
 }
 
-// Asks the kernel to run the calling thread as soon as it wakes, even on a core that is busy.
-void wake_promptly() noexcept;
-
 // Returns false, at once, if the thread is asked to stop.
 inline bool sleep_unless_stopped(std::chrono::nanoseconds time, const std::stop_token& stop) {
   std::mutex unshared;

@@ -49,7 +49,8 @@ class BiasedMutex {
     owner_inside_.store(false, std::memory_order_release);
   }
 
-  // Only a hint, as it may change at once.
+  // Only hints, as they may change at once.
+  bool is_wanted() const noexcept { return waits_begun_ != waits_ended_; }
   bool is_owner_inside() const noexcept { return owner_inside_.load(std::memory_order_relaxed); }
 
  private:

@@ -23,8 +23,8 @@ TCP_SETTINGS = {
     "OMPI_MCA_btl_tcp_if_include": "lo",
 }
 
-# Rows of yardstick.c that run only if they are named. Open MPI hangs in the second kind, as it serves
-# nobody while a program polls its own memory.
+# Rows of yardstick.c that run only if they are named. Open MPI hangs in the second kind, as it
+# serves nobody while a program polls its own memory.
 NETWORK_ROWS = ["put_then_flag", *(f"set_{collective}_{size}" for size in ("8", "1m")
                                    for collective in ("reduce", "broadcast", "fcollect"))]
 POLLING_ROWS = ["polled_round_trip", "burst_then_flag", "g_after_barrier"]

@@ -41,7 +41,7 @@ class Attendance {
 
   // `is_inside` says that a thread of the program has the worker's lock.
   Look look(Clock::time_point now, bool listens, bool is_inside) noexcept {
-    const bool has_polled = has_polled_lately(now, is_inside);
+    const bool has_polled = has_polled_lately(now, listens, is_inside);
     const Clock::time_point left_at = left_at_;
     const bool is_away = !has_polled || now - kAway > left_at;
     const bool is_spared = handovers_left_ <= 0 && !listens;
@@ -72,8 +72,9 @@ class Attendance {
     left_at_.store(kHere, std::memory_order_relaxed);
   }
 
-  bool has_polled_lately(Clock::time_point now, bool is_inside) noexcept {
-    const bool enough = polls_.get() - polls_seen_ >= kPollsInAnAttendedTick;
+  bool has_polled_lately(Clock::time_point now, bool listens, bool is_inside) noexcept {
+    const bool may_be_old = listens && now - seen_at_ > 4 * kTick;  // This thread has slept.
+    const bool enough = !may_be_old && polls_.get() - polls_seen_ >= kPollsInAnAttendedTick;
     // One call that sends much may outlast a tick.
     const bool polls = enough || (was_enough_ && is_inside);
     if (!polls && now - seen_at_ < kTick) return was_polling_;

@@ -32,7 +32,7 @@ Lock::Lock(Router& router, Location word) noexcept
       place_(word + sizeof(uint32_t)),
       home_(home_of(word, router.n_pes())),
       ticket_(static_cast<uint32_t>(router.pe()) + 1),
-      has_short_queue_(!router.has_network() && router.n_pes() <= kLongestShortQueue) {}
+      has_short_queue_(router.n_pes() <= kLongestShortQueue && router.all_pes_map(word)) {}
 
 std::atomic_ref<uint32_t> Lock::own_place() const noexcept {
   return std::atomic_ref(*reinterpret_cast<uint32_t*>(router_.addresses().local(place_)));
@@ -60,15 +60,20 @@ uint32_t Lock::join_short_queue() {
   }
 }
 
+// The place comes first, as the next holder may have another thread of this PE ask for the lock.
 void Lock::leave_short_queue() {
+  own_place().store(0, std::memory_order_relaxed);
   for (uint32_t queue = ticket_;;) {
     const uint32_t rest = queue >> kTicketBits;
     const uint32_t found = router_.fetching(home_, tail_, AtomicOp::kCompareSwap, rest, queue);
-    if (std::exchange(queue, found) != found) continue;
-    own_place().store(0, std::memory_order_release);
-    if (rest != 0) router_.wake(pe_of(rest & kFirstTicket));
-    return;
+    if (found == queue) return rest != 0 ? router_.wake(pe_of(rest & kFirstTicket)) : void();
+    if ((found & kFirstTicket) != ticket_) refuse_to_release();
+    queue = found;
   }
+}
+
+void Lock::refuse_to_release() const {
+  throw Error("this PE does not hold the lock at {}", address());
 }
 
 std::optional<int> Lock::join_queue() {
@@ -107,9 +112,7 @@ bool Lock::try_acquire() {
 
 void Lock::release() {
   const auto place = own_place();
-  if ((place.load() & kTaken) == 0) {
-    throw Error("this PE does not hold the lock at {}", address());
-  }
+  if ((place.load() & kTaken) == 0) refuse_to_release();
   if (has_short_queue_) return leave_short_queue();
   router_.flush();
 

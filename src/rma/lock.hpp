@@ -15,9 +15,9 @@ namespace pgas {
 // The first half of the word, on one PE, names the last in the queue. The second half, on each PE,
 // is that PE's queue node, its "place".
 //
-// In a job of one node and up to eight PEs, the whole queue fits the first half: four bits for each
-// waiter, with the holder's lowest. All watch that, and a handover takes half as many trips between
-// caches.
+// If the job has up to eight PEs, and all map the word, the whole queue fits the first half: four
+// bits for each waiter, with the holder's lowest. All watch that, and a handover takes half as many
+// trips between caches.
 class Lock {
  public:
   Lock(Router& router, Location word) noexcept;
@@ -35,6 +35,7 @@ class Lock {
   bool take_place() const noexcept;
   uint32_t join_short_queue();
   void leave_short_queue();
+  [[noreturn]] void refuse_to_release() const;
 
   Router& router_;
   Location tail_;

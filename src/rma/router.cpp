@@ -52,10 +52,12 @@ void Router::run(Context& context, int pe, net::Command command, LocalCompletion
   // A short put is over with no poll. For all else, what comes in meanwhile is this thread's to
   // serve.
   const bool polls = command.awaited || command.local.size() > net::Tuning().bulk_from;
-  if (polls) context.flows->worker.wait_begins();
+  net::Worker& worker = context.flows->worker;
+  if (polls) worker.wait_begins();
   start(context, pe, command);
-  if (polls && request.done()) return context.flows->worker.wait_ends();
+  if (polls) worker.poll();
   await(context, [&] { return request.done(); });
+  if (polls) worker.wait_ends();
 }
 
 void Router::begin_session(const Context& context) {

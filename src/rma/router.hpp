@@ -31,8 +31,9 @@ class Router final : public Registrar {
          Waiter& waiter) noexcept
       : pe_(pe), n_pes_(n_pes), placement_(placement), addresses_(addresses), waiter_(waiter) {}
 
-  // These two only while no thread is in the library. `network` is null in a job of one node.
+  // These three only while no thread is in the library. `network` is null in a job of one node.
   void attach(shm::ProxyClient* proxy, net::Engine* network);
+  void set_all_globals_mapped(bool mapped) noexcept { all_globals_mapped_ = mapped; }
   void set_finalize_watch(FinalizeWatch* watch) noexcept { finalize_watch_ = watch; }
 
   int pe() const noexcept { return pe_; }
@@ -43,6 +44,10 @@ class Router final : public Registrar {
   FinalizeWatch* finalize_watch() const noexcept { return finalize_watch_; }
   bool has_network() const noexcept { return network_ != nullptr; }
   bool on_this_node(int pe) const noexcept { return addresses_.wake_word(pe) != nullptr; }
+  // Whether all PEs reach each other's copies by loads and stores. They all say the same.
+  bool all_pes_map(Location where) const noexcept {
+    return !has_network() && (where.segment == Segment::kHeap || all_globals_mapped_);
+  }
 
   // ---- Contexts ----
 
@@ -238,6 +243,7 @@ class Router final : public Registrar {
   Waiter& waiter_;
   shm::ProxyClient* proxy_ = nullptr;
   net::Engine* network_ = nullptr;
+  bool all_globals_mapped_ = false;
   Context default_context_;
   Context library_context_;
   FinalizeWatch* finalize_watch_ = nullptr;

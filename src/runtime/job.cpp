@@ -63,6 +63,10 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
   if (!info_.one_executable) addresses.set_executables(&executables_.emplace(bootstrap));
   start_heaps(settings, addresses);
   if (globals.file() == nullptr) serve_neighbours();
+  router_.set_all_globals_mapped(
+      globals.file() != nullptr && std::ranges::all_of(info_.node, [&](const auto& member) {
+        return addresses.direct(Location{Segment::kGlobals, 0}, member.pe) != nullptr;
+      }));
   if (!bootstrap.broadcasts_exit())
     abort_broadcast_.emplace(router_, layout_.exit_reason, info_.cpus, process::on_remote_exit);
   if (debug::Modes::wanted(settings)) {

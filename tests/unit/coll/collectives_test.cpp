@@ -422,6 +422,15 @@ TEST(Lock, ServesWaitersInOrderOfArrival) {
   }
 }
 
+TEST(Lock, CannotBeClearedByAPeThatOnlyWaitsForIt) {
+  FakeJob job({.pes = 2, .pes_per_node = 2});
+  Lock holder(job.pe(0).router(), kSync);
+  Lock waiter(job.pe(1).router(), kSync);
+  EXPECT_EQ(holder.join_queue(), std::nullopt);
+  EXPECT_EQ(waiter.join_queue(), 0);
+  EXPECT_THROW(waiter.release(), Error);
+}
+
 RC_GTEST_PROP(Lock, LetsOnePeInAtATimeAndCompletesItsPuts, ()) {
   constexpr uint64_t kTurns = 15;
   const JobShape shape = any_shape(5);

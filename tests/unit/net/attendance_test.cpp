@@ -57,6 +57,12 @@ TEST(Attendance, ItHandsOverForLongerOnceAPeerHasWaited) {
   EXPECT_EQ(program.wait(500), 500);
 }
 
+TEST(Attendance, PollsOfLongAgoCountForNothing) {
+  Program program;
+  program.attendance.note_polls_to_come();
+  EXPECT_FALSE(program.look_after(1s).attends);
+}
+
 TEST(Attendance, OneThatOnlySendsCountsAsPollingForOneTick) {
   Program program;
   program.attendance.note_polls_to_come();

@@ -36,7 +36,7 @@ class Staging {
   }
 
   // Null if none is free. Half of them are only for steps whose sender has come, and which are
-  // therefore sure to end. Otherwise the threads of two PEs could wait for each other's places.
+  // therefore sure to end. Otherwise steps whose senders come last could hold them all.
   Lease take(bool sender_has_come) noexcept {
     for (Place& place : std::span(places_).first(sender_has_come ? kPlaces : kPlaces / 2)) {
       if (place.turns.fetch_or(1) % 2 == 0) return Lease(&place);

@@ -2,6 +2,7 @@
 #include <shmem.h>
 
 #include <thread>
+#include <vector>
 
 #include "support/job.h"
 
@@ -99,9 +100,15 @@ TEST(Lock, OnePeMayHoldSeveralAndReleaseThemInAnyOrder) {
   });
 }
 
-// PE 0 holds the lock and lets the others queue one by one, from the last PE down. The standard
-// has no way to see that a PE has arrived. This library's waiters mark the lock word of the PE
-// ahead of them, so the test watches for that.
+// The standard has no way to see that a PE has joined the queue. In this library, that changes the
+// first half of the lock's word on one of the PEs.
+std::vector<int> first_halves(const long* lock) {
+  std::vector<int> halves(shmem_n_pes());
+  for (int pe = 0; int& half : halves) shmem_getmem(&half, lock, sizeof half, pe++);
+  return halves;
+}
+
+// PE 0 holds the lock and lets the others queue one by one, from the last PE down.
 TEST(Lock, ServesWaitersInArrivalOrder) {
   for_each_memory([](Memory memory) {
     const Symmetric<long> lock(memory);
@@ -110,10 +117,9 @@ TEST(Lock, ServesWaitersInArrivalOrder) {
     if (shmem_my_pe() == 0) {
       shmem_set_lock(lock.data());
       for (int pe = shmem_n_pes() - 1; pe > 0; --pe) {
-        const int ahead = (pe + 1) % shmem_n_pes();
-        const long unmarked = shmem_long_g(lock.data(), ahead);
+        const std::vector<int> before = first_halves(lock.data());
         shmem_int_atomic_set(may_queue.data(), 1, pe);
-        while (shmem_long_g(lock.data(), ahead) == unmarked) std::this_thread::yield();
+        while (first_halves(lock.data()) == before) std::this_thread::yield();
       }
       shmem_clear_lock(lock.data());
     } else {

@@ -185,8 +185,8 @@ TEST(Collectives, PushedOnesAreRightBackToBackWithALatePe) {
   for (uint64_t seed = 0; seed < 16 && !HasFailure(); ++seed) check_pushed(seed);
 }
 
-// The two PEs start their threads in opposite orders, and those that come first take all the places
-// that they may.
+// PE 0's first threads take all the places that they may. PE 1 has one thread, which comes to them
+// last, and never gets there unless the later ones find places too.
 TEST(Collectives, MoreThreadsPushThanThereArePlaces) {
   constexpr size_t kThreads = 2 * coll::Staging::kPlaces;
   constexpr size_t kWords = 64 * kKiB / kWord;
@@ -194,20 +194,20 @@ TEST(Collectives, MoreThreadsPushThanThereArePlaces) {
       {.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_ucx_over_tcp(), .threaded = true})
       .run([](FakePe& self) {
         coll::ActiveSets sets(self.teams().setup());
+        const auto broadcast = [&](size_t number) {
+          coll::ActiveSets::Lease lease(sets, {0, 1, 2}, kSync + number * Group::kSharedBytes);
+          const Location words = kSource + number * kWords * kWord;
+          const Scene scene{self, lease.group(), static_cast<int>(number), kWords};
+          std::ranges::copy(given(self.pe(), scene.round, kWords), self.at<uint64_t>(words));
+          coll::broadcast(lease.group(), words, words, kWords * kWord, 1);
+          scene.expect(words, given(1, scene.round, kWords));
+        };
         std::vector<std::jthread> threads;
-        for (size_t started = 0; started < kThreads; ++started) {
-          const size_t number = self.pe() == 0 ? started : kThreads - 1 - started;
-          threads.emplace_back([&, number] {
-            coll::ActiveSets::Lease lease(sets, {0, 1, 2}, kSync + number * Group::kSharedBytes);
-            const Location words = kSource + number * kWords * kWord;
-            const Scene scene{self, lease.group(), static_cast<int>(number), kWords};
-            const int root = number < kThreads / 2 ? 1 : 0;
-            std::ranges::copy(given(self.pe(), scene.round, kWords), self.at<uint64_t>(words));
-            coll::broadcast(lease.group(), words, words, kWords * kWord, root);
-            scene.expect(words, given(root, scene.round, kWords));
-          });
+        for (size_t number = 0; number < kThreads; ++number) {
+          if (self.pe() == 0) threads.emplace_back(broadcast, number);
           std::this_thread::sleep_for(std::chrono::milliseconds(2));
         }
+        for (size_t number = kThreads; self.pe() == 1 && number-- > 0;) broadcast(number);
       });
 }
 

@@ -34,7 +34,8 @@ class PackingOn : public OnHardware {
   static uint64_t put_until_packed(FakePe& self, int pe) {
     uint64_t puts = 0;
     for (const uint64_t before = self.counters.packs.get(); self.counters.packs.get() == before;) {
-      ++puts;
+      // Two puts to one word need a fence between them.
+      if (++puts % 1024 == 0) self.router().fence(self.router().default_context());
       self.router().put(pe, kData + puts % 1024 * sizeof puts, &puts, sizeof puts);
     }
     return puts;
@@ -49,7 +50,7 @@ TEST_P(PackingOn, ABurstIsPackedWithNoSessionAndArrivesWithNoFurtherCall) {
     for (uint64_t round = 1; round <= 20; ++round) {
       put_until_packed(job.pe(0), 1);
       router.fence(router.default_context());
-      router.put(1, kWord, &round, sizeof round);
+      router.atomic(1, kWord, kIncrement, nullptr);
       await([&] { return word_of(job, 1) == round; });
     }
   });

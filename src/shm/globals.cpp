@@ -45,13 +45,17 @@ void after_fork_in_child() noexcept {
 // Other fork handlers lock and unlock global variables, as those of a static jemalloc do. So ours
 // must run last before a fork and first after it, which means that they must be registered first.
 // An allocator registers its handlers before our constructors run, so we interpose on that call.
-int register_after_ours(ForkHandler before, ForkHandler parent, ForkHandler child, void* library) {
-  static RegisterAtFork* const next = [] {
+// ThreadSanitizer makes it too, before it can bear instrumented code or a static variable's guard.
+[[gnu::no_sanitize_thread]] int register_after_ours(ForkHandler before, ForkHandler parent,
+                                                    ForkHandler child, void* library) {
+  static constinit RegisterAtFork* next = nullptr;
+  if (__atomic_load_n(&next, __ATOMIC_RELAXED) == nullptr) {
     auto* found = reinterpret_cast<RegisterAtFork*>(dlsym(RTLD_NEXT, kRegisterAtFork));
-    found(before_fork, after_fork_in_parent, after_fork_in_child, nullptr);
-    return found;
-  }();
-  return next(before, parent, child, library);
+    if (__atomic_exchange_n(&next, found, __ATOMIC_RELAXED) == nullptr) {
+      found(before_fork, after_fork_in_parent, after_fork_in_child, nullptr);
+    }
+  }
+  return __atomic_load_n(&next, __ATOMIC_RELAXED)(before, parent, child, library);
 }
 
 bool stands_before_the_c_library() {
@@ -77,9 +81,8 @@ void register_fork_handlers() {
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming): it is the C library's name.
-extern "C" [[gnu::visibility("default")]] int __register_atfork(ForkHandler before,
-                                                                ForkHandler parent,
-                                                                ForkHandler child, void* library) {
+extern "C" [[gnu::visibility("default"), gnu::no_sanitize_thread]] int __register_atfork(
+    ForkHandler before, ForkHandler parent, ForkHandler child, void* library) {
   return register_after_ours(before, parent, child, library);
 }
 

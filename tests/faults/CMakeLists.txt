@@ -34,6 +34,7 @@ endfunction()
 add_ring(plain 0)
 add_ring(padded 16)
 add_ring(asan 0 -fsanitize=address)
+add_ring(tsan 0 -fsanitize=thread)
 add_ring(openmp 0 -fopenmp)
 
 find_library(PGAS_STATIC_JEMALLOC NAMES libjemalloc_pic.a libjemalloc.a REQUIRED)

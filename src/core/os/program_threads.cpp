@@ -27,6 +27,9 @@ struct LibraryThreads {
   std::set<pid_t> ids;
 };
 
+// If a thread of ours made it, a program's ThreadSanitizer would miss the guard, and report a race.
+[[gnu::constructor]] void make_on_load() { LibraryThreads::instance(); }
+
 // Other libraries' threads inherit this name from the one that starts them.
 constexpr const char* kStartingName = "pgas/init";
 constinit std::atomic<pid_t> starting_thread = 0;

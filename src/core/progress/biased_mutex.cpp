@@ -38,15 +38,17 @@ void BiasedMutex::revoke_bias() noexcept {
 // A std::mutex is not handed to its waiter, so a guest that came straight back would keep it.
 void BiasedMutex::lock_as_guest() {
   const auto is_our_turn = [this, ahead = waits_begun_.load()] { return waits_ended_ >= ahead; };
-  while (!spin_until(is_our_turn, kSpins)) sched_yield();
-  lock_mutex();
-  enter();
+  // A guest that has woken on the owner's core has preempted it, and would spin in vain.
+  const int spins = sched_getcpu() == owner_cpu_.load(std::memory_order_relaxed) ? 0 : kSpins;
+  while (!spin_until(is_our_turn, spins)) sched_yield();
+  lock_mutex(spins);
+  enter(spins);
 }
 
 void BiasedMutex::expect_guests() noexcept { locks_until_bias_ = kLocksToEarnTheBias; }
 
-void BiasedMutex::lock_mutex() {
-  if (!spin_until([this] { return mutex_.try_lock(); }, kSpins)) mutex_.lock();
+void BiasedMutex::lock_mutex(int spins) {
+  if (!spin_until([this] { return mutex_.try_lock(); }, spins)) mutex_.lock();
 }
 
 bool BiasedMutex::try_lock_as_guest() {
@@ -58,10 +60,10 @@ bool BiasedMutex::try_lock_as_guest() {
 void BiasedMutex::lock_unbiased() {
   if (!mutex_.try_lock()) {
     ++waits_begun_;
-    lock_mutex();
+    lock_mutex(kSpins);
     ++waits_ended_;
   }
-  enter();
+  enter(kSpins);
   if (owner_.load(std::memory_order_relaxed) == nullptr) owner_ = this_thread();
   count_towards_bias();
 }
@@ -75,10 +77,10 @@ bool BiasedMutex::try_lock_unbiased() {
 }
 
 // With `mutex_` held.
-void BiasedMutex::enter() noexcept {
+void BiasedMutex::enter(int spins) noexcept {
   revoke_bias();
   const auto has_left = [this] { return !owner_inside_.load(std::memory_order_acquire); };
-  while (!spin_until(has_left, kSpins)) sched_yield();
+  while (!spin_until(has_left, spins)) sched_yield();
   holds_mutex_ = true;
 }
 
@@ -100,6 +102,7 @@ void BiasedMutex::count_towards_bias() noexcept {
   } else if (locks_until_bias_ > 0) {
     --locks_until_bias_;
   } else {
+    owner_cpu_.store(sched_getcpu(), std::memory_order_relaxed);
     biased_.store(has_membarrier, std::memory_order_relaxed);
   }
 }

@@ -54,17 +54,18 @@ class BiasedMutex {
   bool is_owner_inside() const noexcept { return owner_inside_.load(std::memory_order_relaxed); }
 
  private:
-  void lock_mutex();
+  void lock_mutex(int spins);
   void lock_unbiased();
   bool try_lock_unbiased();
   void revoke_bias() noexcept;
-  void enter() noexcept;
+  void enter(int spins) noexcept;
   bool enter_or_unlock() noexcept;
   void count_towards_bias() noexcept;
 
   std::atomic<void*> owner_ = nullptr;
   std::atomic<bool> owner_inside_ = false;
   std::atomic<bool> biased_ = false;
+  std::atomic<int> owner_cpu_ = -1;  // Where it last gained the bias.
   bool holds_mutex_ = false;  // Whether the present holder came in through `mutex_`.
   int locks_until_bias_ = 0;
   std::mutex mutex_;

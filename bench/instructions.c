@@ -9,7 +9,7 @@
 #include <ucontext.h>
 
 #ifdef __x86_64__
-enum { MOST_STEPS = 1024, PUTS = 15, TRAP_FLAG = 0x100 };
+enum { MOST_STEPS = 2048, PUTS = 15, TRAP_FLAG = 0x100 };
 
 static void* steps[MOST_STEPS];
 static volatile sig_atomic_t taken;
@@ -30,7 +30,8 @@ static int is_in(const void* address, const char* library) {
 }
 
 static int is_ours(const void* address) {
-  return is_in(address, "/libpgas.") || is_in(address, "/pgas/verbs") || is_in(address, "/libc.");
+  return is_in(address, "/libpgas.") || is_in(address, "/pgas/verbs") || is_in(address, "/libc.") ||
+         is_in(address, "vdso") || is_in(address, "/libstdc++.");
 }
 
 static int count_one_put(long* word) {
@@ -73,8 +74,8 @@ int main(void) {
   shmem_init();
   long* word = shmem_malloc(sizeof *word);
   if (shmem_my_pe() == 0) {
-    /* These connect, and fetch the key. */
-    for (int round = 0; round < 2; round++) shmem_long_p(word, 1, 1), shmem_quiet();
+    /* These connect, fetch the key, and win the worker's lock back from the service thread. */
+    for (int round = 0; round < 300; round++) shmem_long_p(word, 1, 1), shmem_quiet();
     count_puts(word);
   }
   shmem_finalize();

@@ -33,13 +33,14 @@ class Burst {
     if (is_on_ && gap <= 2 * hold_ && still_pays(now)) return Verdict::kYes;
     // A program that had to wait for a nearly empty pack must show more before it is trusted again.
     if (is_on_) window_ = has_paid() ? kLeastWindow : std::min(4 * window_, kMostWindow);
-    if (is_on_ || gap > hold_) restart();
+    if (is_on_) restart();
     if (timed_ > 0) between_ += gap;
-    if (timed_ < window_) {
+    const bool has_paused = timed_ > 0 && gap > hold_;
+    if (timed_ < window_ && !has_paused) {
       is_sending_ = true;
       return Verdict::kNotYet;
     }
-    if (between_ >= sending_) {
+    if (has_paused || between_ >= sending_) {
       restart();
       return Verdict::kNo;
     }

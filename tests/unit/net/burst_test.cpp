@@ -48,6 +48,13 @@ TEST(Burst, IsNoPingPongThatPollsItsOwnMemory) {
   EXPECT_EQ(Program{100ns}.run(1000, 2us), 0);
 }
 
+// Until it says no, each operation pays for the clock.
+TEST(Burst, SaysNoToOperationsThatComeFarApart) {
+  Program program{100ns};
+  program.run(1, 10ns);
+  EXPECT_EQ(program.burst.judge(program.now + 2 * kHold), Burst::Verdict::kNo);
+}
+
 TEST(Burst, EndsWhenTheProgramSlowsDown) {
   Program program{100ns};
   program.run(100'000, 10ns);

@@ -100,8 +100,9 @@ void Worker::start(Flow& flow, const Command& command, LocalRegions::Pointer reg
   }
   advance(flow);
   // What it waits for may have finished already. And where a send takes a system call, a poll adds
-  // little, and serves a program that makes no other call if the service thread has no core.
-  const bool serves = !command.awaited && !shared_.capabilities.rdma;
+  // little. It stands in for a service thread that listens, but may get no core.
+  const bool serves =
+      !command.awaited && !shared_.capabilities.rdma && listens_.load(std::memory_order_relaxed);
   if (!flow.backlog.empty() || serves) progress();
   // An adapter would have moved all of a large transfer while the program computes.
   if (!flow.bulk.empty() && command.local.size() > shared_.tuning.bulk_from &&

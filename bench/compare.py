@@ -21,6 +21,8 @@ CROWD_PER_CORE = 8
 INLINE_ROWS = ["p", "p_static", "g", "g_static", "fetch_add", "random_add"]
 # Their time goes to trips between cores, which a virtual machine's host moves near and far.
 CROSSING_ROWS = ["round_trip", "barrier", "reduce_8", "broadcast_8", "lock", "malloc_free"]
+MORE_CROSSINGS_PER_RUN = 4
+FAR_OVER_NEAR = 2.5
 
 # Lets Open MPI run as root, with more PEs than cores, and over shared memory.
 OPEN_MPI_SETTINGS = {
@@ -51,8 +53,18 @@ def print_beside(unit: str, ours: Samples, peers: Mapping[str, Samples],
     return speedups
 
 
-def crossings(library: Library) -> Samples:
-    return {row: library.in_floors(row) for row in CROSSING_ROWS if library.floor_ns[row]}
+def split_by_distance(libraries: list[Library], row: str) -> None:
+    """Makes two rows of one, so that like runs are compared. Each run's floor says which it is."""
+    if not all(library.floor_ns[row] for library in libraries):
+        return
+    limit = FAR_OVER_NEAR * min(min(library.floor_ns[row]) for library in libraries)
+    runs = [list(zip(each.row_ns.pop(row), each.floor_ns.pop(row))) for each in libraries]
+    for name, is_far in (f"{row}, near", False), (f"{row}, far", True):
+        alike = [[(ns, floor) for ns, floor in own if (floor > limit) == is_far] for own in runs]
+        if all(alike):
+            for library, own in zip(libraries, alike):
+                library.row_ns[name] = [ns for ns, _ in own]
+                library.floor_ns[name] = [floor for _, floor in own]
 
 
 def print_inline(inline: Library) -> None:
@@ -131,6 +143,7 @@ def compare(options: argparse.Namespace, scratch: Path) -> None:
     threaded = Library([*oshcc, "-pthread"], [*oshrun, "--bind-to", "none"], scratch / "threads")
     irregular = Library(oshcc, oshrun, scratch / "irregular")
     inline_rows = [row for row in options.rows or INLINE_ROWS if row in INLINE_ROWS]
+    crossing_rows = [row for row in options.rows or CROSSING_ROWS if row in CROSSING_ROWS]
 
     libraries = {"pgas": ours} | peers
     for library in libraries.values():
@@ -148,6 +161,9 @@ def compare(options: argparse.Namespace, scratch: Path) -> None:
         for name, library in libraries.items():
             library.time_rows("yardstick", options.pes, options.rows)
             time_jobs(library, options, scratch / "numbers", job_ms[name])
+        if crossing_rows:
+            for library in [*libraries.values()] * MORE_CROSSINGS_PER_RUN:
+                library.time_rows("yardstick", options.pes, crossing_rows)
         if inline_rows:
             inline.time_rows("yardstick", options.pes, inline_rows)
         if not options.rows:
@@ -157,10 +173,10 @@ def compare(options: argparse.Namespace, scratch: Path) -> None:
             time_crowded_barrier(ours)
             time_crowded_barrier(peers[first_peer])
 
+    for row in crossing_rows:
+        split_by_distance([*libraries.values()], row)
     print(f"Medians of {options.runs} runs on {options.pes} PEs.\n")
     speedups = print_beside("ns", ours.row_ns, {name: peers[name].row_ns for name in peers}, ours)
-    speedups |= print_beside("floors", crossings(ours),
-                             {name: crossings(peer) for name, peer in peers.items()})
     speedups |= print_beside("ms", job_ms.pop("pgas"), job_ms)
     if inline_rows:
         print_inline(inline)

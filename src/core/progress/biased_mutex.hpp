@@ -66,7 +66,7 @@ class BiasedMutex {
   std::atomic<bool> owner_inside_ = false;
   std::atomic<bool> biased_ = false;
   std::atomic<int> owner_cpu_ = -1;  // Where it last gained the bias.
-  bool holds_mutex_ = false;  // Whether the present holder came in through `mutex_`.
+  bool holds_mutex_ = false;         // Whether the present holder came in through `mutex_`.
   int locks_until_bias_ = 0;
   std::mutex mutex_;
   std::atomic<uint64_t> waits_begun_ = 0;  // For `mutex_`, by threads that are not guests.

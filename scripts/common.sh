@@ -38,8 +38,10 @@ build_packages=(g++ ccache cmake ninja-build pkg-config libhwloc-dev libfmt-dev 
   libpmix-dev libucx-dev libdw-dev)
 # The packaging tests clone with git, and CPack finds dependencies with dpkg-dev and file.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
-# The tests across hosts run under mpirun, and one of them is an MPI program.
-test_packages+=(iproute2 openmpi-bin libopenmpi-dev)
+# The tests across hosts run under the launchers of Open MPI and MPICH, and some are MPI programs.
+test_packages+=(iproute2 openmpi-bin libopenmpi-dev mpich libmpich-dev)
+# These make the reference and the manual pages, and show the pages.
+test_packages+=(doxygen lowdown man-db groff-base)
 # The Python example runs with NumPy, and is checked against its types.
 python_packages=(python3 python3-numpy)
 test_packages+=("${python_packages[@]}")

@@ -241,4 +241,5 @@ endif()
 
 add_subdirectory(net/ucx)
 add_subdirectory(net/verbs)
+add_subdirectory(bootstrap/pmi)
 add_subdirectory(bootstrap/pmix)

@@ -1,9 +1,13 @@
 add_executable(oshrun
+  oshrun/cli/allocation.cpp
+  oshrun/cli/flags.cpp
   oshrun/cli/host_choice.cpp
   oshrun/cli/hosts.cpp
   oshrun/cli/layout.cpp
   oshrun/cli/options.cpp
-  oshrun/cli/slurm.cpp
+  oshrun/cli/output_policy.cpp
+  oshrun/cli/placement_policy.cpp
+  oshrun/local/binding.cpp
   oshrun/local/descendants.cpp
   oshrun/local/exit_notice.cpp
   oshrun/local/launch.cpp
@@ -13,6 +17,8 @@ add_executable(oshrun
   oshrun/local/state_query.cpp
   oshrun/local/supervisor.cpp
   oshrun/main.cpp
+  oshrun/remote/dialects.cpp
+  oshrun/remote/input.cpp
   oshrun/remote/launcher_command.cpp
   oshrun/remote/lifeline.cpp
   oshrun/remote/linked_libraries.cpp
@@ -24,6 +30,7 @@ add_executable(oshinfo oshinfo/main.cpp)
 pgas_precompile(oshrun)
 target_include_directories(oshrun PRIVATE .)
 target_link_libraries(oshrun PRIVATE pgas_bootstrap pgas_topology)
+target_compile_definitions(oshrun PRIVATE PGAS_HAS_PMIX=$<TARGET_EXISTS:pgas_pmix>)
 target_link_libraries(oshinfo PRIVATE pgas_topology)
 target_compile_definitions(oshinfo PRIVATE PGAS_HAS_VERBS=$<TARGET_EXISTS:pgas_verbs>
   PGAS_HAS_UCX=$<TARGET_EXISTS:pgas_ucx> PGAS_HAS_PMIX=$<TARGET_EXISTS:pgas_pmix>)

@@ -8,8 +8,13 @@
 #include <span>
 #include <string_view>
 
+#include "bootstrap/launcher_bootstrap.hpp"
 #include "bootstrap/local/local_bootstrap.hpp"
 #include "bootstrap/other_launchers.hpp"
+#include "bootstrap/pmi/client.hpp"
+#include "bootstrap/pmi/endpoint.hpp"
+#include "bootstrap/pmi/library.hpp"
+#include "bootstrap/pmi/wire.hpp"
 #include "core/config/values.hpp"
 #include "core/config/variable.hpp"
 #include "core/os/ancestors.hpp"
@@ -29,7 +34,7 @@ struct Place {
 
 // Never destroyed, as the program's destructors may still call the library.
 constinit const Place* own_place = nullptr;
-constinit bool joined_pmix = false;
+constinit bool joined_other_launcher = false;
 
 std::string_view value_of(const char* variable) {
   const char* value = std::getenv(variable);
@@ -48,6 +53,22 @@ void restore(std::vector<std::string> variables) {
   });
   export_variables(variables);
 }
+
+// The variables by which PMIx and PMI launchers name a task, as one string. Empty if none is set.
+std::string task_in(const std::vector<std::string>& variables) {
+  std::string task;
+  for (const char* name : {kPmixJobVariable, "PMIX_RANK", "PMI_RANK", "PMI_ID"}) {
+    if (const std::string_view value = value_in(variables, name); !value.empty()) {
+      task += fmt::format("{}={};", name, value);
+    }
+  }
+  return task;
+}
+
+std::string present_task() { return task_in(variables_starting_with({"PMI"})); }
+
+// Reads the initial environment, as an MPI that finds no launcher may set PMIX_NAMESPACE itself.
+std::string initial_task() { return task_in(Ancestor{gettid(), {}}.environment()); }
 
 // ---- Finding oshrun ----
 
@@ -86,7 +107,7 @@ Search search_for_oshrun() {
     }
     search.below.push_back(ancestor.pid);
   }
-  if (descriptor && !search.control && value_of(kPmixJobVariable).empty()) {
+  if (descriptor && !search.control && present_task().empty()) {
     throw Error(
         "cannot reach oshrun: descriptor {} was closed on the way to this program, and /proc does "
         "not show oshrun among its ancestors",
@@ -95,15 +116,10 @@ Search search_for_oshrun() {
   return search;
 }
 
-// Reads the initial environment, as an MPI that finds no launcher may set PMIX_NAMESPACE itself.
-std::string initial_pmix_job() {
-  return std::string(value_in(Ancestor{gettid(), {}}.environment(), kPmixJobVariable));
-}
-
-// A PMIx launcher between oshrun and this process has a job of its own.
+// A launcher between oshrun and this process has a job of its own.
 bool is_of_our_job(const ControlBlock& control) {
-  const std::string job = initial_pmix_job();
-  return job.empty() || job == value_in(control.variables(), kPmixJobVariable);
+  const std::string task = initial_task();
+  return task.empty() || task == task_in(control.variables());
 }
 
 // ---- Other launchers ----
@@ -116,10 +132,17 @@ void restore_launchers_variables() {
     std::vector<std::string> variables = ancestor->environment();
     std::erase_if(variables, [](const auto& it) { return !is_launcher_variable(name_in(it)); });
     if (variables.empty()) continue;
-    const auto is_a_pe = [](const Ancestor& it) { return it.maps_file("/pgas/pmix-"); };
+    const auto is_a_pe = [](const Ancestor& it) {
+      return it.maps_file("/pgas/pmix-") || it.has_thread("pgas/");
+    };
     if (std::none_of(above.begin(), ancestor + 1, is_a_pe)) restore(variables);
     return;
   }
+}
+
+// The launcher's variables must stay, as MPI may yet need them. kJoinedVariable marks them as used.
+void mark_as_joined() {
+  export_variables({kControlVariable, fmt::format("{}={}", kJoinedVariable, launcher_marks())});
 }
 
 std::unique_ptr<Bootstrap> join_pmix(Bootstrap::ExitHandler on_exit_reason) {
@@ -127,13 +150,33 @@ std::unique_ptr<Bootstrap> join_pmix(Bootstrap::ExitHandler on_exit_reason) {
       load_module("pmix", "pgas_join_launcher",
                   "a PMIx launcher started this program, so install libpmix-dev and build pgas "
                   "with it, or start the program with oshrun on one host"));
-  joined_pmix = true;
   return std::unique_ptr<Bootstrap>(join(std::move(on_exit_reason)));
 }
 
-// PMIx's variables must stay, as MPI may yet need them. kJoinedVariable marks them as used up.
-void mark_as_joined() {
-  export_variables({kControlVariable, fmt::format("{}={}", kJoinedVariable, launcher_marks())});
+// Speaks on the launcher's socket, unless `library` is connected.
+std::unique_ptr<Bootstrap> join_pmi(std::unique_ptr<pmi::Protocol> library,
+                                    Bootstrap::ExitHandler on_exit_reason) {
+  const auto connect = [&](const LauncherClient::FailureHandler& on_failure) {
+    return pmi::make_client(library ? std::move(library) : pmi::connect_to_socket(on_failure),
+                            own_place != nullptr ? &own_place->control : nullptr);
+  };
+  return join_through(connect, std::move(on_exit_reason));
+}
+
+// Returns null if no launcher offers PMIx or PMI for a job that this process must join.
+std::unique_ptr<Bootstrap> join_other_launcher(Bootstrap::ExitHandler on_exit_reason) {
+  // Where one launcher has started another, the outer one's variables are still set. But mpirun
+  // closes the PMI socket of an srun around it, so a socket that is open is the inner launcher's.
+  if (!value_of(kPmixJobVariable).empty() && !pmi::Endpoint::is_inherited()) {
+    return join_pmix(std::move(on_exit_reason));
+  }
+  // A job of one task needs no launcher, so its script may run any number of programs.
+  if (number_in("PMI_SIZE") == 1 || is_shell_of_srun()) return nullptr;
+  if (pmi::Endpoint::is_named() && !pmi::is_library_named()) {
+    return join_pmi(nullptr, std::move(on_exit_reason));
+  }
+  auto library = launcher_marks().empty() ? nullptr : pmi::connect_through_library();
+  return library ? join_pmi(std::move(library), std::move(on_exit_reason)) : nullptr;
 }
 
 }  // namespace
@@ -156,8 +199,8 @@ std::unique_ptr<Bootstrap> join_launcher(Bootstrap::ExitHandler on_exit_reason) 
       mark_as_joined();
       return join_oshrun(control, *slot_index, std::move(on_exit_reason));
     }
-    if (value_of(kPmixJobVariable).empty()) restore(control.variables());
-    if (initial_pmix_job().empty() && mpi::has_started()) {
+    if (initial_task().empty()) restore(control.variables());
+    if (initial_task().empty() && mpi::has_started()) {
       throw Error(
           "MPI has started as a job of one rank, because a wrapper has cleared the launcher's "
           "variables; let the wrapper keep them");
@@ -165,29 +208,30 @@ std::unique_ptr<Bootstrap> join_launcher(Bootstrap::ExitHandler on_exit_reason) 
   } else if (launcher_marks().empty()) {
     restore_launchers_variables();
   }
-  if (value_of(kPmixJobVariable).empty()) {
+  std::unique_ptr<Bootstrap> joined = join_other_launcher(std::move(on_exit_reason));
+  if (!joined) {
     refuse_to_be_one_of_several_tasks();
     return run_alone();
   }
+  joined_other_launcher = true;
   mark_as_joined();
-  return join_pmix(std::move(on_exit_reason));
+  return joined;
 }
 
 void tell_oshrun(ControlBlock::Exit exit) noexcept {
   if (own_place != nullptr) own_place->control.slot(own_place->slot_index).exit = exit;
 }
 
-bool launcher_is_ours_alone() noexcept { return !joined_pmix; }
+bool launcher_is_ours_alone() noexcept { return !joined_other_launcher; }
 
 void let_neighbours_read_this_process() {
   const std::vector<Ancestor> above = ancestors();
   auto launcher = std::ranges::find(above, kJobProcessName, &Ancestor::name);
-  if (joined_pmix) {
-    // Takes the parent of this task's outermost process, as inner wrappers may lack PMIX_RANK.
-    const auto is_of_this_task = [](const Ancestor& it) {
-      const std::vector<std::string> variables = it.environment();
-      return value_in(variables, kPmixJobVariable) == value_of(kPmixJobVariable) &&
-             value_in(variables, "PMIX_RANK") == value_of("PMIX_RANK");
+  if (joined_other_launcher) {
+    // Takes the parent of this task's outermost process, as inner wrappers may lack the variables.
+    const std::string task = initial_task().empty() ? present_task() : initial_task();
+    const auto is_of_this_task = [&](const Ancestor& it) {
+      return !task.empty() && task_in(it.environment()) == task;
     };
     launcher = std::find_if(above.rbegin(), above.rend(), is_of_this_task).base();
   }

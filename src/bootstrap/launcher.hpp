@@ -15,7 +15,7 @@ std::unique_ptr<Bootstrap> join_launcher(Bootstrap::ExitHandler on_exit_reason);
 // Does nothing unless oshrun has started this PE.
 void tell_oshrun(ControlBlock::Exit exit) noexcept;
 
-// Whether no MPI in this process could have joined the same launcher. False under PMIx.
+// Whether no MPI in this process could have joined the same launcher. False under PMIx or PMI.
 bool launcher_is_ours_alone() noexcept;
 
 // Under Yama only a process's ancestors may read its memory. This admits all processes that the

@@ -15,6 +15,7 @@ struct Launcher {
   const char* size;  // Of the job, or of its part on this host.
 };
 
+// Those that offer PMI are here too, as they can be told not to, and a wrapper can hide it.
 constexpr auto kLaunchers = std::to_array<Launcher>({
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
     {"PMI_RANK", "PMI_SIZE"},                  // Hydra, Intel MPI, Flux, and srun --mpi=pmi2.
@@ -35,22 +36,28 @@ constexpr std::array kDaemons = {
     "prte",  "palsd", "flux-shell", "slurmstepd", "hydra_pmi_proxy", "pmi_proxy"};
 
 constexpr std::string_view kRemedy =
-    "start the program with `srun --mpi=pmix`, Open MPI's mpirun, prterun or `oshrun -n ";
+    "start the program with `srun --mpi=pmix`, `srun --mpi=pmi2`, an MPI's mpiexec or `oshrun -n ";
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
 
 bool speaks_for_several(const Launcher& launcher) {
   const std::string_view size = launcher.size;
-  // The shell of `srun --pty` stands for the whole step.
   if (size == "SLURM_STEP_NUM_TASKS" && is_set("SLURM_PTY_PORT")) return false;
+  if (size == "PMI_SIZE" && is_shell_of_srun()) return false;
   return size != "WORLD_SIZE" || is_set(launcher.rank);
 }
 
 }  // namespace
 
+// Hydra and Flux, if they were started from that shell, pass its variables on to their tasks.
+bool is_shell_of_srun() {
+  return is_set("SLURM_PTY_PORT") && is_set("PMI_JOBID") && !is_set("MPI_LOCALNRANKS") &&
+         !is_set("FLUX_TASK_RANK");
+}
+
 bool is_launcher_variable(std::string_view name) {
   const auto is_its = [&](const Launcher& it) { return name == it.rank || name == it.size; };
-  return name.starts_with("PMIX_") || name == "SLURM_PTY_PORT" ||
+  return name.starts_with("PMIX_") || name.starts_with("PMI_") || name == "SLURM_PTY_PORT" ||
          std::ranges::any_of(kLaunchers, is_its) ||
          std::ranges::find(kRanksWithNoJobSize, name) != kRanksWithNoJobSize.end();
 }
@@ -72,14 +79,15 @@ std::string launcher_marks() {
 
 void refuse_to_be_one_of_several_tasks() {
   const auto refuse_rank = [](const char* variable) {
-    throw Error("this is task {} ({}) of a launcher that offers no PMIx; {}N`",
+    throw Error("this is task {} ({}) of a launcher that offers neither PMIx nor PMI; {}N`",
                 std::getenv(variable), variable, kRemedy);
   };
   for (const Launcher& launcher : kLaunchers) {
     if (!speaks_for_several(launcher)) continue;
     if (const int tasks = number_in(launcher.size).value_or(1); tasks > 1) {
-      throw Error("this is one of {} tasks ({}) of a launcher that offers no PMIx; {}{}`", tasks,
-                  launcher.size, kRemedy, tasks);
+      throw Error(
+          "this is one of {} tasks ({}) of a launcher that offers neither PMIx nor PMI; {}{}`",
+          tasks, launcher.size, kRemedy, tasks);
     }
     if (!is_set(launcher.size) && number_in(launcher.rank) > 0) refuse_rank(launcher.rank);
   }
@@ -95,7 +103,7 @@ void refuse_to_be_task_of(const Ancestor& parent) {
   if (parent.title().find(".batch]") != std::string::npos) return;
   throw Error(
       "{} has started this task, and a wrapper has cleared the variables that name its job; let "
-      "the wrapper keep those that start with PMIX_, or start the program with oshrun",
+      "the wrapper keep those that start with PMI, or start the program with oshrun",
       parent.name);
 }
 

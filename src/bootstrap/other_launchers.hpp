@@ -1,4 +1,4 @@
-// Detects launchers that offer no PMIx, whose N tasks must not silently run as N jobs of one PE.
+// Detects launchers that we cannot join, whose N tasks must not silently run as N jobs of one PE.
 #pragma once
 
 #include <string>
@@ -7,6 +7,9 @@
 #include "core/os/ancestors.hpp"
 
 namespace pgas {
+
+// Whether PMI's variables are those of the shell of `srun --pty`, which stands for the whole step.
+bool is_shell_of_srun();
 
 // Whether PMIx or one of those launchers sets the variable `name` for its tasks.
 bool is_launcher_variable(std::string_view name);

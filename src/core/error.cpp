@@ -22,7 +22,10 @@ void throw_errno(std::string_view action) {
 }
 
 int presumed_pe() noexcept {
-  return number_in("OSHRUN_PE").value_or(number_in("PMIX_RANK").value_or(0));
+  for (const char* variable : {"OSHRUN_PE", "PMIX_RANK", "PMI_RANK", "PMI_ID"}) {
+    if (const std::optional<int> number = number_in(variable)) return *number;
+  }
+  return 0;
 }
 
 void report(int pe, std::string_view text) {

@@ -3,6 +3,7 @@
 // oshrun is two processes. The one that the user started only forwards signals; its child runs the
 // job. If either is killed, the other kills all that is left.
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,7 +13,6 @@
 #include <functional>
 
 #include "core/error.hpp"
-#include "core/os/mpi.hpp"
 #include "core/version.hpp"
 #include "oshrun/cli/host_choice.hpp"
 #include "oshrun/cli/options.hpp"
@@ -37,7 +37,7 @@ int run_local_job(const Options& options, int n_pes, const Signals& signals, con
   set_job_variables(options, n_pes);
   const ControlBlock control = ControlBlock::create(
       {.n_pes = n_pes, .terminal = isatty(STDOUT_FILENO) != 0, .variables = variables_to_keep()});
-  OutputForwarder forwarder(options.tag_output);
+  OutputForwarder forwarder(options.output, n_pes);
   Outcome outcome;
   try {
     std::vector<pid_t> pids = launcher.start(control, forwarder);
@@ -116,15 +116,21 @@ int run_through_launcher(const Options& options, const HostChoice& choice,
   });
 }
 
-bool uses_mpi(const Program& program) {
-  return std::ranges::any_of(libraries_linked_by(program.command[0]), mpi::is_library);
+void tell_of_foreign_flags(const Options& options) {
+  if (options.foreign_flags.empty()) return;
+  fmt::print(stderr,
+             "oshrun: pgas itself ignores {}; an MPI or a launcher in this job gets what is meant "
+             "for it\n",
+             fmt::join(options.foreign_flags, ", "));
 }
 
-// MPI can join only a PMIx launcher. If none is installed, the library will say what is wrong.
+// MPI cannot join oshrun itself. If no launcher is installed, the library will say what is wrong.
 int run(const Options& options, const HostChoice& choice) {
-  if (!choice.local || (choice.n_pes() > 1 && std::ranges::any_of(options.programs, uses_mpi))) {
+  tell_of_foreign_flags(options);
+  const LinkedMpi mpi = mpi_linked_by(options.programs);
+  if (!choice.local || (choice.n_pes() > 1 && mpi != LinkedMpi::kNone)) {
     try {
-      return run_through_launcher(options, choice, LauncherCommand::plan(options, choice));
+      return run_through_launcher(options, choice, LauncherCommand::plan(options, choice, mpi));
     } catch (const NoLauncher&) {
       if (!choice.local) throw;
     }

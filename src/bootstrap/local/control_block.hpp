@@ -59,7 +59,7 @@ class ControlBlock {
   struct Config {
     int n_pes = 1;
     bool terminal = false;  // Whether the PEs' output goes to a terminal.
-    // A PeWrapper's block has one slot, whose PE joins its job through PMIx.
+    // A PeWrapper's block has one slot, whose PE joins its job through PMIx or PMI.
     bool of_a_pe_wrapper = false;
     std::vector<std::string> variables{};  // "NAME=value", for PEs whose wrappers clear them.
   };

@@ -9,10 +9,10 @@
 #include <optional>
 #include <sstream>
 
+#include "bootstrap/time_limit.hpp"
 #include "core/error.hpp"
 #include "core/os/foreign_threads.hpp"
 #include "core/os/imports.hpp"
-#include "core/os/thread.hpp"
 
 namespace pgas::pmix {
 namespace {
@@ -21,7 +21,6 @@ using namespace std::chrono_literals;
 
 // Generous, as thousands of hosts may be asking the same host.
 constexpr auto kRemoteTimeout = 60s;
-constexpr auto kTimeoutWhenLeaving = 2s;
 
 #if PMIX_VERSION_MAJOR >= 4
 constexpr pmix_status_t kLostConnection = PMIX_ERR_LOST_CONNECTION;
@@ -30,7 +29,7 @@ constexpr pmix_status_t kLostConnection = PMIX_ERR_LOST_CONNECTION_TO_SERVER;
 #endif
 
 // Global, as a PMIx event handler gets no user pointer. Never freed, as events may come in exit.
-const std::function<void()>* on_launcher_lost = nullptr;
+const LauncherClient::FailureHandler* on_launcher_lost = nullptr;
 
 struct Release {
   void operator()(pmix_value_t* value) const noexcept { PMIX_VALUE_RELEASE(value); }
@@ -59,43 +58,11 @@ Value value_of(const pmix_proc_t& owner, const std::string& key, pmix_data_type_
   return value;
 }
 
-// Launchers honour PMIX_TIMEOUT for few calls, so a call that may never return runs on a thread
-// that can be abandoned. `call` must own all that it uses.
-template <class Call>
-auto within(std::chrono::milliseconds limit, Call call) -> std::optional<decltype(call())> {
-  const auto task = std::make_shared<std::packaged_task<decltype(call())()>>(std::move(call));
-  auto result = task->get_future();
-  Thread thread = start_thread("pgas/pmix", [task] { (*task)(); });
-  // Counted in slices, as the clock also runs while this PE is stopped.
-  for (constexpr auto kSlice = 100ms; limit > 0ms; limit -= kSlice) {
-    if (result.wait_for(kSlice) == std::future_status::ready) return result.get();
-  }
-  thread.detach();
-  return std::nullopt;
-}
-
-// As within(), for a PE that is exiting. If no thread can be started, the call is skipped.
-template <class Call>
-bool succeeds_within(std::chrono::milliseconds limit, Call call) noexcept try {
-  return within(limit, std::move(call)) == PMIX_SUCCESS;
-} catch (const std::exception&) {
-  return false;
-}
-
-// Under Slurm 22.05 a fence that collects no data does not wait for other hosts.
-pmix_status_t fence_in(const std::string& job) {
-  pmix_info_t collect{};
-  std::string_view(PMIX_COLLECT_DATA).copy(collect.key, PMIX_MAX_KEYLEN);
-  collect.value.type = PMIX_BOOL;
-  collect.value.data.flag = job.starts_with("slurm.pmix.");
-  return PMIx_Fence(nullptr, 0, &collect, 1);
-}
-
 void on_event(size_t /*handler*/, pmix_status_t /*event*/, const pmix_proc_t* /*source*/,
               pmix_info_t* /*details*/, size_t /*count*/, pmix_info_t* /*results*/,
               size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done,
               void* done_argument) {
-  (*on_launcher_lost)();
+  (*on_launcher_lost)(kLauncherHasGone);
   // An MPI in this process may have a handler for the same event.
   if (done != nullptr) done(PMIX_SUCCESS, nullptr, 0, nullptr, nullptr, done_argument);
 }
@@ -107,9 +74,33 @@ int deny_once_that_pmix_is_open() noexcept {
   return asked.test_and_set() ? PMIx_Initialized() : 0;
 }
 
-}  // namespace
+class Client final : public LauncherClient {
+ public:
+  explicit Client(FailureHandler on_failure);
 
-Client::Client(std::function<void()> launcher_lost) {
+  int rank() const noexcept override { return rank_; }
+  int job_size() const override;
+  std::vector<int> local_ranks() const override;
+  std::string host_of(int rank) const override;
+
+  void put(const std::string& key, std::span<const std::byte> bytes) override;
+  std::vector<std::byte> get(int rank, const std::string& key) const override;
+  void fence() override;
+
+  void abort_job(int status, const std::string& reason) override {
+    PMIx_Abort(status, reason.c_str(), nullptr, 0);
+  }
+  void finalize() override { PMIx_Finalize(nullptr, 0); }
+
+  std::optional<pid_t> library_thread() const noexcept override { return thread_; }
+
+ private:
+  std::string job_;
+  int rank_ = 0;
+  pid_t thread_ = 0;
+};
+
+Client::Client(FailureHandler on_failure) {
   const ForeignThreadScope for_its_threads("libpmix");
   if (PMIx_Initialized() == 0) {
     redirect_import("libmpi.", "PMIx_Initialized",
@@ -120,7 +111,7 @@ Client::Client(std::function<void()> launcher_lost) {
   job_ = self.nspace;
   rank_ = static_cast<int>(self.rank);
 
-  on_launcher_lost = new std::function(std::move(launcher_lost));
+  on_launcher_lost = new FailureHandler(std::move(on_failure));
   pmix_status_t event = kLostConnection;
   // Before PMIx 4, only the callback tells the status. The callback owns the promise, which it may
   // still be using after this thread has continued.
@@ -156,7 +147,7 @@ std::string Client::host_of(int rank) const {
       ->data.string;
 }
 
-void Client::put(const std::string& key, std::span<const std::byte> bytes) const {
+void Client::put(const std::string& key, std::span<const std::byte> bytes) {
   pmix_value_t value{};
   value.type = PMIX_BYTE_OBJECT;
   value.data.bo = {reinterpret_cast<char*>(const_cast<std::byte*>(bytes.data())), bytes.size()};
@@ -178,19 +169,20 @@ std::vector<std::byte> Client::get(int rank, const std::string& key) const {
   return {bytes.begin(), bytes.end()};
 }
 
-void Client::fence() const { succeed(fence_in(job_), "meet the other PEs through the launcher"); }
-
-bool Client::fence_within(std::chrono::milliseconds limit) const noexcept {
-  return succeeds_within(limit, [job = job_] { return fence_in(job); });
+// Collects no data, so each get() fetches its value on demand. But under Slurm 22.05 such a fence
+// does not wait for other hosts.
+void Client::fence() {
+  pmix_info_t collect{};
+  std::string_view(PMIX_COLLECT_DATA).copy(collect.key, PMIX_MAX_KEYLEN);
+  collect.value.type = PMIX_BOOL;
+  collect.value.data.flag = job_.starts_with("slurm.pmix.");
+  succeed(PMIx_Fence(nullptr, 0, &collect, 1), "meet the other PEs through the launcher");
 }
 
-void Client::abort_job(int status, const std::string& reason) const noexcept {
-  succeeds_within(kTimeoutWhenLeaving,
-                  [=] { return PMIx_Abort(status, reason.c_str(), nullptr, 0); });
-}
+}  // namespace
 
-void Client::finalize() const noexcept {
-  succeeds_within(kTimeoutWhenLeaving, [] { return PMIx_Finalize(nullptr, 0); });
+std::unique_ptr<LauncherClient> connect(LauncherClient::FailureHandler on_failure) {
+  return std::make_unique<Client>(std::move(on_failure));
 }
 
 }  // namespace pgas::pmix

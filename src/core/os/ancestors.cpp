@@ -1,9 +1,11 @@
 #include "core/os/ancestors.hpp"
 
 #include <fmt/core.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -27,6 +29,17 @@ bool Ancestor::maps_file(std::string_view part_of_path) const {
   });
 }
 
+bool Ancestor::has_thread(std::string_view start_of_name) const {
+  std::error_code ignored;
+  for (const auto& thread :
+       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid), ignored)) {
+    std::string thread_name;
+    std::ifstream(thread.path() / "comm") >> thread_name;
+    if (thread_name.starts_with(start_of_name)) return true;
+  }
+  return false;
+}
+
 std::string Ancestor::title() const {
   const std::vector<std::string> arguments = entries_in(pid, "cmdline", '\0');
   return arguments.empty() ? "" : arguments.front();
@@ -45,6 +58,11 @@ std::vector<Ancestor> ancestors() {
     if (!(std::istringstream(status[0].substr(end + 1)) >> state >> pid)) break;
   }
   return found;
+}
+
+// Uses syscall(), as glibc's <sys/pidfd.h> does not compile as C++ before version 2.37.
+File open_process(pid_t pid) noexcept {
+  return File(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
 }
 
 }  // namespace pgas

@@ -13,6 +13,14 @@ namespace {
 
 constexpr int kMpichCommWorld = 0x44000000;
 
+bool ask(const char* function) {
+  auto* question = reinterpret_cast<int (*)(int*)>(find_symbol(function));
+  int answer = 0;
+  return question != nullptr && question(&answer) == 0 && answer != 0;
+}
+
+}  // namespace
+
 // A Python module may have loaded MPI with RTLD_LOCAL, where a global search cannot see it.
 void* find_symbol(const char* name) {
   std::string path;
@@ -27,19 +35,16 @@ void* find_symbol(const char* name) {
   return global != nullptr || !library ? global : dlsym(library.get(), name);
 }
 
-bool ask(const char* function) {
-  auto* question = reinterpret_cast<int (*)(int*)>(find_symbol(function));
-  int answer = 0;
-  return question != nullptr && question(&answer) == 0 && answer != 0;
-}
-
-}  // namespace
-
 // Such as libmpi.so.40, libmpi_mpifh.so.40 and libmpich.so.12, but not libmpir.so.
 bool is_library(std::string_view name) noexcept {
   name.remove_prefix(name.rfind('/') + 1);
   return name.starts_with("libmpi.") || name.starts_with("libmpi_") ||
          name.starts_with("libmpich") || name.starts_with("libmpifort.");
+}
+
+// Open MPI 4 and 5 have version 40, and all that share MPICH's ABI have 12.
+bool is_mpich_library(std::string_view name) noexcept {
+  return is_library(name) && (name.ends_with(".so.12") || name.find("libmpich") != name.npos);
 }
 
 bool is_loaded() { return find_symbol("PMPI_Initialized") != nullptr; }

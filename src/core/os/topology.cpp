@@ -3,7 +3,7 @@
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
 
-#include <algorithm>
+#include <array>
 
 #include "core/config/variable.hpp"
 #include "core/error.hpp"
@@ -35,41 +35,30 @@ int Topology::hardware_threads() const noexcept {
   return hwloc_get_nbobjs_by_type(topology_.get(), HWLOC_OBJ_PU);
 }
 
-std::vector<cpu_set_t> Topology::shares(int count) const {
-  const bool whole_cores = count <= cores();
-  const int depth = whole_cores ? core_depth() : hwloc_get_type_depth(get(), HWLOC_OBJ_PU);
-  const int64_t units = whole_cores ? cores() : hardware_threads();
+std::vector<cpu_set_t> Topology::parts(Level level) const {
+  constexpr std::array kTypes = {HWLOC_OBJ_PU,      HWLOC_OBJ_CORE,    HWLOC_OBJ_L1CACHE,
+                                 HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_NUMANODE,
+                                 HWLOC_OBJ_PACKAGE};
+  int depth = level == Level::kCore
+                  ? core_depth()
+                  : hwloc_get_type_depth(get(), kTypes[static_cast<size_t>(level)]);
+  if (depth == HWLOC_TYPE_DEPTH_UNKNOWN || depth == HWLOC_TYPE_DEPTH_MULTIPLE) depth = 0;
   std::vector<cpu_set_t> sets;
-  for (int64_t index = 0; index < count; ++index) {
-    const int64_t first = index * units / count;
-    sets.push_back(cpus_of(depth, first, std::max(first + 1, (index + 1) * units / count)));
-  }
-  return sets;
-}
-
-std::vector<cpu_set_t> Topology::single_cores(int count) const {
-  std::vector<cpu_set_t> sets;
-  for (int64_t index = 0; index < count; ++index) {
-    const int64_t core = index * cores() / count;
-    sets.push_back(cpus_of(core_depth(), core, core + 1));
+  cpu_set_t seen{};
+  for (hwloc_obj* part = nullptr;
+       (part = hwloc_get_next_obj_by_depth(get(), depth, part)) != nullptr;) {
+    cpu_set_t cpus;
+    hwloc_cpuset_to_glibc_sched_affinity(get(), part->cpuset, &cpus, sizeof cpus);
+    // A NUMA node may have no CPUs, or those of another with a different kind of memory.
+    const int before = CPU_COUNT(&seen);
+    CPU_OR(&seen, &seen, &cpus);
+    if (CPU_COUNT(&seen) > before) sets.push_back(cpus);
   }
   return sets;
 }
 
 int Topology::core_depth() const noexcept {
   return hwloc_get_type_or_below_depth(get(), HWLOC_OBJ_CORE);
-}
-
-// hwloc numbers the objects of a depth so that those which are close together are in a row.
-cpu_set_t Topology::cpus_of(int depth, int64_t first, int64_t end) const {
-  cpu_set_t all{};
-  for (int64_t index = first; index < end; ++index) {
-    const hwloc_obj* object = hwloc_get_obj_by_depth(get(), depth, static_cast<unsigned>(index));
-    cpu_set_t own;
-    hwloc_cpuset_to_glibc_sched_affinity(get(), object->cpuset, &own, sizeof own);
-    CPU_OR(&all, &all, &own);
-  }
-  return all;
 }
 
 std::string Topology::describe() const {

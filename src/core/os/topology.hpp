@@ -2,7 +2,6 @@
 
 #include <sched.h>
 
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,18 +13,18 @@ namespace pgas {
 // The part of the host that this process may run on.
 class Topology {
  public:
+  // From the smallest part of a host upwards.
+  enum class Level { kHardwareThread, kCore, kL1Cache, kL2Cache, kL3Cache, kNuma, kSocket };
+
   Topology();
 
   hwloc_topology* get() const noexcept { return topology_.get(); }
   int cores() const noexcept;
   int hardware_threads() const noexcept;
 
-  // Splits the CPUs into `count` shares, keeping nearby CPUs together. Shares are whole cores if
-  // there are enough cores, and overlap only if `count` exceeds the number of hardware threads.
-  std::vector<cpu_set_t> shares(int count) const;
-
-  // Gives each of `count` PEs one core. Cores count alike, however many hardware threads each has.
-  std::vector<cpu_set_t> single_cores(int count) const;
+  // The CPUs of each part of a level, with parts that are close together in a row. If the host has
+  // no such parts, hardware threads stand in for cores, and the whole host for any other level.
+  std::vector<cpu_set_t> parts(Level level) const;
 
   std::string describe() const;
 
@@ -35,7 +34,6 @@ class Topology {
   };
 
   int core_depth() const noexcept;
-  cpu_set_t cpus_of(int depth, int64_t first, int64_t end) const;
 
   std::unique_ptr<hwloc_topology, Destroy> topology_;
 };

@@ -10,7 +10,8 @@
 #include "core/error.hpp"
 #include "core/os/limits.hpp"
 #include "core/os/topology.hpp"
-#include "oshrun/cli/slurm.hpp"
+#include "oshrun/cli/allocation.hpp"
+#include "oshrun/local/binding.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -60,7 +61,8 @@ int deal(int pes, int at_once, const std::vector<Host>& hosts, int (*limit)(cons
   return pes;
 }
 
-void check_fit(int pes, const std::vector<Host>& hosts, std::optional<int> per_host) {
+void check_fit(int pes, const std::vector<Host>& hosts, const PlacementPolicy& policy,
+               std::optional<int> per_host) {
   if (per_host && pes > static_cast<long>(*per_host) * std::ssize(hosts)) {
     throw Error("-n {} does not fit: --ppn {} on {} host{} makes {} PEs", pes, *per_host,
                 hosts.size(), hosts.size() == 1 ? "" : "s", *per_host * std::ssize(hosts));
@@ -70,35 +72,77 @@ void check_fit(int pes, const std::vector<Host>& hosts, std::optional<int> per_h
       throw Error("--ppn {} is more than the max_slots of {}", host.slots, host.name);
     }
   }
+  if (const int slots = total(hosts, slots_of);
+      pes > slots && policy.oversubscription == PlacementPolicy::Oversubscription::kRefused) {
+    throw Error("-n {} does not fit: there are {} slots, and oversubscription is refused", pes,
+                slots);
+  }
   if (const int most = total(hosts, capacity_of); pes > most) {
     throw Error("-n {} does not fit: there is room for {} PEs, with {} or max_slots to a host", pes,
                 most, kMaxHostPes);
   }
 }
 
-// A container's CPU quota limits the time on the cores, but leaves all of them visible.
-int default_local_pes() {
-  const int cores = Topology().cores();
-  return static_cast<int>(std::clamp<double>(cpu_quota().value_or(cores), 1, cores));
+// How many PEs this host has CPUs for. A container's CPU quota limits the time on the CPUs, but
+// leaves all of them visible.
+int room_here(const PlacementPolicy& policy) {
+  const Topology topology;
+  const int cpus = policy.counts_hardware_threads ? topology.hardware_threads() : topology.cores();
+  const auto usable = static_cast<int>(std::min<double>(cpu_quota().value_or(cpus), cpus));
+  return std::max(usable / policy.cpus_per_pe.value_or(1), 1);
 }
 
-HostChoice place(std::vector<Host> hosts, std::optional<int> n_pes, std::optional<int> per_host) {
+// A scheduler's slots may be CPUs, of which a PE now takes several. Only Slurm tells how many CPUs
+// a host has, but under the others oshrun runs on the allocation's first host.
+std::vector<Host> with_room_for_threads(const Allocation& allocation,
+                                        const PlacementPolicy& policy) {
+  std::vector<Host> hosts = allocation.hosts;
+  if (!policy.cpus_per_pe) return hosts;
+  const int here = allocation.is_slurms ? INT_MAX : room_here(policy);
+  for (size_t i = 0; i < hosts.size(); ++i) {
+    const int room = i < allocation.cpus.size() ? allocation.cpus[i] / *policy.cpus_per_pe : here;
+    hosts[i].slots = std::clamp(room, 1, hosts[i].slots);
+  }
+  return hosts;
+}
+
+// Takes the other hosts to have as many sockets or cores as this one.
+std::optional<int> pes_per_host(const PlacementPolicy& policy) {
+  if (policy.pes_per_host || !policy.pes_per_part) return policy.pes_per_host;
+  return *policy.pes_per_part * static_cast<int>(Topology().parts(*policy.map_level).size());
+}
+
+// Slurm starts tasks only on the allocation's nodes. Under other schedulers any host may be named.
+std::optional<Allocation> allocation_for(const std::vector<Host>& named) {
+  if (named.empty()) return Allocation::find();
+  return std::ranges::all_of(named, is_here) ? std::nullopt : Allocation::of_slurm();
+}
+
+HostChoice place(std::vector<Host> hosts, std::optional<int> n_pes, const PlacementPolicy& policy) {
   const bool named = !hosts.empty();
-  const std::vector<Host> allocation =
-      named && std::ranges::all_of(hosts, is_here) ? std::vector<Host>() : allocated_hosts();
-  if (!allocation.empty()) {
-    hosts = named ? as_allocated(hosts, allocation) : allocation;
+  const std::optional<Allocation> allocation = allocation_for(hosts);
+  const bool in_slurm = allocation && allocation->is_slurms;
+  if (allocation) {
+    hosts =
+        named ? as_allocated(hosts, allocation->hosts) : with_room_for_threads(*allocation, policy);
   } else if (!named) {
     Host& here = hosts.emplace_back();
     here.name = this_host();
-    if (!n_pes) here.slots = default_local_pes();
+    if (!n_pes || policy.oversubscription == PlacementPolicy::Oversubscription::kRefused) {
+      here.slots = room_here(policy);
+    }
   }
+  const std::optional<int> per_host = pes_per_host(policy);
   for (Host& host : hosts) host.slots = per_host.value_or(host.slots);
 
   const int pes = n_pes.value_or(total(hosts, slots_of));
-  check_fit(pes, hosts, per_host);
-  // Follows mpirun, which fills one host after another, and srun, which uses all allocated nodes.
-  const int at_once = named || per_host ? INT_MAX : 1;
+  check_fit(pes, hosts, policy, per_host);
+  // The default follows mpirun, which fills one host after another, and srun, which uses all nodes.
+  using HostOrder = PlacementPolicy::HostOrder;
+  const bool spreads = policy.host_order == HostOrder::kDefault
+                           ? in_slurm && !named && !per_host
+                           : policy.host_order == HostOrder::kSpread;
+  const int at_once = spreads ? 1 : INT_MAX;
   std::vector<int> counts(hosts.size());
   deal(deal(pes, at_once, hosts, slots_of, counts), 1, hosts, capacity_of, counts);
 
@@ -108,7 +152,8 @@ HostChoice place(std::vector<Host> hosts, std::optional<int> n_pes, std::optiona
     choice.layout.counts.push_back(counts[i]);
   }
   choice.local = std::ranges::all_of(choice.hosts, is_here);
-  choice.in_allocation = !allocation.empty();
+  choice.layout.round_robin = policy.is_round_robin() && choice.hosts.size() > 1;
+  choice.in_slurm = in_slurm;
   return choice;
 }
 
@@ -129,23 +174,33 @@ void append(HostChoice& whole, const HostChoice& part) {
     }
   }
   whole.local &= part.local;
-  whole.in_allocation |= part.in_allocation;
+  whole.in_slurm |= part.in_slurm;
+}
+
+HostChoice place_programs(const Options& options) {
+  const Program& first = options.programs.front();
+  if (options.programs.size() == 1 || options.programs.back().hosts.hosts().empty()) {
+    std::optional<int> n_pes = first.n_pes;
+    for (size_t i = 1; i < options.programs.size(); ++i) *n_pes += *options.programs[i].n_pes;
+    return place(first.hosts.hosts(), n_pes, options.placement);
+  }
+  if (options.placement.is_round_robin()) {
+    throw Error("PEs cannot be numbered by node if each program has hosts of its own");
+  }
+  HostChoice whole{.hosts = {}, .layout = {}, .local = true};
+  for (const Program& program : options.programs) {
+    append(whole, place(program.hosts.hosts(), program.n_pes, options.placement));
+  }
+  return whole;
 }
 
 }  // namespace
 
 HostChoice HostChoice::plan(const Options& options) {
-  const Program& first = options.programs.front();
-  if (options.programs.size() == 1 || options.programs.back().hosts.hosts().empty()) {
-    std::optional<int> n_pes = first.n_pes;
-    for (size_t i = 1; i < options.programs.size(); ++i) *n_pes += *options.programs[i].n_pes;
-    return place(first.hosts.hosts(), n_pes, options.pes_per_host);
-  }
-  HostChoice whole{.hosts = {}, .layout = {}, .local = true};
-  for (const Program& program : options.programs) {
-    append(whole, place(program.hosts.hosts(), program.n_pes, options.pes_per_host));
-  }
-  return whole;
+  HostChoice choice = place_programs(options);
+  // Only this host's CPUs can be checked before anything has started.
+  if (choice.local && options.placement.cpus_per_pe) cpus_of_pes(options.placement, choice.n_pes());
+  return choice;
 }
 
 }  // namespace pgas::oshrun

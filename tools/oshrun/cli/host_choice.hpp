@@ -18,7 +18,7 @@ struct HostChoice {
   std::vector<Host> hosts;  // Only the hosts that get a PE.
   Layout layout;
   bool local = false;  // Whether all PEs are on this host.
-  bool in_allocation = false;
+  bool in_slurm = false;
 };
 
 }  // namespace pgas::oshrun

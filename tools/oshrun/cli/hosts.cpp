@@ -107,13 +107,15 @@ std::vector<std::string> words_of(std::string_view line) {
   return words;
 }
 
-std::string read_hostfile(const std::string& path) {
-  const std::string action = fmt::format("read the hostfile {:?}", path);
+}  // namespace
+
+std::string read_list_of_hosts(const std::string& path, std::string_view what) {
+  const std::string action = fmt::format("read the {} {:?}", what, path);
   const File file = File::adopt(open(path.c_str(), O_RDONLY | O_CLOEXEC), action);
   std::string text;
   for (errno = 0; read_more(file.get(), text);) {
     if (text.size() > kLargestHostfile || text.find('\0') != std::string::npos) {
-      throw Error("{} is not a hostfile in plain text (ASCII or UTF-8)", path);
+      throw Error("{} is not a {} in plain text (ASCII or UTF-8)", path, what);
     }
   }
   if (errno != 0) throw_errno(action);
@@ -121,9 +123,20 @@ std::string read_hostfile(const std::string& path) {
   return text;
 }
 
-}  // namespace
+// mpirun treats --host as a filter on --hostfile, so adding up the two would surprise its users.
+void HostList::come_from(Source source) {
+  if (const Source before = std::exchange(source_, source);
+      before != Source::kNone && before != source) {
+    throw Error("give either --host or --hostfile, not both");
+  }
+}
+
+void HostList::add_slots(std::string_view name, std::string_view slots) {
+  add(Mention(fmt::format("{}:{}", name, slots)).host());
+}
 
 void HostList::add_list(std::string_view list) {
+  come_from(Source::kList);
   try {
     for (const std::string_view word : split(list, ',')) add(Mention(trimmed(word)).host());
   } catch (const Error& error) {
@@ -132,7 +145,8 @@ void HostList::add_list(std::string_view list) {
 }
 
 void HostList::add_file(const std::string& path) {
-  const std::string text = read_hostfile(path);
+  come_from(Source::kFile);
+  const std::string text = read_list_of_hosts(path, "hostfile");
   bool has_host = false;
   int number = 0;
   for (std::string_view line : split(text, '\n')) {

@@ -24,15 +24,24 @@ class HostList {
   // "a,b:4", as --host takes it.
   void add_list(std::string_view list);
   void add_file(const std::string& path);
+  // One host of a scheduler's list.
+  void add_slots(std::string_view name, std::string_view slots);
 
   const std::vector<Host>& hosts() const noexcept { return hosts_; }
 
  private:
+  enum class Source { kNone, kList, kFile };
+
+  void come_from(Source source);
   void add(Host host);
 
   std::vector<Host> hosts_;
   std::unordered_map<std::string, size_t> positions_;
+  Source source_ = Source::kNone;
 };
+
+// Throws unless the file is plain text. `what` says what it is, as in "hostfile".
+std::string read_list_of_hosts(const std::string& path, std::string_view what);
 
 std::string this_host();
 

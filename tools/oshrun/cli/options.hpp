@@ -9,18 +9,21 @@
 #include <vector>
 
 #include "oshrun/cli/hosts.hpp"
+#include "oshrun/cli/output_policy.hpp"
+#include "oshrun/cli/placement_policy.hpp"
 #include "oshrun/local/spawn.hpp"
 
 namespace pgas::oshrun {
 
-enum class Binding { kShare, kCore, kNone };
+using Variables = std::vector<std::pair<std::string, std::string>>;
 
 // One part of a command line, between colons.
 struct Program {
   Command command;
   std::optional<int> n_pes;
   HostList hosts;
-  std::vector<std::pair<std::string, std::string>> variables;  // In addition to Options::variables.
+  Variables variables;    // In addition to Options::variables.
+  std::string directory;  // Empty for oshrun's own.
 };
 
 struct Options {
@@ -34,13 +37,23 @@ struct Options {
   Action action = Action::kRun;
   // In the order of their PEs. If there are several, the command line gives a count for each.
   std::vector<Program> programs;
-  std::optional<int> pes_per_host;
-  std::vector<std::pair<std::string, std::string>> variables;
+  Variables variables;
   std::vector<std::string> inherited_variables;  // Named by -x with no value.
-  Binding binding = Binding::kShare;
+  PlacementPolicy placement;
+  OutputPolicy output;
+  bool reports_bindings = false;
   std::optional<std::chrono::duration<double>> timeout;
-  bool tag_output = false;
   bool dry_run = false;
+
+  // The words that have set `placement`, `output` and `reports_bindings`, for each host to parse.
+  Command flags_for_each_host;
+
+  // Flags that tune another library or launcher. They do nothing unless that takes part in the job.
+  Variables mca_variables;
+  Command hydra_flags;
+  Command mpirun_flags;
+  std::vector<std::string> foreign_flags;  // All of those, to tell the user of them.
+  bool allows_root = false;
 };
 
 std::string_view usage() noexcept;

@@ -7,7 +7,7 @@
 
 #include "core/config/variable.hpp"
 #include "core/error.hpp"
-#include "core/os/topology.hpp"
+#include "oshrun/local/binding.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -17,15 +17,8 @@ constexpr rlim_t kOtherDescriptors = 24;
 
 }  // namespace
 
-std::vector<cpu_set_t> cpus_of_pes(Binding binding, int host_pes) {
-  if (binding == Binding::kNone) return {};
-  const Topology topology;
-  if (binding == Binding::kCore) return topology.single_cores(host_pes);
-  if (host_pes > topology.hardware_threads()) return {};
-  return topology.shares(host_pes);
-}
-
 void set_job_variables(const Options& options, int n_pes) {
+  for (const auto& [name, value] : options.mca_variables) set_variable(name, value);
   for (const auto& [name, value] : options.variables) set_variable(name, value);
   set_variable(kPeCountVariable, std::to_string(n_pes));
   // Clears the variables of any outer job from which this oshrun was started.
@@ -33,7 +26,7 @@ void set_job_variables(const Options& options, int n_pes) {
 }
 
 std::vector<std::string> variables_to_keep() {
-  std::vector<std::string> variables = variables_starting_with({"OSHRUN_", "PMIX_"});
+  std::vector<std::string> variables = variables_starting_with({"OSHRUN_", "PMIX_", "PMI_"});
   std::ranges::copy(setting_variables(), std::back_inserter(variables));
   return variables;
 }
@@ -43,8 +36,9 @@ void take_slot(ControlBlock::PeSlot& slot, const Program& program) {
   for (const auto& [name, value] : program.variables) set_variable(name, value);
 }
 
-void bind_to(const std::vector<cpu_set_t>& cpus, int index) noexcept {
-  if (!cpus.empty()) sched_setaffinity(0, sizeof(cpu_set_t), &cpus[static_cast<size_t>(index)]);
+void read_no_input() noexcept {
+  const File nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  dup2(nothing.get(), STDIN_FILENO);
 }
 
 void redirect_output(const std::array<File, 2>& output) noexcept {
@@ -64,9 +58,10 @@ Launcher::Launcher(const Options& options, int n_pes, const Signals& signals)
     : options_(options),
       signals_(signals),
       n_pes_(n_pes),
-      cpus_(cpus_of_pes(options.binding, n_pes)) {
+      cpus_(cpus_of_pes(options.placement, n_pes)) {
   const rlim_t most = original_descriptors_.rlim_max;
-  const rlim_t needed = kDescriptorsPerPe * static_cast<rlim_t>(n_pes_) + kOtherDescriptors;
+  const rlim_t per_pe = options.output.has_files() ? 2 * kDescriptorsPerPe : kDescriptorsPerPe;
+  const rlim_t needed = per_pe * static_cast<rlim_t>(n_pes_) + kOtherDescriptors;
   if (needed > most) {
     throw Error("{} PEs need {} open files, but the limit is {}; raise `ulimit -n`", n_pes_, needed,
                 most);
@@ -75,7 +70,6 @@ Launcher::Launcher(const Options& options, int n_pes, const Signals& signals)
 
 std::vector<pid_t> Launcher::start(const ControlBlock& control, OutputForwarder& forwarder) const {
   set_variable(kControlVariable, std::to_string(control.export_fd()));
-  const File no_input(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
   std::optional<Spawner> spawner;
 
   std::vector<pid_t> pids;
@@ -85,13 +79,14 @@ std::vector<pid_t> Launcher::start(const ControlBlock& control, OutputForwarder&
     const Program& program = options_.program_of(pe);
     if (pe == 0 || &program != &options_.program_of(pe - 1)) {
       if (spawner) spawner->confirm();
-      spawner.emplace(program.command);
+      spawner.emplace(program.command, program.directory);
     }
     pids.push_back(spawner->start([&] {
       take_slot(control.slot(pe), program);
-      if (pe != 0) dup2(no_input.get(), STDIN_FILENO);
-      redirect_output(output);
+      if (pe != 0) read_no_input();
       bind_to(cpus_, pe);
+      if (options_.reports_bindings) report_binding(pe);
+      redirect_output(output);
       setrlimit(RLIMIT_NOFILE, &original_descriptors_);
       signals_.restore_mask();
     }));

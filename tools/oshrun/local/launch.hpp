@@ -16,9 +16,6 @@
 
 namespace pgas::oshrun {
 
-// The CPUs of each of a host's PEs. Empty if they are not to be bound.
-std::vector<cpu_set_t> cpus_of_pes(Binding binding, int host_pes);
-
 void set_job_variables(const Options& options, int n_pes);
 
 // The variables that a PE must get even if its wrapper clears the environment. Call
@@ -27,7 +24,7 @@ std::vector<std::string> variables_to_keep();
 
 // The forked child calls these functions just before it execs a PE.
 void take_slot(ControlBlock::PeSlot& slot, const Program& program);
-void bind_to(const std::vector<cpu_set_t>& cpus, int index) noexcept;
+void read_no_input() noexcept;
 void redirect_output(const std::array<File, 2>& output) noexcept;
 
 // Raises `ulimit -n` to its hard limit, and returns what it was.

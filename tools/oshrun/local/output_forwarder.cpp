@@ -7,12 +7,14 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 #include <vector>
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
 #include "core/os/thread.hpp"
 #include "oshrun/local/signals.hpp"
+#include "oshrun/local/spawn.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -44,6 +46,16 @@ void let_signals_end_the_wait_for_a_reader() {
   }).detach();
 }
 
+File create_with_directories(const std::filesystem::path& path) {
+  std::error_code ignored;  // The error of open() says the same.
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  File file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (file) return file;
+  throw CannotRun{
+      fmt::format("cannot write output to {:?}: {}", path.string(), describe_errno(errno)),
+      EXIT_FAILURE};
+}
+
 bool same_file(int one, int other) {
   struct stat first {};
   struct stat second {};
@@ -64,20 +76,36 @@ void prepare_to_wait_for_reader(const File& owner) {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-OutputForwarder::OutputForwarder(bool tag_lines)
-    : tag_lines_(tag_lines),
+OutputForwarder::OutputForwarder(OutputPolicy policy, int n_pes)
+    : policy_(std::move(policy)),
+      n_pes_(n_pes),
       output_{STDOUT_FILENO, isatty(STDOUT_FILENO) != 0},
       own_errors_{STDERR_FILENO, isatty(STDERR_FILENO) != 0},
       errors_(same_file(STDOUT_FILENO, STDERR_FILENO) ? &output_ : &own_errors_) {}
 
 std::array<File, 2> OutputForwarder::connect(int pe) {
-  return {open_stream(pe, &output_), open_stream(pe, errors_)};
+  File output = open_pe_stream(pe, 0);
+  // If one file is named for both streams, they share its position too.
+  const bool merged = policy_.merges_streams ||
+                      (!policy_.patterns[0].empty() && policy_.patterns[0] == policy_.patterns[1]);
+  File errors = merged ? File::adopt(fcntl(output.get(), F_DUPFD_CLOEXEC, 0), "copy a pipe")
+                       : open_pe_stream(pe, 1);
+  return {std::move(output), std::move(errors)};
+}
+
+File OutputForwarder::open_pe_stream(int pe, size_t stream) {
+  const std::string path = policy_.file_of(pe, n_pes_, stream);
+  File copy = path.empty() ? File() : create_with_directories(path);
+  File write_end = open_stream(pe, stream == 0 ? &output_ : errors_);
+  streams_.back().copy = std::move(copy);
+  streams_.back().shown = policy_.is_shown(stream);
+  return write_end;
 }
 
 File OutputForwarder::open_stream(int pe, Sink* sink) {
   Pipe pipe = Pipe::open();
   checked(fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK), "set up a pipe");
-  streams_.push_back({pe, sink, std::move(pipe.read_end), {}, {}});
+  streams_.push_back({pe, sink, std::move(pipe.read_end), {}, {}, File()});
   return std::move(pipe.write_end);
 }
 
@@ -132,7 +160,9 @@ bool OutputForwarder::read_from(Stream& stream) {
   std::array<char, 64 * kKiB> buffer;
   const ssize_t length = read(stream.source.get(), buffer.data(), buffer.size());
   if (length > 0) {
-    stream.pending.append(buffer.data(), static_cast<size_t>(length));
+    const std::string_view text(buffer.data(), static_cast<size_t>(length));
+    if (stream.copy && !write_all(stream.copy.get(), text)) write_error_ = errno;
+    if (stream.shown) stream.pending += text;
     const bool may_prompt = stream.pe == 0 && length % kStdioBlock != 0;
     stream.prompt_due = may_prompt ? std::optional(Clock::now() + kPromptDelay) : std::nullopt;
   }
@@ -158,7 +188,8 @@ void OutputForwarder::emit(Stream& stream, Partial partial) {
 
   const std::string_view text(stream.pending.data(), length);
   if (other != nullptr) write_to(sink, "\n");
-  tag_lines_&& stream.pe != kOshrun ? write_to(sink, tagged(stream, text)) : write_to(sink, text);
+  const bool has_tags = policy_.tag_lines && stream.pe != kOshrun;
+  has_tags ? write_to(sink, tagged(stream, text)) : write_to(sink, text);
   sink.unfinished_line = text.back() == '\n' ? nullptr : &stream;
   stream.pending.erase(0, length);
 }

@@ -8,6 +8,7 @@
 
 #include "core/os/file.hpp"
 #include "core/os/thread.hpp"
+#include "oshrun/cli/output_policy.hpp"
 
 namespace pgas::oshrun {
 
@@ -21,12 +22,13 @@ void prepare_to_wait_for_reader(const File& owner);
 // own, as a slow reader must not keep a failed job from being ended.
 class OutputForwarder {
  public:
-  explicit OutputForwarder(bool tag_lines);
+  OutputForwarder(OutputPolicy policy, int n_pes);
   OutputForwarder(const OutputForwarder&) = delete;
   OutputForwarder& operator=(const OutputForwarder&) = delete;
   ~OutputForwarder() { finish(); }
 
-  // The descriptors to give `pe` as its standard output and standard error.
+  // The descriptors to give `pe` as its standard output and standard error. Throws CannotRun if
+  // a file for them cannot be made.
   std::array<File, 2> connect(int pe);
 
   // The descriptor for what oshrun itself has to say while the job runs.
@@ -60,6 +62,8 @@ class OutputForwarder {
     File source;  // Closed at the end of the stream.
     std::string pending;
     std::optional<Clock::time_point> prompt_due;  // When `pending` is to be shown, unfinished.
+    File copy;  // A file that gets all of the stream, with no tags.
+    bool shown = true;
   };
 
   enum class Partial { kHold, kShow };
@@ -67,13 +71,15 @@ class OutputForwarder {
   static constexpr int kOshrun = -1;  // In place of a PE.
 
   File open_stream(int pe, Sink* sink);
+  File open_pe_stream(int pe, size_t stream);
   void run();
   bool read_from(Stream& stream);
   void emit(Stream& stream, Partial partial);
   void write_to(Sink& sink, std::string_view text);
   static std::string tagged(const Stream& stream, std::string_view text);
 
-  bool tag_lines_;
+  OutputPolicy policy_;
+  int n_pes_;
   Sink output_;
   Sink own_errors_;
   Sink* errors_;  // The same as output_ if both go to one place.

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 
 #include "core/error.hpp"
 #include "core/os/limits.hpp"
@@ -43,13 +44,27 @@ void set_variable(const std::string& name, const std::string& value) {
   checked(setenv(name.c_str(), value.c_str(), 1), "set a variable");
 }
 
+Spawner::Spawner(Command command, const std::string& directory) : command_(std::move(command)) {
+  if (directory.empty()) return;
+  if (access((directory + "/.").c_str(), X_OK) != 0) {
+    throw CannotRun{
+        fmt::format("cannot enter the directory {:?}: {}", directory, describe_errno(errno)),
+        EXIT_FAILURE};
+  }
+  directory_ = std::filesystem::canonical(directory);
+}
+
 pid_t Spawner::start(const std::function<void()>& prepare) {
   const std::vector<char*> words = pointers_to(command_);
   if (const pid_t pid = fork_dependent("start " + command_[0]); pid != 0) return pid;
   prepare();
-  execvp(words[0], words.data());
-  // Like other launchers, we also look in the current directory.
-  if (errno == ENOENT && command_[0].find('/') == std::string::npos) execv(words[0], words.data());
+  if (!directory_.empty()) set_variable("PWD", directory_);
+  if (directory_.empty() || chdir(directory_.c_str()) == 0) {
+    execvp(words[0], words.data());
+    // Like other launchers, we also look in the current directory.
+    if (errno == ENOENT && command_[0].find('/') == std::string::npos)
+      execv(words[0], words.data());
+  }
   const int number = errno;
   write_all(errors_.write_end.get(), {reinterpret_cast<const char*>(&number), sizeof number});
   _exit(EXIT_FAILURE);

@@ -15,9 +15,13 @@ namespace pgas::oshrun {
 // A program's name, and then its arguments.
 using Command = std::vector<std::string>;
 
+inline void append(Command& command, const Command& more) {
+  command.insert(command.end(), more.begin(), more.end());
+}
+
 struct CannotRun {
   std::string cause;
-  int status;  // 127 or 126, as from a shell.
+  int status;  // For the program itself, 127 or 126, as from a shell.
 };
 
 void set_variable(const std::string& name, const std::string& value);
@@ -28,7 +32,8 @@ pid_t checked_fork(std::string_view action);
 // Starts processes that run one command, and that die with this process.
 class Spawner {
  public:
-  explicit Spawner(Command command) : command_(std::move(command)) {}
+  // The processes start in `directory`, unless that is empty. Throws CannotRun if they could not.
+  explicit Spawner(Command command, const std::string& directory = "");
 
   // `prepare` runs in the new process.
   pid_t start(const std::function<void()>& prepare);
@@ -38,6 +43,7 @@ class Spawner {
 
  private:
   Command command_;
+  std::string directory_;
   Pipe errors_ = Pipe::open();
 };
 

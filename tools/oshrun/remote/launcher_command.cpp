@@ -8,22 +8,17 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/bytes.hpp"
 #include "core/config/values.hpp"
 #include "core/config/variable.hpp"
 #include "core/error.hpp"
-#include "oshrun/local/signals.hpp"
+#include "oshrun/remote/dialects.hpp"
 #include "oshrun/wrapper/pe_wrapper.hpp"
 
 namespace pgas::oshrun {
 namespace {
 
-// Half of what the kernel allows in one argument.
-constexpr size_t kLongestWord = 64 * kKiB;
-
-void append(Command& command, const Command& more) {
-  command.insert(command.end(), more.begin(), more.end());
-}
+// Names the one program that oshrun is to hand jobs to.
+constexpr const char* kLauncherVariable = "OSHRUN_LAUNCHER";
 
 // By its path, as Open MPI has an oshrun too.
 std::string own_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
@@ -31,20 +26,19 @@ std::string own_path() { return std::filesystem::read_symlink("/proc/self/exe");
 // The arguments that follow the hosts and counts on the command line of an oshrun that starts PEs.
 Command program_and_its_options(const Options& options) {
   Command words;
-  const auto add_variables = [&](const auto& variables) {
+  const auto add_variables = [&](const char* flag, const Variables& variables) {
     for (const auto& [name, value] : variables)
-      append(words, {"-x", fmt::format("{}={}", name, value)});
+      append(words, {flag, fmt::format("{}={}", name, value)});
   };
   for (const std::string& setting : setting_variables()) append(words, {"-x", setting});
-  add_variables(options.variables);
-  if (options.binding != Binding::kShare) {
-    append(words, {"--bind-to", options.binding == Binding::kCore ? "core" : "none"});
-  }
-  if (options.tag_output) words.emplace_back("--tag-output");
+  add_variables("-x", options.mca_variables);
+  add_variables("-x", options.variables);
+  append(words, options.flags_for_each_host);
   for (const Program& program : options.programs) {
     if (&program != &options.programs.front()) words.emplace_back(":");
     if (options.programs.size() > 1) append(words, {"-n", std::to_string(*program.n_pes)});
-    add_variables(program.variables);
+    add_variables("-env", program.variables);
+    if (!program.directory.empty()) append(words, {"--wdir", program.directory});
     if (program.command[0].starts_with('-') || std::ranges::count(program.command, ":") != 0) {
       words.emplace_back("--");
     }
@@ -53,135 +47,78 @@ Command program_and_its_options(const Options& options) {
   return words;
 }
 
-// Naming a host for each PE is the one way to get any placement from srun and mpirun.
-void name_each_pes_host(LauncherCommand& launcher_command, const HostChoice& choice,
-                        const char* list_option, const char* file_option) {
-  std::vector<std::string> names;
-  for (size_t i = 0; i < choice.hosts.size(); ++i) {
-    names.insert(names.end(), static_cast<size_t>(choice.layout.counts[i]), choice.hosts[i].name);
-  }
-  const std::string list = fmt::to_string(fmt::join(names, ","));
-  if (list.size() <= kLongestWord) return append(launcher_command.command, {list_option, list});
-  launcher_command.host_file = std::move(names);
-  append(launcher_command.command, {file_option, LauncherCommand::kHostFilePath});
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return std::string(trimmed(value != nullptr ? value : ""));
 }
 
-LauncherCommand to_srun(const Options& options, const HostChoice& choice) {
-  LauncherCommand launcher_command;
-  launcher_command.is_srun = true;
-  // The step shares all of the allocation's CPUs, as a local job shares those of its host.
-  launcher_command.command = {
-      "srun",         "--mpi=pmix",   "--quiet",         "--kill-on-bad-exit=1",
-      "--export=ALL", "--input=0",    "--unbuffered",    "--overlap",
-      "--whole",      "--overcommit", "--cpu-bind=none", "--distribution=arbitrary"};
-  // No --nodes: from 23.11 on srun refuses it beside this distribution, and counts the hosts
-  // itself. Without --wait, a cluster's WaitTime would kill the PEs that still run after the first
-  // has ended.
-  const std::filesystem::path program = options.programs.front().command[0];
-  append(launcher_command.command, {"--wait=0", "--job-name=" + program.filename().string(),
-                                    fmt::format("--ntasks={}", choice.n_pes())});
-  // These variables imply --exact and --verbose, which srun refuses beside --whole and --quiet.
-  for (const char* variable : {"SLURM_EXACT", "SLURM_DEBUG"}) {
-    if (std::getenv(variable) != nullptr) launcher_command.unset_variables.emplace_back(variable);
+// MPICH speaks PMI, and Open MPI only PMIx. With neither, PMIx goes first as it scales better.
+bool prefers_pmi(LinkedMpi mpi) { return mpi == LinkedMpi::kMpich || PGAS_HAS_PMIX == 0; }
+
+std::optional<LauncherCommand> to_slurm(const Options& options, const HostChoice& choice,
+                                        LinkedMpi mpi) {
+  const std::string offered = output_of({"srun", "--mpi=list"}).value_or("");
+  const bool has_pmix = PGAS_HAS_PMIX != 0 && offered.find("pmix") != std::string::npos;
+  const bool has_pmi2 = mpi != LinkedMpi::kOpenMpi && offered.find("pmi2") != std::string::npos;
+  if (has_pmi2 &&
+      (!has_pmix || prefers_pmi(mpi) || lowercase(variable("SLURM_MPI_TYPE")) == "pmi2")) {
+    return to_srun("pmi2", options, choice);
   }
-  name_each_pes_host(launcher_command, choice, "--nodelist", "--nodelist");
-  return launcher_command;
+  return has_pmix ? std::optional(to_srun("pmix", options, choice)) : std::nullopt;
 }
 
-bool has_logins(const HostChoice& choice) {
-  return !std::ranges::all_of(choice.hosts, &std::string::empty, &Host::user);
+enum class Product { kOpenMpi4, kPrrte, kHydra };
+
+// Open MPI 5's mpirun is PRRTE's.
+std::optional<Product> product_of(std::string_view version) {
+  const auto has = [&](std::string_view name) { return version.find(name) != std::string::npos; };
+  if (has("HYDRA") || has("Intel(R) MPI")) return Product::kHydra;
+  if (PGAS_HAS_PMIX == 0) return std::nullopt;
+  if (has("(PRRTE)")) return Product::kPrrte;
+  for (const std::string_view name : {"(Open MPI) ", "(OpenRTE) "}) {
+    if (!has(name)) continue;
+    const auto major =
+        parse_integer(split(version.substr(version.find(name) + name.size()), '.')[0]);
+    if (major >= 4) return major == 4 ? Product::kOpenMpi4 : Product::kPrrte;
+  }
+  return std::nullopt;
 }
 
-// mpirun accepts user names only in an ordinary hostfile, and then numbers this host's PEs first.
-void list_logins(LauncherCommand& launcher_command, HostChoice& choice) {
-  if (const auto here = std::ranges::find(choice.hosts, this_host(), &Host::name);
-      here != choice.hosts.end()) {
-    const auto count = choice.layout.counts.begin() + (here - choice.hosts.begin());
-    std::rotate(choice.hosts.begin(), here, here + 1);
-    std::rotate(choice.layout.counts.begin(), count, count + 1);
-  }
-  for (size_t i = 0; i < choice.hosts.size(); ++i) {
-    const Host& host = choice.hosts[i];
-    if (host.user.find('.') != std::string::npos) {
-      throw Error("Open MPI cannot log in as {}, because of the dot; set User in ~/.ssh/config",
-                  host.login());
-    }
-    launcher_command.host_file.push_back(
-        fmt::format("{} slots={}", host.login(), choice.layout.counts[i]));
-  }
-  append(launcher_command.command, {"--hostfile", LauncherCommand::kHostFilePath});
-}
-
-LauncherCommand to_open_mpi_4(const char* program, HostChoice& choice) {
-  LauncherCommand launcher_command;
-  launcher_command.command = {program, "--mca", "ess_base_forward_signals", carrier_names(),
-                              "--oversubscribe"};
-  if (!has_logins(choice)) {
-    append(launcher_command.command, {"--mca", "rmaps", "seq"});
-    name_each_pes_host(launcher_command, choice, "--host", "--hostfile");
-  } else {
-    append(launcher_command.command, {"--map-by", "slot"});
-    list_logins(launcher_command, choice);
-  }
-  return launcher_command;
-}
-
-LauncherCommand to_prrte(const char* program, HostChoice& choice) {
-  LauncherCommand launcher_command;
-  launcher_command.command = {program, "--forward-signals", carrier_names(), "--map-by"};
-  if (!has_logins(choice)) {
-    append(launcher_command.command, {"seq:OVERSUBSCRIBE"});
-    name_each_pes_host(launcher_command, choice, "--host", "--hostfile");
-  } else {
-    append(launcher_command.command, {"slot:OVERSUBSCRIBE"});
-    list_logins(launcher_command, choice);
-  }
-  return launcher_command;
-}
-
-// Debian names Open MPI's launcher mpirun.openmpi when MPICH provides mpirun.
-LauncherCommand to_installed_mpirun(HostChoice& choice) {
-  constexpr std::string_view kOpenMpi = "(Open MPI) ";
+// Where several MPIs are installed, Debian gives each launcher a suffix.
+LauncherCommand to_installed_mpirun(const Options& options, HostChoice& choice, LinkedMpi mpi) {
   // Open MPI 5 and PRRTE do not even print their version unless HOME is set.
   if (const passwd* user = std::getenv("HOME") == nullptr ? getpwuid(geteuid()) : nullptr) {
     set_variable("HOME", user->pw_dir);
   }
+  const std::string named = variable(kLauncherVariable);
+  const Command candidates =
+      named.empty() ? Command{"mpirun", "prterun", "mpirun.openmpi", "mpiexec.hydra", "mpiexec"}
+                    : Command{named};
+  std::optional<std::pair<std::string, Product>> found;
   std::string passed_over;
-  for (const char* program : {"mpirun", "prterun", "mpirun.openmpi"}) {
+  for (const std::string& program : candidates) {
     const std::optional<std::string> version = output_of({program, "--version"});
-    if (!version) continue;
-    if (version->find("(PRRTE)") != std::string::npos) return to_prrte(program, choice);
-    for (const std::string_view product : {kOpenMpi, std::string_view("(OpenRTE) ")}) {
-      const size_t found = version->find(product);
-      if (found == std::string::npos) continue;
-      const auto major = parse_integer(split(version->substr(found + product.size()), '.')[0]);
-      if (major == 4) return to_open_mpi_4(program, choice);
-      if (major > 4) return to_prrte(program, choice);
+    const std::optional<Product> product = version ? product_of(*version) : std::nullopt;
+    if (version && !product) {
+      passed_over =
+          fmt::format(" ({} is none that pgas can use: {:?})", program, split(*version, '\n')[0]);
     }
-    passed_over = fmt::format(" (the {} on PATH is none: {:?})", program, split(*version, '\n')[0]);
+    const bool is_preferred = product && (product == Product::kHydra) == prefers_pmi(mpi);
+    if (is_preferred || (product && !found)) found.emplace(program, *product);
+    if (is_preferred) break;
   }
-  throw NoLauncher(
-      "a job on other hosts needs a PMIx launcher{}; install Open MPI 4 or later (on Debian, "
-      "openmpi-bin) or PRRTE{}",
-      passed_over, choice.in_allocation ? ", or Slurm's pmix plugin" : "");
-}
-
-LauncherCommand to_mpirun(const Options& options, HostChoice& choice) {
-  LauncherCommand launcher_command = to_installed_mpirun(choice);
-  append(launcher_command.command, {"-n", std::to_string(choice.n_pes()), "--bind-to", "none"});
-  // oshrun lets root run a job on this host, and should do so whether or not the job uses MPI.
-  if (choice.local && geteuid() == 0) launcher_command.command.emplace_back("--allow-run-as-root");
-  // These variables are passed by name, to keep their values out of the list of processes.
-  Command inherited = {"PATH", "LD_LIBRARY_PATH"};
-  append(inherited, options.inherited_variables);
-  for (const std::string& name : inherited) {
-    if (std::getenv(name.c_str()) != nullptr) append(launcher_command.command, {"-x", name});
+  if (!found && !named.empty()) {
+    throw Error("{} {:?} is neither srun in a Slurm allocation, nor an MPI's launcher that runs{}",
+                kLauncherVariable, named, passed_over);
   }
-  return launcher_command;
-}
-
-bool srun_has_pmix() {
-  return output_of({"srun", "--mpi=list"}).value_or("").find("pmix") != std::string::npos;
+  if (!found) {
+    throw NoLauncher("a job on other hosts needs a launcher{}; install MPICH{}{}", passed_over,
+                     PGAS_HAS_PMIX != 0 ? ", Open MPI 4 or later, or PRRTE" : "",
+                     choice.in_slurm ? ", or Slurm's pmi2 plugin" : "");
+  }
+  const auto& [program, product] = *found;
+  if (product == Product::kHydra) return to_hydra(program, options, choice);
+  return (product == Product::kPrrte ? to_prrte : to_open_mpi_4)(program, options, choice);
 }
 
 std::string quoted(std::string_view word) {
@@ -199,19 +136,28 @@ std::string shell_line(Command command) {
 
 }  // namespace
 
-LauncherCommand LauncherCommand::plan(const Options& options, HostChoice choice) {
-  LauncherCommand launcher_command = choice.in_allocation && srun_has_pmix()
-                                         ? to_srun(options, choice)
-                                         : to_mpirun(options, choice);
-  launcher_command.command.push_back(own_path());
-  append(launcher_command.command, PeWrapperArgs::to_words(launcher_command.is_srun, choice.layout,
-                                                           program_and_its_options(options)));
-  return launcher_command;
+LauncherCommand LauncherCommand::plan(const Options& options, HostChoice choice, LinkedMpi mpi) {
+  const std::string named = variable(kLauncherVariable);
+  std::optional<LauncherCommand> planned;
+  if (choice.in_slurm && (named.empty() || named == "srun"))
+    planned = to_slurm(options, choice, mpi);
+  if (!planned) planned = to_installed_mpirun(options, choice, mpi);
+  // An outer job's variables would lead a PE to that job's launcher.
+  if (planned->kind != LauncherKind::kMpirun && std::getenv("PMIX_NAMESPACE") != nullptr) {
+    planned->unset_variables.emplace_back("PMIX_NAMESPACE");
+  }
+  if (planned->kind == LauncherKind::kMpirun) planned->variables = options.mca_variables;
+  planned->command.push_back(own_path());
+  append(planned->command,
+         PeWrapperArgs::to_words(planned->kind, choice.layout, program_and_its_options(options)));
+  return *planned;
 }
 
 std::string LauncherCommand::for_shell(const Options& options) const {
   Command whole;
-  for (const std::string& variable : unset_variables) append(whole, {"env", "-u", variable});
+  if (!unset_variables.empty() || !variables.empty()) whole.emplace_back("env");
+  for (const std::string& name : unset_variables) append(whole, {"-u", name});
+  for (const auto& [name, value] : variables) whole.push_back(fmt::format("{}={}", name, value));
   append(whole, command);
   std::string line = shell_line(whole);
   if (options.timeout) {

@@ -1,5 +1,6 @@
 #include "oshrun/remote/lifeline.hpp"
 
+#include <fcntl.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -24,6 +25,7 @@ constexpr int kIdleSeconds = 2;
 constexpr int kProbes = 13;
 
 constexpr size_t kLongestGreeting = 256;
+constexpr int kInputLine = -1;  // In a greeting, in place of a PE.
 
 // Unlike a reset, these errors mean that the peer's host has not answered.
 bool is_silence(int error) {
@@ -39,6 +41,14 @@ File watched_socket(const sockaddr_storage& address) {
   return made;
 }
 
+// A PE may leave its input unread for any length of time.
+File for_input(File socket) {
+  const int never = 0;
+  setsockopt(socket.get(), IPPROTO_TCP, TCP_USER_TIMEOUT, &never, sizeof never);
+  fcntl(socket.get(), F_SETFL, 0);
+  return socket;
+}
+
 // If only ssh can resolve the other host's name, we fall back on the address of our own name.
 std::optional<IpAddress> own_address_towards(const std::vector<Host>& hosts) {
   const auto other = std::ranges::find_if_not(hosts, is_this_host, &Host::name);
@@ -49,10 +59,12 @@ std::optional<IpAddress> own_address_towards(const std::vector<Host>& hosts) {
 
 }  // namespace
 
-Lifelines::Lifelines(const std::vector<Host>& hosts)
+Lifelines::Lifelines(const std::vector<Host>& hosts, LauncherKind launcher)
     : events_(File::adopt(epoll_create1(EPOLL_CLOEXEC), "watch the hosts")) {
-  const std::optional<IpAddress> own = own_address_towards(hosts);
-  if (!own || own->is_loopback()) return;
+  const bool on_loopback =
+      launcher == LauncherKind::kHydra && std::ranges::all_of(hosts, is_this_host, &Host::name);
+  const auto own = on_loopback ? IpAddress::resolve("127.0.0.1") : own_address_towards(hosts);
+  if (!own || own->is_loopback() != on_loopback) return;
   const sockaddr_storage address = own->with_port(0);
   listener_ = watched_socket(address);
   if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
@@ -90,18 +102,42 @@ std::vector<Lifelines::News> Lifelines::poll() {
       accept_all();
       continue;
     }
-    std::string& greeting = lines_[socket].greeting;
+    Line& line = lines_[socket];
     errno = 0;
-    if (read_more(socket, greeting) ? greeting.size() <= kLongestGreeting : errno == EAGAIN)
+    if (read_more(socket, line.greeting)) {
+      read_greeting(line);
+      if (line.socket && line.greeting.size() <= kLongestGreeting) continue;
+    } else if (errno == EAGAIN) {
       continue;
-    News news{.pe = 0, .host = {}, .lost = is_silence(errno)};
-    std::string secret;
-    if (std::istringstream(greeting) >> secret >> news.pe >> news.host && secret == secret_) {
-      all.push_back(news);
+    } else if (line.peer) {
+      line.peer->lost = is_silence(errno);
+      all.push_back(*line.peer);
     }
     lines_.erase(socket);
   }
   return all;
+}
+
+void Lifelines::read_greeting(Line& line) {
+  if (line.peer || !line.greeting.ends_with('\n')) return;
+  News peer{.pe = 0, .host = {}, .lost = false};
+  std::string secret;
+  if (!(std::istringstream(line.greeting) >> secret >> peer.pe >> peer.host) || secret != secret_)
+    return;
+  if (peer.pe == kInputLine) {
+    epoll_ctl(events_.get(), EPOLL_CTL_DEL, line.socket.get(), nullptr);
+    input_line_ = for_input(std::move(line.socket));
+  } else {
+    line.peer = peer;
+    send(line.socket.get(), signals_.data(), signals_.size(), MSG_NOSIGNAL);
+  }
+}
+
+void Lifelines::send_signal(int signal) {
+  signals_ += static_cast<char>(signal);
+  for (const auto& [socket, line] : lines_) {
+    if (line.peer) send(socket, &signals_.back(), 1, MSG_NOSIGNAL);
+  }
 }
 
 Lifeline::Lifeline(const std::string& contact, int pe) {
@@ -118,6 +154,14 @@ Lifeline::Lifeline(const std::string& contact, int pe) {
   }
 }
 
+File Lifeline::connect_for_input(const std::string& contact) {
+  Lifeline line(contact, kInputLine);
+  while (line.socket_ && !line.greeting_.empty()) {
+    if (pollfd connected = line.event(); ::poll(&connected, 1, -1) > 0) line.is_lost();
+  }
+  return line.socket_ ? for_input(std::move(line.socket_)) : File();
+}
+
 pollfd Lifeline::event() const noexcept {
   return {socket_.get(), static_cast<short>(greeting_.empty() ? POLLIN : POLLOUT), 0};
 }
@@ -131,6 +175,7 @@ bool Lifeline::is_lost() {
     send(socket_.get(), greeting.data(), greeting.size(), MSG_NOSIGNAL);
     return false;
   }
+  if (error == 0 && read_more(socket_.get(), signals_)) return false;
   socket_ = File();
   return greeting.empty() && is_silence(error);
 }
@@ -141,7 +186,7 @@ bool Lifeline::confirm() {
   shutdown(socket_.get(), SHUT_WR);
   for (int unacknowledged = 1;
        ioctl(socket_.get(), SIOCOUTQ, &unacknowledged) == 0 && unacknowledged > 0;) {
-    if (pollfd closed = event(); ::poll(&closed, 1, 2) > 0) return !is_lost();
+    if (pollfd closed = event(); ::poll(&closed, 1, 2) > 0 && is_lost()) return false;
   }
   return true;
 }

@@ -3,11 +3,13 @@
 #include <link.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 
+#include "core/os/mpi.hpp"
 #include "oshrun/cli/hosts.hpp"
 
 namespace pgas::oshrun {
@@ -16,14 +18,14 @@ namespace {
 namespace fs = std::filesystem;
 
 // Searches for the program as Spawner does.
-fs::path path_of(const std::string& program) {
+fs::path path_of(const std::string& program, const fs::path& start) {
   const char* directories = std::getenv("PATH");
-  if (program.find('/') != std::string::npos || directories == nullptr) return program;
+  if (program.find('/') != std::string::npos || directories == nullptr) return start / program;
   for (const std::string_view directory : split(directories, ':')) {
-    fs::path path = fs::path(directory) / program;
+    fs::path path = start / directory / program;
     if (access(path.c_str(), X_OK) == 0) return path;
   }
-  return program;
+  return start / program;
 }
 
 // A read past the end gives zeros, which end every table.
@@ -37,10 +39,7 @@ T read_at(std::ifstream& file, size_t offset) {
   return value;
 }
 
-}  // namespace
-
-std::vector<std::string> libraries_linked_by(const std::string& program) {
-  const fs::path path = path_of(program);
+std::vector<std::string> libraries_linked_by(const fs::path& path) {
   if (std::error_code error; !fs::is_regular_file(path, error)) return {};
   std::ifstream file(path, std::ios::binary);
   const auto header = read_at<ElfW(Ehdr)>(file, 0);
@@ -70,6 +69,17 @@ std::vector<std::string> libraries_linked_by(const std::string& program) {
     }
   }
   return names;
+}
+
+}  // namespace
+
+LinkedMpi mpi_linked_by(const std::vector<Program>& programs) {
+  for (const Program& program : programs) {
+    const auto libraries = libraries_linked_by(path_of(program.command[0], program.directory));
+    if (std::ranges::any_of(libraries, mpi::is_mpich_library)) return LinkedMpi::kMpich;
+    if (std::ranges::any_of(libraries, mpi::is_library)) return LinkedMpi::kOpenMpi;
+  }
+  return LinkedMpi::kNone;
 }
 
 }  // namespace pgas::oshrun

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "oshrun/cli/options.hpp"
 
 namespace pgas::oshrun {
 
-// The shared libraries that a program itself names. There are none for a script, or for a program
-// that cannot be found or read.
-std::vector<std::string> libraries_linked_by(const std::string& program);
+enum class LinkedMpi { kNone, kOpenMpi, kMpich };
+
+// Judges by the shared libraries that the programs themselves name. So it sees nothing in a script,
+// or in a program that cannot be found or read.
+LinkedMpi mpi_linked_by(const std::vector<Program>& programs);
 
 }  // namespace pgas::oshrun

@@ -7,16 +7,14 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <memory>
 #include <set>
-#include <thread>
 
 #include "core/error.hpp"
-#include "core/os/thread.hpp"
 #include "oshrun/local/descendants.hpp"
 #include "oshrun/local/launch.hpp"
 #include "oshrun/local/output_forwarder.hpp"
 #include "oshrun/local/supervisor.hpp"
+#include "oshrun/remote/input.hpp"
 #include "oshrun/remote/lifeline.hpp"
 #include "oshrun/remote/reports.hpp"
 
@@ -31,25 +29,13 @@ constexpr auto kTimeToReachPes = 5s;
 // The time that an idle launcher gets after its last PE. Thousands of daemons may have to report.
 constexpr auto kTimeToWindUp = 15s;
 
-// The launcher cannot read our terminal, as it is in a session of its own.
-void copy_typed_input(File pipe) {
-  start_thread("pgas/input", [sink = std::make_shared<File>(std::move(pipe))] {
-    for (std::string text;; text.clear()) {
-      errno = 0;
-      if (read_more(STDIN_FILENO, text)) {
-        if (!write_all(sink->get(), text)) return;
-      } else if (errno == EIO) {
-        std::this_thread::sleep_for(kRecheckInterval);  // We are in the background.
-      } else {
-        return;
-      }
-    }
-  }).detach();
-}
+// Hydra lets a job run on if a PE fails before shmem_init, or after shmem_finalize.
+constexpr auto kTimeForHydraToEnd = 1s;
 
 struct Streams {
   LauncherStream output{STDOUT_FILENO};
   LauncherStream errors{STDERR_FILENO};
+  std::optional<InputCopier> input;  // Unless the launcher reads our standard input itself.
 };
 
 pid_t start_launcher(const LauncherCommand& launcher_command, const Signals& signals,
@@ -57,7 +43,10 @@ pid_t start_launcher(const LauncherCommand& launcher_command, const Signals& sig
   Command command = launcher_command.command;
   set_variable(kReportsVariable, lifelines.contact());
   for (const std::string& variable : launcher_command.unset_variables) unsetenv(variable.c_str());
-  if (!launcher_command.is_srun) command.insert(command.begin() + 1, {"-x", kReportsVariable});
+  for (const auto& [name, value] : launcher_command.variables) set_variable(name, value);
+  if (launcher_command.kind == LauncherKind::kMpirun) {
+    command.insert(command.begin() + 1, {"-x", kReportsVariable});
+  }
   const File hosts = File::in_memory("pgas-hosts", 0);
   if (!launcher_command.host_file.empty()) {
     if (!write_all(hosts.get(), fmt::format("{}\n", fmt::join(launcher_command.host_file, "\n"))))
@@ -66,13 +55,15 @@ pid_t start_launcher(const LauncherCommand& launcher_command, const Signals& sig
     *std::ranges::find(command, LauncherCommand::kHostFilePath) =
         fmt::format("/dev/fd/{}", hosts.get());
   }
-  const bool typed = isatty(STDIN_FILENO) != 0;
+  // The launcher cannot read our terminal, as it is in a session of its own.
+  const bool is_hydra = launcher_command.kind == LauncherKind::kHydra;
+  const bool copies_input = is_hydra || isatty(STDIN_FILENO) != 0;
   Pipe input = Pipe::open();
   Spawner spawner(command);
   const pid_t pid = spawner.start([&] {
     // Launchers end the job on signals that the PEs may want to handle, so only we get them.
     setsid();
-    if (typed) dup2(input.read_end.get(), STDIN_FILENO);
+    if (copies_input) dup2(input.read_end.get(), STDIN_FILENO);
     streams.output.attach();
     streams.errors.attach();
     signals.restore_mask();
@@ -80,7 +71,8 @@ pid_t start_launcher(const LauncherCommand& launcher_command, const Signals& sig
   spawner.confirm();
   streams.output.start();
   streams.errors.start();
-  if (typed) copy_typed_input(std::move(input.write_end));
+  if (copies_input) streams.input.emplace();
+  if (copies_input && !is_hydra) streams.input->send_to(std::move(input.write_end));
   return pid;
 }
 
@@ -118,8 +110,8 @@ class LauncherWatch {
       // A launcher cannot finish faster than its output is read.
       if (dismiss_at_ != kNever && stop_signal_ == 0 && reader_is_behind()) expect_exit();
       if (Clock::now() < dismiss_at_) continue;
-      // srun has yet to release its step. mpirun is ending already, and crashes on a SIGTERM.
-      if (!launcher_command_.is_srun) return;
+      // mpirun is ending already, and crashes on a SIGTERM. The others have yet to clean up.
+      if (launcher_command_.kind == LauncherKind::kMpirun) return;
       dismiss();
     }
   }
@@ -163,14 +155,36 @@ class LauncherWatch {
         slurm_step_ = report.text;
         continue;
       }
+      if (report.kind == Report::Kind::kJoined) {
+        joined_.insert(report.pe);
+        continue;
+      }
+      if (report.kind == Report::Kind::kInputUnreachable) {
+        input_is_unreachable_ = true;
+        continue;
+      }
       unsignalled_.erase(report.pe);
       if (report.kind == Report::Kind::kDismissed) expect_exit();
       if (report.kind != Report::Kind::kEnded) continue;
       running_.erase(report.pe);
+      if (!joined_.contains(report.pe)) absent_pe_ = report.pe;
       if (report.status == 0 || outcome_.status != 0) continue;
       record(report.status, report.text);
       expect_exit();
     }
+    if (absent_pe_ && !joined_.empty()) {
+      end_job(fmt::format("PE {} exited without calling shmem_init, while other PEs still need it",
+                          *absent_pe_));
+    }
+    if (input_is_unreachable_ && streams_.input && streams_.input->has_read_anything()) {
+      end_job("standard input cannot reach PE 0, as its host cannot connect to this one");
+    }
+  }
+
+  void end_job(std::string cause) {
+    if (outcome_.status != 0) return;
+    record(EXIT_FAILURE, std::move(cause));
+    if (!wait_status_) dismiss();
   }
 
   void watch_hosts() {
@@ -182,6 +196,9 @@ class LauncherWatch {
       record(EXIT_FAILURE,
              fmt::format("{}, the host of PE {}, no longer answers; it is down or cut off",
                          news.host, news.pe));
+    }
+    if (File line = lifelines_.take_input_line(); line && streams_.input) {
+      streams_.input->send_to(std::move(line));
     }
     const size_t output = streams_.output.bytes_copied() + streams_.errors.bytes_copied();
     if (std::exchange(output_seen_, output) != output || reader_is_behind() || unstarted_ != 0 ||
@@ -224,14 +241,20 @@ class LauncherWatch {
 
   void send(int signal) {
     unsignalled_ = running_;
-    if (launcher_command_.is_srun) {
+    if (launcher_command_.kind == LauncherKind::kSrun) {
       output_of({"scancel", fmt::format("--signal={}", signal), slurm_step_});
+    } else if (launcher_command_.kind == LauncherKind::kHydra) {
+      lifelines_.send_signal(signal);
     } else {
       kill(launcher_, carrier_of(signal));
     }
   }
 
-  void expect_exit() { dismiss_at_ = Clock::now() + kTimeToExit; }
+  void expect_exit() {
+    const bool is_hydra = launcher_command_.kind == LauncherKind::kHydra;
+    dismiss_at_ = Clock::now() + (is_hydra ? kTimeForHydraToEnd : kTimeToExit);
+  }
+
   bool dismissed() const { return kill_at_ != kNever; }
 
   void dismiss() {
@@ -253,6 +276,9 @@ class LauncherWatch {
   int idle_looks_ = 0;  // Not a time, as the clock also runs while this process is stopped.
   std::string slurm_step_;
   std::set<int> running_;
+  std::set<int> joined_;
+  std::optional<int> absent_pe_;  // One that has ended and not joined.
+  bool input_is_unreachable_ = false;
   std::set<int> unsignalled_;
   std::vector<int> held_signals_;  // Held until every PE has started.
   int stop_signal_ = 0;
@@ -269,7 +295,7 @@ int run_remote_job(const Options& options, const LauncherCommand& launcher_comma
                    const HostChoice& choice, const Signals& signals, const File& owner) {
   Streams streams;
   const Descendants descendants;
-  Lifelines lifelines(choice.hosts);
+  Lifelines lifelines(choice.hosts, launcher_command.kind);
   LauncherWatch watch(launcher_command,
                       start_launcher(launcher_command, signals, streams, lifelines), choice.n_pes(),
                       streams, lifelines);

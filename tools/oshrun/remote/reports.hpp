@@ -19,6 +19,8 @@ inline constexpr const char* kReportsVariable = "OSHRUN_REPORTS";
 struct Report {
   enum class Kind : char {
     kStarted = 's',
+    kJoined = 'j',  // The PE has called shmem_init.
+    kInputUnreachable = 'i',
     kSignalled = 'g',
     kDismissed = 'd',
     kExitedEarly = 'x',

@@ -10,17 +10,15 @@
 #include <fstream>
 #include <string>
 
+#include "core/os/ancestors.hpp"
 #include "oshrun/local/supervisor.hpp"
 
 namespace pgas::oshrun {
 
-// Uses syscall(), as glibc's <sys/pidfd.h> does not compile as C++ before version 2.37.
 DaemonWatch::DaemonWatch(pid_t process) {
   std::string name;
   std::ifstream(fmt::format("/proc/{}/comm", process)) >> name;
-  if (name == "orted" || name == "prted") {
-    daemon_ = File(static_cast<int>(syscall(SYS_pidfd_open, process, 0)));
-  }
+  if (name == "orted" || name == "prted") daemon_ = open_process(process);
 }
 
 void DaemonWatch::end_if_it_lingers() const {

@@ -9,17 +9,18 @@
 #include "oshrun/cli/layout.hpp"
 #include "oshrun/cli/options.hpp"
 #include "oshrun/local/signals.hpp"
+#include "oshrun/remote/launcher_kind.hpp"
 
 namespace pgas::oshrun {
 
 struct PeWrapperArgs {
   // A PeWrapper's arguments. `job` is a command line of oshrun's.
-  static Command to_words(bool under_srun, const Layout& layout, const Command& job);
+  static Command to_words(LauncherKind launcher, const Layout& layout, const Command& job);
 
   // Returns nothing if `words` are not a PeWrapper's arguments.
   static std::optional<PeWrapperArgs> parse(std::span<char* const> words);
 
-  bool under_srun;
+  LauncherKind launcher;
   Layout layout;
   Options options;
 };

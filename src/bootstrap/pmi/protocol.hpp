@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace pgas::pmi {
+
+inline constexpr std::string_view kMpiSpeaksPmi2 =
+    "MPI and pgas cannot share a launcher through PMI-2; start the job through PMIx, as with `srun "
+    "--mpi=pmix` or PALS's `mpiexec --pmi=pmix`, or use an MPI that speaks PMI-1";
+
+// What PMI-1 and PMI-2 have in common: one store of short texts for the whole job, and a barrier.
+// Any thread may call, and failures throw.
+class Protocol {
+ public:
+  struct Task {
+    int rank;
+    int size;
+    size_t longest_value;
+  };
+
+  Protocol() = default;
+  Protocol(const Protocol&) = delete;
+  Protocol& operator=(const Protocol&) = delete;
+  virtual ~Protocol() = default;
+
+  virtual Task task() const noexcept = 0;
+
+  // Keys and values have neither spaces, semicolons nor equals signs.
+  virtual void put(const std::string& key, const std::string& value) = 0;
+  virtual std::string get(int owner, const std::string& key) = 0;
+  virtual void barrier() = 0;
+
+  virtual void abort_job(int status, const std::string& reason) = 0;
+  virtual void finalize() = 0;
+};
+
+}  // namespace pgas::pmi

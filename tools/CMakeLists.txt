@@ -1,4 +1,5 @@
-add_executable(oshrun
+# All of oshrun but main(), so that tests can link it.
+add_library(pgas_oshrun STATIC
   oshrun/cli/allocation.cpp
   oshrun/cli/flags.cpp
   oshrun/cli/host_choice.cpp
@@ -16,7 +17,6 @@ add_executable(oshrun
   oshrun/local/spawn.cpp
   oshrun/local/state_query.cpp
   oshrun/local/supervisor.cpp
-  oshrun/main.cpp
   oshrun/remote/dialects.cpp
   oshrun/remote/input.cpp
   oshrun/remote/launcher_command.cpp
@@ -26,11 +26,14 @@ add_executable(oshrun
   oshrun/remote/reports.cpp
   oshrun/wrapper/daemon_watch.cpp
   oshrun/wrapper/pe_wrapper.cpp)
+pgas_precompile(pgas_oshrun)
+target_include_directories(pgas_oshrun PUBLIC .)
+target_link_libraries(pgas_oshrun PUBLIC pgas_bootstrap pgas_topology)
+target_compile_definitions(pgas_oshrun PRIVATE PGAS_HAS_PMIX=$<TARGET_EXISTS:pgas_pmix>)
+
+add_executable(oshrun oshrun/main.cpp)
 add_executable(oshinfo oshinfo/main.cpp)
-pgas_precompile(oshrun)
-target_include_directories(oshrun PRIVATE .)
-target_link_libraries(oshrun PRIVATE pgas_bootstrap pgas_topology)
-target_compile_definitions(oshrun PRIVATE PGAS_HAS_PMIX=$<TARGET_EXISTS:pgas_pmix>)
+target_link_libraries(oshrun PRIVATE pgas_oshrun)
 target_link_libraries(oshinfo PRIVATE pgas_topology)
 target_compile_definitions(oshinfo PRIVATE PGAS_HAS_VERBS=$<TARGET_EXISTS:pgas_verbs>
   PGAS_HAS_UCX=$<TARGET_EXISTS:pgas_ucx> PGAS_HAS_PMIX=$<TARGET_EXISTS:pgas_pmix>)

@@ -31,6 +31,8 @@ std::string count_pes(const std::string& hosts) {
   return std::to_string(std::ranges::count(host_of_each_pe(hosts), ',') + 1);
 }
 
+std::string srun() { return uses_pmi() ? "srun --mpi=pmi2 " : "srun --mpi=pmix "; }
+
 // The hosts share one list of processes, which has no others.
 std::set<std::string> processes() {
   std::set<std::string> found;
@@ -47,24 +49,33 @@ std::set<std::string> processes() {
 
 bool has_slurm() { return std::getenv("SLURM_CONF") != nullptr; }
 
+bool uses_pmi() { return std::getenv("TEST_WITH_PMI") != nullptr; }
+
+std::string with_this_launcher() {
+  if (!uses_pmi()) return kOwnDirectory;
+  return has_slurm() ? "export SLURM_MPI_TYPE=pmi2; " : "export OSHRUN_LAUNCHER=mpiexec.hydra; ";
+}
+
 std::string through_oshrun(const std::string& hosts) {
-  return kOwnDirectory + ("tr , '\\n' <<<" + hosts) + " >hosts; exec " +
+  return with_this_launcher() + ("tr , '\\n' <<<" + hosts) + " >hosts; exec " +
          (has_slurm() ? "salloc --quiet --nodes=3 " : "") + "oshrun --hostfile hosts ";
 }
 
 std::string through_launcher(const std::string& hosts) {
   if (has_slurm()) {
-    return "exec srun --mpi=pmix --distribution=arbitrary --nodelist=" + host_of_each_pe(hosts) +
+    return "exec " + srun() + "--distribution=arbitrary --nodelist=" + host_of_each_pe(hosts) +
            " -n " + count_pes(hosts) + " ";
   }
+  if (uses_pmi()) return "exec mpiexec.hydra -hosts " + hosts + " -n " + count_pes(hosts) + " ";
   return kOwnDirectory + ("exec mpirun -x PATH --bind-to none --host " + hosts) + " -n " +
          count_pes(hosts) + " ";
 }
 
 std::string round_robin(int pes_per_host) {
   const std::string each = std::to_string(pes_per_host);
-  if (has_slurm())
-    return "srun --mpi=pmix -N 3 --distribution=cyclic --ntasks-per-node=" + each + " ";
+  if (has_slurm()) return srun() + "-N 3 --distribution=cyclic --ntasks-per-node=" + each + " ";
+  if (uses_pmi())
+    return "mpiexec.hydra -hosts node1,node2,node3 -n " + std::to_string(3 * pes_per_host) + " ";
   return through_launcher("node1:" + each + ",node2:" + each + ",node3:" + each) + "--map-by node ";
 }
 

@@ -11,13 +11,16 @@
 namespace jobs {
 
 bool has_slurm();
+// Whether the jobs are to use PMI, under Hydra or srun --mpi=pmi2, and not PMIx.
+bool uses_pmi();
 
 // Jobs of Open MPI 4 that share a directory can trip over each other as they make and remove it.
 inline constexpr const char* kOwnDirectory = "export OMPI_MCA_orte_tmpdir_base=$TMPDIR; ";
 
 // Starts of command lines. `hosts` is a list such as "node1:2,node2:1".
+std::string with_this_launcher();  // Makes oshrun choose the launcher that is being tested.
 std::string through_oshrun(const std::string& hosts);
-std::string through_launcher(const std::string& hosts);  // srun if there is Slurm, and else mpirun.
+std::string through_launcher(const std::string& hosts);  // srun, mpirun or Hydra.
 std::string round_robin(int pes_per_host);
 
 inline constexpr const char* kOneEach = "node1:1,node2:1,node3:1";

@@ -15,9 +15,12 @@ testing::AssertionResult failed(const Result& result, const std::string& err_pat
   return ended(result, result.status != 0 ? result.status : 1, err_pattern);
 }
 
-// As each launcher names PE 1.
-const char* launchers_name_for_pe_1() {
-  return has_slurm() ? "*node2: task 1: *" : "*rank 1 *node2*";
+// Hydra writes to standard output, and names the host of a task but not its rank.
+testing::AssertionResult launcher_blamed_pe_1(Result result) {
+  if (has_slurm()) return failed(result, "*node2: task 1: *");
+  if (!uses_pmi()) return failed(result, "*rank 1 *node2*");
+  result.err += result.out;
+  return failed(result, "*RUNNING AT node2*");
 }
 
 TEST_F(Ending, GlobalExitFlushesEveryPeAndSetsTheStatus) {
@@ -78,19 +81,22 @@ TEST_F(Ending, ACrashEndsTheJob) {
   auto jobs = start_both_ways(kOneEach, "scenario one_leaves crash wait");
   EXPECT_TRUE(ended(jobs.front().finish(), 128 + SIGSEGV,
                     "*oshrun: PE 1 on node2 was killed by signal 11 *"));
-  EXPECT_TRUE(failed(jobs.back().finish(), launchers_name_for_pe_1()));
+  EXPECT_TRUE(launcher_blamed_pe_1(jobs.back().finish()));
 }
 
 TEST_F(Ending, ACrashEndsAJobThatTheLauncherWouldKeep) {
-  const std::string keeping = has_slurm() ? "--kill-on-bad-exit=0 " : "--enable-recovery ";
+  const std::string keeping = has_slurm() ? "--kill-on-bad-exit=0 "
+                              : uses_pmi()
+                                  ? "-disable-auto-cleanup sh -c 'trap \"\" USR1; exec \"$@\"' - "
+                                  : "--enable-recovery ";
   const Result result =
       run(through_launcher(kOneEach) + keeping + "scenario one_leaves crash wait");
   EXPECT_TRUE(matches(result.err, "*pgas: PE [02]: * PE 1 *")) << result.err;
 }
 
 TEST_F(Ending, ACrashBesideALivePeEndsTheJob) {
-  EXPECT_TRUE(failed(run(through_launcher("node1:1,node2:2") + "scenario one_leaves crash wait"),
-                     launchers_name_for_pe_1()));
+  EXPECT_TRUE(launcher_blamed_pe_1(
+      run(through_launcher("node1:1,node2:2") + "scenario one_leaves crash wait")));
 }
 
 TEST_F(Ending, AKilledPeIsNamed) {
@@ -98,7 +104,15 @@ TEST_F(Ending, AKilledPeIsNamed) {
   for (Command& job : jobs) kill(Announced(job).pe(1), SIGKILL);
   EXPECT_TRUE(ended(jobs.front().finish(), 128 + SIGKILL,
                     "*oshrun: PE 1 on node2 was killed by signal 9 *"));
-  EXPECT_TRUE(failed(jobs.back().finish(), launchers_name_for_pe_1()));
+  EXPECT_TRUE(launcher_blamed_pe_1(jobs.back().finish()));
+}
+
+TEST_F(Ending, APeThatNeverJoinsEndsTheJob) {
+  Command with_zero(through_oshrun(kOneEach) + "sh -c '[ $OSHRUN_PE = 1 ] || exec traffic throng'");
+  Command with_three(through_oshrun(kOneEach) +
+                     "sh -c '[ $OSHRUN_PE = 1 ] && exit 3; exec traffic throng'");
+  EXPECT_TRUE(failed(with_zero.finish(), "*oshrun: *"));
+  EXPECT_TRUE(ended(with_three.finish(), 3, "*oshrun: PE 1 on node2 exited with status 3\n"));
 }
 
 TEST_F(Ending, SettingsThatDifferBetweenHostsAreNamed) {
@@ -130,8 +144,8 @@ TEST_F(CutLink, EndsTheJobAndNamesThePeer) {
     // PRRTE ends the job, but with status 0, which is why oshrun does not rely on that.
     EXPECT_TRUE(matches(launchers_own.err, "*Remote daemon*node3*")) << launchers_own.err;
   } else {
-    EXPECT_TRUE(
-        failed(launchers_own, has_slurm() ? "* PE 2 has failed*" : "*Remote daemon*node3*"));
+    EXPECT_TRUE(failed(launchers_own,
+                       has_slurm() || uses_pmi() ? "* PE 2 has failed*" : "*Remote daemon*node3*"));
   }
   for (Command* job : {&starting, &finished})
     EXPECT_TRUE(failed(job->finish(), "*oshrun: *node3*"));

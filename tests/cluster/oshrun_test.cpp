@@ -28,6 +28,28 @@ TEST_F(Oshrun, NumbersPesInTheHostsOrderAndGivesTheFirstTheInput) {
                 "[0] 0/4 node3 typed\n[1] 1/4 node3\n[2] 2/4 node1\n[3] 3/4 node2\n"));
 }
 
+TEST_F(Oshrun, GivesAllOfALargeInputToAPeThatIsSlowToRead) {
+  EXPECT_TRUE(succeeded(run("exec < <(seq 200000); " + through_oshrun("node2:1,node3:1") +
+                            "sh -c 'sleep 0.5; tail -n 1'"),
+                        "200000\n"));
+}
+
+TEST_F(Oshrun, NumbersPesByNodeOnRequest) {
+  const std::string job = "--map-by node sh -c 'echo $OSHRUN_PE $(hostname)'";
+  EXPECT_TRUE(
+      succeeded(run(through_oshrun("node3:2,node1:1") + job), "0 node3\n1 node1\n2 node3\n"));
+  EXPECT_TRUE(succeeded(run(through_oshrun("node3:1,node2:3") + job),
+                        "0 node3\n1 node2\n2 node2\n3 node2\n"));
+}
+
+TEST_F(Oshrun, RunsOnTheHostsOfAPbsJob) {
+  const std::string pbs =
+      "printf 'node1.cluster.test\\nnode3.cluster.test\\n' >nodes; export "
+      "PBS_NODEFILE=$PWD/nodes; ";
+  EXPECT_TRUE(succeeded(run(with_this_launcher() + pbs + "oshrun traffic exchange 1"),
+                        "0 on node1 with 0\n1 on node3 with 1\n"));
+}
+
 TEST_F(Oshrun, RunsSeveralProgramsAsOneJob) {
   EXPECT_TRUE(succeeded(
       run(through_oshrun(kOneEach) + "-n 1 sh -c 'echo a $OSHRUN_PE/$OSHRUN_NPES $(hostname)' : "
@@ -45,7 +67,8 @@ TEST_F(Oshrun, BindsAsOnOneHost) {
 
 TEST_F(Oshrun, DryRunPrintsALineThatRunsTheJob) {
   const std::string line = "sh -c \"$(oshrun --dry-run --host node2,me@node3:2 hostname)\"";
-  EXPECT_TRUE(succeeded(run(has_slurm() ? "salloc -N 3 sh <<'END'\n" + line + "\nEND" : line),
+  EXPECT_TRUE(succeeded(run(with_this_launcher() +
+                            (has_slurm() ? "salloc -N 3 sh <<'END'\n" + line + "\nEND" : line)),
                         "node2\nnode3\nnode3\n"));
   EXPECT_EQ(run("grep -q -x me@node3 /run/cluster/logins").status, has_slurm() ? 1 : 0);
 }
@@ -56,7 +79,7 @@ pid_t oshrun_of(Command& job) {
 
 // Under Slurm the process that we start is salloc.
 std::string announcing_itself(const std::string& arguments) {
-  return std::string(kOwnDirectory) + "exec " + (has_slurm() ? "salloc --quiet --nodes=3 " : "") +
+  return with_this_launcher() + "exec " + (has_slurm() ? "salloc --quiet --nodes=3 " : "") +
          "sh -c 'echo oshrun $$ >&2; exec \"$@\"' - oshrun --host node1,node2 " + arguments;
 }
 

@@ -20,6 +20,12 @@ TEST_F(Slurm, OshrunStartsMorePesThanTheAllocationHasCpus) {
       "6 node1 6 node2 6 node3"));
 }
 
+TEST_F(Slurm, OshrunWorksInAnAllocationForThreads) {
+  EXPECT_TRUE(succeeded(
+      run(with_this_launcher() + "salloc -N 2 --ntasks-per-node=1 --cpus-per-task=2 oshrun nproc"),
+      run("nproc; nproc").out));
+}
+
 TEST_F(Slurm, OshrunWorksInABatchScript) {
   EXPECT_TRUE(succeeded(run("sbatch --quiet --wait -N 2 -w node2,node3 -o log -e errors --wrap "
                             "'oshrun -n 2 traffic exchange 1' && cat log"),

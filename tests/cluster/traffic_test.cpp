@@ -63,10 +63,13 @@ TEST_F(Traffic, FlowsWhenMorePesCallThanAListenerCanQueue) {
                         "16\n"));
 }
 
+// The program that is linked with the MPI which can join the launcher.
+std::string with_mpi() { return uses_pmi() ? "with_mpich " : "with_mpi "; }
+
 void expect_equal_numbers(const std::string& order) {
   SCOPED_TRACE(order);
   expect_both_ways(
-      "node1:2,node2:1", "with_mpi both " + order,
+      "node1:2,node2:1", with_mpi() + "both " + order,
       "PE 0 of 3 is rank 0 of 3\nPE 1 of 3 is rank 1 of 3\nPE 2 of 3 is rank 2 of 3\n");
 }
 
@@ -81,21 +84,23 @@ TEST_F(Mpi, LeavesNoThreadThatOutlivesTheProgram) {
 }
 
 TEST_F(Mpi, HasTheWholeJobOnOneHost) {
-  EXPECT_TRUE(succeeded(run(std::string(kOwnDirectory) + "oshrun -n 2 with_mpi both mpi mpi"),
-                        "PE 0 of 2 is rank 0 of 2\nPE 1 of 2 is rank 1 of 2\n"));
+  EXPECT_TRUE(
+      succeeded(run(std::string(kOwnDirectory) + "oshrun -n 2 " + with_mpi() + "both mpi mpi"),
+                "PE 0 of 2 is rank 0 of 2\nPE 1 of 2 is rank 1 of 2\n"));
 }
 
 TEST_F(Mpi, StopsTheJobIfAScriptHidesItFromOshrun) {
   for (const std::string order : {"mpi mpi", "shmem shmem"}) {
-    const Result result = run(kOwnDirectory + ("oshrun -n 2 sh -c 'with_mpi both " + order + "'"));
+    const Result result =
+        run(kOwnDirectory + ("oshrun -n 2 sh -c '" + with_mpi() + "both " + order + "'"));
     EXPECT_TRUE(ended(result, 1, "*pgas: PE *MPI*"));
   }
 }
 
 TEST_F(Mpi, StopsTheJobIfAWrapperHidesTheLauncherFromIt) {
   const std::string wrapper = "env -i PATH=\"$PATH\" HOME=$HOME OMPI_MCA_orte_tmpdir_base=$TMPDIR ";
-  EXPECT_TRUE(ended(run(through_oshrun("node1:1,node2:1") + wrapper + "with_mpi both mpi mpi"), 1,
-                    "*pgas: PE *MPI*"));
+  EXPECT_TRUE(ended(run(through_oshrun("node1:1,node2:1") + wrapper + with_mpi() + "both mpi mpi"),
+                    1, "*pgas: PE *MPI*"));
 }
 
 TEST_F(Mpi, MayStartSecond) {

@@ -26,7 +26,7 @@ function(add_twins suffix build_id)
 endfunction()
 
 add_executable(test_jobs bad_input_test.cpp command.cpp container_test.cpp ending_test.cpp
-               extensions_test.cpp finalize_test.cpp handover_test.cpp hosts_test.cpp
+               extensions_test.cpp finalize_test.cpp flags_test.cpp handover_test.cpp hosts_test.cpp
                launch_test.cpp memory_test.cpp other_launchers_test.cpp pages_test.cpp
                programs_test.cpp settings_test.cpp signals_test.cpp streams_test.cpp
                teardown_test.cpp wrappers_test.cpp)
@@ -82,11 +82,16 @@ target_link_libraries(jobs_late_load PRIVATE ${CMAKE_DL_LIBS})
 
 # A command that overruns is reported by the driver, so CTest's own limit comes later.
 math(EXPR ctest_timeout "${PGAS_TEST_TIMEOUT} * 3")
-foreach(suite AddressLimit BadInput Children Container Ending Extensions Finalize GlobalExit
-              Handover Hostfile Kill Launch Memory Oshinfo OtherLaunchers Pages Placement Programs
-              Settings Signals Streams Teardown Wrappers)
+foreach(suite AddressLimit BadInput Children Container Ending Extensions Finalize Flags
+              GlobalExit Handover Hostfile Kill Launch Memory Oshinfo OtherLaunchers Pages Placement
+              Programs Schedulers Settings Signals Streams Teardown Wrappers)
   string(TOLOWER ${suite} name)
   add_test(NAME jobs.${name} COMMAND test_jobs --gtest_filter=${suite}.*)
   set_tests_properties(jobs.${name} PROPERTIES
                        TIMEOUT ${ctest_timeout} FAIL_REGULAR_EXPRESSION "Running 0 tests")
 endforeach()
+
+add_executable(test_binding binding_test.cpp)
+target_link_libraries(test_binding PRIVATE pgas_oshrun GTest::gtest_main)
+add_test(NAME jobs.binding COMMAND test_binding)
+set_tests_properties(jobs.binding PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})

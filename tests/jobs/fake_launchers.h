@@ -12,6 +12,10 @@ inline std::string fake(const std::string& program, const std::string& version =
 
 inline std::string open_mpi_4() { return fake("mpirun", "mpirun (Open MPI) 4.1.4"); }
 
+inline std::string hydra() {
+  return fake("mpiexec.hydra", "HYDRA build details:") + "export OSHRUN_LAUNCHER=mpiexec.hydra; ";
+}
+
 // Of n1, n2 and n3, unless the line goes on to change that.
 inline std::string allocation() {
   return fake("srun") + fake("scontrol") +

@@ -28,10 +28,26 @@ TEST(Handover, SpeaksEachLaunchersDialect) {
            {mpich() + fake("mpirun.openmpi", "mpirun.openmpi (OpenRTE) 4.1.4"),
             "mpirun.openmpi --mca *"},
            {allocation() + open_mpi_4(), "srun --mpi=pmix * --ntasks=3 --nodelist n1,n1,n2"},
-           {allocation() + open_mpi_4() + "export FAKE_MPI_TYPES=pmi2; ", "mpirun *"},
+           {allocation() + "export FAKE_MPI_TYPES=pmi2; ", "srun --mpi=pmi2 *"},
+           {allocation() + "export SLURM_MPI_TYPE=pmi2; ", "srun --mpi=pmi2 *"},
+           {allocation() + open_mpi_4() + "export FAKE_MPI_TYPES=none; ", "mpirun *"},
+           {allocation() + open_mpi_4() + "export OSHRUN_LAUNCHER=mpirun; ", "mpirun *"},
        }) {
     EXPECT_TRUE(matches(dry_run_with_only(fakes).out, command + keeper));
   }
+}
+
+TEST(Handover, GivesHydraAHostfile) {
+  for (const std::string& fakes :
+       {mpich(), fake("mpiexec", "Intel(R) MPI Library"), open_mpi_4() + hydra()}) {
+    EXPECT_TRUE(matches(
+        dry_run_with_only(fakes).out,
+        "* n1:2 n2:1 >* mpi* -machinefile /dev/fd/3 -n 3 /*/oshrun --task-of-hydra 2,1 +true)\n"));
+  }
+  EXPECT_TRUE(matches(run(hydra() + "oshrun --dry-run --map-by node --host a:2,me@b:2 true").out,
+                      "*' a:1 'b:1 user=me' >*"));
+  EXPECT_TRUE(matches(run(hydra() + "oshrun --dry-run --map-by node --host a,b:3 true").out,
+                      "*' a:1 b:1 b:1 b:1 >*"));
 }
 
 // From Slurm 23.11 on, srun refuses it beside an arbitrary distribution.
@@ -43,14 +59,14 @@ TEST(Handover, GivesSrunNoNumberOfNodes) {
 
 TEST(Handover, SaysWhatToInstall) {
   EXPECT_TRUE(ended(dry_run_with_only(""), 1,
-                    "oshrun: a job on other hosts needs a PMIx launcher; install Open MPI 4 or "
-                    "later (on Debian, openmpi-bin) or PRRTE\n"));
-  EXPECT_TRUE(
-      ended(dry_run_with_only(mpich()), 1, "*the mpirun on PATH is none: \"HYDRA*install*"));
-  EXPECT_TRUE(
-      ended(dry_run_with_only(fake("mpirun", "mpirun (Open MPI) 2.1.1")), 1, "*2.1.1*install*"));
-  EXPECT_TRUE(ended(dry_run_with_only(allocation() + "export FAKE_MPI_TYPES=pmi2; "), 1,
-                    "*or Slurm's pmix plugin\n"));
+                    "oshrun: a job on other hosts needs a launcher; install MPICH, Open MPI 4 or "
+                    "later, or PRRTE\n"));
+  EXPECT_TRUE(ended(dry_run_with_only(fake("mpirun", "mpirun (Open MPI) 2.1.1")), 1,
+                    "*(mpirun is none that pgas can use: *2.1.1*install*"));
+  EXPECT_TRUE(ended(dry_run_with_only(allocation() + "export FAKE_MPI_TYPES=none; "), 1,
+                    "*or Slurm's pmi2 plugin\n"));
+  EXPECT_TRUE(ended(dry_run_with_only(open_mpi_4() + "export OSHRUN_LAUNCHER=absent; "), 1,
+                    "oshrun: OSHRUN_LAUNCHER \"absent\" is neither srun *\n"));
 }
 
 TEST(Handover, DryRunPrintsALineThatRunsTheSameJob) {

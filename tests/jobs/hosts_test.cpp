@@ -45,6 +45,21 @@ TEST(Placement, PpnOverridesTheSlots) {
                               {"--ppn 3", "here here here"}});
 }
 
+TEST(Placement, OpenMpisFlagsMeanWhatTheyDoThere) {
+  expect_hosts(open_mpi_4(), {{"--host a:3,b:3 -n 5 --map-by node", "a b a b a"},
+                              {"--host a:1,b:3,c:2 --bynode", "a b c b c b"},
+                              {"--host a:3,b:3 -n 4 --map-by node --rank-by slot", "a a b b"},
+                              {"--host a:3,b:3 -n 4 --map-by slot --rank-by node", "a b a a"},
+                              {"--host a,b -N 2", "a a b b"},
+                              {"--host a:4,b:4 --pernode", "a b"},
+                              {"--host a,b --map-by PPR:2:Node", "a a b b"}});
+  expect_hosts(allocation(),
+               {{"-n 3 --map-by slot", "n1 n1 n2"}, {"--map-by node", "n1 n2 n3 n1 n2"}});
+  expect_hosts(allocation() + "export SLURM_JOB_CPUS_PER_NODE='2(x2),1'; ",
+               {{"--map-by slot:PE=2 --bind-to none", "n1 n2 n3"}});
+  expect_refusals("", {{"--host a:2,b -n 4 --map-by slot:NOOVERSUBSCRIBE", "*there are 3 slots*"}});
+}
+
 TEST(Placement, AJobOnlyOnThisHostNeedsNoLauncher) {
   expect_hosts(open_mpi_4(), {{"--host localhost:2", "here here"},
                               {"--host ${HOSTNAME^^},127.0.0.1,LocalHost", "here here here"},
@@ -92,6 +107,57 @@ TEST(Placement, StaysHereInAnAllocationOfThisHostOrAsOneOfSeveralTasks) {
                {{"", "here here here"}});
   expect_hosts(allocation() + "SLURM_STEP_NUM_TASKS=5 ", {{"-n 2", "here here"}});
   expect_hosts(allocation() + "SLURM_STEP_NUM_TASKS=5 SLURM_PTY_PORT=1 ", {{"-n 2", "n1 n2"}});
+}
+
+// Writes a scheduler's file, and names it in `variable`.
+std::string scheduled(const std::string& variable, const std::string& text) {
+  return open_mpi_4() + "printf -- \"" + text + "\" >nodes; export " + variable + "=$PWD/nodes; ";
+}
+
+TEST(Schedulers, TheAllocationIsTheDefault) {
+  for (const std::string& setup : {
+           scheduled("PBS_NODEFILE", R"(a\na\nb\n)"),
+           scheduled("PBS_NODEFILE", R"(a\r\nb\r\n\r\nA)"),
+           scheduled("LSB_DJOB_HOSTFILE", R"(a\na\nb\n)") + "export LSB_MCPU_HOSTS='a 2'; ",
+           open_mpi_4() + "export LSB_MCPU_HOSTS='a 2 b 1 '; ",
+           scheduled("PE_HOSTFILE",
+                     R"(a 1 all.q@a UNDEFINED\nb 1 all.q@b 0,0\na 1 long.q@a <NULL>\n)"),
+       }) {
+    expect_hosts(setup, {{"", "a a b"},
+                         {"-n 2", "a a"},
+                         {"--ppn 1", "a b"},
+                         {"-H c", "c"},
+                         {"-H localhost", "here"}});
+  }
+}
+
+TEST(Schedulers, AnAllocationOfThisHostNeedsNoLauncher) {
+  expect_hosts(
+      scheduled("PE_HOSTFILE",
+                R"(${HOSTNAME%%.*}$([[ $HOSTNAME == *.* ]] || echo .cluster) 3 all.q UNDEFINED\n)"),
+      {{"", "here here here"}});
+}
+
+TEST(Schedulers, AHybridProgramGetsFewerPesThanSlots) {
+  expect_hosts(scheduled("PBS_NODEFILE", R"(a\na\nb\nb\n)") +
+                   "taskset -pc $(cut -d' ' -f39 /proc/self/stat) $$ >/dev/null; ",
+               {{"--map-by slot:PE=1", "a b"}});
+}
+
+TEST(Schedulers, OneOfSeveralTasksLeavesTheAllocationAlone) {
+  expect_hosts(scheduled("PBS_NODEFILE", R"(a\nb\n)") + "export PMI_RANK=1 PMI_SIZE=2; ",
+               {{"-n 2", "here here"}});
+}
+
+TEST(Schedulers, ABadListIsNamed) {
+  const std::string remedy = "; to do without the allocation, name the hosts with --host";
+  expect_refusals("PBS_NODEFILE=absent ", {{"", "PBS_NODEFILE: cannot read *absent*" + remedy}});
+  expect_refusals(scheduled("PBS_NODEFILE", R"(\n)"),
+                  {{"", "PBS_NODEFILE: it names no host" + remedy}});
+  expect_refusals("LSB_MCPU_HOSTS='a 2 b' ",
+                  {{"", R"(LSB_MCPU_HOSTS: "" is not a number of slots*)"}});
+  expect_refusals(scheduled("PE_HOSTFILE", R"(-a 2\n)"),
+                  {{"", R"(PE_HOSTFILE: "-a" is not a host name*)"}});
 }
 
 TEST(Hostfile, IsReadAsPeopleWriteIt) {

@@ -52,7 +52,7 @@ TEST(Launch, RefusesBadOptionsAndSaysWhatItTakes) {
       {"-n 2", "no program to run; see oshrun --help"},
       {"", "no program to run; see oshrun --help"},
       {"-x =1 true", R"(-x "=1" is not valid; it takes NAME or NAME=VALUE)"},
-      {"--bind-to socket true", R"(--bind-to "socket" is not valid; it takes core or none)"},
+      {"--bind-to rack true", R"(--bind-to "rack" is not valid; it takes none, hwthread, core*)"},
       {"--timeout 0 true", R"(--timeout "0" is not valid; it takes a number of seconds above 0)"},
       {"--timeout 5s true", R"(--timeout "5s" is not valid;*)"},
       {"--timeout nan true", R"(--timeout "nan" is not valid;*)"},

@@ -14,7 +14,7 @@ void Topology::Destroy::operator()(hwloc_topology* topology) const noexcept {
   hwloc_topology_destroy(topology);
 }
 
-Topology::Topology() {
+Topology::Topology(const char* synthetic) {
   // hwloc's plugins find devices that we do not use, load slowly, and try to open X displays.
   const ScopedVariables no_plugins({"HWLOC_PLUGINS_PATH="});
   hwloc_topology_t topology = nullptr;
@@ -22,8 +22,12 @@ Topology::Topology() {
   topology_.reset(topology);
   // The x86 component visits every CPU, only to add details that we do not use.
   hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-  hwloc_topology_set_flags(
-      topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
+  if (synthetic != nullptr) {
+    checked(hwloc_topology_set_synthetic(topology, synthetic), "describe a host");
+  } else {
+    hwloc_topology_set_flags(
+        topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
+  }
   checked(hwloc_topology_load(topology), "read the host's topology");
 }
 

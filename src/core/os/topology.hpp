@@ -16,7 +16,9 @@ class Topology {
   // From the smallest part of a host upwards.
   enum class Level { kHardwareThread, kCore, kL1Cache, kL2Cache, kL3Cache, kNuma, kSocket };
 
-  Topology();
+  // Describes another host if it is given hwloc's notation for one, such as "package:2 core:8
+  // pu:2".
+  explicit Topology(const char* synthetic = nullptr);
 
   hwloc_topology* get() const noexcept { return topology_.get(); }
   int cores() const noexcept;

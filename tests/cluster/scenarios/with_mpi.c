@@ -52,3 +52,19 @@ SCENARIO(both) {
   }
   if (has_argument("pthread_exit")) pthread_exit(NULL);
 }
+
+// The last PE reads from PE 1 for the first time when PE 1 has long been waiting in MPI_Init.
+SCENARIO(late_caller) {
+  static int number;
+  shmem_init();
+  number = 100 + shmem_my_pe();
+  shmem_barrier_all();
+  if (shmem_my_pe() == shmem_n_pes() - 1) {
+    pause_milliseconds(1000);
+    printf("PE 1 has %d\n", shmem_int_g(&number, 1));
+  }
+  MPI_Init(NULL, NULL);
+  use_mpi();
+  MPI_Finalize();
+  shmem_finalize();
+}

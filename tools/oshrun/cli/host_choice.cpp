@@ -78,7 +78,7 @@ void check_fit(int pes, const std::vector<Host>& hosts, const PlacementPolicy& p
                 slots);
   }
   if (const int most = total(hosts, capacity_of); pes > most) {
-    throw Error("-n {} does not fit: there is room for {} PEs, with {} or max_slots to a host", pes,
+    throw Error("-n {} does not fit: there is room for {} PEs, as a host takes at most {} or its max_slots", pes,
                 most, kMaxHostPes);
   }
 }

@@ -125,9 +125,8 @@ size_t domain_of(size_t index, size_t pes, size_t domains, const PlacementPolicy
 
 }  // namespace
 
-CpuSets cpus_of_pes(const PlacementPolicy& policy, int host_pes) {
+CpuSets cpus_of_pes(const PlacementPolicy& policy, int host_pes, const Topology& topology) {
   if (policy.unbound) return {};
-  const Topology topology;
   const CpuSets domains = policy.map_level > Level::kCore
                               ? topology.parts(*policy.map_level)
                               : CpuSets{union_of(topology.parts(Level::kHardwareThread))};

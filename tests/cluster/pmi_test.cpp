@@ -1,0 +1,107 @@
+// What is particular to PMI. These run under Hydra, or under srun --mpi=pmi2.
+#include <csignal>
+
+#include "announced.h"
+#include "cluster.h"
+
+namespace jobs {
+namespace {
+
+using Pmi = Cluster;
+using Hydra = Cluster;
+
+constexpr const char* kThreeHosts = "0 on node1 with 0\n1 on node2 with 1\n2 on node3 with 2\n";
+constexpr const char* kThroughLibrary = "export PGAS_PMI_LIBRARY=libpmi2.so.0; ";
+
+TEST_F(Pmi, ASitesLibraryCarriesTheJob) {
+  const std::string launcher = kThroughLibrary + through_launcher(kOneEach);
+  EXPECT_TRUE(
+      succeeded(run(launcher + "traffic exchange 2"), std::string(kThreeHosts) + kThreeHosts));
+  EXPECT_TRUE(ended(run(launcher + "scenario global_exit 7 compute"), 7, "*"));
+  const Result failed = run(launcher + "traffic part_early finalize barrier");
+  EXPECT_NE(failed.status, 0);
+  EXPECT_TRUE(matches(failed.err, "*PE 1, which has called shmem_finalize*"));
+}
+
+TEST_F(Pmi, AnMpiCannotShareThatLibrary) {
+  const Result result =
+      run(kThroughLibrary + through_launcher(kOneEach) + "with_mpich both mpi mpi");
+  EXPECT_NE(result.status, 0);
+  EXPECT_TRUE(
+      matches(result.err, "*shmem_init: MPI and pgas cannot share a launcher through PMI-2*"));
+}
+
+// PE 0 must look up the address of a stranger while MPI waits in the launcher's barrier.
+TEST_F(Pmi, APeAnswersWhileItsMpiWaitsForTheCaller) {
+  for (Command& job : start_both_ways("node1:2,node2:3", "with_mpich late_caller")) {
+    EXPECT_TRUE(succeeded(job.finish(), "PE 1 has 101\n"));
+  }
+}
+
+TEST_F(Pmi, AWrapperMayCloseTheDescriptor) {
+  EXPECT_TRUE(
+      succeeded(run(through_oshrun(kOneEach) + "bash -c 'exec traffic exchange 1 {PMI_FD}>&-'"),
+                kThreeHosts));
+  const Result direct =
+      run(through_launcher(kOneEach) + "bash -c 'exec traffic exchange 1 {PMI_FD}>&-'");
+  EXPECT_TRUE(
+      ended(direct, 1, "*shmem_init: the launcher's descriptor * (PMI_FD) has been closed*"));
+}
+
+TEST_F(Pmi, ATasksSecondProgramIsToldWhyItCannotJoin) {
+  const std::string twice = "sh -c 'traffic throng && traffic throng'";
+  EXPECT_TRUE(
+      ended(run(through_launcher(kOneEach) + twice), 1, "*each task can join its job once*"));
+  EXPECT_TRUE(succeeded(run(through_launcher("node2:1") + twice), "1\n1\n"));
+}
+
+TEST_F(Pmi, AProgramThatAPeRunsIsAJobOfItsOwn) {
+  EXPECT_TRUE(succeeded(
+      run(through_launcher("node1:1,node2:1") + "scenario run_with_system 'traffic throng'"),
+      "1\n1\nPE 0 is well\nPE 1 is well\n"));
+}
+
+TEST_F(Pmi, HostsWithTheSameNameAreToldApart) {
+  EXPECT_TRUE(succeeded(run(through_launcher("node1:1,node2:2") +
+                            "unshare --uts sh -c 'hostname twin; exec traffic exchange 1'"),
+                        "0 on twin with 0\n1 on twin with 1 2\n2 on twin with 1 2\n"));
+}
+
+// The script stays, so the launcher sees no task end.
+TEST_F(Pmi, ANeighbourNoticesAPeThatIsKilledBehindAScript) {
+  Command job(through_launcher("node2:2") + "sh -c 'traffic chatter; exec sleep 600'");
+  kill(Announced(job).pe(1), SIGKILL);
+  const Result result = job.finish();
+  EXPECT_NE(result.status, 0);
+  EXPECT_TRUE(matches(result.err, "*pgas: PE 0: the process of PE 1 has ended, while*"));
+}
+
+TEST_F(Pmi, AFailureBehindAScriptEndsOshrunsJob) {
+  EXPECT_TRUE(ended(
+      run(through_oshrun(kOneEach) + "sh -c 'traffic part_early finalize barrier; sleep 600'"), 1,
+      "*oshrun: PE * ended the job\n"));
+}
+
+TEST_F(Hydra, MayOfferAPortInPlaceOfADescriptor) {
+  const std::string launcher = through_launcher(kOneEach) + "-pmi-port ";
+  EXPECT_TRUE(succeeded(run(launcher + "traffic exchange 1"), kThreeHosts));
+  EXPECT_TRUE(
+      succeeded(run(launcher + "with_mpich both shmem mpi"),
+                "PE 0 of 3 is rank 0 of 3\nPE 1 of 3 is rank 1 of 3\nPE 2 of 3 is rank 2 of 3\n"));
+  EXPECT_TRUE(
+      ended(run(launcher + "with_mpich both mpi mpi"), 1, "*call shmem_init before MPI_Init*"));
+}
+
+TEST_F(Hydra, IsChosenForAProgramThatUsesMpich) {
+  EXPECT_TRUE(succeeded(run("oshrun --host node2,node3 with_mpich both mpi mpi"),
+                        "PE 0 of 2 is rank 0 of 2\nPE 1 of 2 is rank 1 of 2\n"));
+}
+
+TEST_F(Hydra, WinsOverAPmixLauncherAroundIt) {
+  EXPECT_TRUE(succeeded(
+      run(std::string(kOwnDirectory) + "mpirun -n 1 mpiexec.hydra -n 3 traffic throng"), "3\n"));
+  EXPECT_TRUE(succeeded(run("oshrun -n 1 mpiexec.hydra -n 3 traffic throng"), "3\n"));
+}
+
+}  // namespace
+}  // namespace jobs

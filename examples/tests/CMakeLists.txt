@@ -18,3 +18,38 @@ foreach(count IN LISTS pes)
   set_tests_properties(examples.input.np${count} PROPERTIES TIMEOUT 120
                        PROCESSORS ${pgas_busy_slots})
 endforeach()
+
+# The programs and transcripts of the README and the tutorial, taken from the pages themselves.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+# add_walkthrough(NAME PAGE [NEED need] [WRAPPER word...] [PROPERTIES name value...])
+function(add_walkthrough name page)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "NEED" "WRAPPER;PROPERTIES")
+  # A sanitized library requires this build's flags.
+  pgas_add_test(NAME examples.${name}
+                COMMAND ${arg_WRAPPER} "${CMAKE_CURRENT_SOURCE_DIR}/walkthrough.sh"
+                        $<TARGET_FILE_DIR:oshrun> "${PROJECT_SOURCE_DIR}/${page}" ${arg_NEED}
+                ENVIRONMENT "SHMEM_CC=${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS} -Wall -Wextra -Werror"
+                PROPERTIES PROCESSORS ${pgas_busy_slots} ${arg_PROPERTIES})
+endfunction()
+
+add_walkthrough(readme README.md)
+add_walkthrough(tutorial docs/tutorial.md)
+if(TARGET pgas_symbols)
+  add_walkthrough(tutorial.deadlock docs/tutorial.md NEED libdw)
+endif()
+if(TARGET pgas_ucx)
+  add_walkthrough(tutorial.two_nodes docs/tutorial.md NEED ucx
+                  WRAPPER env PGAS_TRANSPORT=ucx UCX_TLS=tcp UCX_NET_DEVICES=lo)
+endif()
+# libpmix leaks a few bytes, for which AddressSanitizer would fail each PE.
+if(TARGET test_cluster AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize=address")
+  if(NOT PGAS_REQUIRE_CLUSTER)
+    set(may_skip SKIP_RETURN_CODE 77)
+  endif()
+  add_walkthrough(tutorial.two_hosts docs/tutorial.md NEED hosts
+                  WRAPPER "${PROJECT_SOURCE_DIR}/scripts/with-cluster"
+                  PROPERTIES LABELS cluster ${may_skip})
+endif()

@@ -88,9 +88,9 @@ constexpr std::array kSettings = {
         .old_name = "SMA_SYMMETRIC_SIZE",
         .parse = into<&Settings::symmetric_size, parse_size>,
         .accepted = kSize,
-        .help = "The most that each PE's symmetric heap may grow to; equal on all PEs. Unset, both "
-                "heaps of all PEs on a host share one budget: the memory that is available, less a "
-                "reserve.",
+        .help = "The size to which each PE's symmetric heap may grow. If it is unset, the heaps of "
+                "all PEs on a host share one budget: the available memory, less a reserve. It must "
+                "be equal on all PEs.",
     },
     Setting{
         .name = "SHMEM_VERSION",
@@ -111,48 +111,51 @@ constexpr std::array kSettings = {
         .old_name = "SMA_DEBUG",
         .parse = into<&Settings::debug, parse_presence>,
         .accepted = kAnything,
-        .help = "Have each PE say how large its heap may grow and how it reaches the others.",
+        .help = "Make each PE print at start-up how large its heap may grow, and how it reaches "
+                "the other PEs.",
     },
     Setting{
         .name = "PGAS_MAP_GLOBALS",
         .parse = into<&Settings::map_globals, parse_switch>,
         .accepted = "yes or no",
         .default_text = "yes",
-        .help = "Move global variables into shared memory. With no, they stay where they are and a "
-                "thread serves them to other PEs, which is far slower.",
+        .help = "Move the program's global variables into shared memory, where the other PEs of "
+                "the node reach them directly. With no, a thread of the owner performs each access "
+                "by another PE, which is far slower.",
     },
     Setting{
         .name = "PGAS_HUGE_PAGES",
         .parse = into<&Settings::huge_pages, parse_switch>,
         .accepted = "yes or no",
         .default_text = "yes",
-        .help = "Have a thread turn the fully used parts of a large heap into huge pages. It needs "
-                "Linux 6.1.",
+        .help = "Let a thread turn the fully used parts of a large heap into huge pages. This "
+                "needs Linux 6.1.",
     },
     Setting{
         .name = "PGAS_TRANSPORT",
         .parse = into<&Settings::transport, parse_transport>,
         .accepted = "auto, verbs or ucx",
         .default_text = "auto",
-        .help =
-            "What carries traffic between nodes; equal on all PEs. With auto, a job of one node "
-            "uses nothing. Others use verbs if every PE has a usable RDMA port, and else UCX.",
+        .help = "The transport that carries traffic between nodes. With auto, a job of one node "
+                "uses none, and a job of several nodes uses verbs if every PE has a usable RDMA "
+                "port, and UCX otherwise. It must be equal on all PEs.",
     },
     Setting{
         .name = "PGAS_PES_PER_NODE",
         .parse = into<&Settings::pes_per_node, parse_count>,
         .accepted = "a number from 1",
-        .help =
-            "Treat each run of this many PEs on a host as a node; equal on all PEs. With 1, all "
-            "traffic goes to the network. Unset, a host is one node.",
+        .help = "Split each host into nodes of this many consecutive PEs. Only the PEs of one node "
+                "share memory, so with 1 all traffic between PEs goes through the network. If it "
+                "is unset, each host is one node. It must be equal on all PEs.",
     },
     Setting{
         .name = "PGAS_WORKERS",
         .parse = into<&Settings::workers, parse_workers>,
         .accepted = "a number from 1 to 8",
         .default_text = "1",
-        .help = "How many sets of network queues a PE's contexts share; equal on all PEs. More let "
-                "threads send side by side, and each makes its own connections.",
+        .help = "The number of workers in each PE. A worker is a set of network queues with its "
+                "own connections, and contexts take the workers in turn. With more workers, "
+                "threads can send in parallel. It must be equal on all PEs.",
     },
     Setting{
         .name = "PGAS_ATOMICS",
@@ -160,47 +163,51 @@ constexpr std::array kSettings = {
         .accepted = "auto, nic or cpu",
         .default_text = "auto",
         .help =
-            "Who performs 64-bit atomics in a job of several nodes: the target's adapter, or its "
-            "node's CPUs; equal on all PEs. Auto is cpu, which lets them be packed. "
-            "Nic needs verbs.",
+            "What performs 64-bit atomics in a job of several nodes. With cpu or auto, the CPUs of "
+            "the target's node do, which lets atomics be packed. With nic, the target's network "
+            "adapter does, which needs the verbs transport. It must be equal on all PEs.",
     },
     Setting{
         .name = "PGAS_VERBS_DEVICE",
         .parse = into<&Settings::verbs_device, parse_name>,
         .accepted = "auto, a device such as mlx5_0, or a port such as mlx5_0:1",
         .default_text = "auto",
-        .help =
-            "The RDMA port to use. With auto, the nearest that is active and has an IP address.",
+        .help = "The RDMA device or port that the verbs transport uses. With auto, each PE takes "
+                "the nearest port that is active and has an IP address.",
     },
     Setting{
         .name = "PGAS_VERBS_RECEIVES",
         .parse = into<&Settings::verbs_receives, parse_size_within<16, kMiB>>,
         .accepted = "a number from 16 to 1048576",
         .default_text = "1024",
-        .help = "The depth of the one receive queue that all of a PE's connections share.",
+        .help = "The number of buffers in the receive queue of the verbs transport. A PE's "
+                "connections share that queue.",
     },
     Setting{
         .name = "PGAS_AM_MAILBOX_SIZE",
         .parse = into<&Settings::mailbox_bytes, parse_size_within<4 * kKiB, kGiB>>,
         .accepted = "a size from 4k to 1g",
         .help =
-            "Bytes of credit that each sender has at each receiver; equal on all PEs. Unset, it "
-            "is 128k for up to 32 PEs, and falls to 8k from 512 PEs on.",
+            "The size of the mailbox that each sender of messages has at each receiver. A sender "
+            "waits while its mailbox is full. If it is unset, the size is 128k for up to 32 PEs, "
+            "and shrinks with the job to 8k for 512 PEs or more. It must be equal on all PEs.",
     },
     Setting{
         .name = "PGAS_AM_EAGER_LIMIT",
         .parse = into<&Settings::eager_limit, parse_size>,
         .accepted = "a size from 0",
         .default_text = "16k",
-        .help = "The largest payload that travels inside a mailbox. Above 16k, it is cut down to a "
-                "quarter of the mailbox, less 144 bytes.",
+        .help = "The largest message payload that is copied into the mailbox. The receiver reads a "
+                "larger payload from the sender's memory. A limit above 16k is capped at a quarter "
+                "of the mailbox, less 144 bytes.",
     },
     Setting{
         .name = "PGAS_AM_DOORBELLS",
         .parse = into<&Settings::doorbells, parse_size_within<1, kMiB>>,
         .accepted = "a number from 1 to 1048576",
         .default_text = "256",
-        .help = "How many senders can ring a receiver at once before it must scan all mailboxes; "
+        .help = "The length of the queue in which senders announce a message in a mailbox that was "
+                "idle. If the queue overflows, the receiver scans all its mailboxes. It must be "
                 "equal on all PEs.",
     },
     Setting{
@@ -208,41 +215,47 @@ constexpr std::array kSettings = {
         .parse = into<&Settings::fragment_bytes, parse_size_within<1>>,
         .accepted = "a size from 1",
         .default_text = "1m",
-        .help = "The largest single read of a payload that is above the eager limit.",
+        .help =
+            "The most that a receiver reads at once of a payload that is above the eager limit.",
     },
     Setting{
         .name = "PGAS_AM_BACKLOG",
         .parse = into<&Settings::backlog_bytes, parse_size>,
         .accepted = "a size from 0",
         .default_text = "16m",
-        .help = "Bytes of waiting messages that a PE holds before it slows its senders.",
+        .help = "The bytes of unhandled, unmatched or unsent messages that a PE holds before it "
+                "slows its senders.",
     },
     Setting{
         .name = "PGAS_CHECK",
         .parse = into<&Settings::check, parse_switch>,
         .accepted = "yes or no",
         .default_text = "no",
-        .help = "Stop at the first misuse or deadlock, and say where it is; equal on all PEs.",
+        .help = "End the job at the first misuse of the library or at a deadlock, and say where it "
+                "is, as oshrun --check does. It must be equal on all PEs.",
     },
     Setting{
         .name = "PGAS_SHUFFLE",
         .parse = into<&Settings::shuffle, parse_shuffle>,
         .accepted = "yes, no, or a seed from 0 to 2147483647",
         .default_text = "no",
-        .help = "Deliver puts and atomics as late and as far out of order as the standard allows; "
-                "equal on all PEs. With yes, the seed is new for each run.",
+        .help = "Deliver puts and atomics as late and as far out of order as the standard allows, "
+                "to expose a missing fence or quiet, as oshrun --shuffle does. With yes, each run "
+                "takes a new seed. It must be equal on all PEs.",
     },
     Setting{
         .name = "PGAS_PROFILE",
         .parse = into<&Settings::profile, parse_path>,
         .accepted = "the path of a file",
-        .help = "Write a profile of the job there, as one HTML page; equal on all PEs.",
+        .help = "Write a profile of the job to this file, which is one HTML page, as oshrun "
+                "--profile does. It must be equal on all PEs.",
     },
     Setting{
         .name = "PGAS_TRACE",
         .parse = into<&Settings::trace, parse_path>,
         .accepted = "the path of a file",
-        .help = "Write a trace of the job there, as JSON for Perfetto; equal on all PEs.",
+        .help = "Write a timeline of the job's calls to this file, in JSON for Perfetto, as oshrun "
+                "--trace does. It must be equal on all PEs.",
     },
 };
 
@@ -306,11 +319,13 @@ std::string settings_page() {
       "# Settings\n\n"
       "<!-- Written by `oshinfo --settings-page` from the table in src/core/config/settings.cpp. "
       "-->\n\n"
-      "Settings are environment variables, and no job needs any. `oshinfo` shows their present\n"
-      "values. Letter case and spaces around a value do not matter. A bad value stops the job, "
-      "and\n"
-      "an unknown `PGAS_` name gets a warning. Each `SHMEM_` name also has its deprecated `SMA_`\n"
-      "form, which counts only if the other is unset.\n\n"
+      "Settings are environment variables that change how pgas behaves. No job needs any of them.\n"
+      "`oshinfo` shows their present values, and [Terms](openshmem.md#terms) defines the words "
+      "here.\n\n"
+      "Letter case and spaces around a value do not matter. A bad value stops the job, and an\n"
+      "unknown name that starts with `PGAS_` gets a warning. Each `SHMEM_` name also has a\n"
+      "deprecated form that starts with `SMA_`, which counts only if the `SHMEM_` name is "
+      "unset.\n\n"
       "| Name | Default | Takes | Meaning |\n|---|---|---|---|\n";
   for (const Setting& setting : kSettings) {
     page += fmt::format("| `{}` | {} | {} | {} |\n", setting.name, or_unset(setting.default_text),

@@ -139,6 +139,14 @@ TEST_F(CutLink, EndsTheJobAndNamesThePeer) {
   ASSERT_TRUE(printed(run("sleep 1; ssh switch ip link set node3 down"), ""));
   EXPECT_TRUE(failed(three_hosts.finish(), "*pgas: PE [01]: * PE 2 has failed*"));
   EXPECT_TRUE(failed(two_hosts.finish(), "*pgas: PE 0: * PE 1 has failed*"));
+  for (Command* job : {&starting, &finished})
+    EXPECT_TRUE(failed(job->finish(), "*oshrun: *node3*"));
+  if (uses_pmi() && !has_slurm()) {
+    // Hydra leaves its ssh to a silent host behind, and that ends only when the host answers again.
+    direct.await_exit(direct.pid());
+    direct.await_exit(Announced(direct).pe(2));
+    ASSERT_TRUE(printed(run("ssh switch ip link set node3 up"), ""));
+  }
   const Result launchers_own = direct.finish();
   if (matches(launchers_own.err, "*PRTE has lost*")) {
     // PRRTE ends the job, but with status 0, which is why oshrun does not rely on that.
@@ -147,8 +155,6 @@ TEST_F(CutLink, EndsTheJobAndNamesThePeer) {
     EXPECT_TRUE(failed(launchers_own,
                        has_slurm() || uses_pmi() ? "* PE 2 has failed*" : "*Remote daemon*node3*"));
   }
-  for (Command* job : {&starting, &finished})
-    EXPECT_TRUE(failed(job->finish(), "*oshrun: *node3*"));
 }
 
 }  // namespace

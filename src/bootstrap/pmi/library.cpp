@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "core/config/settings.hpp"
 #include "core/config/values.hpp"
 #include "core/error.hpp"
 #include "core/os/foreign_threads.hpp"
@@ -22,19 +23,26 @@ constexpr int kValueBytes = 1024;
 // Older releases of Cray's PMI have the PMI-2 calls in libpmi.
 constexpr std::array kCrayLibraries = {"libpmi2.so.0", "libpmi.so.0"};
 
-std::string named_library() {
-  const char* name = std::getenv(kLibraryVariable);
-  return std::string(trimmed(name != nullptr ? name : ""));
+constexpr const char* kLibraryVariable = "PGAS_PMI_LIBRARY";
+
+// Reads no other setting, as an error in one is best reported once the job has been joined.
+std::optional<std::string> named_library() {
+  const auto only_ours = [](std::string_view name) {
+    return name == kLibraryVariable ? std::getenv(kLibraryVariable) : nullptr;
+  };
+  return read_settings(only_ours).pmi_library;
 }
+
+bool is_task_of_cray() { return number_in("PALS_RANKID") || number_in("ALPS_APP_PE"); }
 
 // Never closed, as the library keeps its state for the life of the process.
 void* load() {
-  if (const std::string name = named_library(); !name.empty()) {
-    void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (const auto name = named_library()) {
+    void* library = dlopen(name->c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) throw Error("cannot load {}: {}", kLibraryVariable, dlerror());
     return library;
   }
-  if (!number_in("PALS_RANKID") && !number_in("ALPS_APP_PE")) return nullptr;
+  if (!is_task_of_cray()) return nullptr;
   for (const char* name : kCrayLibraries) {
     void* library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     if (library != nullptr && dlsym(library, "PMI2_Init") != nullptr) return library;
@@ -73,6 +81,12 @@ class Library final : public Protocol {
   void barrier() override {
     const std::lock_guard lock(mutex_);
     call("PMI2_KVS_Fence");
+    if (fence_is_a_barrier_) return;
+    // PMI-2 lets a fence return at once, as Hydra's does. Only when every task has entered the
+    // fence can a server say that a key is absent.
+    std::array<char, kValueBytes + 1> value{};
+    int length = 0;
+    attempt("PMI2_KVS_Get", job_.data(), 0, "pgas.absent", value.data(), kValueBytes, &length);
   }
 
   // Takes no lock, as another thread may be in a barrier that will never end. The 1 means all
@@ -89,15 +103,20 @@ class Library final : public Protocol {
  private:
   // There is no pmi2.h to build against, so the arguments' types must be those of the function.
   template <class... Arguments>
-  void call(const char* name, Arguments... arguments) const {
+  int attempt(const char* name, Arguments... arguments) const {
     auto* function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library_, name));
     if (function == nullptr) throw Error("{} is no PMI-2 library: {}", kLibraryVariable, dlerror());
-    if (const int code = function(arguments...); code != 0) {
+    return function(arguments...);
+  }
+
+  void call(const char* name, auto... arguments) const {
+    if (const int code = attempt(name, arguments...); code != 0) {
       throw Error("the launcher's {} has failed with error {}", name, code);
     }
   }
 
   void* library_;
+  const bool fence_is_a_barrier_ = is_task_of_cray();
   std::mutex mutex_;  // PMI-2 libraries are not thread-safe.
   Task task_{0, 1, kValueBytes / 2};
   std::array<char, kValueBytes + 1> job_{};
@@ -105,7 +124,7 @@ class Library final : public Protocol {
 
 }  // namespace
 
-bool is_library_named() { return !named_library().empty(); }
+bool is_library_named() { return named_library().has_value(); }
 
 std::unique_ptr<Protocol> connect_through_library() {
   const ForeignThreadScope for_its_threads;

@@ -8,9 +8,7 @@
 
 namespace pgas::pmi {
 
-inline constexpr const char* kLibraryVariable = "PGAS_PMI_LIBRARY";
-
-// Whether the user has named a library.
+// Whether PGAS_PMI_LIBRARY is set.
 bool is_library_named();
 
 // Loads the named library, or else Cray's under one of Cray's launchers. Returns null if there is

@@ -149,6 +149,14 @@ constexpr std::array kSettings = {
                 "is unset, each host is one node. It must be equal on all PEs.",
     },
     Setting{
+        .name = "PGAS_PMI_LIBRARY",
+        .parse = into<&Settings::pmi_library, parse_path>,
+        .accepted = "the path or the name of a shared library",
+        .help = "Join the launcher through this PMI-2 library, and not through the launcher's PMI "
+                "socket. By default pgas loads such a library only under the launchers of HPE "
+                "Cray, which offer no socket.",
+    },
+    Setting{
         .name = "PGAS_WORKERS",
         .parse = into<&Settings::workers, parse_workers>,
         .accepted = "a number from 1 to 8",

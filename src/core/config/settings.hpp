@@ -31,6 +31,7 @@ struct Settings {
   int workers{};
   std::string verbs_device;
   size_t verbs_receives{};
+  std::optional<std::string> pmi_library;
   std::optional<size_t> mailbox_bytes;
   size_t eager_limit{};
   size_t doorbells{};

@@ -27,6 +27,13 @@ void name_each_pes_host(LauncherCommand& launcher_command, const HostChoice& cho
   append(launcher_command.command, {file_option, LauncherCommand::kHostFilePath});
 }
 
+// Left to itself, mpirun drops the domain from a host's name, and then cannot find the host again.
+void keep_domains(Command& command, const char* flag, const char* parameter,
+                  const HostChoice& choice) {
+  const auto has_dot = [](const Host& host) { return host.name.find('.') != std::string::npos; };
+  if (std::ranges::any_of(choice.hosts, has_dot)) append(command, {flag, parameter, "1"});
+}
+
 bool has_logins(const HostChoice& choice) {
   return !std::ranges::all_of(choice.hosts, &std::string::empty, &Host::user);
 }
@@ -129,6 +136,7 @@ LauncherCommand to_open_mpi_4(const std::string& program, const Options& options
   LauncherCommand launcher_command;
   launcher_command.command = {program, "--mca", "ess_base_forward_signals", carrier_names(),
                               "--oversubscribe"};
+  keep_domains(launcher_command.command, "--mca", "orte_keep_fqdn_hostnames", choice);
   if (!has_logins(choice)) {
     append(launcher_command.command, {"--mca", "rmaps", "seq"});
     name_each_pes_host(launcher_command, choice, "--host", "--hostfile");
@@ -142,7 +150,9 @@ LauncherCommand to_open_mpi_4(const std::string& program, const Options& options
 
 LauncherCommand to_prrte(const std::string& program, const Options& options, HostChoice& choice) {
   LauncherCommand launcher_command;
-  launcher_command.command = {program, "--forward-signals", carrier_names(), "--map-by"};
+  launcher_command.command = {program, "--forward-signals", carrier_names()};
+  keep_domains(launcher_command.command, "--prtemca", "prte_keep_fqdn_hostnames", choice);
+  launcher_command.command.emplace_back("--map-by");
   if (!has_logins(choice)) {
     append(launcher_command.command, {"seq:OVERSUBSCRIBE"});
     name_each_pes_host(launcher_command, choice, "--host", "--hostfile");

@@ -3,6 +3,14 @@
 // Include this header, not those in cxx/. Nothing in pgas::detail is an interface.
 #pragma once
 
+/// @addtogroup cxx
+/// `<pgas/pgas.hpp>` is a C++20 layer of global pointers, futures and remote calls. It uses only
+/// the public C calls, and can be mixed with them. Start with pgas::job. Misuse ends the job with a
+/// message that names the PE, the call and the cause.
+
+/// @namespace pgas
+/// The C++ interface.
+
 #if __cplusplus < 202002L
 #error "<pgas/pgas.hpp> needs C++20: compile with -std=c++20"
 #else

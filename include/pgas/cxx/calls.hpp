@@ -34,7 +34,23 @@ class PostOutcome {
 
 }  // namespace detail
 
-// Has `pe` run function(arguments...), with copies of them. An exception there ends the job.
+/// Has a PE run `function(arguments...)`, and does not wait for it.
+///
+/// The target runs functions one at a time, and those from one PE in the order of their sending. It
+/// runs them inside progress(), a future's waits, collective calls, and the C calls that run
+/// handlers. quiesce() waits until all have run. This call itself may wait for room at the target,
+/// and then runs the functions that arrive meanwhile.
+///
+/// The function may post, start an rpc(), use pointers and atomics, and wait for a transfer. The
+/// job ends with a message if it waits for anything else, makes a collective call, or throws.
+///
+/// @param pe The target, which may be the caller. A number that is out of range ends the job.
+/// @param function A lambda without captures, a plain function, or an object that can be sent.
+/// @param arguments Values that are copied before the call returns. They may be trivially copyable
+///   values, standard strings and containers, pairs, tuples, optionals, variants, or objects with a
+///   member such as `void serialize(auto& archive) { archive(first, second); }`. A span arrives as
+///   a vector, and a string view as a string. A raw pointer to data does not compile.
+/// @ingroup cxx
 template <class Function, class... Arguments>
 void post(int pe, const Function& function, const Arguments&... arguments) {
   detail::invoke_on<detail::PostOutcome>("pgas::post", pe, std::monostate(), function,
@@ -125,8 +141,19 @@ struct RpcResult<Values...> : Awaited<Returned<Values...>> {
 
 }  // namespace detail
 
-// As post, but the future gets what the function returns, or a remote_error for what it throws.
-// If the function returns a future, the reply waits for that.
+/// Has a PE run `function(arguments...)`, and returns a future of the result.
+///
+/// The parameters, and the rules for the function, are those of post(). If the function returns a
+/// future, the reply waits until that is ready.
+///
+/// @return A future of the function's result, which must be of a type that can be sent. If the
+/// function throws, future::get() throws a remote_error.
+///
+/// @code{.cpp}
+/// pgas::future<int> answer = pgas::rpc(0, [](int x) { return x + pgas::my_pe(); }, 42);
+/// assert(answer.get() == 42);
+/// @endcode
+/// @ingroup cxx
 template <class Function, class... Arguments>
 auto rpc(int pe, const Function& function, const Arguments&... arguments)
     -> future<typename detail::RpcResult<Function, Arguments...>::type> {

@@ -12,11 +12,16 @@
 
 namespace pgas {
 
-// Stands for what an rpc's function threw, and has the same what().
+/// The exception that future::get() throws if the function of an rpc() has thrown.
+///
+/// Its `what()` is that of the original exception, whose type is lost.
+/// @ingroup cxx
 class remote_error : public std::runtime_error {
  public:
+  /// Makes an error with the message `what`, as thrown on PE `pe`.
   remote_error(int pe, const std::string& what) : std::runtime_error(what), pe_(pe) {}
 
+  /// Returns the PE on which the original exception was thrown.
   int pe() const noexcept { return pe_; }
 
  private:

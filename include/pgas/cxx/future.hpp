@@ -54,26 +54,42 @@ struct Coroutine<void> : CoroutineBase<void> {
 
 }  // namespace detail
 
-// The result of an rpc, a transfer or a coroutine. get() and co_await take it, and empty the
-// future.
-//
-// Destroying a future waits for a transfer, and lets other work go on. An exception that nobody
-// takes ends the job.
+/// The result of an rpc(), a transfer or a coroutine, which may not be there yet.
+///
+/// A future can be moved but not copied. get() and `co_await` take the result, and leave the future
+/// empty. Waiting for an empty future ends the job.
+///
+/// A coroutine that returns a future starts at once. If its `co_await` has to wait, it resumes
+/// where the functions of post() run, and under their rules.
+///
+/// Destroying the future of a transfer waits for the transfer. An rpc() or a coroutine goes on
+/// without its future. If nobody takes an exception out of a future, the job ends with its message.
+///
+/// @tparam T The type of the result, or `void`.
+/// @ingroup cxx
 template <class T>
 class [[nodiscard]] future {
  public:
+  /// @cond
   using promise_type = detail::Coroutine<T>;
+  /// @endcond
 
+  /// Makes an empty future.
   future() = default;
+  /// @cond
   explicit future(detail::Promise<T>* promise) noexcept : promise_(promise) {}
+  /// @endcond
 
+  /// Tells whether the future is not empty.
   bool valid() const noexcept { return promise_ != nullptr; }
 
-  // Makes progress, so it can be polled.
+  /// Tells whether get() would return at once. It also makes progress, so a loop may poll it.
   bool ready() const noexcept { return promise(kReady).test(kReady); }
 
+  /// Waits until the result is there, and meanwhile runs the functions that arrive.
   void wait() const noexcept { promise(kWait).wait(kWait); }
 
+  /// Waits, and then returns the result or throws the exception. The future is then empty.
   T get() {
     promise(kGet).wait(kGet);
     const auto taken = std::move(promise_);
@@ -81,10 +97,13 @@ class [[nodiscard]] future {
     if constexpr (!std::is_void_v<T>) return std::move(*taken->value);
   }
 
+  /// For `co_await`: tells whether the result is there.
   bool await_ready() const noexcept { return promise("co_await").finished(); }
+  /// For `co_await`: has the coroutine resumed when the result is there.
   bool await_suspend(std::coroutine_handle<> coroutine) noexcept {
     return promise_->resume_when_finished(coroutine);
   }
+  /// For `co_await`: takes the result.
   T await_resume() { return get(); }
 
  private:

@@ -16,18 +16,42 @@
 
 namespace pgas {
 
-// Collective. The rest of this interface works while one exists, and an exception that nothing
-// catches ends the job with its message. Jobs nest, with each other and with shmem_init.
+/// Starts the library, and ends it when it is destroyed.
+///
+/// The rest of the C++ interface works only while a job exists, so make one at the start of `main`.
+/// All PEs must make and destroy it together. While it exists, an exception that nothing catches
+/// ends the whole job with its message. Jobs nest, with each other and with shmem_init().
+///
+/// @code{.cpp}
+/// #include <iostream>
+/// #include <pgas/pgas.hpp>
+///
+/// int main() {
+///   pgas::job job;
+///   std::cout << "I am PE " << pgas::my_pe() << " of " << pgas::n_pes() << '\n';
+/// }
+/// @endcode
+/// @ingroup cxx
 class job {
  public:
+  /// Starts the library. It is collective.
+  /// @param thread_level As for shmem_init_thread(). With SHMEM_THREAD_MULTIPLE any thread may make
+  ///   any call, but one thread at a time uses a given future or makes the collective calls of a
+  ///   team.
   explicit job(int thread_level = SHMEM_THREAD_SERIALIZED) {
     shmem_init_thread(thread_level, nullptr);
     if (detail::runtime.nested_jobs++ == 0) start(detail::runtime);
   }
 
+  /// A job cannot be copied or moved.
   job(const job&) = delete;
+  /// A job cannot be assigned.
   job& operator=(const job&) = delete;
 
+  /// Waits as quiesce() does, and then finalizes. It is collective.
+  ///
+  /// If an exception causes the destruction, this PE waits for nobody. It should then report the
+  /// exception and exit, because its next wait for another PE ends the job.
   ~job() {
     if (!lifetime_.ends_in_order()) return;
     detail::Lockstep::meet("pgas::~job", "destroying its pgas::job");

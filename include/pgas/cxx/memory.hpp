@@ -106,30 +106,61 @@ class LocalHeap {
 
 }  // namespace detail
 
-// An array of the same size on every PE. Making and destroying it are collective, and both quiesce.
+/// An array of which every PE has its own copy, all of the same size.
+///
+/// It is a contiguous range of this PE's elements, with `size()`, `data()`, `begin()`, `end()` and
+/// `operator[]`. It can be moved but not copied. All PEs must make and destroy it together, and
+/// both steps wait as quiesce() does.
+///
+/// @tparam T A trivially copyable type.
+///
+/// @code{.cpp}
+/// pgas::symmetric<int> slots(2);
+/// const pgas::ptr<int> next = slots.on((pgas::my_pe() + 1) % pgas::n_pes());
+/// next[1] = 42;
+/// pgas::quiesce();
+/// assert(slots[1] == 42);
+/// @endcode
+/// @ingroup cxx
 template <class T>
 class symmetric : public detail::Array<T, detail::SymmetricHeap> {
  public:
+  /// Makes an empty array. This is not collective.
   symmetric() = default;
 
-  // Throws std::bad_alloc on all PEs, or on none.
+  /// Makes `count` copies of `value` on each PE. The job ends if the PEs pass different counts.
+  /// @throws std::bad_alloc On all PEs, if any of them has no room.
   explicit symmetric(size_t count, const T& value = T()) : symmetric::Array(count, value) {
     detail::Traffic::drain();  // Or a quick PE's put could come before a slow one's filling.
   }
 
+  /// Returns a pointer to the first element on a PE, or a null pointer if the array is empty.
+  /// @param pe A PE of the job. A number that is out of range ends the job.
   ptr<T> on(int pe) const noexcept {
     detail::require_pe("pgas::symmetric::on", pe);
     return this->start_on(pe);
   }
 };
 
-// An array that one PE makes alone. It must outlive all accesses by others.
+/// An array that one PE makes alone, and that all PEs can reach.
+///
+/// It is a contiguous range of this PE's elements, with `size()`, `data()`, `begin()`, `end()` and
+/// `operator[]`. It can be moved but not copied. Its destructor frees the memory at once, so other
+/// PEs must have finished with it.
+///
+/// @tparam T A trivially copyable type.
+/// @ingroup cxx
 template <class T>
 class buffer : public detail::Array<T, detail::LocalHeap> {
  public:
+  /// Makes an empty array.
   buffer() = default;
+
+  /// Makes `count` copies of `value`.
+  /// @throws std::bad_alloc If there is no room.
   explicit buffer(size_t count, const T& value = T()) : buffer::Array(count, value) {}
 
+  /// Returns a pointer to the first element that any PE can use. It is null if the array is empty.
   ptr<T> global() const noexcept { return this->start_on(my_pe()); }
 };
 

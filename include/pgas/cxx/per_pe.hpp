@@ -63,38 +63,59 @@ struct PartOf {
 
 }  // namespace detail
 
-// An object with a part of type T on each PE. Making and destroying it are collective, and both
-// quiesce, so a message always finds it. As an argument it arrives as the target's own per_pe<T>&.
+/// An object that has one part on each PE, for remote calls to work on.
+///
+/// All PEs must make and destroy it together. Both steps wait as quiesce() does, so no call arrives
+/// too early or too late. As an argument of pgas::post() or pgas::rpc(), it arrives as a reference
+/// to the target's own per_pe. Up to 4,096 can exist at once.
+///
+/// @tparam T The type of a part. It is never sent, so it may be any type.
+///
+/// @code{.cpp}
+/// pgas::per_pe<std::vector<int>> visitors;
+/// visitors.post(0, [](std::vector<int>& list, int pe) { list.push_back(pe); }, pgas::my_pe());
+/// pgas::quiesce();
+/// if (pgas::my_pe() == 0) assert(std::ssize(*visitors) == pgas::n_pes());
+/// @endcode
+/// @ingroup cxx
 template <class T>
 class per_pe {
  public:
+  /// Constructs this PE's part from the arguments, which may differ between PEs. It is collective.
   template <class... Arguments>
   explicit per_pe(Arguments&&... arguments) requires std::is_constructible_v<T, Arguments...>
       : part_(std::forward<Arguments>(arguments)...) {
     detail::Lockstep::meet("pgas::per_pe", "making a per_pe<" + detail::name_of_type<T>() + ">");
   }
 
+  /// A per_pe cannot be copied or moved.
   per_pe(const per_pe&) = delete;
+  /// A per_pe cannot be assigned.
   per_pe& operator=(const per_pe&) = delete;
 
+  /// Waits for all calls, and then destroys this PE's part. It is collective.
   ~per_pe() {
     if (!lifetime_.ends_in_order()) return;
     detail::Lockstep::meet("pgas::~per_pe",
                            "destroying per_pe number " + std::to_string(listing_.place()));
   }
 
+  /// Returns this PE's part.
   T& operator*() noexcept { return part_; }
+  /// Returns this PE's part.
   const T& operator*() const noexcept { return part_; }
+  /// Reaches a member of this PE's part.
   T* operator->() noexcept { return &part_; }
+  /// Reaches a member of this PE's part.
   const T* operator->() const noexcept { return &part_; }
 
-  // As pgas::post and pgas::rpc, with that PE's part as the function's first argument.
-
+  /// Acts as pgas::post(), and passes the target's part to the function as a first argument, `T&`.
   template <class Function, class... Arguments>
   void post(int pe, const Function& function, const Arguments&... arguments) const {
     pgas::post(pe, function, detail::PartOf<T>{*this}, arguments...);
   }
 
+  /// Acts as pgas::rpc(), and passes the target's part to the function as a first argument, `T&`.
   template <class Function, class... Arguments>
   auto rpc(int pe, const Function& function, const Arguments&... arguments) const {
     return pgas::rpc(pe, function, detail::PartOf<T>{*this}, arguments...);

@@ -115,16 +115,33 @@ class Element {
 
 }  // namespace detail
 
-// Points into the memory of any PE. Its bits mean the same on all, so it can be sent or stored.
+/// A pointer into the memory of any PE.
+///
+/// It means the same on every PE, so it can be sent or stored in shared data. Get one from
+/// symmetric::on() or buffer::global().
+///
+/// Within a node, `*p` and `p[i]` are a load or a store. Between nodes each takes a round trip, and
+/// is complete when it returns. They are not atomic: use atomic_ref for a word that another PE may
+/// be changing. They yield a proxy that works only as a temporary, so write `int x = p[i]`. With
+/// `auto x = p[i]`, using `x` does not compile.
+///
+/// @tparam T A trivially copyable type, which may be `const`.
+/// @ingroup cxx
 template <class T>
 class ptr {
  public:
+  /// Makes a null pointer.
   ptr() = default;
+  /// Makes a null pointer.
   ptr(std::nullptr_t) noexcept {}
+  /// @cond
   explicit ptr(detail::Place place) noexcept : place_(place) {}
+  /// @endcond
 
-  // `address` is in symmetric memory, or in memory that the caller has allocated or registered with
-  // <shmemx.h>, in which case `pe` is the caller.
+  /// Makes a pointer from an address of the C interface. The job ends if an argument is not valid.
+  /// @param address A symmetric address, a pointer to memory that the caller has from
+  ///   shmemx_local_alloc() or has given to shmemx_register(), or null.
+  /// @param pe The PE to point into. It is the caller, unless the address is symmetric.
   ptr(T* address, int pe) noexcept {
     detail::require_pe("pgas::ptr", pe);
     if (address == nullptr) return;
@@ -132,39 +149,54 @@ class ptr {
     if (!*this) detail::fail("pgas::ptr", "the address is not in memory that other PEs can reach");
   }
 
+  /// Converts to a pointer that can only read.
   operator ptr<const T>() const noexcept requires(!std::is_const_v<T>) {
     return ptr<const T>(place_);
   }
 
+  /// Tells whether the pointer is not null.
   explicit operator bool() const noexcept { return place_.portable != 0; }
+  /// Returns the PE that holds the element.
   int pe() const noexcept { return place_.pe(); }
 
-  // For the C calls, together with pe().
+  /// Returns the portable address, to pass to a C call along with pe(). It cannot be dereferenced.
   T* address() const noexcept { return reinterpret_cast<T*>(place_.portable); }
 
-  // A plain pointer, or null if loads and stores do not reach that PE.
+  /// Returns a plain pointer to the element, or null if loads and stores do not reach its PE.
   T* local() const noexcept { return static_cast<T*>(shmem_ptr(address(), pe())); }
 
+  /// Returns a proxy that reads the element when converted to `T`, and writes it when assigned to.
   const detail::Element<T> operator*() const noexcept { return {place_, 0}; }
+  /// Returns a proxy for the element that is `index` places further on the same PE.
   const detail::Element<T> operator[](std::integral auto index) const noexcept {
     return {place_, static_cast<ptrdiff_t>(index)};
   }
 
+  /// Moves forward by `count` elements, on the same PE.
   ptr& operator+=(std::integral auto count) noexcept {
     place_.portable += static_cast<uintptr_t>(count) * sizeof(T);
     return *this;
   }
+  /// Moves back by `count` elements.
   ptr& operator-=(std::integral auto count) noexcept {
     return *this += -static_cast<ptrdiff_t>(count);
   }
+  /// Moves to the next element.
   ptr& operator++() noexcept { return *this += 1; }
+  /// Moves to the previous element.
   ptr& operator--() noexcept { return *this -= 1; }
+  /// Moves to the next element, and returns the old pointer.
   ptr operator++(int) noexcept { return ++*this - 1; }
+  /// Moves to the previous element, and returns the old pointer.
   ptr operator--(int) noexcept { return --*this + 1; }
+  /// Returns a pointer that is `count` elements further.
   ptr operator+(std::integral auto count) const noexcept { return ptr(*this) += count; }
+  /// Returns a pointer that is `count` elements earlier.
   ptr operator-(std::integral auto count) const noexcept { return ptr(*this) -= count; }
+  /// Returns the distance in elements between two pointers into one array.
   ptrdiff_t operator-(ptr other) const noexcept { return address() - other.address(); }
 
+  /// Compares pointers, first by their PEs and then by their places there.
   auto operator<=>(const ptr&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 
  private:

@@ -5,8 +5,11 @@
 
 namespace pgas {
 
-// Collective. Returns once every post, rpc, put and get of every PE is over, and so is all that
-// they have started in turn. Nothing that a PE sends after it runs inside it.
+/// Waits until every post(), rpc(), put() and get() of every PE is over.
+///
+/// All PEs must make the call. It also waits for whatever those operations have started in turn. A
+/// function that a PE sends after leaving this call does not run inside it on any PE.
+/// @ingroup cxx
 inline void quiesce() noexcept {
   detail::Lockstep::step("pgas::quiesce");
   detail::Traffic::drain();

@@ -72,10 +72,19 @@ inline int progress(const char* call) noexcept {
 
 }  // namespace detail
 
+/// Returns the number of this PE, from 0.
+/// @ingroup cxx
 inline int my_pe() noexcept { return shmem_my_pe(); }
+
+/// Returns the number of PEs in the job.
+/// @ingroup cxx
 inline int n_pes() noexcept { return shmem_n_pes(); }
 
-// Runs the functions that have arrived, and sends what is held back. For a PE that computes long.
+/// Runs the functions that other PEs have sent, and sends the calls that wait in a batch.
+///
+/// A PE that computes for long should call it now and then, or its callers have to wait. Calling it
+/// from a function that post() or rpc() runs ends the job.
+/// @ingroup cxx
 inline void progress() noexcept {
   constexpr const char* kCall = "pgas::progress";
   if (detail::progress(kCall) != 0) detail::progress(kCall);  // Their replies are in a batch.

@@ -16,41 +16,63 @@
 
 namespace pgas {
 
-// Some of the job's PEs, numbered from 0. Its collectives work on any memory.
+/// An ordered group of PEs, with a barrier, a broadcast and a reduction.
+///
+/// Members are numbered from 0, and that number is a member's *rank*. All members must make the
+/// collective calls in the same order. The data may be in any memory. A collective call by a PE
+/// that is not a member ends the job. A team can be moved but not copied.
+///
+/// @code{.cpp}
+/// const pgas::team half = pgas::team::world().split(pgas::my_pe() % 2);
+/// assert(half.reduce(1) == half.size());
+/// assert(half.broadcast(pgas::my_pe(), 0) == half.pe(0));
+/// @endcode
+/// @ingroup cxx
 class team {
  public:
+  /// Returns the team of all PEs.
   static team world() noexcept { return team(SHMEM_TEAM_WORLD); }
+  /// Returns the team of the PEs that share memory with this one.
   static team node() noexcept { return team(SHMEM_TEAM_SHARED); }
 
+  /// Makes an empty team, of which this PE is not a member.
   team() = default;
+  /// Takes over `other`, which becomes empty.
   team(team&& other) noexcept
       : handle_(std::exchange(other.handle_, SHMEM_TEAM_INVALID)), lifetime_(other.lifetime_) {}
+  /// Takes over `other`, and destroys the team that this object held.
   team& operator=(team other) noexcept {
     std::swap(handle_, other.handle_);
     std::swap(lifetime_, other.lifetime_);
     return *this;
   }
 
-  // Collective, for a team that split() has made.
+  /// Destroys a team that split() has made, which is collective. For other teams it does nothing.
   ~team() {
     const bool owned = *this && handle_ != SHMEM_TEAM_WORLD && handle_ != SHMEM_TEAM_SHARED;
     if (!owned || !lifetime_.ends_in_order()) return;
     shmem_team_destroy(enter("pgas::~team"));
   }
 
-  // Whether this PE is a member. If not, rank() and size() are -1.
+  /// Tells whether this PE is a member.
   explicit operator bool() const noexcept { return handle_ != SHMEM_TEAM_INVALID; }
+  /// Returns the rank of this PE, or -1 if it is not a member.
   int rank() const noexcept { return shmem_team_my_pe(handle_); }
+  /// Returns the number of members, or -1 if this PE is not one of them.
   int size() const noexcept { return shmem_team_n_pes(handle_); }
 
-  // A member's number in the job, as all other calls take it.
+  /// Returns a member's number in the job, as post() and ptr take it, or -1 if no member has
+  /// `rank`.
   int pe(int rank) const noexcept {
     return shmem_team_translate_pe(handle_, rank, SHMEM_TEAM_WORLD);
   }
 
+  /// Returns the handle for the C calls. This object still owns the team.
   shmem_team_t handle() const noexcept { return handle_; }
 
-  // PEs of one color form a team, ordered by key and then by rank. A negative color joins none.
+  /// Makes a team for each color, and returns the caller's. It is collective.
+  /// @param color PEs that pass the same color form a team. A negative color gives an empty team.
+  /// @param key Orders the members of the new team. Equal keys keep the order of this team.
   [[nodiscard]] team split(int color, int key = 0) const noexcept {
     constexpr const char* kCall = "pgas::team::split";
     shmem_team_t made = SHMEM_TEAM_INVALID;
@@ -60,15 +82,18 @@ class team {
     return team(made);
   }
 
-  // Completes this PE's puts, and waits for all members. Unlike quiesce(), it promises nothing
-  // about posts and rpcs.
+  /// Completes this PE's puts, and waits for all members.
+  ///
+  /// Unlike quiesce(), it does not wait for the functions of post() and rpc().
   void barrier() const noexcept {
     shmem_team_t members = enter("pgas::team::barrier");
     shmem_quiet();
     shmem_team_sync(members);
   }
 
-  // Returns the root's value, which may be of any type that can be sent.
+  /// Returns the `value` of the member whose rank is `root`. It is collective.
+  ///
+  /// The value may be of any type that post() can send.
   template <class T>
   [[nodiscard]] T broadcast(T value, int root) const {
     if constexpr (detail::Bitwise<T>) {
@@ -84,22 +109,28 @@ class team {
     }
   }
 
-  // In place. The span has the same size on all members.
+  /// Overwrites `elements` with those of the member whose rank is `root`. It is collective.
+  ///
+  /// The elements are trivially copyable, and their number is the same on all members.
   template <class T, size_t Extent>
   void broadcast(std::span<T, Extent> elements, int root) const noexcept {
     detail::require_plain_data<T>();
     shmemx_broadcast(enter("pgas::team::broadcast"), elements.data(), elements.size_bytes(), root);
   }
 
-  // Combines the members' values in the order of their ranks, and gives all the result.
-  // The operator must be associative, and may neither throw nor communicate.
+  /// Combines the members' values in the order of their ranks, and returns the result to all.
+  /// @param value A trivially copyable value.
+  /// @param combine An associative function of two values, which may neither throw nor communicate.
+  ///   The default adds them.
   template <class T, class Operator = std::plus<>>
   [[nodiscard]] T reduce(T value, Operator combine = {}) const noexcept {
     reduce(std::span(&value, 1), std::move(combine));
     return value;
   }
 
-  // In place, and element by element.
+  /// Combines the members' arrays element by element, and overwrites each with the result.
+  ///
+  /// The number of elements is the same on all members. The rest is as for a single value.
   template <class T, size_t Extent, class Operator = std::plus<>>
   void reduce(std::span<T, Extent> elements, Operator combine = {}) const noexcept {
     detail::require_plain_data<T>();

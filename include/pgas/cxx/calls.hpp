@@ -70,7 +70,7 @@ class Token {
   T* object_;
 };
 
-// How a reply, which names no function, finds the type of its result.
+// A reply carries no type information, so this interface decodes it as the rpc's result type.
 struct ReplyReceiver {
   virtual void receive(Reader& in) noexcept = 0;
   virtual void receive_error(const remote_error& error) noexcept = 0;
@@ -131,7 +131,7 @@ struct Awaited : std::type_identity<Sent<T>> {};
 template <class T>
 struct Awaited<future<T>> : Awaited<T> {};
 
-// Void for a function that cannot be called, so that the compiler gets as far as saying so.
+// Void for a function that cannot be called, so that invoke_on's static_assert reports the error.
 template <class... Values>
 struct RpcResult : std::type_identity<void> {};
 template <class... Values>

@@ -41,7 +41,7 @@ concept PointerInDisguise = std::ranges::borrowed_range<T> || std::ranges::view<
   typename T::iterator_category;
 };
 
-// The language has no better sign of a lambda with captures.
+// Detects a lambda with captures by its deleted assignment, as C++ has no direct test for one.
 template <class T>
 concept Closure = std::is_move_constructible_v<T> && !std::is_move_assignable_v<T>;
 
@@ -79,7 +79,7 @@ struct Codec {
       if constexpr (!std::is_empty_v<T>) std::memcpy(&bytes, in.take(sizeof(T)), sizeof(T));
       return std::bit_cast<T>(bytes);
     } else {
-      std::abort();  // It does not compile, and write() has said why.
+      std::abort();  // Never runs: a static_assert in write() has refused the type.
     }
   }
 };
@@ -169,7 +169,7 @@ struct Codec<T> {
       if (count != 0) std::memcpy(elements.data(), block, count * sizeof(Element));
       return elements;
     } else {
-      // Every container can be made from a range, and they have no other way in common.
+      // Construction from a range is the only way of filling that all containers share.
       std::vector<Element> elements;
       elements.reserve(count);
       while (elements.size() < count) elements.push_back(in.read<Element>());

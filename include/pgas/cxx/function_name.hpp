@@ -23,7 +23,7 @@ struct Module {
   const Module* next;
 };
 
-// The notes hold the linker's build ID, so another build of the same file does not pass for it.
+// The hash covers the ELF notes, which hold the build ID, so two builds of one file differ.
 inline Module module_of(const dl_phdr_info& loaded) noexcept {
   uint32_t hash = 2166136261;  // FNV-1a.
   const auto mix = [&](const void* start, size_t bytes) {
@@ -49,7 +49,7 @@ inline Module module_of(const dl_phdr_info& loaded) noexcept {
   return {hash, start, end > start ? end - start : 0, nullptr};
 }
 
-// Those that have been asked for. The list only grows, so any thread may read it.
+// The modules that have been looked up so far. The list only grows, so any thread may read it.
 [[gnu::visibility("default")]] inline constinit std::atomic<const Module*> known_modules = nullptr;
 
 template <class Wanted>

@@ -18,7 +18,8 @@ class future;
 
 namespace detail {
 
-// The frame goes first, as its parameters may refer to what the future's owner frees next.
+// Destroys the coroutine's frame before it finishes the promise. The frame's parameters may refer
+// to objects that the future's owner frees as soon as it has the result.
 struct EndOfCoroutine : std::suspend_always {
   void await_suspend(std::coroutine_handle<> frame) const noexcept {
     PromiseBase* outliving = promise;

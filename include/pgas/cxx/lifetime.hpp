@@ -11,7 +11,8 @@
 
 namespace pgas::detail {
 
-// Part of an object that the library has a share in.
+// A member of each object that holds resources of the library. It remembers the job, and the
+// number of exceptions in flight, at the object's construction.
 class Lifetime {
  public:
   bool job_is_running() const noexcept {

@@ -14,7 +14,8 @@
 namespace pgas::detail {
 
 // Each PE counts its collective calls over the world. In a constructor or destructor it also tells
-// the next PE what it is doing, and at which step. If any two PEs differ, some such pair does.
+// the next PE what it is doing, and at which step. If any two PEs disagree, then so do two
+// neighbours in this ring, and the second of them reports it.
 class [[gnu::visibility("default")]] Lockstep {
  public:
   // Starts any collective call over the world.

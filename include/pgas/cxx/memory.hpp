@@ -131,7 +131,7 @@ class symmetric : public detail::Array<T, detail::SymmetricHeap> {
   /// Makes `count` copies of `value` on each PE. The job ends if the PEs pass different counts.
   /// @throws std::bad_alloc On all PEs, if any of them has no room.
   explicit symmetric(size_t count, const T& value = T()) : symmetric::Array(count, value) {
-    detail::Traffic::drain();  // Or a quick PE's put could come before a slow one's filling.
+    detail::Traffic::drain();  // Keeps a fast PE's put from preceding a slow PE's fill.
   }
 
   /// Returns a pointer to the first element on a PE, or a null pointer if the array is empty.

@@ -18,7 +18,7 @@
 namespace pgas::detail {
 
 // The producer calls finish() and the future calls drop(), in either order and on any threads.
-// The later of the two deletes it.
+// The later of the two calls deletes the promise.
 class PromiseBase : public Recycled {
  public:
   PromiseBase() = default;
@@ -33,7 +33,7 @@ class PromiseBase : public Recycled {
   // Unlike other work, a transfer uses the caller's memory, and shmem_quiet completes it.
   void mark_as_transfer() noexcept { is_transfer_ = true; }
 
-  // Before there is a future.
+  // For work that is over before its future is made, so that nobody can be waiting.
   void finish_early() noexcept { state_.store(kFinished, std::memory_order_relaxed); }
 
   // `resume` gets the coroutine that awaits it, if there is one.
@@ -54,7 +54,8 @@ class PromiseBase : public Recycled {
 
   bool test(const char* call) noexcept {
     if (finished() || try_progress(call) != PGAS_ERR_STATE) return finished();
-    // Within a node it would have finished, and a program should not fail only on a cluster.
+    // The caller is a handler. It may still wait for a transfer, which within a node would be over
+    // already, because a program should not fail only on a cluster.
     if (!is_transfer_) refuse_to_wait(call);
     shmem_quiet();
     return true;
@@ -96,7 +97,7 @@ class PromiseBase : public Recycled {
     return state_.compare_exchange_strong(found, waiter) || found == waiter;
   }
 
-  // An exception is never lost in silence, unless another has overtaken it.
+  // Reports an exception that nobody took, unless another exception destroyed the future.
   [[gnu::noinline]] void discard() noexcept {
     if (exception_ && !dropped_while_unwinding_ && library_is_running()) {
       fail("pgas::future", "destroyed without get(), which would throw: " + describe(exception_));

@@ -52,7 +52,8 @@ class Recycled {
     size_t blocks_per_shelf;  // Zero unless a Keeper will free them.
   };
 
-  // Apart from the store, which so needs no guard, and still works after the thread's destructors.
+  // Frees the thread's blocks when it ends. Store itself has no destructor, so that it needs no
+  // initialization guard and stays usable after the thread's destructors have run.
   struct Keeper {
     Keeper() noexcept { store().blocks_per_shelf = kBlocksPerShelf; }
     ~Keeper() {

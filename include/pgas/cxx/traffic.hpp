@@ -34,7 +34,7 @@ class [[gnu::visibility("default")]] Traffic {
   }
 
  private:
-  // By way of a message, so that a coroutine resumes in turn with all other functions.
+  // Posts a message to this PE, so that a resumed coroutine never runs beside a posted function.
   static void on_complete(pgas_status, const pgas_receipt*, void* promise) noexcept {
     post(my_pe(), finish, Token(static_cast<PromiseBase*>(promise)));
   }

@@ -14,7 +14,7 @@
 /* A PE's entry is at its number modulo PGAS_INLINE_PEERS, and counts only if it names that PE. */
 struct pgas_inline_peer {
   int pe;
-  int pe_for_long_atomics; /* Another number, if those are the adapter's to perform. */
+  int pe_for_long_atomics; /* Differs from `pe` if the adapter performs 64-bit atomics. */
   uintptr_t distance;      /* From our copy of the segment to the peer's. */
 };
 

@@ -94,12 +94,12 @@ typedef struct {
   /** The size of the payload. */
   size_t bytes;
 } pgas_message;
-/** A handler. It gets the message, and the pointer that this PE registered with it. */
+/** A handler, which gets the message, and the pointer that this PE registered with it. */
 typedef void (*pgas_handler)(const pgas_message* message, void* user);
 /**
- * A placer. It returns room for `message->bytes` bytes, or null to leave the choice to the library.
- * It runs where a handler would, after the handler of the sender's previous message. It sees the
- * header but a null payload, and may make no message call.
+ * A placer, which returns room for `message->bytes` bytes, or null to leave the choice to the
+ * library. It runs where a handler would, after the handler of the sender's previous message. It
+ * sees the header but a null payload, and may make no message call.
  */
 typedef void* (*pgas_placer)(const pgas_message* message, void* user);
 /** Adds a handler to a channel. */
@@ -114,6 +114,7 @@ PGAS_API pgas_status pgas_am_register(pgas_channel channel, pgas_handler handler
  *
  * A message has a short header and a payload of any size. Either may be empty. Each receiver has
  * limited room for each sender, and the three calls differ in what they do when that room is full.
+ * The entry of pgas_am_register() has an example.
  *
  * @param channel An open channel.
  * @param pe The receiver's number in the channel's team.
@@ -141,7 +142,7 @@ PGAS_API pgas_status pgas_am_register(pgas_channel channel, pgas_handler handler
  * pgas_am_register() says for the sends of a handler. In a handler, and on a channel with
  * PGAS_CHANNEL_EXPLICIT, pgas_am_send() copies instead of waiting.
  *
- * @see pgas_am_register(), which has an example, pgas_am_barrier(), pgas_send()
+ * @see pgas_am_register(), pgas_am_barrier(), pgas_send()
  * @{
  */
 /** The limit of an active message. */

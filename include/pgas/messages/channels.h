@@ -25,8 +25,8 @@ extern "C" {
  * @retval PGAS_OK The channel has been opened or closed.
  * @retval PGAS_ERR_ARGUMENT The team, the flags or the channel is not valid.
  * @retval PGAS_ERR_MEMORY A PE already has 2,048 teams and channels.
- * @retval PGAS_ERR_STATE The library is not initialized, or the caller is a handler or a callback.
- *   Or PGAS_CHANNEL_THREAD was asked for below SHMEM_THREAD_MULTIPLE.
+ * @retval PGAS_ERR_STATE The library is not initialized, the caller is a handler or a callback, or
+ *   PGAS_CHANNEL_THREAD was asked for below SHMEM_THREAD_MULTIPLE.
  *
  * @completion Between two PEs, the active messages of a channel are handled exactly once, in the
  * order in which their sends were accepted. Its tagged messages are matched in that order too. A
@@ -35,7 +35,7 @@ extern "C" {
  * Closing includes a pgas_am_barrier(). It drops unmatched tagged messages, and completes unmatched
  * receives with PGAS_ERR_STATE.
  *
- * @see pgas_am_register(), which has an example, pgas_send(), pgas_progress()
+ * @see pgas_am_register(), pgas_send(), pgas_progress()
  * @{
  */
 /** The handle of a channel. */

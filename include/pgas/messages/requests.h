@@ -29,8 +29,8 @@ extern "C" {
  * @retval PGAS_AGAIN pgas_test() found the request still pending.
  * @retval PGAS_ERR_TRUNCATED The request is a receive, and its message was too long.
  * @retval PGAS_ERR_ARGUMENT A pointer that the call needs is null.
- * @retval PGAS_ERR_STATE The library is not initialized, or the caller is a handler or a callback.
- *   Or the request is a receive whose channel was closed before a message matched.
+ * @retval PGAS_ERR_STATE The library is not initialized, the caller is a handler or a callback, or
+ *   the request is a receive whose channel was closed before a message matched.
  *
  * @see pgas_on_complete(), pgas_cancel(), pgas_recv_nb(), shmemx_put_nb()
  * @{
@@ -105,7 +105,8 @@ PGAS_API pgas_status pgas_cancel(pgas_request* request);
  * @code{.c}
  * #include <shmemx.h>
  *
- * static void raise_flag(pgas_status status, const pgas_receipt* receipt, void* flag) {
+ * static void raise_flag(pgas_status status, const pgas_receipt* receipt,
+ *                        void* flag) {
  *   *(int*)flag = 1;
  * }
  *
@@ -117,7 +118,7 @@ PGAS_API pgas_status pgas_cancel(pgas_request* request);
  *   shmem_init();
  *   shmemx_get_nb(&copy, &remote, sizeof copy, 0, &request);
  *   pgas_on_complete(&request, raise_flag, &arrived);
- *   while (!arrived) pgas_test(&request, NULL);  // The handle is now null.
+ *   while (!arrived) pgas_test(&request, NULL);  // It is null by now.
  *   shmem_finalize();
  * }
  * @endcode
@@ -126,7 +127,7 @@ PGAS_API pgas_status pgas_cancel(pgas_request* request);
  * @{
  */
 /**
- * A callback. It gets the status that pgas_wait() would have returned. Only a receive has a
+ * A callback, which gets the status that pgas_wait() would have returned. Only a receive has a
  * receipt.
  */
 typedef void (*pgas_callback)(pgas_status status, const pgas_receipt* receipt_or_null, void* user);

@@ -15,8 +15,8 @@ extern "C" {
  * @brief Sends a tagged message, for another PE to receive.
  *
  * pgas_send() may wait until the receiver has posted a matching receive, whatever the size. So two
- * PEs that exchange messages should call pgas_recv_nb() first, or send with pgas_send_nb(). A
- * handler may call only pgas_send_nb().
+ * PEs that exchange messages should call pgas_recv_nb() first, or send with pgas_send_nb(). Of the
+ * two, a handler may call only pgas_send_nb(). The entry of pgas_recv() has an example.
  *
  * @param channel An open channel.
  * @param pe The receiver's number in the channel's team.
@@ -35,7 +35,7 @@ extern "C" {
  * @completion The buffer may be reused when pgas_send() returns, or when the request completes.
  * Messages from one PE to another on one channel are matched in the order in which they were sent.
  *
- * @see pgas_recv(), which has an example, pgas_wait(), pgas_am_send()
+ * @see pgas_recv(), pgas_wait(), pgas_am_send()
  * @{
  */
 /** Sends a message, and waits until its buffer is free. */
@@ -53,7 +53,7 @@ PGAS_API pgas_status pgas_send_nb(pgas_channel channel, int pe, uint64_t tag, co
  *
  * A receive matches the oldest message from `pe` whose tag equals `tag` in all bits that are not
  * set in `ignore`. pgas_probe() does not reserve the message that it finds, so another thread may
- * receive it first. A handler may call only pgas_recv_nb().
+ * receive it first. Of the three, a handler may call only pgas_recv_nb().
  *
  * @param channel An open channel.
  * @param pe The sender's number in the channel's team, or PGAS_ANY_PE.
@@ -82,13 +82,13 @@ PGAS_API pgas_status pgas_send_nb(pgas_channel channel, int pe, uint64_t tag, co
  * pgas_channel channel;
  * pgas_channel_open(SHMEM_TEAM_WORLD, 0, &channel);
  *
- * int received;
+ * int from;
  * pgas_request request;
  * pgas_receipt receipt;
- * pgas_recv_nb(channel, PGAS_ANY_PE, 7, 0, &received, sizeof received, &request);
+ * pgas_recv_nb(channel, PGAS_ANY_PE, 7, 0, &from, sizeof from, &request);
  * pgas_send(channel, (me + 1) % n, 7, &me, sizeof me);
  * pgas_wait(&request, &receipt);
- * assert(received == receipt.source);
+ * assert(from == receipt.source);
  * pgas_channel_close(&channel);
  * @endcode
  *

@@ -41,7 +41,8 @@
  * @sample
  * @code{.c}
  * static long next_task;  // All PEs draw from the copy on PE 0.
- * for (long task; (task = shmem_atomic_fetch_add(&next_task, 1, 0)) < 10;) {
+ * long task;
+ * while ((task = shmem_atomic_fetch_add(&next_task, 1, 0)) < 10) {
  *   printf("PE %d does task %ld\n", shmem_my_pe(), task);
  * }
  * @endcode

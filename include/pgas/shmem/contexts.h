@@ -32,7 +32,7 @@
  * shmem_ctx_t ctx;
  * if (shmem_ctx_create(0, &ctx) != 0) ctx = SHMEM_CTX_DEFAULT;
  * shmem_p(ctx, &box, 42, (shmem_my_pe() + 1) % shmem_n_pes());
- * shmem_ctx_quiet(ctx);  // A barrier would complete only the default context.
+ * shmem_ctx_quiet(ctx);  // A barrier would not complete this context.
  * shmem_sync_all();
  * assert(box == 42);
  * if (ctx != SHMEM_CTX_DEFAULT) shmem_ctx_destroy(ctx);
@@ -111,9 +111,12 @@ PGAS_API int PGAS_NAME(shmem_ctx_get_team)(shmem_ctx_t ctx, shmem_team_t* team);
  * @sample
  * @code{.c}
  * static long bins[64];
- * shmem_ctx_session_start(SHMEM_CTX_DEFAULT, SHMEM_CTX_SESSION_BATCH, NULL, 0);
- * for (int i = 0; i < 1000; i++) shmem_atomic_inc(&bins[i % 64], i % shmem_n_pes());
- * shmem_ctx_session_stop(SHMEM_CTX_DEFAULT);
+ * shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;
+ * shmem_ctx_session_start(ctx, SHMEM_CTX_SESSION_BATCH, NULL, 0);
+ * for (int i = 0; i < 1000; i++) {
+ *   shmem_atomic_inc(ctx, &bins[i % 64], i % shmem_n_pes());
+ * }
+ * shmem_ctx_session_stop(ctx);
  * shmem_barrier_all();
  * @endcode
  *

@@ -3,8 +3,8 @@
 
 /**
  * @addtogroup deprecated_calls
- * These calls are still part of OpenSHMEM 1.6, and work as well as their replacements. New programs
- * should not use them.
+ * These calls are still part of OpenSHMEM 1.6, and pgas implements them all. New programs should
+ * not use them.
  *
  * The old collectives run on an *active set* in place of a team. Its members are the PEs
  * `PE_start + i * 2^logPE_stride`, for each `i` below `PE_size`, and only they make the call. They
@@ -27,11 +27,11 @@
  * @see shmem_init(), shmem_my_pe()
  * @{
  */
-/** Use shmem_init() instead. */
+/** The old way to start the library, which shmem_init() replaces. */
 PGAS_API void PGAS_NAME(start_pes)(int npes);
-/** Is the old name of shmem_my_pe(). */
+/** The old name of shmem_my_pe(). */
 PGAS_API int PGAS_NAME(_my_pe)(void);
-/** Is the old name of shmem_n_pes(). */
+/** The old name of shmem_n_pes(). */
 PGAS_API int PGAS_NAME(_num_pes)(void);
 /** @} */
 
@@ -54,13 +54,13 @@ PGAS_API int PGAS_NAME(_num_pes)(void);
  * @see shmem_malloc(), shmem_realloc(), shmem_free()
  * @{
  */
-/** Is the old name of shmem_malloc(). */
+/** The old name of shmem_malloc(). */
 PGAS_API void* PGAS_NAME(shmalloc)(size_t size);
-/** Is the old name of shmem_align(). */
+/** The old name of shmem_align(). */
 PGAS_API void* PGAS_NAME(shmemalign)(size_t alignment, size_t size);
-/** Is the old name of shmem_realloc(). */
+/** The old name of shmem_realloc(). */
 PGAS_API void* PGAS_NAME(shrealloc)(void* ptr, size_t size);
-/** Is the old name of shmem_free(). */
+/** The old name of shmem_free(). */
 PGAS_API void PGAS_NAME(shfree)(void* ptr);
 /** @} */
 
@@ -141,14 +141,16 @@ PGAS_OLD_ATOMIC_CALLS(PGAS_DECLARE)
  *
  * @sample
  * @code{.c}
- * static long pSync[SHMEM_BARRIER_SYNC_SIZE];  // Static, so it starts as SHMEM_SYNC_VALUE.
- * if (shmem_my_pe() % 2 == 0) shmem_barrier(0, 1, (shmem_n_pes() + 1) / 2, pSync);
+ * // In pgas SHMEM_SYNC_VALUE is 0, so a static array is ready for use.
+ * static long pSync[SHMEM_BARRIER_SYNC_SIZE];
+ * const int even_pes = (shmem_n_pes() + 1) / 2;
+ * if (shmem_my_pe() % 2 == 0) shmem_barrier(0, 1, even_pes, pSync);
  * @endcode
  *
  * @see shmem_barrier_all(), shmem_team_sync()
  * @{
  */
-/** Is a barrier for an active set. */
+/** Completes the default context's operations, and waits for the members. */
 PGAS_API void PGAS_NAME(shmem_barrier)(int PE_start, int logPE_stride, int PE_size, long* pSync);
 /** @} */
 

@@ -30,7 +30,7 @@
  * @sample
  * @code{.c}
  * long* counts = shmem_calloc(100, sizeof(long));
- * if (counts == NULL) shmem_global_exit(1);
+ * if (counts == NULL) shmem_global_exit(EXIT_FAILURE);
  * shmem_atomic_inc(&counts[7], 0);
  * shmem_barrier_all();
  * if (shmem_my_pe() == 0) assert(counts[7] == shmem_n_pes());

@@ -6,7 +6,8 @@
  * @brief Makes earlier writes to a PE arrive before later ones.
  *
  * At each target PE, the puts, atomics and signals that the caller issued before the fence take
- * effect before those that it issues afterwards. The fence applies to one context.
+ * effect before those that it issues afterwards. The fence applies to one context. The entry of
+ * shmem_wait_until() has an example.
  *
  * @param ctx The context whose operations are ordered. With SHMEM_CTX_INVALID the call does
  *   nothing.
@@ -17,7 +18,7 @@
  *
  * @errors Only `oshrun --check` finds a context that has been destroyed.
  *
- * @see shmem_quiet(), shmem_put_signal(), and the example of shmem_wait_until()
+ * @see shmem_quiet(), shmem_put_signal(), shmem_wait_until()
  * @{
  */
 /** Orders the operations of the default context. */
@@ -50,7 +51,9 @@ PGAS_API void PGAS_NAME(shmem_ctx_fence)(shmem_ctx_t ctx);
  * @code{.c}
  * static const long table[4] = {10, 11, 12, 13};
  * long values[4];
- * for (int i = 0; i < 4; i++) shmem_get_nbi(&values[i], &table[i], 1, i % shmem_n_pes());
+ * for (int i = 0; i < 4; i++) {
+ *   shmem_get_nbi(&values[i], &table[i], 1, i % shmem_n_pes());
+ * }
  * shmem_quiet();
  * assert(values[3] == 13);
  * @endcode
@@ -85,7 +88,7 @@ PGAS_API void PGAS_NAME(shmem_ctx_pe_quiet)(shmem_ctx_t ctx, const int* target_p
  * @see shmem_sync_all(), shmem_quiet(), shmemx_barrier_nb()
  * @{
  */
-/** Is a barrier for the whole job. */
+/** Completes the default context's operations, and waits for the whole job. */
 PGAS_API void PGAS_NAME(shmem_barrier_all)(void);
 /** @} */
 
@@ -94,8 +97,8 @@ PGAS_API void PGAS_NAME(shmem_barrier_all)(void);
  * @ingroup ordering
  * @brief Waits until all PEs of a group have made the same call.
  *
- * In C11 and C++, `shmem_sync(team)` with one argument is another name for shmem_team_sync(). The
- * function with four arguments is deprecated.
+ * In C11 and C++, shmem_sync() with a team as its only argument is another name for
+ * shmem_team_sync(). The function with four arguments is deprecated.
  *
  * @param team The PEs that take part. Every member must make the call.
  * @param PE_start The number of the first PE in the @ref deprecated_calls "active set".

@@ -182,7 +182,8 @@
  * @code{.c}
  * static int matrix[3][4];
  * const int column[3] = {7, 8, 9};
- * shmem_iput(&matrix[0][1], column, 4, 1, 3, (shmem_my_pe() + 1) % shmem_n_pes());
+ * const int next = (shmem_my_pe() + 1) % shmem_n_pes();
+ * shmem_iput(&matrix[0][1], column, 4, 1, 3, next);
  * shmem_barrier_all();
  * assert(matrix[2][1] == 9);
  * @endcode

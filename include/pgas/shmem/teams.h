@@ -35,7 +35,8 @@
  * @sample
  * @code{.c}
  * shmem_team_t even;
- * shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 2, (shmem_n_pes() + 1) / 2, NULL, 0, &even);
+ * const int size = (shmem_n_pes() + 1) / 2;
+ * shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 2, size, NULL, 0, &even);
  * if (even != SHMEM_TEAM_INVALID) {
  *   assert(shmem_team_my_pe(even) == shmem_my_pe() / 2);
  *   shmem_team_destroy(even);
@@ -79,7 +80,8 @@ PGAS_API int PGAS_NAME(shmem_team_split_strided)(shmem_team_t parent_team, int s
  * @sample
  * @code{.c}
  * shmem_team_t row, column;
- * shmem_team_split_2d(SHMEM_TEAM_WORLD, 2, NULL, 0, &row, NULL, 0, &column);
+ * shmem_team_split_2d(SHMEM_TEAM_WORLD, 2, NULL, 0, &row,
+ *                     NULL, 0, &column);
  * assert(shmem_team_my_pe(row) == shmem_my_pe() % 2);
  * assert(shmem_team_my_pe(column) == shmem_my_pe() / 2);
  * shmem_team_destroy(row);
@@ -116,9 +118,10 @@ PGAS_API int PGAS_NAME(shmem_team_split_2d)(shmem_team_t parent_team, int xrange
  *
  * @sample
  * @code{.c}
- * const int leader = shmem_team_translate_pe(SHMEM_TEAM_SHARED, 0, SHMEM_TEAM_WORLD);
+ * shmem_team_t node = SHMEM_TEAM_SHARED;
+ * const int leader = shmem_team_translate_pe(node, 0, SHMEM_TEAM_WORLD);
  * printf("PE %d is the first of the %d on my node\n", leader,
- *        shmem_team_n_pes(SHMEM_TEAM_SHARED));
+ *        shmem_team_n_pes(node));
  * @endcode
  *
  * @see shmem_my_pe(), shmem_team_split_strided()

@@ -111,7 +111,7 @@
  * int* seen = calloc(n, sizeof(int));
  * shmem_atomic_set(&flags[shmem_my_pe()], 1, 0);
  * for (int left = n; shmem_my_pe() == 0 && left > 0; left--) {
- *   const size_t pe = shmem_wait_until_any(flags, n, seen, SHMEM_CMP_EQ, 1);
+ *   size_t pe = shmem_wait_until_any(flags, n, seen, SHMEM_CMP_EQ, 1);
  *   seen[pe] = 1;  // The next wait leaves this element out.
  * }
  * free(seen);

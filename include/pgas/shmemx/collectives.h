@@ -34,7 +34,8 @@ extern "C" {
  * @sample
  * @code{.c}
  * shmem_team_t third;
- * shmemx_team_split(SHMEM_TEAM_WORLD, shmem_my_pe() % 3, 0, NULL, 0, &third);
+ * const int color = shmem_my_pe() % 3;
+ * shmemx_team_split(SHMEM_TEAM_WORLD, color, 0, NULL, 0, &third);
  * assert(shmem_team_my_pe(third) == shmem_my_pe() / 3);
  * shmem_team_destroy(third);
  * @endcode
@@ -113,7 +114,8 @@ PGAS_API void shmemx_broadcast_nb(shmem_team_t team, void* buffer, size_t bytes,
  *   int pe;
  * } Best;
  *
- * static void keep_best(void* left, const void* right, size_t count, void* user) {
+ * static void keep_best(void* left, const void* right, size_t count,
+ *                       void* user) {
  *   Best* best = left;
  *   const Best* other = right;
  *   for (size_t i = 0; i < count; i++) {
@@ -124,7 +126,8 @@ PGAS_API void shmemx_broadcast_nb(shmem_team_t team, void* buffer, size_t bytes,
  * int main(void) {
  *   shmem_init();
  *   Best best = {1.5 * shmem_my_pe(), shmem_my_pe()};
- *   shmemx_reduce(SHMEM_TEAM_WORLD, &best, &best, 1, sizeof best, keep_best, NULL);
+ *   shmemx_reduce(SHMEM_TEAM_WORLD, &best, &best, 1, sizeof best,
+ *                 keep_best, NULL);
  *   assert(best.pe == shmem_n_pes() - 1);
  *   shmem_finalize();
  * }

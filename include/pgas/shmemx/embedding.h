@@ -29,7 +29,7 @@ extern "C" {
  * @see pgas_on_complete(), shmem_init_thread()
  * @{
  */
-/** A hook. It returns nonzero if other tasks are ready to run, which keeps the thread awake. */
+/** A hook, which returns nonzero if other tasks are ready to run, which keeps the thread awake. */
 typedef int (*shmemx_yield_hook)(void* user);
 /** Sets the hook of the calling thread. */
 PGAS_API void shmemx_set_yield_hook(shmemx_yield_hook hook_or_null, void* user);

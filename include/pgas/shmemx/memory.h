@@ -16,7 +16,8 @@ extern "C" {
  * The calls are not collective, and a handler may make them. The owner uses the plain pointer, also
  * in shmem_wait_until(), shmem_test() and shmem_signal_fetch(). Other PEs need the address from
  * shmemx_portable_address(). PEs on the same node map this memory, as they do the symmetric heap.
- * The last shmem_finalize() frees what is left.
+ * The last shmem_finalize() frees what is left. The entry of shmemx_portable_address() has an
+ * example.
  *
  * @param bytes The size of the block.
  * @param alignment A power of two up to 2 MiB, or 0 for the alignment that shmem_malloc() gives.
@@ -30,7 +31,7 @@ extern "C" {
  * @errors The job ends with a message if the alignment is not valid, or if the block to free is not
  * a live one of this PE.
  *
- * @see shmemx_portable_address(), which has an example, shmemx_register(), shmem_malloc()
+ * @see shmemx_portable_address(), shmemx_register(), shmem_malloc()
  * @{
  */
 /** Allocates a block. */
@@ -62,8 +63,9 @@ PGAS_API void shmemx_local_free(void* block_or_null);
  * @completion All transfers and messages that use the buffer must be complete before it is
  * unregistered.
  *
- * @errors The job ends with a message if the buffer is not all writable, if no registered buffer
- * starts at `start_or_null`, or if a PE accesses a buffer that is no longer registered.
+ * @errors The job ends with a message if the buffer is not all writable or overlaps a registered
+ * one, if no registered buffer starts at `start_or_null`, or if a PE accesses a buffer that is no
+ * longer registered.
  *
  * @see shmemx_local_alloc(), shmemx_portable_address()
  * @{
@@ -138,11 +140,12 @@ PGAS_API void* shmemx_portable_address(const void* local);
  *
  * @sample
  * @code{.c}
- * static const int root = 0;
  * long* word = shmem_calloc(1, sizeof(long));
  * long* portable = shmemx_portable_address(word);
- * char* base = shmemx_segment_base(SHMEMX_SEGMENT_OF(portable), root);
- * assert((base ? *(long*)(base + SHMEMX_OFFSET_OF(portable)) : shmem_g(portable, root)) == 0);
+ * char* base = shmemx_segment_base(SHMEMX_SEGMENT_OF(portable), 0);
+ * const long value = base ? *(long*)(base + SHMEMX_OFFSET_OF(portable))
+ *                         : shmem_g(portable, 0);
+ * assert(value == 0);
  * shmem_free(word);
  * @endcode
  *

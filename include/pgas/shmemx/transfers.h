@@ -82,9 +82,10 @@ PGAS_API void shmemx_get_nb(void* dest, const void* source, size_t bytes, int pe
  * @code{.c}
  * static const double tile[2][3] = {{1, 2, 3}, {4, 5, 6}};
  * double column[2];
+ * const size_t bytes = sizeof(double);
  * const shmemx_dimension rows = {
- *     .count = 2, .dest_stride = sizeof(double), .source_stride = sizeof tile[0]};
- * shmemx_get_strided(column, &tile[0][1], sizeof(double), &rows, 1, 0, NULL);
+ *     .count = 2, .dest_stride = bytes, .source_stride = 3 * bytes};
+ * shmemx_get_strided(column, &tile[0][1], bytes, &rows, 1, 0, NULL);
  * assert(column[0] == 2 && column[1] == 5);
  * @endcode
  *

@@ -21,6 +21,10 @@ add_executable(pgas::oshrun ALIAS oshrun)
 unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
 unset(CMAKE_LIBRARY_OUTPUT_DIRECTORY)
 
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(docs)
+endif()
+
 if(PGAS_INSTALL)
   include(cmake/install.cmake)
   if(PROJECT_IS_TOP_LEVEL)

@@ -137,11 +137,14 @@ def write_definitions(page: Page, entry: Entry) -> None:
             page.outdent()
 
 
-def entry_page(entry: Entry, header: str, version: str) -> Page:
+def entry_page(entry: Entry, topic: str, version: str) -> Page:
+    header = HEADERS.get(topic, "shmem.h")
     names = [name_of(it) for it in entry.functions + entry.members("variable")]
     is_typed = any(map(PATTERN.search, names))
     names = [it for it in names if not (is_typed and (PATTERN.search(it) or "_ctx_" in it))]
     summary = entry.summary[0].lower() + entry.summary[1:].removesuffix(".")
+    if topic == "deprecated_calls":
+        summary += " (deprecated)"
     page = Page(list(dict.fromkeys([entry.name, *names])), 3, escape(summary), version)
     write_synopsis(page, entry, header)
 
@@ -211,7 +214,6 @@ def main(xml: Path, names_file: Path, version: str, output: Path, werror: bool) 
     warnings = list(unknown_calls(xml))
     homeless = set(documented_as)
     for topic in topics:
-        header = HEADERS.get(name_of(topic.group), "shmem.h")
         for entry in topic.entries:
             warnings += mistakes_in(entry)
             patterns = {name_of(it) for it in entry.functions}
@@ -219,7 +221,7 @@ def main(xml: Path, names_file: Path, version: str, output: Path, werror: bool) 
             twins = {f"p{name}" for name in calls} & set(declared["twins"])
             names = calls | {name_of(it) for it in entry.definitions}
             homeless -= names
-            entry_page(entry, header, version).write(output, names | twins)
+            entry_page(entry, name_of(topic.group), version).write(output, names | twins)
     overview_page(main_page, topics, version).write(output, ["intro_shmem"])
 
     warnings += [f"{name} has no entry" for name in sorted(homeless)]

@@ -79,7 +79,7 @@ void require_mpi_of_the_same_size() {
   if (ranks.value_or(n_pes) == n_pes) return;
   throw Error(
       "MPI_COMM_WORLD has {} {}, but the job has {} {}; start a program that uses both with a "
-      "launcher that both can join, such as Open MPI's mpirun or `srun --mpi=pmix`",
+      "launcher that both can join, such as the MPI's own mpiexec",
       *ranks, ranks == 1 ? "rank" : "ranks", n_pes, n_pes == 1 ? "PE" : "PEs");
 }
 

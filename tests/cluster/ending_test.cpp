@@ -116,10 +116,12 @@ TEST_F(Ending, APeThatNeverJoinsEndsTheJob) {
 }
 
 TEST_F(Ending, SettingsThatDifferBetweenHostsAreNamed) {
-  for (Command& job : start_both_ways(
-           kOneEach, "bash -c 'SHMEM_SYMMETRIC_SIZE=${HOSTNAME#node}m exec scenario hello'")) {
-    EXPECT_TRUE(ended(job.finish(), 1, "*SHMEM_SYMMETRIC_SIZE is * must be equal on all PEs\n*"));
-  }
+  const std::string message = "*SHMEM_SYMMETRIC_SIZE is * must be equal on all PEs\n*";
+  auto jobs = start_both_ways(kOneEach, "bash -c 'SHMEM_SYMMETRIC_SIZE=${HOSTNAME#node}m exec scenario hello'");
+  EXPECT_TRUE(ended(jobs.front().finish(), 1, message));
+  // The abort of Slurm's pmi2 plugin takes no status.
+  const Result direct = jobs.back().finish();
+  EXPECT_TRUE(has_slurm() && uses_pmi() ? failed(direct, message) : ended(direct, 1, message));
 }
 
 TEST_F(CutLink, EndsTheJobAndNamesThePeer) {

@@ -83,8 +83,8 @@ TEST_F(Pmi, AFailureBehindAScriptEndsOshrunsJob) {
 }
 
 TEST_F(Hydra, MayOfferAPortInPlaceOfADescriptor) {
-  const std::string launcher = through_launcher(kOneEach) + "-pmi-port ";
-  EXPECT_TRUE(succeeded(run(launcher + "traffic exchange 1"), kThreeHosts));
+  EXPECT_TRUE(succeeded(run(through_launcher(kOneEach) + "-pmi-port traffic exchange 1"), kThreeHosts));
+  const std::string launcher = through_launcher("node2:3") + "-pmi-port ";
   EXPECT_TRUE(
       succeeded(run(launcher + "with_mpich both shmem mpi"),
                 "PE 0 of 3 is rank 0 of 3\nPE 1 of 3 is rank 1 of 3\nPE 2 of 3 is rank 2 of 3\n"));
@@ -93,7 +93,7 @@ TEST_F(Hydra, MayOfferAPortInPlaceOfADescriptor) {
 }
 
 TEST_F(Hydra, IsChosenForAProgramThatUsesMpich) {
-  EXPECT_TRUE(succeeded(run("oshrun --host node2,node3 with_mpich both mpi mpi"),
+  EXPECT_TRUE(succeeded(run("oshrun --host node2:2 with_mpich both mpi mpi"),
                         "PE 0 of 2 is rank 0 of 2\nPE 1 of 2 is rank 1 of 2\n"));
 }
 

@@ -66,10 +66,11 @@ TEST_F(Traffic, FlowsWhenMorePesCallThanAListenerCanQueue) {
 // The program that is linked with the MPI which can join the launcher.
 std::string with_mpi() { return uses_pmi() ? "with_mpich " : "with_mpi "; }
 
+// The MPI_Finalize of MPICH 4.0 can hang over TCP, so MPICH gets one host, and pgas three nodes.
 void expect_equal_numbers(const std::string& order) {
   SCOPED_TRACE(order);
   expect_both_ways(
-      "node1:2,node2:1", with_mpi() + "both " + order,
+      uses_pmi() ? "node2:3" : "node1:2,node2:1", (uses_pmi() ? "env PGAS_PES_PER_NODE=1 " : "") + with_mpi() + "both " + order,
       "PE 0 of 3 is rank 0 of 3\nPE 1 of 3 is rank 1 of 3\nPE 2 of 3 is rank 2 of 3\n");
 }
 

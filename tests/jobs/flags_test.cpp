@@ -58,6 +58,13 @@ TEST(Flags, ThoseWhoseMeaningWeCannotGiveAreRefused) {
   }
 }
 
+TEST(Flags, AllThatTheManualPageNamesAreKnown) {
+  const Result result = run("grep -o '`-[-a-zA-Z]*' " OSHRUN_PAGE " | tr -d '`' | sort -u | "
+                            "xargs -n 1 oshrun 2>&1 >/dev/null");
+  EXPECT_GT(sorted_lines(result.out).size(), 80U);
+  EXPECT_FALSE(matches(result.out, "*unknown option*")) << result.out;
+}
+
 TEST(Flags, VariablesGoToAllProgramsOrToOne) {
   const std::string show = " sh -c 'echo $OSHRUN_PE $A $B $C $D $E'";
   const std::string job =

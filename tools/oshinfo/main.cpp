@@ -31,6 +31,7 @@ void print_all() {
   fmt::print("  verbs: {}\n", if_built(PGAS_HAS_VERBS, "InfiniBand and RoCE, between nodes"));
   fmt::print("  ucx: {}\n\n", if_built(PGAS_HAS_UCX, "TCP and large fabrics, between nodes"));
   fmt::print("Launchers:\n  oshrun: on one host\n");
+  fmt::print("  pmi: srun --mpi=pmi2, and the mpiexec of MPICH and Intel MPI\n");
   fmt::print("  pmix: {}\n\n", if_built(PGAS_HAS_PMIX, "srun --mpi=pmix, prterun and mpirun"));
   fmt::print("Topology:\n  {}\n", Topology().describe());
   if (const auto quota = cpu_quota()) fmt::print("  CPU quota {:g}\n", *quota);

@@ -65,6 +65,5 @@ SCENARIO(late_caller) {
   }
   MPI_Init(NULL, NULL);
   use_mpi();
-  MPI_Finalize();
-  shmem_finalize();
+  shmem_finalize();  // No MPI_Finalize, as that of MPICH 4.0 can hang over TCP, with or without us.
 }

@@ -157,8 +157,9 @@ std::unique_ptr<Bootstrap> join_pmix(Bootstrap::ExitHandler on_exit_reason) {
 std::unique_ptr<Bootstrap> join_pmi(std::unique_ptr<pmi::Protocol> library,
                                     Bootstrap::ExitHandler on_exit_reason) {
   const auto connect = [&](const LauncherClient::FailureHandler& on_failure) {
-    return pmi::make_client(library ? std::move(library) : pmi::connect_to_socket(on_failure),
-                            own_place != nullptr ? &own_place->control : nullptr);
+    const ControlBlock* wrapper = own_place != nullptr ? &own_place->control : nullptr;
+    return pmi::make_client(
+        library ? std::move(library) : pmi::connect_to_socket(on_failure, wrapper), wrapper);
   };
   return join_through(connect, std::move(on_exit_reason));
 }
@@ -220,6 +221,10 @@ std::unique_ptr<Bootstrap> join_launcher(Bootstrap::ExitHandler on_exit_reason) 
 
 void tell_oshrun(ControlBlock::Exit exit) noexcept {
   if (own_place != nullptr) own_place->control.slot(own_place->slot_index).exit = exit;
+}
+
+void tell_oshrun(ControlBlock::Stage stage) noexcept {
+  if (own_place != nullptr) own_place->control.slot(own_place->slot_index).stage = stage;
 }
 
 bool launcher_is_ours_alone() noexcept { return !joined_other_launcher; }

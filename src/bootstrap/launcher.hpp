@@ -12,8 +12,9 @@ std::unique_ptr<Bootstrap> join_launcher(Bootstrap::ExitHandler on_exit_reason);
 
 // The functions below may be called only after join_launcher().
 
-// Does nothing unless oshrun has started this PE.
+// These do nothing unless oshrun has started this PE.
 void tell_oshrun(ControlBlock::Exit exit) noexcept;
+void tell_oshrun(ControlBlock::Stage stage) noexcept;
 
 // Whether no MPI in this process could have joined the same launcher. False under PMIx or PMI.
 bool launcher_is_ours_alone() noexcept;

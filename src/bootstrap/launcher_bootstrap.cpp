@@ -25,12 +25,13 @@ constexpr auto kTimeoutWhenLeaving = 2s;
 constexpr auto kTimeToLeaveAFence = 3s;
 
 // For a PE that is exiting. If no thread can be started, the call is skipped.
-bool succeeds_within(std::chrono::milliseconds limit, std::function<void()> call) noexcept try {
+bool succeeds_within(std::chrono::milliseconds limit, std::function<void()> call,
+                     const std::function<bool()>& is_excused = {}) noexcept try {
   const auto returns = [call = std::move(call)] {
     call();
     return true;
   };
-  return within(limit, returns).has_value();
+  return within(limit, returns, is_excused).has_value();
 } catch (const std::exception&) {
   return false;
 }
@@ -64,8 +65,8 @@ class LauncherBootstrap final : public Bootstrap {
   }
 
   ExitReason end_job(ExitReason reason) noexcept override {
-    ExitReason first;
-    return exit_reason_.compare_exchange_strong(first, reason) ? reason : first;
+    client_->halt_mpi();
+    return keep_first(reason);
   }
 
   // PMI has no events. Those of PMIx are not carried by Slurm, and can hang Open MPI 4.
@@ -85,6 +86,11 @@ class LauncherBootstrap final : public Bootstrap {
       abort_job(reason.status, fmt::format("pgas: PE {} ended the job", reason.pe));
     } else if (reason.kind == ExitReason::Kind::kGlobalExit) {
       leave_together(reason);
+    } else if (client_->has_running_mpi()) {
+      // Our finalize would tell the launcher that all is well, while MPI's other ranks may wait.
+      report(pe(), "exit: the program has not called MPI_Finalize");
+      std::this_thread::sleep_for(kTimeToFlush);
+      abort_job(EXIT_FAILURE, fmt::format("pgas: PE {} ended the job", pe()));
     } else if (!needed_ || n_pes_ == 1) {
       finalize();
     }
@@ -96,10 +102,16 @@ class LauncherBootstrap final : public Bootstrap {
     return fmt::format("pgas.{}.{}", inits_, static_cast<int>(key));
   }
 
+  ExitReason keep_first(ExitReason reason) noexcept {
+    ExitReason first;
+    return exit_reason_.compare_exchange_strong(first, reason) ? reason : first;
+  }
+
+  // The client may call this before it is in `client_`.
   void fail(std::string_view cause) {
     if (departed_) return;
-    const ExitReason reason =
-        end_job({.kind = ExitReason::Kind::kFailure, .status = EXIT_FAILURE, .pe = presumed_pe()});
+    const ExitReason reason = keep_first(
+        {.kind = ExitReason::Kind::kFailure, .status = EXIT_FAILURE, .pe = presumed_pe()});
     report(presumed_pe(), cause);
     start_thread("pgas/watch", [=, this] { on_exit_reason_(reason); }).detach();
   }
@@ -125,7 +137,9 @@ class LauncherBootstrap final : public Bootstrap {
   // Launchers kill all PEs as soon as one exits with a nonzero status, so the PEs fence first.
   // If the fence times out, we have the launcher kill the job after all.
   void leave_together(ExitReason reason) noexcept {
-    if (succeeds_within(kTimeToExitAtMost, [this] { fence(); })) return finalize();
+    if (succeeds_within(
+            kTimeToExitAtMost, [this] { fence(); }, is_stalled()))
+      return finalize();
     abort_job(reason.status != 0 ? reason.status : 128 + SIGKILL,
               fmt::format("pgas: PE {} called shmem_global_exit", reason.pe));
   }
@@ -135,7 +149,12 @@ class LauncherBootstrap final : public Bootstrap {
   }
 
   void finalize() noexcept {
-    succeeds_within(kTimeoutWhenLeaving, [this] { client_->finalize(); });
+    succeeds_within(
+        kTimeoutWhenLeaving, [this] { client_->finalize(); }, is_stalled());
+  }
+
+  std::function<bool()> is_stalled() const {
+    return [this] { return client_->wait_while_stalled(); };
   }
 
   ExitHandler on_exit_reason_;

@@ -43,6 +43,15 @@ class LauncherClient {
   // Tells the launcher that this rank's exit is no failure.
   virtual void finalize() = 0;
 
+  // Hydra answers nothing while the job's output waits for a reader. This waits for as long as that
+  // lasts, and returns whether it had to.
+  virtual bool wait_while_stalled() { return false; }
+
+  // Whether an MPI has joined through this connection, and has not finalized.
+  virtual bool has_running_mpi() const noexcept { return false; }
+  // The job is ending. From now on fence() is the PEs' last, and an MPI gets no further.
+  virtual void halt_mpi() noexcept {}
+
   // The thread of the launcher's library, if it has one.
   virtual std::optional<pid_t> library_thread() const noexcept { return std::nullopt; }
 

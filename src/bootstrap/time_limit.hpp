@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <future>
 #include <memory>
 #include <optional>
@@ -21,15 +22,19 @@ bool wait_in_slices(std::chrono::milliseconds limit, Wait wait_for) {
 }
 
 // Runs `call` on a thread that is abandoned after `limit`. So `call` must own all that it uses.
+// Each time that the limit runs out, `is_excused` may grant as much again.
 template <class Call>
-auto within(std::chrono::milliseconds limit, Call call) -> std::optional<decltype(call())> {
+auto within(std::chrono::milliseconds limit, Call call,
+            const std::function<bool()>& is_excused = {}) -> std::optional<decltype(call())> {
   const auto task = std::make_shared<std::packaged_task<decltype(call())()>>(std::move(call));
   auto result = task->get_future();
   Thread thread = start_thread("pgas/launcher", [task] { (*task)(); });
-  if (wait_in_slices(
-          limit, [&](auto slice) { return result.wait_for(slice) == std::future_status::ready; })) {
-    return result.get();
-  }
+  const auto is_done = [&](auto time) {
+    return result.wait_for(time) == std::future_status::ready;
+  };
+  do {
+    if (wait_in_slices(limit, is_done)) return result.get();
+  } while (is_excused && is_excused());
   thread.detach();
   return std::nullopt;
 }

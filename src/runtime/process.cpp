@@ -87,6 +87,7 @@ void finish_job(FinalizeWatch::Cause cause) {
   const NoYield holding_the_lock;
   require_mpi_of_the_same_size();
   job().finish(cause);
+  if (!mpi::world_size()) tell_oshrun(ControlBlock::Stage::kFinished);
   nesting = 0;
 }
 
@@ -136,6 +137,7 @@ void start_job() {
   if (first && launcher.load()->pe() == 0) introduce(settings);
   require_mpi_of_the_same_size();
   running_job = new Job(*launcher, settings, Globals::of_this_process(), addresses);
+  tell_oshrun(ControlBlock::Stage::kRunning);
 }
 
 }  // namespace

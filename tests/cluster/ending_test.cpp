@@ -115,9 +115,17 @@ TEST_F(Ending, APeThatNeverJoinsEndsTheJob) {
   EXPECT_TRUE(ended(with_three.finish(), 3, "*oshrun: PE 1 on node2 exited with status 3\n"));
 }
 
+TEST_F(Ending, APeThatJoinsUnseenByOshrunIsNotMissed) {
+  EXPECT_TRUE(succeeded(
+      run(through_oshrun("node2:1,node3:1") + "-n 1 sh -c 'traffic throng; sleep 6' : -n 1 "
+                                              "unshare --pid --fork --mount-proc traffic throng"),
+      "2\n"));
+}
+
 TEST_F(Ending, SettingsThatDifferBetweenHostsAreNamed) {
   const std::string message = "*SHMEM_SYMMETRIC_SIZE is * must be equal on all PEs\n*";
-  auto jobs = start_both_ways(kOneEach, "bash -c 'SHMEM_SYMMETRIC_SIZE=${HOSTNAME#node}m exec scenario hello'");
+  auto jobs = start_both_ways(
+      kOneEach, "bash -c 'SHMEM_SYMMETRIC_SIZE=${HOSTNAME#node}m exec scenario hello'");
   EXPECT_TRUE(ended(jobs.front().finish(), 1, message));
   // The abort of Slurm's pmi2 plugin takes no status.
   const Result direct = jobs.back().finish();

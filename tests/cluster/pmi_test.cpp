@@ -33,9 +33,36 @@ TEST_F(Pmi, AnMpiCannotShareThatLibrary) {
 
 // PE 0 must look up the address of a stranger while MPI waits in the launcher's barrier.
 TEST_F(Pmi, APeAnswersWhileItsMpiWaitsForTheCaller) {
-  for (Command& job : start_both_ways("node1:2,node2:3", "with_mpich late_caller")) {
+  for (Command& job :
+       start_both_ways("node2:5", "env PGAS_PES_PER_NODE=2 with_mpich late_caller")) {
     EXPECT_TRUE(succeeded(job.finish(), "PE 1 has 101\n"));
   }
+}
+
+TEST_F(Pmi, ARankThatDesertsMpiEndsTheJob) {
+  Command aborting(through_oshrun("node2:3") + "with_mpich desert abort");
+  for (Command& job : start_both_ways("node2:3", "with_mpich desert exit")) {
+    const Result result = job.finish();
+    EXPECT_NE(result.status, 0);
+    EXPECT_TRUE(matches(result.err, "*pgas: PE 1: exit: the program has not called MPI_Finalize*"));
+  }
+  EXPECT_TRUE(ended(aborting.finish(), 7, "*oshrun: PE 1 on node2 *"));
+}
+
+TEST_F(Pmi, AGlobalExitKeepsItsStatusWhileOthersWaitInMpiInit) {
+  for (Command& job : start_both_ways("node2:3", "with_mpich desert global_exit")) {
+    EXPECT_TRUE(succeeded(job.finish(), ""));
+  }
+}
+
+// The reader pauses for longer than a PE's time limits.
+TEST_F(Pmi, NoOutputIsLostToASlowReader) {
+  std::list<Command> jobs;
+  for (const std::string ending : {"finalize", "global_exit"}) {
+    jobs.emplace_back("(" + through_oshrun("node1:2,node2:1") + "traffic print_much " + ending +
+                      ") | (sleep 10; wc -l)");
+  }
+  for (Command& job : jobs) EXPECT_TRUE(succeeded(job.finish(), "20000\n"));
 }
 
 TEST_F(Pmi, AWrapperMayCloseTheDescriptor) {
@@ -83,13 +110,34 @@ TEST_F(Pmi, AFailureBehindAScriptEndsOshrunsJob) {
 }
 
 TEST_F(Hydra, MayOfferAPortInPlaceOfADescriptor) {
-  EXPECT_TRUE(succeeded(run(through_launcher(kOneEach) + "-pmi-port traffic exchange 1"), kThreeHosts));
+  EXPECT_TRUE(
+      succeeded(run(through_launcher(kOneEach) + "-pmi-port traffic exchange 1"), kThreeHosts));
   const std::string launcher = through_launcher("node2:3") + "-pmi-port ";
   EXPECT_TRUE(
       succeeded(run(launcher + "with_mpich both shmem mpi"),
                 "PE 0 of 3 is rank 0 of 3\nPE 1 of 3 is rank 1 of 3\nPE 2 of 3 is rank 2 of 3\n"));
   EXPECT_TRUE(
       ended(run(launcher + "with_mpich both mpi mpi"), 1, "*call shmem_init before MPI_Init*"));
+}
+
+TEST_F(Hydra, SparesTheOthersWhenAFinalizedPeLeavesByUnderscoreExit) {
+  EXPECT_TRUE(succeeded(run("(" + through_oshrun("node2:2") + "traffic print_much _exit) | wc -l"),
+                        "20000\n"));
+}
+
+TEST_F(Hydra, SaysWhatAFirewallKeepsFromThePes) {
+  // A wrong address stands in for the firewall.
+  const std::string cut =
+      "printf '#!/bin/sh\\nOSHRUN_REPORTS=none exec mpiexec.hydra \"$@\"' >hydra; chmod +x hydra; "
+      "OSHRUN_LAUNCHER=./hydra exec oshrun --host node2 ";
+  EXPECT_TRUE(ended(run("exec <<<text; " + cut + "sh -c 'cat; sleep 600'"), 1,
+                    "*standard input cannot reach PE 0*"));
+  Command job(cut + "sh -c 'echo ready >&2; sleep 600'");
+  job.await_err("ready\n");
+  kill(job.pid(), SIGUSR1);
+  job.await_err("oshrun: warning: a signal has not reached PE 0\n");
+  kill(job.pid(), SIGTERM);
+  EXPECT_EQ(job.finish().status, 128 + SIGTERM);
 }
 
 TEST_F(Hydra, IsChosenForAProgramThatUsesMpich) {

@@ -59,7 +59,8 @@ TEST(Flags, ThoseWhoseMeaningWeCannotGiveAreRefused) {
 }
 
 TEST(Flags, AllThatTheManualPageNamesAreKnown) {
-  const Result result = run("grep -o '`-[-a-zA-Z]*' " OSHRUN_PAGE " | tr -d '`' | sort -u | "
+  const Result result = run("grep -o '`-[-a-zA-Z]*' " OSHRUN_PAGE
+                            " | tr -d '`' | sort -u | "
                             "xargs -n 1 oshrun 2>&1 >/dev/null");
   EXPECT_GT(sorted_lines(result.out).size(), 80U);
   EXPECT_FALSE(matches(result.out, "*unknown option*")) << result.out;
@@ -109,7 +110,7 @@ TEST(Flags, OutputGoesToAFileForEachPe) {
         with("--output-filename d:nojobid,NOCOPY --merge-stderr-to-stdout"),
         "rank.0/stdout:out 0\nrank.0/stdout:err 0\nrank.1/stdout:out 1\nrank.1/stdout:err 1"));
     EXPECT_TRUE(printed(with("-errfile-pattern d/%r%%"), "out 0\nout 1\n0%:err 0\n1%:err 1"));
-    EXPECT_TRUE(printed(with("-outfile-pattern d/%r -errfile-pattern d/%r"),
+    EXPECT_TRUE(printed(with("-outfile-pattern d/%r -errfile-pattern ./d/%r"),
                         "0:out 0\n0:err 0\n1:out 1\n1:err 1"));
   }
   EXPECT_TRUE(printed(run("oshrun -n 10 --output-filename d true; ls d/1 | head -1"), "rank.00"));

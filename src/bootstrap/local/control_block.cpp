@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // "pgas", then a number that changes whenever the layout does.
-constexpr uint64_t kFormat = 0x70676173'00000004;
+constexpr uint64_t kFormat = 0x70676173'00000005;
 constexpr const char* kLabel = "pgas-control";
 
 static_assert(std::atomic<ExitReason>::is_always_lock_free, "processes share it");

@@ -44,12 +44,17 @@ class ControlBlock {
   // waits in finalize. A program that has used start_pes is meant to leave that way.
   enum class Exit : uint8_t { kNone, kExited, kExitedAfterStartPes };
 
+  // How far a PE has got with its job. With kFinished neither pgas nor an MPI needs the launcher,
+  // and with kDeparted the PE has told a PMI launcher so.
+  enum class Stage : uint8_t { kNone, kRunning, kFinished, kDeparted };
+
   struct PeSlot {
     std::atomic<pid_t> spawned;      // The process that oshrun has started, perhaps a wrapper.
     std::atomic<pid_t> joined;       // The latest process to call shmem_init as this PE.
     std::atomic<uint32_t> begun;     // Outermost inits.
     std::atomic<uint32_t> finished;  // Outermost finalizes.
     std::atomic<Exit> exit;
+    std::atomic<Stage> stage;
     std::atomic<bool> in_fence;
     std::atomic<StateQuery> state_query;
     WaitState wait_state;

@@ -109,13 +109,18 @@ class Client final : public LauncherClient {
 
   void fence() override { protocol_->barrier(); }
 
-  // PMI's abort kills the PeWrapper before it can report, and under Slurm loses the status.
   void abort_job(int status, const std::string& reason) override {
-    if (wrapper_ == nullptr) return protocol_->abort_job(status, reason);
-    wrapper_->end_job({.kind = ExitReason::Kind::kFailure, .status = static_cast<uint8_t>(status)});
+    if (!abort_through(wrapper_, status)) protocol_->abort_job(status, reason);
   }
 
-  void finalize() override { protocol_->finalize(); }
+  void finalize() override {
+    if (wrapper_ != nullptr) wrapper_->slot(0).stage = ControlBlock::Stage::kDeparted;
+    protocol_->finalize();
+  }
+
+  bool wait_while_stalled() override { return protocol_->wait_while_stalled(); }
+  bool has_running_mpi() const noexcept override { return protocol_->has_running_mpi(); }
+  void halt_mpi() noexcept override { protocol_->halt_mpi(); }
 
   // Slurm's pmi2 plugin lets a job run on when a task dies.
   std::optional<Neighbour> neighbour_to_watch() const override {
@@ -175,6 +180,14 @@ class Client final : public LauncherClient {
 };
 
 }  // namespace
+
+bool abort_through(const ControlBlock* wrapper, int status) noexcept {
+  const ExitReason reason{.kind = ExitReason::Kind::kFailure,
+                          .status = static_cast<uint8_t>(status)};
+  if (wrapper == nullptr || reason.status == 0) return false;
+  wrapper->end_job(reason);
+  return true;
+}
 
 std::unique_ptr<LauncherClient> make_client(std::unique_ptr<Protocol> protocol,
                                             const ControlBlock* wrapper) {

@@ -13,4 +13,8 @@ namespace pgas::pmi {
 std::unique_ptr<LauncherClient> make_client(std::unique_ptr<Protocol> protocol,
                                             const ControlBlock* wrapper);
 
+// Leaves the job's failure to the PeWrapper, if there is one. PMI's own abort would kill the
+// PeWrapper before it has reported, and under Slurm would lose the status.
+bool abort_through(const ControlBlock* wrapper, int status) noexcept;
+
 }  // namespace pgas::pmi

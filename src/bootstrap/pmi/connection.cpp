@@ -7,18 +7,12 @@
 
 #include <array>
 #include <cerrno>
-#include <thread>
 
 #include "bootstrap/time_limit.hpp"
 #include "core/error.hpp"
 
 namespace pgas::pmi {
 namespace {
-
-using namespace std::chrono_literals;
-
-// Generous, as all PEs of a host ask one daemon.
-constexpr auto kTimeToReply = 60s;
 
 // The launcher may have made the socket non-blocking.
 bool may_retry(const File& socket, short event) {
@@ -63,8 +57,10 @@ std::optional<std::string> LineReader::next() {
   return line;
 }
 
-Connection::Connection(File socket)
-    : socket_(std::move(socket)), reader_(start_thread("pgas/pmi", [this] { read_replies(); })) {}
+Connection::Connection(File socket, std::optional<std::chrono::seconds> time_to_reply)
+    : socket_(std::move(socket)),
+      time_to_reply_(time_to_reply),
+      reader_(start_thread("pgas/pmi", [this] { read_replies(); })) {}
 
 // Only the reading side is shut, as Hydra kills the job before our error is out if we hang up.
 Connection::~Connection() {
@@ -82,13 +78,17 @@ std::string Connection::ask(std::string_view request) {
   send(request);
   std::unique_lock lock(mutex_);
   ++waiting_calls_;
-  const bool answered = wait_in_slices(kTimeToReply, [&](auto slice) {
-    return news_.wait_for(lock, slice, [&] { return reply_ || closed_; });
-  });
+  const auto has_news = [&] { return reply_ || closed_; };
+  if (time_to_reply_) {
+    wait_in_slices(*time_to_reply_,
+                   [&](auto slice) { return news_.wait_for(lock, slice, has_news); });
+  } else {
+    news_.wait(lock, has_news);
+  }
   --waiting_calls_;
-  if (!answered) {
+  if (!has_news()) {
     throw Error("the launcher has not answered PMI's {:?} in {} s", field_of(request, "cmd"),
-                kTimeToReply.count());
+                time_to_reply_.value().count());
   }
   return take(reply_);
 }

@@ -1,6 +1,7 @@
 // The socket of PMI-1's wire protocol, on which each request and each reply is one line.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -35,7 +36,8 @@ class LineReader {
 // to reach the barrier may be waiting for this PE, which must look up its address to answer.
 class Connection {
  public:
-  explicit Connection(File socket);
+  // Without `time_to_reply`, ask() waits for as long as the launcher keeps the socket open.
+  Connection(File socket, std::optional<std::chrono::seconds> time_to_reply);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection();
@@ -43,7 +45,7 @@ class Connection {
   // From now on `on_failure` learns if the launcher hangs up while no call is waiting for it.
   void watch(LauncherClient::FailureHandler on_failure);
 
-  // These return the reply, or throw if the launcher has gone. ask() also has a time limit.
+  // These return the reply, or throw if the launcher has gone.
   std::string ask(std::string_view request);
   std::string barrier(std::string_view request);
 
@@ -56,6 +58,7 @@ class Connection {
   std::string take(std::optional<std::string>& reply);
 
   File socket_;
+  std::optional<std::chrono::seconds> time_to_reply_;
   std::mutex asking_;  // Held from a request to its reply, and while any other line is sent.
   std::mutex in_barrier_;
 

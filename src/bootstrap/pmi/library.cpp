@@ -86,7 +86,7 @@ class Library final : public Protocol {
     // fence can a server say that a key is absent.
     std::array<char, kValueBytes + 1> value{};
     int length = 0;
-    attempt("PMI2_KVS_Get", job_.data(), 0, "pgas.absent", value.data(), kValueBytes, &length);
+    attempt("PMI2_KVS_Get", job_.data(), 0, kAbsentKey, value.data(), kValueBytes, &length);
   }
 
   // Takes no lock, as another thread may be in a barrier that will never end. The 1 means all

@@ -10,6 +10,9 @@ inline constexpr std::string_view kMpiSpeaksPmi2 =
     "MPI and pgas cannot share a launcher through PMI-2; start the job through PMIx, as with `srun "
     "--mpi=pmix` or PALS's `mpiexec --pmi=pmix`, or use an MPI that speaks PMI-1";
 
+// No PE puts this key.
+inline constexpr const char* kAbsentKey = "pgas.absent";
+
 // What PMI-1 and PMI-2 have in common: one store of short texts for the whole job, and a barrier.
 // Any thread may call, and failures throw.
 class Protocol {
@@ -34,6 +37,11 @@ class Protocol {
 
   virtual void abort_job(int status, const std::string& reason) = 0;
   virtual void finalize() = 0;
+
+  // As those of LauncherClient.
+  virtual bool wait_while_stalled() { return false; }
+  virtual bool has_running_mpi() const noexcept { return false; }
+  virtual void halt_mpi() noexcept {}
 };
 
 }  // namespace pgas::pmi

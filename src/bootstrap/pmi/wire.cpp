@@ -1,6 +1,8 @@
 #include "bootstrap/pmi/wire.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <cstdlib>
 
 #include "bootstrap/pmi/connection.hpp"
 #include "bootstrap/pmi/endpoint.hpp"
@@ -18,15 +20,26 @@ constexpr int kLongestLine = 1000;
 constexpr int kRoomForCommandAndKey = 100;
 constexpr int kShortestUsefulValue = 16;
 
+// A launcher that takes longer to answer is waiting for the reader of the job's output.
+constexpr std::chrono::milliseconds kPromptAnswer{100};
+
+// Slurm ignores a request that it does not expect. Hydra answers all, but may take any time.
+std::optional<std::chrono::seconds> time_to_reply() {
+  const bool is_slurms = std::getenv("PMI_JOBID") != nullptr && !number_in("MPI_LOCALNRANKS");
+  return is_slurms ? std::optional(std::chrono::seconds(60)) : std::nullopt;
+}
+
 class Wire final : public Protocol {
  public:
-  Wire(Endpoint endpoint, const LauncherClient::FailureHandler& on_failure)
-      : connection_(std::move(endpoint.socket)), task_{endpoint.rank, endpoint.size, 0} {
+  Wire(Endpoint endpoint, const LauncherClient::FailureHandler& on_failure,
+       const ControlBlock* wrapper)
+      : connection_(std::move(endpoint.socket), time_to_reply()),
+        task_{endpoint.rank, endpoint.size, 0} {
+    // Slurm answers no second init. An MPI that runs as a job of another size has sent none.
+    const bool mpi_has_joined =
+        mpi::has_started() && mpi::world_size().value_or(task_.size) == task_.size;
     try {
-      // Slurm answers no second init. An MPI that runs as a job of another size has sent none.
-      if (!mpi::has_started() || mpi::world_size().value_or(task_.size) != task_.size) {
-        ask("cmd=init pmi_version=1 pmi_subversion=1");
-      }
+      if (!mpi_has_joined) ask("cmd=init pmi_version=1 pmi_subversion=1");
       store_ = field_of(ask("cmd=get_my_kvsname"), "kvsname");
     } catch (const Error& error) {
       throw Error("{}; each task can join its job once, and not after MPI_Finalize", error.what());
@@ -37,7 +50,7 @@ class Wire final : public Protocol {
     if (longest < kShortestUsefulValue) throw Error("the launcher's PMI has no room for values");
     task_.longest_value = static_cast<size_t>(longest);
     connection_.watch(on_failure);
-    relay_.emplace(connection_, endpoint, on_failure);
+    relay_.emplace(connection_, endpoint, MpiRelay::Config{mpi_has_joined, wrapper, on_failure});
   }
 
   Task task() const noexcept override { return task_; }
@@ -52,6 +65,7 @@ class Wire final : public Protocol {
   }
 
   void barrier() override {
+    if (relay_->serves_as_last_barrier()) return;
     require_success("cmd=barrier_in", connection_.barrier("cmd=barrier_in"));
   }
 
@@ -60,6 +74,16 @@ class Wire final : public Protocol {
   }
 
   void finalize() override { ask("cmd=finalize"); }
+
+  // Only mpiexec itself can say that a key is absent, and it is what waits for the reader.
+  bool wait_while_stalled() override {
+    const auto start = std::chrono::steady_clock::now();
+    connection_.ask(fmt::format("cmd=get kvsname={} key={}", store_, kAbsentKey));
+    return std::chrono::steady_clock::now() - start > kPromptAnswer;
+  }
+
+  bool has_running_mpi() const noexcept override { return relay_->mpi_is_running(); }
+  void halt_mpi() noexcept override { relay_->halt(); }
 
  private:
   static void require_success(std::string_view request, std::string_view reply) {
@@ -82,9 +106,10 @@ class Wire final : public Protocol {
 
 }  // namespace
 
-std::unique_ptr<Protocol> connect_to_socket(const LauncherClient::FailureHandler& on_failure) {
+std::unique_ptr<Protocol> connect_to_socket(const LauncherClient::FailureHandler& on_failure,
+                                            const ControlBlock* wrapper) {
   refuse_if_mpi_has_used_pmi2();
-  return std::make_unique<Wire>(Endpoint::open(), on_failure);
+  return std::make_unique<Wire>(Endpoint::open(), on_failure, wrapper);
 }
 
 }  // namespace pgas::pmi

@@ -173,3 +173,15 @@ SCENARIO(throng) {
   if (shmem_my_pe() == 0) printf("%d\n", arrived);
   shmem_finalize();
 }
+
+// PE 0 prints more lines than pipes hold, around the end of the job that the argument names.
+SCENARIO(print_much) {
+  shmem_init();
+  const int me = shmem_my_pe();
+  if (!has_argument("global_exit")) shmem_finalize();
+  if (me == 1 && has_argument("_exit")) _exit(0);
+  pause_milliseconds(me == 0 ? 500 : 1500);
+  for (int line = 0; me == 0 && line < 20000; ++line) puts("a line of the job's results");
+  if (me == 0 && has_argument("global_exit")) shmem_global_exit(0);
+  if (has_argument("global_exit")) shmem_barrier_all();
+}

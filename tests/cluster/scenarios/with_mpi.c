@@ -1,6 +1,7 @@
 // MPI in the same program.
 #include <mpi.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "scenario.h"
@@ -65,5 +66,24 @@ SCENARIO(late_caller) {
   }
   MPI_Init(NULL, NULL);
   use_mpi();
-  shmem_finalize();  // No MPI_Finalize, as that of MPICH 4.0 can hang over TCP, with or without us.
+  MPI_Finalize();
+  shmem_finalize();
+}
+
+static void take_time(void) { pause_milliseconds(1500); }
+
+// PE 1 leaves as the argument says, while the others wait in MPI.
+SCENARIO(desert) {
+  shmem_init();
+  if (has_argument("global_exit") && shmem_my_pe() == 1) {
+    atexit(take_time);
+    shmem_global_exit(0);
+  }
+  MPI_Init(NULL, NULL);
+  const int me = shmem_my_pe();
+  shmem_finalize();
+  if (me == 1 && has_argument("abort")) MPI_Abort(MPI_COMM_WORLD, 7);
+  if (me == 1) return;
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Finalize();
 }

@@ -115,7 +115,7 @@ void PlacementPolicy::bind_to(std::string_view text) {
       cpus_per_pe = count_in(qualifier);
       counts_hardware_threads = bind_level == Level::kHardwareThread;
     } else if (qualifier == "overload-allowed") {
-      oversubscription = Oversubscription::kAllowed;
+      may_overload = true;
     } else if (qualifier != "if-supported") {
       refuse();
     }

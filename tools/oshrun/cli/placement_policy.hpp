@@ -34,6 +34,7 @@ struct PlacementPolicy {
   std::optional<Level> bind_level;  // By default each PE gets an equal share.
   std::optional<int> cpus_per_pe;   // Cores, unless counts_hardware_threads.
   bool counts_hardware_threads = false;
+  bool may_overload = false;  // Whether PEs may share the CPUs of cpus_per_pe.
   bool unbound = false;
 };
 

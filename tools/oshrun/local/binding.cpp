@@ -65,7 +65,7 @@ class Domain {
 
   CpuSets runs_of(size_t length, size_t pes) const {
     const CpuSets& units = deals_hardware_threads() ? threads_ : cores_;
-    if (length * pes > units.size() &&
+    if (length * pes > units.size() && !policy_.may_overload &&
         policy_.oversubscription != PlacementPolicy::Oversubscription::kAllowed) {
       throw Error(
           "{} PEs with {} {} each do not fit on {}, which has {} for them; lower the "

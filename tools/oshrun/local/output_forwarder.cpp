@@ -84,18 +84,20 @@ OutputForwarder::OutputForwarder(OutputPolicy policy, int n_pes)
       errors_(same_file(STDOUT_FILENO, STDERR_FILENO) ? &output_ : &own_errors_) {}
 
 std::array<File, 2> OutputForwarder::connect(int pe) {
-  File output = open_pe_stream(pe, 0);
-  // If one file is named for both streams, they share its position too.
-  const bool merged = policy_.merges_streams ||
-                      (!policy_.patterns[0].empty() && policy_.patterns[0] == policy_.patterns[1]);
+  std::array<File, 2> copies;
+  for (size_t stream = 0; stream < (policy_.merges_streams ? 1 : 2); ++stream) {
+    const std::string path = policy_.file_of(pe, n_pes_, stream);
+    if (!path.empty()) copies[stream] = create_with_directories(path);
+  }
+  // In one file, two streams would write over each other.
+  const bool merged = policy_.merges_streams || same_file(copies[0].get(), copies[1].get());
+  File output = open_pe_stream(pe, 0, std::move(copies[0]));
   File errors = merged ? File::adopt(fcntl(output.get(), F_DUPFD_CLOEXEC, 0), "copy a pipe")
-                       : open_pe_stream(pe, 1);
+                       : open_pe_stream(pe, 1, std::move(copies[1]));
   return {std::move(output), std::move(errors)};
 }
 
-File OutputForwarder::open_pe_stream(int pe, size_t stream) {
-  const std::string path = policy_.file_of(pe, n_pes_, stream);
-  File copy = path.empty() ? File() : create_with_directories(path);
+File OutputForwarder::open_pe_stream(int pe, size_t stream, File copy) {
   File write_end = open_stream(pe, stream == 0 ? &output_ : errors_);
   streams_.back().copy = std::move(copy);
   streams_.back().shown = policy_.is_shown(stream);

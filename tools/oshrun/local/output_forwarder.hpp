@@ -71,7 +71,7 @@ class OutputForwarder {
   static constexpr int kOshrun = -1;  // In place of a PE.
 
   File open_stream(int pe, Sink* sink);
-  File open_pe_stream(int pe, size_t stream);
+  File open_pe_stream(int pe, size_t stream, File copy);
   void run();
   bool read_from(Stream& stream);
   void emit(Stream& stream, Partial partial);

@@ -97,6 +97,7 @@ class LauncherWatch {
       poll(events.data(), events.size(), static_cast<int>(kRecheckInterval.count()));
       read_reports();
       watch_hosts();
+      watch_for_a_pe_that_never_joins();
       if (events[1].revents != 0) dismiss();
       if (events[0].revents != 0) {
         if (const auto signal = signals.next()) on_signal(*signal);
@@ -155,29 +156,35 @@ class LauncherWatch {
         slurm_step_ = report.text;
         continue;
       }
-      if (report.kind == Report::Kind::kJoined) {
-        joined_.insert(report.pe);
-        continue;
-      }
-      if (report.kind == Report::Kind::kInputUnreachable) {
-        input_is_unreachable_ = true;
+      some_pe_has_joined_ |= report.kind == Report::Kind::kJoined;
+      all_pes_have_joined_ |= report.kind == Report::Kind::kInitialized;
+      input_is_unreachable_ |= report.kind == Report::Kind::kInputUnreachable;
+      if (report.kind == Report::Kind::kJoined || report.kind == Report::Kind::kInitialized ||
+          report.kind == Report::Kind::kInputUnreachable) {
         continue;
       }
       unsignalled_.erase(report.pe);
       if (report.kind == Report::Kind::kDismissed) expect_exit();
       if (report.kind != Report::Kind::kEnded) continue;
       running_.erase(report.pe);
-      if (!joined_.contains(report.pe)) absent_pe_ = report.pe;
+      if (!first_to_end_) first_to_end_ = report.pe;
       if (report.status == 0 || outcome_.status != 0) continue;
       record(report.status, report.text);
       expect_exit();
     }
-    if (absent_pe_ && !joined_.empty()) {
-      end_job(fmt::format("PE {} exited without calling shmem_init, while other PEs still need it",
-                          *absent_pe_));
-    }
     if (input_is_unreachable_ && streams_.input && streams_.input->has_read_anything()) {
       end_job("standard input cannot reach PE 0, as its host cannot connect to this one");
+    }
+  }
+
+  // A PE in a container may have joined unseen by its PeWrapper. But then the others' reports that
+  // their shmem_init has returned are on their way.
+  void watch_for_a_pe_that_never_joins() {
+    if (!first_to_end_ || !some_pe_has_joined_ || all_pes_have_joined_ || reader_is_behind()) {
+      looks_in_vain_ = 0;
+    } else if (++looks_in_vain_ * kRecheckInterval >= kTimeToReachPes) {
+      end_job(fmt::format("PE {} exited without calling shmem_init, while other PEs still need it",
+                          *first_to_end_));
     }
   }
 
@@ -222,8 +229,7 @@ class LauncherWatch {
   void on_signal(int signal) {
     if (is_ignored(signal)) return;  // Local PEs would have inherited SIG_IGN too.
     held_signals_.push_back(signal);
-    if (!is_request_to_stop(signal)) return;
-    stop_signal_ = signal;
+    if (is_request_to_stop(signal)) stop_signal_ = signal;
     signalled_by_ = std::min(signalled_by_, Clock::now() + kTimeToReachPes);
   }
 
@@ -234,9 +240,20 @@ class LauncherWatch {
       if (unsignalled_.empty()) signalled_by_ = kNever;
     }
     if (Clock::now() < signalled_by_) return;
+    if (stop_signal_ == 0) return warn_of_a_lost_signal();
     record(128 + stop_signal_, fmt::format("ended the job, as {} did not reach every PE",
                                            describe_signal(stop_signal_)));
     dismiss();
+  }
+
+  void warn_of_a_lost_signal() {
+    if (unstarted_ != 0 || reader_is_behind()) {
+      signalled_by_ = Clock::now() + kTimeToReachPes;
+      return;
+    }
+    signalled_by_ = kNever;
+    write_all(STDERR_FILENO, fmt::format("oshrun: warning: a signal has not reached PE {}\n",
+                                         *unsignalled_.begin()));
   }
 
   void send(int signal) {
@@ -276,8 +293,10 @@ class LauncherWatch {
   int idle_looks_ = 0;  // Not a time, as the clock also runs while this process is stopped.
   std::string slurm_step_;
   std::set<int> running_;
-  std::set<int> joined_;
-  std::optional<int> absent_pe_;  // One that has ended and not joined.
+  bool some_pe_has_joined_ = false;
+  bool all_pes_have_joined_ = false;
+  std::optional<int> first_to_end_;
+  int looks_in_vain_ = 0;
   bool input_is_unreachable_ = false;
   std::set<int> unsignalled_;
   std::vector<int> held_signals_;  // Held until every PE has started.

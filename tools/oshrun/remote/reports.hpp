@@ -19,7 +19,8 @@ inline constexpr const char* kReportsVariable = "OSHRUN_REPORTS";
 struct Report {
   enum class Kind : char {
     kStarted = 's',
-    kJoined = 'j',  // The PE has called shmem_init.
+    kJoined = 'j',       // The PE waits in its first shmem_init.
+    kInitialized = 'r',  // It has returned from there, and so all PEs have joined.
     kInputUnreachable = 'i',
     kSignalled = 'g',
     kDismissed = 'd',

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "bootstrap/local/control_block.hpp"
+#include "bootstrap/pmi/connection.hpp"
 #include "core/config/values.hpp"
 #include "core/error.hpp"
 #include "oshrun/local/binding.hpp"
@@ -137,7 +138,7 @@ class PeWrapper {
       if (events[1].revents != 0 || cut_off_) return std::nullopt;
       for (const char signal : lifeline_.take_signals()) pass_on(signal, pid);
       if (exit_notice.look()) tell_of_early_exit();
-      tell_once_joined();
+      tell_of_init();
       // The PE has ended the job, but the script that has started it goes on.
       if (events[0].revents == 0 && std::exchange(has_aborted_, is_aborted())) kill(pid, SIGKILL);
       if (events[0].revents == 0) continue;
@@ -154,9 +155,21 @@ class PeWrapper {
     if (!reporting_) write_all(STDERR_FILENO, ExitNotice::text_for(pe_));
   }
 
-  void tell_once_joined() {
-    if (control_->slot(0).joined != 0 && !std::exchange(joined_, true))
-      report(Report::Kind::kJoined, 0, "");
+  void tell_of_init() {
+    const ControlBlock::PeSlot& slot = control_->slot(0);
+    if (slot.joined == 0) return;
+    const auto kind = slot.stage == ControlBlock::Stage::kNone ? Report::Kind::kJoined
+                                                               : Report::Kind::kInitialized;
+    if (std::exchange(told_of_init_, kind) != kind) report(kind, 0, "");
+  }
+
+  // A PE that leaves by _exit or exec sends no finalize, for lack of which Hydra kills the others.
+  void finalize_for_the_pe() const {
+    if (args_.launcher != LauncherKind::kHydra ||
+        control_->slot(0).stage != ControlBlock::Stage::kFinished)
+      return;
+    const File socket(number_in("PMI_FD").value_or(-1));
+    if (pmi::send_line(socket, "cmd=finalize")) pmi::LineReader(socket).next();
   }
 
   // Under PMI a PE that ends the job leaves it to us to have the other PEs killed.
@@ -176,15 +189,16 @@ class PeWrapper {
     Descendants::kill_all();
     forwarder_.finish();
     if (dismissed_) return exit_status_of(wait_status);
-    tell_once_joined();
+    tell_of_init();
     int status = 0;
-    if (is_aborted()) {
+    if (is_aborted() && (WIFSIGNALED(wait_status) || wait_status == 0)) {
       status = end(control_->reason().status, "ended the job");
     } else if (const auto error = forwarder_.write_error(); error && wait_status == 0) {
       status = end(EXIT_FAILURE, describe_lost_output(*error));
     } else {
       status = end(exit_status_of(wait_status), describe_end(wait_status));
     }
+    if (status == 0) finalize_for_the_pe();
     // The launcher ends the others as soon as it learns of a failure.
     if (status != 0 && WIFEXITED(wait_status)) std::this_thread::sleep_for(kTimeToFollow);
     return status;
@@ -207,7 +221,7 @@ class PeWrapper {
   const int pe_ = launched_pe(args_.launcher);
   const bool reporting_ = std::getenv(kReportsVariable) != nullptr;
   bool dismissed_ = false;  // The launcher is ending the job, so the PE's exit is not reported.
-  bool joined_ = false;
+  std::optional<Report::Kind> told_of_init_;
   bool has_aborted_ = false;
   const std::string contact_ = contact_for_lifeline();
   Lifeline lifeline_{contact_, pe_};

@@ -70,7 +70,8 @@ std::string with_mpi() { return uses_pmi() ? "with_mpich " : "with_mpi "; }
 void expect_equal_numbers(const std::string& order) {
   SCOPED_TRACE(order);
   expect_both_ways(
-      uses_pmi() ? "node2:3" : "node1:2,node2:1", (uses_pmi() ? "env PGAS_PES_PER_NODE=1 " : "") + with_mpi() + "both " + order,
+      uses_pmi() ? "node2:3" : "node1:2,node2:1",
+      (uses_pmi() ? "env PGAS_PES_PER_NODE=1 " : "") + with_mpi() + "both " + order,
       "PE 0 of 3 is rank 0 of 3\nPE 1 of 3 is rank 1 of 3\nPE 2 of 3 is rank 2 of 3\n");
 }
 

@@ -117,9 +117,9 @@ void Connection::send(std::string_view request) {
 }
 
 void Connection::read_replies() {
-  for (LineReader reader(socket_); auto line = reader.next();) {
+  for (LineReader reader(socket_); const auto line = reader.next();) {
     const std::lock_guard lock(mutex_);
-    (field_of(*line, "cmd") == "barrier_out" ? barrier_reply_ : reply_) = std::move(line);
+    (field_of(*line, "cmd") == "barrier_out" ? barrier_reply_ : reply_) = *line;
     news_.notify_all();
   }
   const std::lock_guard lock(mutex_);

@@ -142,7 +142,8 @@ void set_timeout(Use& use) {
   const std::string_view number = trimmed(text);
   double seconds = 0;
   const bool whole = std::from_chars(number.begin(), number.end(), seconds).ptr == number.end();
-  if (!whole || !(seconds > 0 && seconds <= kLongestTimeout)) {
+  const bool in_range = seconds > 0 && seconds <= kLongestTimeout;  // False for a NaN.
+  if (!whole || !in_range) {
     throw Error("--timeout {:?} is not valid; it takes a number of seconds above 0", text);
   }
   use.options.timeout = std::chrono::duration<double>(seconds);

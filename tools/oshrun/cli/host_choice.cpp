@@ -78,8 +78,9 @@ void check_fit(int pes, const std::vector<Host>& hosts, const PlacementPolicy& p
                 slots);
   }
   if (const int most = total(hosts, capacity_of); pes > most) {
-    throw Error("-n {} does not fit: there is room for {} PEs, as a host takes at most {} or its max_slots", pes,
-                most, kMaxHostPes);
+    throw Error(
+        "-n {} does not fit: there is room for {} PEs, as a host takes at most {} or its max_slots",
+        pes, most, kMaxHostPes);
   }
 }
 

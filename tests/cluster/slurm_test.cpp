@@ -26,6 +26,14 @@ TEST_F(Slurm, OshrunWorksInAnAllocationForThreads) {
       run("nproc; nproc").out));
 }
 
+// Left to itself, the pmix plugin hangs about one such step in ten.
+TEST_F(Slurm, StepsOnTheLastHostsOfTheAllocationStart) {
+  EXPECT_TRUE(succeeded(run(with_this_launcher() +
+                            "salloc -N 3 sh -c 'for i in $(seq 40); do "
+                            "oshrun --host node2,node3 traffic throng; done' | uniq -c | xargs"),
+                        "40 2\n"));
+}
+
 TEST_F(Slurm, OshrunWorksInABatchScript) {
   EXPECT_TRUE(succeeded(run("sbatch --quiet --wait -N 2 -w node2,node3 -o log -e errors --wrap "
                             "'oshrun -n 2 traffic exchange 1' && cat log"),

@@ -57,6 +57,13 @@ TEST(Handover, GivesSrunNoNumberOfNodes) {
   EXPECT_FALSE(matches(line, "*--nodes*")) << line;
 }
 
+// Slurm's pmix plugin can hang unless the step's hosts are the first of the job's.
+TEST(Handover, ShowsSrunOnlyTheHostsOfTheStep) {
+  const std::string oshrun = allocation() + "oshrun --host n3:2,n2 ";
+  EXPECT_TRUE(matches(run(oshrun + "--dry-run true").out, "env SLURM_JOB_NODELIST=n2,n3 srun *"));
+  EXPECT_TRUE(printed(run(oshrun + "-n 1 printenv SLURM_JOB_NODELIST"), "n[1-3]"));
+}
+
 TEST(Handover, SaysWhatToInstall) {
   EXPECT_TRUE(ended(dry_run_with_only(""), 1,
                     "oshrun: a job on other hosts needs a launcher; install MPICH, Open MPI 4 or "

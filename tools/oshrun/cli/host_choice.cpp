@@ -154,7 +154,7 @@ HostChoice place(std::vector<Host> hosts, std::optional<int> n_pes, const Placem
   }
   choice.local = std::ranges::all_of(choice.hosts, is_here);
   choice.layout.round_robin = policy.is_round_robin() && choice.hosts.size() > 1;
-  choice.in_slurm = in_slurm;
+  if (in_slurm) choice.slurms_hosts = allocation->hosts;
   return choice;
 }
 
@@ -175,7 +175,7 @@ void append(HostChoice& whole, const HostChoice& part) {
     }
   }
   whole.local &= part.local;
-  whole.in_slurm |= part.in_slurm;
+  if (part.in_slurm()) whole.slurms_hosts = part.slurms_hosts;
 }
 
 HostChoice place_programs(const Options& options) {
@@ -188,7 +188,7 @@ HostChoice place_programs(const Options& options) {
   if (options.placement.is_round_robin()) {
     throw Error("PEs cannot be numbered by node if each program has hosts of its own");
   }
-  HostChoice whole{.hosts = {}, .layout = {}, .local = true};
+  HostChoice whole{.hosts = {}, .layout = {}, .local = true, .slurms_hosts = {}};
   for (const Program& program : options.programs) {
     append(whole, place(program.hosts.hosts(), program.n_pes, options.placement));
   }

@@ -14,11 +14,12 @@ struct HostChoice {
   static HostChoice plan(const Options& options);
 
   int n_pes() const noexcept { return layout.n_pes(); }
+  bool in_slurm() const noexcept { return !slurms_hosts.empty(); }
 
   std::vector<Host> hosts;  // Only the hosts that get a PE.
   Layout layout;
-  bool local = false;  // Whether all PEs are on this host.
-  bool in_slurm = false;
+  bool local = false;              // Whether all PEs are on this host.
+  std::vector<Host> slurms_hosts;  // All hosts of the Slurm allocation, if the job runs in one.
 };
 
 }  // namespace pgas::oshrun

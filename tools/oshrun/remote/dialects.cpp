@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 
 #include "core/bytes.hpp"
 #include "oshrun/local/signals.hpp"
@@ -15,6 +16,8 @@ namespace {
 
 // Half of what the kernel allows in one argument.
 constexpr size_t kLongestWord = 64 * kKiB;
+
+constexpr const char* kSlurmHostsVariable = "SLURM_JOB_NODELIST";
 
 // Naming a host for each PE is the one way to get any placement from srun and mpirun.
 void name_each_pes_host(LauncherCommand& launcher_command, const HostChoice& choice,
@@ -32,6 +35,22 @@ void keep_domains(Command& command, const char* flag, const char* parameter,
                   const HostChoice& choice) {
   const auto has_dot = [](const Host& host) { return host.name.find('.') != std::string::npos; };
   if (std::ranges::any_of(choice.hosts, has_dot)) append(command, {flag, parameter, "1"});
+}
+
+// Slurm's pmix plugin compares a host's index in the job with another's in the step, to decide
+// which of the two connects. Unless the indices agree, neither may, and the first fence hangs.
+void make_the_step_look_like_the_job(LauncherCommand& launcher_command, const HostChoice& choice) {
+  std::set<std::string> used;
+  for (const Host& host : choice.hosts) used.insert(host.name);
+  std::vector<std::string> names;
+  for (const Host& host : choice.slurms_hosts) {
+    if (used.contains(host.name)) names.push_back(host.name);
+  }
+  if (names.empty() || names.back() == choice.slurms_hosts[names.size() - 1].name) return;
+  launcher_command.variables.emplace_back(kSlurmHostsVariable,
+                                          fmt::to_string(fmt::join(names, ",")));
+  launcher_command.variables_to_restore.emplace_back(kSlurmHostsVariable,
+                                                     std::getenv(kSlurmHostsVariable));
 }
 
 bool has_logins(const HostChoice& choice) {
@@ -127,6 +146,7 @@ LauncherCommand to_srun(std::string_view plugin, const Options& options, const H
   for (const char* variable : {"SLURM_EXACT", "SLURM_DEBUG"}) {
     if (std::getenv(variable) != nullptr) launcher_command.unset_variables.emplace_back(variable);
   }
+  if (plugin == "pmix") make_the_step_look_like_the_job(launcher_command, choice);
   name_each_pes_host(launcher_command, choice, "--nodelist", "--nodelist");
   return launcher_command;
 }

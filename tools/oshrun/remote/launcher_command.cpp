@@ -24,13 +24,14 @@ constexpr const char* kLauncherVariable = "OSHRUN_LAUNCHER";
 std::string own_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 // The arguments that follow the hosts and counts on the command line of an oshrun that starts PEs.
-Command program_and_its_options(const Options& options) {
+Command program_and_its_options(const Options& options, const Variables& restored = {}) {
   Command words;
   const auto add_variables = [&](const char* flag, const Variables& variables) {
     for (const auto& [name, value] : variables)
       append(words, {flag, fmt::format("{}={}", name, value)});
   };
   for (const std::string& setting : setting_variables()) append(words, {"-x", setting});
+  add_variables("-x", restored);
   add_variables("-x", options.mca_variables);
   add_variables("-x", options.variables);
   append(words, options.flags_for_each_host);
@@ -114,7 +115,7 @@ LauncherCommand to_installed_mpirun(const Options& options, HostChoice& choice, 
   if (!found) {
     throw NoLauncher("a job on other hosts needs a launcher{}; install MPICH{}{}", passed_over,
                      PGAS_HAS_PMIX != 0 ? ", Open MPI 4 or later, or PRRTE" : "",
-                     choice.in_slurm ? ", or Slurm's pmi2 plugin" : "");
+                     choice.in_slurm() ? ", or Slurm's pmi2 plugin" : "");
   }
   const auto& [program, product] = *found;
   if (product == Product::kHydra) return to_hydra(program, options, choice);
@@ -139,7 +140,7 @@ std::string shell_line(Command command) {
 LauncherCommand LauncherCommand::plan(const Options& options, HostChoice choice, LinkedMpi mpi) {
   const std::string named = variable(kLauncherVariable);
   std::optional<LauncherCommand> planned;
-  if (choice.in_slurm && (named.empty() || named == "srun"))
+  if (choice.in_slurm() && (named.empty() || named == "srun"))
     planned = to_slurm(options, choice, mpi);
   if (!planned) planned = to_installed_mpirun(options, choice, mpi);
   // An outer job's variables would lead a PE to that job's launcher.
@@ -149,7 +150,8 @@ LauncherCommand LauncherCommand::plan(const Options& options, HostChoice choice,
   if (planned->kind == LauncherKind::kMpirun) planned->variables = options.mca_variables;
   planned->command.push_back(own_path());
   append(planned->command,
-         PeWrapperArgs::to_words(planned->kind, choice.layout, program_and_its_options(options)));
+         PeWrapperArgs::to_words(planned->kind, choice.layout,
+                                 program_and_its_options(options, planned->variables_to_restore)));
   return *planned;
 }
 

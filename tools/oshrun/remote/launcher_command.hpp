@@ -29,7 +29,8 @@ struct LauncherCommand {
   Command command;
   std::vector<std::string> host_file;  // Empty if the hosts are all in the command.
   std::vector<std::string> unset_variables;
-  Variables variables;  // For the launcher itself.
+  Variables variables;             // For the launcher itself.
+  Variables variables_to_restore;  // Those that the PEs must see as they were.
   LauncherKind kind = LauncherKind::kMpirun;
 };
 

@@ -34,7 +34,7 @@ TEST_F(Pmi, AnMpiCannotShareThatLibrary) {
 // PE 0 must look up the address of a stranger while MPI waits in the launcher's barrier.
 TEST_F(Pmi, APeAnswersWhileItsMpiWaitsForTheCaller) {
   for (Command& job :
-       start_both_ways("node2:5", "env PGAS_PES_PER_NODE=2 with_mpich late_caller")) {
+       start_both_ways("node2:4", "env PGAS_PES_PER_NODE=2 with_mpich late_caller")) {
     EXPECT_TRUE(succeeded(job.finish(), "PE 1 has 101\n"));
   }
 }

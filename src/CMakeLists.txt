@@ -1,8 +1,4 @@
-find_package(fmt 9 REQUIRED)
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.5)
-pkg_check_modules(ucx IMPORTED_TARGET ucx>=1.13)
+include(${PROJECT_SOURCE_DIR}/cmake/dependencies.cmake)
 
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
@@ -231,12 +227,9 @@ function(pgas_add_module name)
   add_dependencies(pgas pgas_${name})
 endfunction()
 
-pkg_check_modules(libdw IMPORTED_TARGET libdw)
-if(libdw_FOUND)
+if(TARGET PkgConfig::libdw)
   pgas_add_module(symbols debug/symbols_module.cpp)
   target_link_libraries(pgas_symbols PRIVATE PkgConfig::libdw)
-else()
-  message(STATUS "pgas: reports will name no files and lines, as libdw is missing")
 endif()
 
 add_subdirectory(net/ucx)

@@ -1,7 +1,5 @@
 # A module, so that a job under oshrun does not load PMIx.
-pkg_check_modules(pmix IMPORTED_TARGET pmix>=3.2)
-if(NOT pmix_FOUND)
-  message(STATUS "pgas: building for one host only, as libpmix is missing")
+if(NOT TARGET PkgConfig::pmix)
   return()
 endif()
 

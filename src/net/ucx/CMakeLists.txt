@@ -1,5 +1,4 @@
-if(NOT ucx_FOUND)
-  message(STATUS "pgas: building without the UCX transport, as UCX is missing")
+if(NOT TARGET PkgConfig::ucx)
   return()
 endif()
 

@@ -1,6 +1,4 @@
-pkg_check_modules(verbs IMPORTED_TARGET libibverbs>=1.13 librdmacm)
-if(NOT verbs_FOUND)
-  message(STATUS "pgas: building without the verbs transport, as libibverbs or librdmacm is missing")
+if(NOT TARGET PkgConfig::verbs)
   return()
 endif()
 

@@ -165,6 +165,10 @@ TEST(Calloc, LeavesItsNeighboursAlone) {
 }
 
 // The standard starts at the size of a pointer, but programs in use ask for less.
+TEST(Align, TheOlderNameGivesNullForABadAlignment) {
+  for (const size_t alignment : {0, 3, 24}) EXPECT_EQ(shmemalign(alignment, 100), nullptr);
+}
+
 TEST(Align, AlignsOnEveryPe) {
   const Block offset(Memory::kHeap, 24);
   for (size_t alignment = 2; alignment <= size_t{8} << 20; alignment *= 2) {

@@ -64,8 +64,9 @@ PGAS_ENTRY(void*, shmem_calloc, (size_t count, size_t size)) {
 PGAS_ENTRY(void*, shmem_align, (size_t alignment, size_t size)) {
   return allocate(PGAS_CALL, size, alignment);
 }
+// Programs that use this older name expect a null pointer for a bad alignment.
 PGAS_ENTRY(void*, shmemalign, (size_t alignment, size_t size)) {
-  return allocate(PGAS_CALL, size, alignment);
+  return allocate(PGAS_CALL, std::has_single_bit(alignment) ? size : 0, alignment);
 }
 
 PGAS_ENTRY(void*, shmem_realloc, (void* ptr, size_t size)) {

@@ -1,26 +1,28 @@
 #include "debug/program.hpp"
 
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <sys/auxv.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 #include <map>
 #include <mutex>
 
 #include "core/error.hpp"
+#include "core/os/loaded_objects.hpp"
 #include "core/os/module.hpp"
+#include "debug/plain_symbols.hpp"
 
 namespace pgas::debug {
 namespace {
 
-// Without the module, reports just have no lines in them.
+// A static program has no module, and neither has a build without libdw.
 Symbols* open_symbols() {
   try {
     return reinterpret_cast<OpenSymbols*>(load_module("symbols", "pgas_open_symbols", ""))();
   } catch (const Error&) {
-    return nullptr;
+    return new PlainSymbols;
   }
 }
 
@@ -33,7 +35,7 @@ struct Knowledge {
 
   const std::vector<Symbols::Line>& lines_of(uintptr_t instruction) {
     const auto [entry, added] = lines.try_emplace(instruction);
-    if (added && symbols != nullptr) entry->second = symbols->lines_of(instruction);
+    if (added) entry->second = symbols->lines_of(instruction);
     return entry->second;
   }
 
@@ -41,12 +43,6 @@ struct Knowledge {
   Symbols* symbols = open_symbols();
   std::map<uintptr_t, std::vector<Symbols::Line>> lines;
 };
-
-Dl_info file_of(const void* address) {
-  Dl_info file{};
-  dladdr(address, &file);
-  return file;
-}
 
 // Our headers, and the standard headers that they call through, are compiled into the program.
 bool is_the_programs_own(const Symbols::Line& line) {
@@ -68,17 +64,18 @@ Caller Caller::here() noexcept {
 std::string Caller::describe() const {
   Knowledge& known = Knowledge::instance();
   const std::lock_guard lock(known.mutex);
-  const void* library = file_of(reinterpret_cast<void*>(&file_of)).dli_fbase;
   bool past_the_library = false;  // A sanitizer has a frame of its own before ours.
   for (void* frame : frames_) {
-    const Dl_info file = file_of(frame);
-    past_the_library |= file.dli_fbase == library;
-    if (!past_the_library || file.dli_fbase == library || file.dli_fname == nullptr) continue;
+    const bool ours = is_library_code(frame);
+    past_the_library |= ours;
     const uintptr_t call = reinterpret_cast<uintptr_t>(frame) - 1;
+    const auto file = LoadedObject::containing(call);
+    if (!past_the_library || ours || !file) continue;
     const auto& lines = known.lines_of(call);
     if (lines.empty()) {
-      return fmt::format("at {}+{:#x}", name_of(file.dli_fname),
-                         call - reinterpret_cast<uintptr_t>(file.dli_fbase));
+      return fmt::format("at {}+{:#x}",
+                         file->path.empty() ? program_invocation_short_name : file->file_name(),
+                         call - file->base);
     }
     if (const auto own = std::ranges::find_if(lines, is_the_programs_own); own != lines.end()) {
       return fmt::format("at {}:{}", name_of(own->file), own->number);
@@ -104,7 +101,6 @@ WaitState wait_state_of(const CallFrame& frame) {
 std::vector<Symbols::Variable> global_variables() {
   Knowledge& known = Knowledge::instance();
   const std::lock_guard lock(known.mutex);
-  if (known.symbols == nullptr) return {};
   return known.symbols->variables_beside(getauxval(AT_ENTRY));
 }
 

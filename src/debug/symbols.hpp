@@ -1,4 +1,4 @@
-// What the program's debug information says. It is read by a module, which loads libdw.
+// What the program's debug information says. A module reads it with libdw, or else PlainSymbols.
 #pragma once
 
 #include <cstddef>

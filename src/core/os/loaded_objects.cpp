@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <exception>
-#include <optional>
 
 namespace pgas {
 
@@ -12,6 +11,17 @@ LoadedObject LoadedObject::executable() {
   std::optional<LoadedObject> first;
   for_each_loaded_object([&](const LoadedObject& object) { first = first.value_or(object); });
   return *first;
+}
+
+std::optional<LoadedObject> LoadedObject::containing(uintptr_t address) {
+  std::optional<LoadedObject> found;
+  for_each_loaded_object([&](const LoadedObject& object) {
+    for (const Elf64_Phdr& header : object.headers) {
+      if (header.p_type != PT_LOAD) continue;
+      if (address - object.address_of(header) < header.p_memsz) found = object;
+    }
+  });
+  return found;
 }
 
 std::span<const std::byte> LoadedObject::segment(Elf64_Word type) const noexcept {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -13,6 +14,7 @@ namespace pgas {
 // Points into the loader's tables, and so is valid only until the object is unloaded.
 struct LoadedObject {
   static LoadedObject executable();
+  static std::optional<LoadedObject> containing(uintptr_t address);
 
   std::string_view file_name() const noexcept { return path.substr(path.rfind('/') + 1); }
   uintptr_t address_of(const Elf64_Phdr& header) const noexcept { return base + header.p_vaddr; }

@@ -11,12 +11,18 @@
 namespace pgas {
 namespace {
 
+Dl_info file_of(const void* address) noexcept {
+  Dl_info file{};
+  dladdr(address, &file);
+  return file;
+}
+
+Dl_info own_file() noexcept { return file_of(reinterpret_cast<void*>(&file_of)); }
+
 // Modules are installed beside the library, so that the prefix can move. A module's name has the
 // version, as the module and the library share C++ types.
 std::filesystem::path path_of(std::string_view name) {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&path_of), &library);
-  return std::filesystem::path(library.dli_fname).parent_path() / "pgas" /
+  return std::filesystem::path(own_file().dli_fname).parent_path() / "pgas" /
          fmt::format("{}-{}.so", name, PGAS_VERSION);
 }
 
@@ -30,6 +36,10 @@ void* load_module(std::string_view name, const char* entry, std::string_view rem
   if (found != nullptr) return found;
   throw Error("cannot load the {} module: {}; {}", name, dlerror(),
               is_short_of_mappings() ? explain_mapping_limit() : std::string(remedy));
+}
+
+bool is_library_code(const void* instruction) noexcept {
+  return file_of(instruction).dli_fbase == own_file().dli_fbase;
 }
 
 }  // namespace pgas

@@ -54,7 +54,9 @@ SharedGlobals::SharedGlobals(ProgramImage image) : image_(std::move(image)) {
 
   file_ = File::in_memory("pgas-globals", image_.all_writable().size());
   const File page_map(checked(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC), "open pagemap"));
-  for (const auto& piece : image_.writable) store(piece, page_map);
+  // Nothing may allocate from here on: in a static program, malloc's state is among the variables.
+  std::vector<uint64_t> entries(kEntriesPerRead);
+  for (const auto& piece : image_.writable) store(piece, page_map, entries);
   for (const auto& piece : image_.writable) {
     map_over(piece.pages, file_, offset_of(piece.pages.data()), Sharing::kShared);
   }
@@ -65,17 +67,17 @@ size_t SharedGlobals::offset_of(const std::byte* address) const noexcept {
 }
 
 // Pages of zeros that were never touched stay holes, so a huge array costs nothing.
-void SharedGlobals::store(const ProgramImage::Piece& piece, const File& page_map) const {
+void SharedGlobals::store(const ProgramImage::Piece& piece, const File& page_map,
+                          std::span<uint64_t> entries) const {
   const auto write = [&](std::byte* from, size_t bytes) {
     transfer(SYS_pwrite64, file_, from, bytes, offset_of(from));
   };
   write(piece.pages.data(), piece.loaded_bytes);
 
   const size_t page = page_size();
-  std::vector<uint64_t> entries;
   for (auto rest = piece.pages.subspan(piece.loaded_bytes); !rest.empty();
        rest = rest.subspan(entries.size() * page)) {
-    entries.resize(std::min(kEntriesPerRead, rest.size() / page));
+    entries = entries.first(std::min(entries.size(), rest.size() / page));
     transfer(SYS_pread64, page_map, entries.data(), entries.size() * sizeof(uint64_t),
              reinterpret_cast<uintptr_t>(rest.data()) / page * sizeof(uint64_t));
     for (size_t i = 0; i < entries.size(); ++i) {

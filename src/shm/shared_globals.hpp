@@ -23,7 +23,8 @@ class SharedGlobals {
 
  private:
   size_t offset_of(const std::byte* address) const noexcept;
-  void store(const ProgramImage::Piece& piece, const File& page_map) const;
+  void store(const ProgramImage::Piece& piece, const File& page_map,
+             std::span<uint64_t> entries) const;
 
   ProgramImage image_;
   File file_;

@@ -15,6 +15,19 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options($<$<CONFIG:>:-O3>)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wundef $<$<BOOL:${PGAS_WERROR}>:-Werror>)
 
+# Newer Clangs warn of a deprecated call within GCC 12's own std::stable_sort.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  include(CheckCXXSourceCompiles)
+  check_cxx_source_compiles([[
+    #pragma clang diagnostic error "-Wdeprecated-declarations"
+    #include <algorithm>
+    int main(int count, char** words) { std::stable_sort(words, words + count); }]]
+    PGAS_STABLE_SORT_IS_QUIET)
+  if(NOT PGAS_STABLE_SORT_IS_QUIET)
+    add_compile_options(-Wno-deprecated-declarations)
+  endif()
+endif()
+
 # With no word of the checkout's place in what is hashed, all checkouts share one cache.
 option(PGAS_CCACHE "Compile through ccache, if it is installed" OFF)
 find_program(PGAS_CCACHE_PROGRAM ccache)

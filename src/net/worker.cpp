@@ -190,7 +190,7 @@ bool Worker::poll() {
 bool Worker::advance_stalled() {
   if (stalled_.size() > 1) {
     const auto first = static_cast<ptrdiff_t>(random_() % stalled_.size());
-    std::ranges::rotate(stalled_, stalled_.begin() + first);
+    std::rotate(stalled_.begin(), stalled_.begin() + first, stalled_.end());
   }
   bool moved = false;
   const auto advance_and_stay = [&](auto* each) {

@@ -170,7 +170,7 @@ PeSet JobInfo::own_node(const Bootstrap& bootstrap, const Settings& settings) {
   const auto nodes =
       Placement::nodes_of(bootstrap.host_pes(), settings.pes_per_node.value_or(bootstrap.n_pes()));
   const auto own = std::ranges::find_if(
-      nodes, [&](const PeSet& node) { return node.rank_of(bootstrap.pe()) >= 0; });
+      nodes, [&](const PeSet& pes) { return pes.rank_of(bootstrap.pe()) >= 0; });
   if (own == nodes.end()) throw Error("the launcher does not list this PE among those of its host");
   return *own;
 }

@@ -41,7 +41,10 @@ add_executable(unit_tests
   net/packing_test.cpp
   net/sockets_test.cpp)
 target_link_libraries(unit_tests PRIVATE pgas_fake_job GTest::gmock_main rapidcheck)
-target_precompile_headers(unit_tests REUSE_FROM gtest_header)
+# Clang refuses a header that was compiled without the layers' options.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_precompile_headers(unit_tests REUSE_FROM gtest_header)
+endif()
 
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES

@@ -34,7 +34,9 @@ std::vector<int> sockets_of_worker(std::span<const std::byte> address,
     if (std::ranges::count(earlier, socket.inode, &Socket::inode) != 0) continue;
     const auto end = local_end_of(socket.descriptor);
     const uint16_t port = end ? htons(end->second) : 0;
-    if (port != 0 && !std::ranges::search(address, bytes_of(port)).empty()) {
+    const auto wanted = bytes_of(port);
+    if (port != 0 && std::search(address.begin(), address.end(), wanted.begin(), wanted.end()) !=
+                         address.end()) {
       descriptors.push_back(socket.descriptor);
     }
   }

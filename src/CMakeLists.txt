@@ -37,7 +37,9 @@ add_library(pgas_core STATIC
   core/version.cpp)
 target_include_directories(pgas_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 # For the reduction kernels. Fusing would make their bits depend on the CPU.
-target_compile_options(pgas_core PUBLIC -fopenmp-simd -ffp-contract=off)
+# Clang would warn that there are no vectors of long double.
+target_compile_options(pgas_core PUBLIC -fopenmp-simd -ffp-contract=off
+  $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 target_link_libraries(pgas_core PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(core/version.cpp core/os/module.cpp PROPERTIES
   COMPILE_DEFINITIONS PGAS_VERSION="${PROJECT_VERSION}")
@@ -69,6 +71,8 @@ target_link_libraries(pgas_memory PUBLIC pgas_core)
 
 add_library(pgas_shm STATIC
   shm/file_exchange.cpp
+  shm/fork.cpp
+  shm/fork_handlers.cpp
   shm/globals.cpp
   shm/huge_pages.cpp
   shm/node_memory.cpp
@@ -139,6 +143,7 @@ add_library(pgas_debug STATIC
   debug/check/thread_level.cpp
   debug/deadlock.cpp
   debug/modes.cpp
+  debug/plain_symbols.cpp
   debug/profile/charts.cpp
   debug/profile/findings.cpp
   debug/profile/page.cpp
@@ -168,7 +173,7 @@ add_library(pgas_runtime STATIC
   runtime/tasks.cpp)
 target_link_libraries(pgas_runtime PUBLIC pgas_debug)
 
-add_library(pgas SHARED
+add_library(pgas_api OBJECT
   api/am/messages.cpp
   api/arguments.cpp
   api/entry.cpp
@@ -188,6 +193,9 @@ add_library(pgas SHARED
   api/shmemx/embedding.cpp
   api/shmemx/local_memory.cpp
   api/shmemx/rma.cpp)
+target_link_libraries(pgas_api PRIVATE pgas_runtime)
+
+add_library(pgas SHARED $<TARGET_OBJECTS:pgas_api>)
 add_library(pgas::pgas ALIAS pgas)
 target_include_directories(pgas PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(pgas PRIVATE pgas_runtime)
@@ -195,7 +203,8 @@ target_link_libraries(pgas PRIVATE pgas_runtime)
 # A put of one element is a dozen instructions, so each jump shows. Align them, and keep GCC from
 # having the path to globals jump back into the path to the heap.
 set_source_files_properties(api/shmem/atomics.cpp api/shmem/rma.cpp PROPERTIES
-  COMPILE_OPTIONS "-falign-functions=64;$<$<CXX_COMPILER_ID:GNU>:-ftracer;-fno-crossjumping>")
+  COMPILE_OPTIONS "-falign-functions=64;$<$<CXX_COMPILER_ID:GNU>:-ftracer;-fno-crossjumping>"
+  SKIP_PRECOMPILE_HEADERS ON)  # Clang refuses a header that was compiled with another alignment.
 
 # nodelete: our threads and fork handlers must outlive a dlclose.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
@@ -207,10 +216,12 @@ set_target_properties(pgas PROPERTIES
   DEFINE_SYMBOL ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-foreach(layer topology bootstrap memory shm net rma coll am debug runtime)
-  target_precompile_headers(pgas_${layer} REUSE_FROM pgas_core)
+set(layers core bootstrap memory shm net rma coll am debug runtime)
+foreach(part IN LISTS layers ITEMS topology api)
+  if(NOT part STREQUAL core)
+    target_precompile_headers(pgas_${part} REUSE_FROM pgas_core)
+  endif()
 endforeach()
-target_precompile_headers(pgas REUSE_FROM pgas_core)
 
 # A part that is loaded only by the jobs that need it, so that others load none of its libraries.
 function(pgas_add_module name)
@@ -236,3 +247,8 @@ add_subdirectory(net/ucx)
 add_subdirectory(net/verbs)
 add_subdirectory(bootstrap/pmi)
 add_subdirectory(bootstrap/pmix)
+
+option(PGAS_STATIC "Build the static library too" ON)
+if(PGAS_STATIC)
+  add_subdirectory(static)
+endif()

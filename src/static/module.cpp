@@ -1,0 +1,29 @@
+// A static program loads no modules: each would bring a second C library into the process.
+#include "core/os/module.hpp"
+
+#include <functional>
+
+#include "core/error.hpp"
+
+// layout.ld defines these.
+extern "C" const char pgas_code_start[], pgas_code_end[];
+
+// Takes the place of dlopen within the library, as the linker warns of any use of the real one.
+// NOLINTNEXTLINE(readability-identifier-naming): the linker chooses the name.
+extern "C" void* __wrap_dlopen(const char* /*path*/, int /*flags*/) { return nullptr; }
+
+namespace pgas {
+
+void* load_module(std::string_view name, const char* /*entry*/, std::string_view /*remedy*/) {
+  throw Error(
+      "a statically linked program cannot load the {} module; link it without -static, or start "
+      "it with oshrun on one host",
+      name);
+}
+
+bool is_library_code(const void* instruction) noexcept {
+  const std::less<const void*> before;
+  return !before(instruction, pgas_code_start) && before(instruction, pgas_code_end);
+}
+
+}  // namespace pgas

@@ -38,6 +38,8 @@ build_packages=(g++ ccache cmake ninja-build pkg-config libhwloc-dev libfmt-dev 
   libpmix-dev libucx-dev libdw-dev)
 # The packaging tests clone with git, and CPack finds dependencies with dpkg-dev and file.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
+# One of them loads the environment module.
+test_packages+=(environment-modules)
 # The tests across hosts run under the launchers of Open MPI and MPICH, and some are MPI programs.
 test_packages+=(iproute2 openmpi-bin libopenmpi-dev mpich libmpich-dev)
 # These make the reference and the manual pages, and show the pages.

@@ -1,8 +1,19 @@
 # Each script plays an outside project that uses pgas in one way.
-set(scripts wrappers find_package pkg_config fetch_content)
+set(scripts wrappers other_flags find_package pkg_config fetch_content module options)
+# The sanitizers need a dynamic program.
+if(TARGET pgas_static AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize=")
+  list(APPEND scripts static)
+  # static.sh links its own program. This only has the file compiled and linted like the others.
+  add_library(static_scenarios OBJECT static.c)
+  target_include_directories(static_scenarios PRIVATE ../jobs/scenarios)
+  target_compile_definitions(static_scenarios PRIVATE _GNU_SOURCE)
+  target_link_libraries(static_scenarios PRIVATE pgas::pgas)
+endif()
 if(EXISTS /etc/debian_version)
   list(APPEND scripts deb)
 endif()
+
+find_program(PGAS_MODULE_COMMAND NAMES modulecmd lmod PATHS /usr/share/lmod/lmod/libexec)
 
 # The outside projects get this build's compilers and flags, which a sanitized library requires.
 set(environment
@@ -10,6 +21,7 @@ set(environment
     "VERSION=${PROJECT_VERSION}" "LIBDIR=${CMAKE_INSTALL_LIBDIR}"
     "CC=${CMAKE_C_COMPILER}" "CFLAGS=${CMAKE_C_FLAGS}"
     "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=${CMAKE_CXX_FLAGS}"
+    "MODULE_COMMAND=${PGAS_MODULE_COMMAND}" "HAS_UCX=$<TARGET_EXISTS:pgas_ucx>"
     "CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 
 foreach(script IN LISTS scripts)

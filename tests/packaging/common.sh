@@ -2,7 +2,7 @@
 # Sourced by each test, which then runs in a scratch directory. CMakeLists.txt sets the environment.
 set -Eeuo pipefail
 trap 'echo "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
-unset LD_LIBRARY_PATH SHMEM_CC SHMEM_CXX
+unset LD_LIBRARY_PATH {SHMEM,OSHMEM,SMA}_{CC,CXX} OSHMEM_{CPPFLAGS,CFLAGS,CXXFLAGS,LDFLAGS,LIBS}
 
 consumer=$SOURCE_DIR/tests/packaging/consumer
 scratch=$(realpath -- "$(mktemp -d)")
@@ -17,6 +17,19 @@ fail() {
 
 expect_equal() {
   [[ $1 == "$2" ]] || fail "got '$1', expected '$2'"
+}
+
+# expect_match TEXT GLOB
+expect_match() {
+  # shellcheck disable=SC2053  # It is meant as a glob.
+  [[ $1 == $2 ]] || fail "got '$1', expected '$2'"
+}
+
+# expect_failure STATUS GLOB COMMAND...: the glob is for all that the command prints.
+expect_failure() {
+  local output status=0
+  output=$(timeout 60 "${@:3}" 2>&1) || status=$?
+  expect_match "$status: $output" "$1: $2"
 }
 
 # Installs somewhere else first, so that anything that remembers its prefix breaks.
@@ -54,9 +67,9 @@ build_and_test_consumer() {
   ctest --test-dir consumer --output-on-failure --no-tests=error
 }
 
-# compile_with_pkg_config DIRECTORY: builds ./sum from the pgas.pc in that directory.
+# compile_with_pkg_config DIRECTORY [--static]: builds ./sum from the pgas.pc in that directory.
 compile_with_pkg_config() {
   local flags
-  read -ra flags <<<"$(PKG_CONFIG_LIBDIR=$1 PKG_CONFIG_PATH='' pkg-config --cflags --libs pgas)"
-  compile "$CC" sum.c -o sum "${flags[@]}"
+  read -ra flags <<<"$(PKG_CONFIG_LIBDIR=$1 PKG_CONFIG_PATH='' pkg-config --cflags --libs "${@:2}" pgas)"
+  compile "$CC" "${@:2}" sum.c -o sum "${flags[@]}"
 }

@@ -6,7 +6,7 @@ source "$(dirname -- "$0")/common.sh"
 unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
 export GIT_CONFIG_GLOBAL=/dev/null
 git init --quiet --initial-branch=main origin
-cp -R "$SOURCE_DIR"/{CMakeLists.txt,LICENSE,bench,cmake,examples,include,src,tests,tools} origin
+cp -R "$SOURCE_DIR"/{CMakeLists.txt,LICENSE,bench,cmake,examples,include,packaging,src,tests,tools} origin
 git -C origin add .
 git -C origin -c user.name=test -c user.email=test@example.invalid commit --quiet -m Snapshot
 

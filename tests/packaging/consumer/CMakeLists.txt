@@ -11,8 +11,9 @@ else()
   find_package(pgas ${PGAS_VERSION} REQUIRED)
 endif()
 
+set(PGAS_TARGET pgas::pgas CACHE STRING "The library to link")
 add_executable(sum sum.c)
-target_link_libraries(sum PRIVATE pgas::pgas)
+target_link_libraries(sum PRIVATE ${PGAS_TARGET})
 
 add_test(NAME sum COMMAND pgas::oshrun -n 3 --timeout 30 $<TARGET_FILE:sum>)
 set_tests_properties(sum PROPERTIES PASS_REGULAR_EXPRESSION "^pgas: 6\n$")

@@ -13,6 +13,7 @@
 #include "core/destroyer.hpp"
 #include "core/os/file.hpp"
 #include "core/os/loaded_objects.hpp"
+#include "core/os/mapping.hpp"
 
 namespace pgas::debug {
 namespace {
@@ -23,20 +24,18 @@ File open_file_of(const LoadedObject& object) {
   return File(open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-// Empty if the file does not hold that many.
-template <class T>
-std::vector<T> read_table(const File& file, size_t offset, size_t count) {
-  if (!file || count > file.size() / sizeof(T)) return {};
-  std::vector<T> table(count);
-  const ssize_t bytes =
-      pread(file.get(), table.data(), count * sizeof(T), static_cast<off_t>(offset));
-  if (static_cast<size_t>(bytes) != count * sizeof(T)) return {};
-  return table;
+// Mapped, as freeing a large buffer would change how the program's malloc treats its own.
+Mapping contents_of(const File& file) {
+  Mapping contents = Mapping::anonymous(file.size());
+  map_over(contents.bytes(), file, 0, Sharing::kCopyOnWrite);
+  return contents;
 }
 
+// Empty if the file does not hold all of it.
 template <class T>
-std::vector<T> read_section(const File& file, const Elf64_Shdr& section) {
-  return read_table<T>(file, section.sh_offset, section.sh_size / sizeof(T));
+std::span<const T> table_in(const Mapping& file, size_t offset, size_t bytes) {
+  if (offset > file.size() || bytes > file.size() - offset) return {};
+  return {reinterpret_cast<const T*>(file.data() + offset), bytes / sizeof(T)};
 }
 
 // The text is "FILE:NUMBER", perhaps with a remark after it. An unknown number is 0 or "?".
@@ -70,16 +69,18 @@ std::vector<Symbols::Variable> PlainSymbols::variables_beside(uintptr_t address)
   const auto object = LoadedObject::containing(address);
   if (!object) return {};
   const File file = open_file_of(*object);
-  const auto header = read_table<Elf64_Ehdr>(file, 0, 1);
-  if (header.empty()) return {};
-  const auto sections = read_table<Elf64_Shdr>(file, header[0].e_shoff, header[0].e_shnum);
+  if (!file) return {};
+  const Mapping contents = contents_of(file);
+  const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(contents.data());
+  const auto sections =
+      table_in<Elf64_Shdr>(contents, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
 
   std::vector<Variable> variables;
   for (const Elf64_Shdr& section : sections) {
     if (section.sh_type != SHT_SYMTAB || section.sh_link >= sections.size()) continue;
-    auto names = read_section<char>(file, sections[section.sh_link]);
-    names.push_back('\0');
-    for (const Elf64_Sym& symbol : read_section<Elf64_Sym>(file, section)) {
+    const Elf64_Shdr& strings = sections[section.sh_link];
+    const auto names = table_in<char>(contents, strings.sh_offset, strings.sh_size);
+    for (const auto& symbol : table_in<Elf64_Sym>(contents, section.sh_offset, section.sh_size)) {
       if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_size == 0) continue;
       if (symbol.st_name >= names.size()) continue;
       variables.push_back({&names[symbol.st_name], object->base + symbol.st_value, symbol.st_size});

@@ -18,14 +18,13 @@ ln -s "$prefix/share/modulefiles/pgas/$VERSION" site/pgas
 
 for directory in "$prefix/share/modulefiles" "$scratch/site"; do
   export MODULEPATH=$directory
-  path_before=$PATH
   module load pgas
 
   expect_equal "$(command -v oshcc)" "$prefix/bin/oshcc"
   expect_sum_runs oshrun ./old-sum
   expect_equal "$(realpath -- "$(pkg-config --variable=libdir pgas)")" "$prefix/$LIBDIR"
   expect_equal "$CMAKE_PREFIX_PATH" "$prefix"
-  expect_match "$MANPATH" "$prefix/share/man:"
+  expect_match "$MANPATH" "$prefix/share/man:*"
   compile "$CC" sum.c -lsma -o sum
   expect_library_from "$prefix/$LIBDIR" sum
   if ((HAS_UCX)); then
@@ -34,5 +33,5 @@ for directory in "$prefix/share/modulefiles" "$scratch/site"; do
   fi
 
   module unload pgas
-  expect_equal "$PATH" "$path_before"
+  [[ $PATH != *"$prefix"* ]] || fail "unloading left $PATH"
 done

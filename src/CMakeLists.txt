@@ -27,6 +27,7 @@ add_library(pgas_core STATIC
   core/os/module.cpp
   core/os/mpi.cpp
   core/os/program_threads.cpp
+  core/os/resolver.cpp
   core/os/thread.cpp
   core/os/thread_stack.cpp
   core/placement.cpp

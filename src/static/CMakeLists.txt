@@ -1,7 +1,7 @@
 # libpgas.a, from the objects of the shared library and the few here. They are joined into one, since
 # a linker takes from an archive only what is referenced, and nothing refers to a constructor.
 
-add_library(pgas_static_parts OBJECT fork.cpp module.cpp)
+add_library(pgas_static_parts OBJECT fork.cpp module.cpp resolver.cpp)
 target_link_libraries(pgas_static_parts PRIVATE pgas_core)
 target_precompile_headers(pgas_static_parts REUSE_FROM pgas_core)
 
@@ -21,7 +21,7 @@ set(finish_lto $<$<STREQUAL:${CMAKE_CXX_COMPILER_ID},GNU>:-flinker-output=nolto-
 
 add_custom_command(OUTPUT pgas.o BYPRODUCTS joined.o
   COMMAND "${CMAKE_CXX_COMPILER}" -r -nostdlib -fuse-ld=bfd -T "${layout}" -o joined.o
-          -Wl,--force-group-allocation,--wrap=dlopen,--build-id=none
+          -Wl,--force-group-allocation,--wrap=dlopen,--wrap=dlerror,--build-id=none
           ${finish_lto} ${inputs}
   COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DOBJCOPY=${CMAKE_OBJCOPY}" -DINPUT=joined.o
           -DOUTPUT=pgas.o -P "${hide_symbols}"

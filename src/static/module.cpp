@@ -8,9 +8,13 @@
 // layout.ld defines these.
 extern "C" const char pgas_code_start[], pgas_code_end[];
 
-// Takes the place of dlopen within the library, as the linker warns of any use of the real one.
-// NOLINTNEXTLINE(readability-identifier-naming): the linker chooses the name.
+// These take the place of the loader within the library, as the linker warns of any dlopen.
+// NOLINTBEGIN(readability-identifier-naming): the linker chooses the names.
 extern "C" void* __wrap_dlopen(const char* /*path*/, int /*flags*/) { return nullptr; }
+extern "C" const char* __wrap_dlerror() {
+  return "a statically linked program loads no libraries; link it without -static";
+}
+// NOLINTEND(readability-identifier-naming)
 
 namespace pgas {
 

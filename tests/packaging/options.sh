@@ -3,7 +3,7 @@
 source "$(dirname -- "$0")/common.sh"
 
 # One build tree serves every case, so this also shows that an option can be changed.
-configure() { cmake -S "$SOURCE_DIR" -B build "$@" >/dev/null; }
+configure() { cmake -S "$SOURCE_DIR" -B build -DPGAS_BUILD_DOCS=OFF "$@" >/dev/null; }
 modules() { cmake --build build --target help | grep -oE '\bpgas_(pmix|symbols|ucx|verbs)\b' | sort -u; }
 
 configure

@@ -71,3 +71,11 @@ for setting in PGAS_TRANSPORT=ucx PGAS_TRANSPORT=verbs PGAS_PES_PER_NODE=1; do
   expect_failure 1 "*shmem_init: *link it without -static*" env $setting "${job[@]}" ./sum
 done
 expect_failure 1 "*shmem_init: *pmix module; link it without -static*" env PMIX_NAMESPACE=job ./sum
+expect_failure 1 "*shmem_init: *PGAS_PMI_LIBRARY: *link it without -static*" \
+  env PGAS_PMI_LIBRARY=libpmi2.so PMI_RANK=0 PMI_SIZE=2 ./sum
+
+# PMI needs no module.
+for flags in -l '-l -pmi-port'; do
+  # shellcheck disable=SC2086
+  expect_equal "$(timeout 30 mpiexec.hydra -launcher fork -n 3 $flags ./sum)" "[0] pgas: 6"
+done

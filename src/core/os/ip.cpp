@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <net/if.h>
-#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
@@ -34,15 +33,6 @@ std::optional<IpAddress> IpAddress::of(const sockaddr* address) noexcept {
     return std::nullopt;
   }
   return ip;
-}
-
-std::optional<IpAddress> IpAddress::resolve(const std::string& name) {
-  addrinfo* first = nullptr;
-  if (getaddrinfo(name.c_str(), nullptr, nullptr, &first) != 0) return std::nullopt;
-  const std::unique_ptr<addrinfo, Destroyer<freeaddrinfo>> owner(first);
-  const addrinfo* chosen = first;
-  while (chosen != nullptr && chosen->ai_family != AF_INET) chosen = chosen->ai_next;
-  return of((chosen != nullptr ? chosen : first)->ai_addr);
 }
 
 bool IpAddress::is_v4() const noexcept {

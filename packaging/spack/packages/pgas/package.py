@@ -49,6 +49,8 @@ class Pgas(CMakePackage):
             self.define_from_variant("PGAS_WITH_VERBS", "verbs"),
             self.define_from_variant("PGAS_WITH_LIBDW", "libdw"),
             self.define_from_variant("PGAS_STATIC", "static"),
+            # Spack has no package of lowdown, which the manual pages need.
+            self.define("PGAS_BUILD_DOCS", False),
             # Spack's own compiler wrappers work only while Spack builds.
             self.define("PGAS_WRAPPER_CC", self.compiler.cc),
             self.define("PGAS_WRAPPER_CXX", self.compiler.cxx),

@@ -30,11 +30,6 @@ function(pgas_find_optional name)
 endfunction()
 
 find_package(fmt 9 REQUIRED)
-# Clang and GCC give one function of {fmt} 9 different symbols, so Clang cannot use GCC's libfmt.
-set(fmt_target fmt::fmt)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND fmt_VERSION VERSION_LESS 10)
-  set(fmt_target fmt::fmt-header-only)
-endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.5)

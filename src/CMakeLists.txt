@@ -15,6 +15,7 @@ add_library(pgas_core STATIC
   core/config/values.cpp
   core/config/variable.cpp
   core/error.cpp
+  core/fmt_for_clang.cpp
   core/intervals.cpp
   core/os/ancestors.cpp
   core/os/file.cpp
@@ -41,7 +42,7 @@ target_include_directories(pgas_core PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 # Clang would warn that there are no vectors of long double.
 target_compile_options(pgas_core PUBLIC -fopenmp-simd -ffp-contract=off
   $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
-target_link_libraries(pgas_core PUBLIC ${fmt_target} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(pgas_core PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(core/version.cpp core/os/module.cpp PROPERTIES
   COMPILE_DEFINITIONS PGAS_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(core/config/ucx_defaults.cpp PROPERTIES

@@ -113,6 +113,11 @@ std::optional<size_t> SymmetricHeap::place(size_t bytes, size_t alignment) {
   return arena_.blocks().allocate(bytes, std::max(alignment, Arena::alignment_for(bytes)));
 }
 
+bool SymmetricHeap::is_live(const void* block) {
+  const auto where = world_.router().addresses().find(block, 1, Access::kWrite);
+  return where && where->segment == Segment::kHeap && arena_.blocks().size_of(where->offset);
+}
+
 size_t SymmetricHeap::offset_of(const void* block) {
   const auto where = world_.router().addresses().find(block, 1, Access::kWrite);
   if (!where || where->segment != Segment::kHeap) {

@@ -25,6 +25,7 @@ class SymmetricHeap {
   void* allocate(size_t bytes, size_t alignment, Contents contents);
   void* reallocate(void* block, size_t bytes);
   void release(void* block);
+  bool is_live(const void* block);
 
   PageCache& pages() noexcept { return arena_.pages(); }
 

@@ -165,10 +165,6 @@ TEST(Calloc, LeavesItsNeighboursAlone) {
 }
 
 // The standard starts at the size of a pointer, but programs in use ask for less.
-TEST(Align, TheOlderNameGivesNullForABadAlignment) {
-  for (const size_t alignment : {0, 3, 24}) EXPECT_EQ(shmemalign(alignment, 100), nullptr);
-}
-
 TEST(Align, AlignsOnEveryPe) {
   const Block offset(Memory::kHeap, 24);
   for (size_t alignment = 2; alignment <= size_t{8} << 20; alignment *= 2) {
@@ -225,6 +221,18 @@ TEST(DeprecatedAllocation, SharesTheHeapWithTheCurrentNames) {
   EXPECT_TRUE(is_aligned(block, 4096));
   expect_symmetric(block, 100);
   shfree(block);
+}
+
+TEST(OldestNames, GiveNullForABadAlignment) {
+  for (const size_t alignment : {0, 3, 24}) EXPECT_EQ(shmemalign(alignment, 100), nullptr);
+}
+
+TEST(OldestNames, GiveNullForABlockThatIsNotLive) {
+  static long global;
+  void* block = shmalloc(100);
+  shfree(block);
+  EXPECT_EQ(shrealloc(block, 200), nullptr);
+  EXPECT_EQ(shrealloc(&global, 200), nullptr);
 }
 
 // ---- Direct pointers ----

@@ -33,6 +33,14 @@ void* reallocate(Call call, void* block, size_t bytes) {
   return nullptr;
 }
 
+// Programs that use the oldest names test for a null pointer where the newer names end the job.
+void* decline(Call call, std::string_view mistake) {
+  return with_job(call, [&](Job& job) -> void* {
+    report(job.router().pe(), fmt::format("warning: {}: {}, so the result is null", call, mistake));
+    return nullptr;
+  });
+}
+
 void* pointer_to(Call call, shmem_team_t team, const void* address, int pe) {
   return with_job(call, [&](Job& job) -> void* {
     if (team == SHMEM_TEAM_INVALID) return nullptr;
@@ -64,15 +72,21 @@ PGAS_ENTRY(void*, shmem_calloc, (size_t count, size_t size)) {
 PGAS_ENTRY(void*, shmem_align, (size_t alignment, size_t size)) {
   return allocate(PGAS_CALL, size, alignment);
 }
-// Programs that use this older name expect a null pointer for a bad alignment.
 PGAS_ENTRY(void*, shmemalign, (size_t alignment, size_t size)) {
-  return allocate(PGAS_CALL, std::has_single_bit(alignment) ? size : 0, alignment);
+  if (!std::has_single_bit(alignment)) return decline(PGAS_CALL, "alignment is not a power of two");
+  return allocate(PGAS_CALL, size, alignment);
 }
 
 PGAS_ENTRY(void*, shmem_realloc, (void* ptr, size_t size)) {
   return reallocate(PGAS_CALL, ptr, size);
 }
-PGAS_ENTRY(void*, shrealloc, (void* ptr, size_t size)) { return reallocate(PGAS_CALL, ptr, size); }
+PGAS_ENTRY(void*, shrealloc, (void* ptr, size_t size)) {
+  if (ptr != nullptr && size != 0 &&
+      !with_job(PGAS_CALL, [&](Job& job) { return job.heap().is_live(ptr); })) {
+    return decline(PGAS_CALL, "ptr is not the start of a live block");
+  }
+  return reallocate(PGAS_CALL, ptr, size);
+}
 
 PGAS_ENTRY(void, shmem_free, (void* ptr)) { release(PGAS_CALL, ptr); }
 PGAS_ENTRY(void, shfree, (void* ptr)) { release(PGAS_CALL, ptr); }

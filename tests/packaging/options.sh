@@ -21,9 +21,11 @@ exec pkg-config "$@"
 END
 chmod +x pkg-config
 rm -r build
-configure -DPKG_CONFIG_EXECUTABLE="$scratch/pkg-config" -DPGAS_STATIC=OFF
+configure -DPKG_CONFIG_EXECUTABLE="$scratch/pkg-config" -DPGAS_STATIC=OFF -DPGAS_WRAPPER_CC=mpicc.site
 expect_equal "$(modules || true)" ""
 expect_failure 1 "*PGAS_STATIC=ON" build/bin/oshcc -static sum.c
+# A site's MPI is not mixed with the one on PATH.
+expect_match "$(build/bin/oshcc --showme sum.c)" "mpicc.site *-lpgas -lm"
 
 again=(cmake -S "$SOURCE_DIR" -B build)
 expect_failure 1 "*PGAS_WITH_UCX is ON, but pkg-config does not find*" "${again[@]}" -DPGAS_WITH_UCX=ON

@@ -57,7 +57,8 @@ adds_link_flags_only_to_link() {
   expect_equal "$(passed -v)" "$include<-v>"
   expect_equal "$(passed -MD a.c)" "$first<-MD><a.c>$link"
   expect_equal "$(passed -xc -)" "$first<-xc><->$link"
-  expect_equal "$(passed -shared a.o -o libsma.so)" "$first<-shared><a.o><-o><libsma.so>$link"
+  expect_equal "$(passed a.o -o ./libsma.so -Wl,-h,libsma.so)" \
+    "$first<a.o><-o><./libsma.so><-Wl,-h,libsma.so>$link"
   expect_equal "$(passed -Xlinker -E a.o)" "$first<-Xlinker><-E><a.o>$link"
 }
 

@@ -44,7 +44,8 @@ void waiting_callbacks(int count) {
   }
   for (int sent = 1; sent <= count; ++sent) {
     require(pgas_send(channel, 0, count - sent, nullptr, 0));
-    for (pgas_request none = nullptr; runs < sent;) require(pgas_test(&none, nullptr));
+    pgas_request none = nullptr;
+    while (runs < sent) require(pgas_test(&none, nullptr));
   }
 }
 

@@ -23,7 +23,8 @@ int main(void) {
   double column[8];
   int arrived = 0;
   fetch_column(column, tile, 2, (me + 1) % pes, &arrived);
-  for (pgas_request none = NULL; !arrived;) pgas_test(&none, NULL);
+  pgas_request none = NULL;
+  while (!arrived) pgas_test(&none, NULL);
   REQUIRE(column[7] == (me + 1) % pes + 7);
 
   const Best best = best_of_my_parity(me == 0 ? 5.0 : 1.0);

@@ -36,8 +36,8 @@ require_packages() {
 
 build_packages=(g++ ccache cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibverbs-dev librdmacm-dev
   libpmix-dev libucx-dev libdw-dev)
-# The packaging tests clone with git, and CPack finds dependencies with dpkg-dev and file.
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev file)
+# The packaging tests clone with git, and CPack finds dependencies with dpkg-dev.
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev)
 # One of them loads the environment module.
 test_packages+=(environment-modules)
 # The tests across hosts run under the launchers of Open MPI and MPICH, and some are MPI programs.

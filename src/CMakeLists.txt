@@ -55,9 +55,16 @@ target_link_libraries(pgas_topology PUBLIC pgas_core PRIVATE PkgConfig::hwloc)
 
 add_library(pgas_bootstrap STATIC
   bootstrap/launcher.cpp
+  bootstrap/launcher_bootstrap.cpp
   bootstrap/local/control_block.cpp
   bootstrap/local/local_bootstrap.cpp
   bootstrap/other_launchers.cpp
+  bootstrap/pmi/client.cpp
+  bootstrap/pmi/connection.cpp
+  bootstrap/pmi/endpoint.cpp
+  bootstrap/pmi/library.cpp
+  bootstrap/pmi/mpi_relay.cpp
+  bootstrap/pmi/wire.cpp
   bootstrap/wait_state.cpp)
 target_link_libraries(pgas_bootstrap PUBLIC pgas_core)
 
@@ -247,7 +254,6 @@ endif()
 
 add_subdirectory(net/ucx)
 add_subdirectory(net/verbs)
-add_subdirectory(bootstrap/pmi)
 add_subdirectory(bootstrap/pmix)
 
 option(PGAS_STATIC "Build the static library too" ON)

@@ -19,7 +19,7 @@
 namespace pgas {
 
 // Why a job ends before its PEs have all finished.
-struct ExitReason {
+struct alignas(uint64_t) ExitReason {
   enum class Kind : uint8_t { kNone, kGlobalExit, kFailure };
 
   Kind kind = Kind::kNone;

@@ -158,7 +158,7 @@ class LauncherBootstrap final : public Bootstrap {
   }
 
   ExitHandler on_exit_reason_;
-  alignas(uint64_t) std::atomic<ExitReason> exit_reason_{ExitReason{}};
+  std::atomic<ExitReason> exit_reason_{ExitReason{}};
   std::atomic<bool> needed_ = false;
   std::atomic<bool> departed_ = false;
   std::unique_ptr<LauncherClient> client_;

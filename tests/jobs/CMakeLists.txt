@@ -83,9 +83,13 @@ target_link_libraries(jobs_late_load PRIVATE ${CMAKE_DL_LIBS})
 
 # A command that overruns is reported by the driver, so CTest's own limit comes later.
 math(EXPR ctest_timeout "${PGAS_TEST_TIMEOUT} * 3")
-foreach(suite AddressLimit BadInput Children Container Ending Extensions Finalize Flags
-              GlobalExit Handover Hostfile Kill Launch Memory Oshinfo OtherLaunchers Pages Placement
-              Programs Schedulers Settings Signals Streams Teardown Wrappers)
+set(suites AddressLimit BadInput Children Container Ending Extensions Finalize GlobalExit Kill Launch
+           Memory Oshinfo OtherLaunchers Pages Settings Signals Streams Teardown Wrappers)
+# These hand their jobs to a stand-in for Open MPI's mpirun, which oshrun takes only with PMIx.
+if(TARGET pgas_pmix)
+  list(APPEND suites Flags Handover Hostfile Placement Programs Schedulers)
+endif()
+foreach(suite IN LISTS suites)
   string(TOLOWER ${suite} name)
   add_test(NAME jobs.${name} COMMAND test_jobs --gtest_filter=${suite}.*)
   set_tests_properties(jobs.${name} PROPERTIES

@@ -23,6 +23,12 @@ TEST(BadInput, PeOutOfRange) {
                  "shmem_ctx_long_p: PE 2 is out of range: the context's team has PEs 0 to 1");
 }
 
+// A null on one PE alone would leave the heaps different.
+TEST(BadInput, TheOldestNamesEndTheJobUnlessAllPesErr) {
+  EXPECT_TRUE(ended(run("oshrun -n 3 scenario one_misaligns"), 1,
+                    "pgas: PE 1: shmemalign: alignment is not a power of two\noshrun: PE 1 *"));
+}
+
 TEST(BadInput, AddressThatIsNotSymmetric) {
   expect_refusal("stack", "shmem_long_p: dest @ is not symmetric*");
   expect_refusal("malloc", "shmem_getmem: source @ is not symmetric*");

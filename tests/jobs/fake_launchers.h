@@ -5,9 +5,11 @@
 
 namespace jobs {
 
+// Also hides every real launcher, which would try to reach the made-up hosts.
 inline std::string fake(const std::string& program, const std::string& version = "") {
-  return "ln -s '" FAKE_LAUNCHER "' " + program + "; echo '" + version + "' >" + program +
-         ".version; PATH=$PWD:$PATH; ";
+  return "ln -sf '" FAKE_LAUNCHER "' " + program + "; echo '" + version + "' >" + program +
+         ".version; for it in srun mpirun mpirun.openmpi prterun mpiexec mpiexec.hydra; do "
+         "[ -e $it ] || ln -s $(type -P false) $it; done; PATH=$PWD:$PATH; ";
 }
 
 inline std::string open_mpi_4() { return fake("mpirun", "mpirun (Open MPI) 4.1.4"); }

@@ -49,7 +49,9 @@ PGAS_API int PGAS_NAME(_num_pes)(void);
  *
  * @return The block, or null if `size` is 0 or there is no room.
  *
- * @errors These calls fail as their replacements do.
+ * @errors These calls fail as their replacements do, with one exception. If every PE gives
+ * shmemalign() an alignment that is not a power of two, or gives shrealloc() a block that is not
+ * live, the call prints a warning and returns null.
  *
  * @see shmem_malloc(), shmem_realloc(), shmem_free()
  * @{

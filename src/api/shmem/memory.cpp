@@ -33,12 +33,17 @@ void* reallocate(Call call, void* block, size_t bytes) {
   return nullptr;
 }
 
-// Programs that use the oldest names test for a null pointer where the newer names end the job.
-void* decline(Call call, std::string_view mistake) {
-  return with_job(call, [&](Job& job) -> void* {
-    report(job.router().pe(), fmt::format("warning: {}: {}, so the result is null", call, mistake));
-    return nullptr;
-  });
+// Collective. Programs that use the oldest names test for a null pointer where the newer names end
+// the job. That is safe only if all PEs have made the mistake, as their heaps would otherwise
+// differ.
+bool all_decline(Call call, Job& job, bool mistaken, std::string_view mistake) {
+  coll::Team& world = job.teams().world();
+  debug::enter_quieting_collective("check the arguments", world);
+  const bool some_pe_is_right = world.allreduce_max({mistaken ? 0 : 1, 0, 0})[0] != 0;
+  if (!mistaken) return false;
+  if (some_pe_is_right) throw Error("{}", mistake);
+  report(job.router().pe(), fmt::format("warning: {}: {}, so the result is null", call, mistake));
+  return true;
 }
 
 void* pointer_to(Call call, shmem_team_t team, const void* address, int pe) {
@@ -73,19 +78,24 @@ PGAS_ENTRY(void*, shmem_align, (size_t alignment, size_t size)) {
   return allocate(PGAS_CALL, size, alignment);
 }
 PGAS_ENTRY(void*, shmemalign, (size_t alignment, size_t size)) {
-  if (!std::has_single_bit(alignment)) return decline(PGAS_CALL, "alignment is not a power of two");
-  return allocate(PGAS_CALL, size, alignment);
+  const Call call = PGAS_CALL;
+  const bool declined = size != 0 && with_job(call, [&](Job& job) {
+                          return all_decline(call, job, !std::has_single_bit(alignment),
+                                             "alignment is not a power of two");
+                        });
+  return declined ? nullptr : allocate(call, size, alignment);
 }
 
 PGAS_ENTRY(void*, shmem_realloc, (void* ptr, size_t size)) {
   return reallocate(PGAS_CALL, ptr, size);
 }
 PGAS_ENTRY(void*, shrealloc, (void* ptr, size_t size)) {
-  if (ptr != nullptr && size != 0 &&
-      !with_job(PGAS_CALL, [&](Job& job) { return job.heap().is_live(ptr); })) {
-    return decline(PGAS_CALL, "ptr is not the start of a live block");
-  }
-  return reallocate(PGAS_CALL, ptr, size);
+  const Call call = PGAS_CALL;
+  const bool declined = size != 0 && with_job(call, [&](Job& job) {
+                          return all_decline(call, job, ptr != nullptr && !job.heap().is_live(ptr),
+                                             "ptr is not the start of a live block");
+                        });
+  return declined ? nullptr : reallocate(call, ptr, size);
 }
 
 PGAS_ENTRY(void, shmem_free, (void* ptr)) { release(PGAS_CALL, ptr); }

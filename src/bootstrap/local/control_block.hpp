@@ -105,7 +105,7 @@ class ControlBlock {
     bool of_a_pe_wrapper;
     size_t variable_bytes;  // The variables follow the slots, each with a null at its end.
     std::array<int, 3> descriptors;
-    alignas(uint64_t) std::atomic<ExitReason> reason;
+    std::atomic<ExitReason> reason;
     std::atomic<uint64_t> arrivals;
     WakeWord all_arrived;
   };

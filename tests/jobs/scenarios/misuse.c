@@ -122,3 +122,9 @@ SCENARIO(call_after_finalize) {
   shmem_finalize();
   if (launched_pe() == 1) call_as_told();
 }
+
+SCENARIO(one_misaligns) {
+  shmem_init();
+  shmemalign(shmem_my_pe() == 1 ? 24 : 8, 8);
+  shmem_finalize();
+}

@@ -4,7 +4,6 @@
 #include <climits>
 #include <cstdlib>
 #include <filesystem>
-#include <ranges>
 
 #include "core/config/report_files.hpp"
 #include "core/config/settings.hpp"
@@ -44,8 +43,9 @@ void parse_part(Words& input, Options& options) {
 
 void require_complete(const std::vector<Program>& programs) {
   constexpr std::string_view kAdvice = "a colon starts another program, unless -- comes before it";
-  const bool hosts_for_each = std::ranges::any_of(
-      programs | std::views::drop(1), [](const Program& it) { return !it.hosts.hosts().empty(); });
+  const bool hosts_for_each =
+      std::ranges::any_of(programs.begin() + 1, programs.end(),
+                          [](const Program& it) { return !it.hosts.hosts().empty(); });
   int64_t pes = 0;
   for (const Program& program : programs) {
     if (programs.size() == 1 && program.command.empty()) {

@@ -76,6 +76,7 @@ add_custom_command(
 # ---- Section 1, from the pages of the commands ----
 
 set(other_names_of_oshcc oshc++ oshCC oshcxx shmemcc shmemc++ shmemCC shmemcxx)
+set(other_names_of_oshrun shmemrun)
 file(GLOB tool_pages CONFIGURE_DEPENDS oshcc.md oshinfo.md oshrun.md)
 set(commands "")
 foreach(page IN LISTS tool_pages)

@@ -36,11 +36,6 @@ struct Place {
 constinit const Place* own_place = nullptr;
 constinit bool joined_other_launcher = false;
 
-std::string_view value_of(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr ? value : "";
-}
-
 std::string_view value_in(const std::vector<std::string>& variables, std::string_view name) {
   const auto found = std::ranges::find(variables, name, name_in);
   return found != variables.end() ? std::string_view(*found).substr(name.size() + 1) : "";

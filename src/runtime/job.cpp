@@ -149,6 +149,8 @@ void Job::start_heaps(const Settings& settings, AddressMap& addresses) {
                     settings.symmetric_size ? nullptr : &budget_, info_.cpus, forget_huge_pages},
       shm::NodeMemory::heap_alignment(info_.heap_capacity), teams_.world(),
       [this, wanted = settings.huge_pages](size_t bytes) { on_heap_grown(bytes, wanted); });
+  // A heap of a given size must hold as much under --check as without.
+  if (settings.check && !settings.symmetric_size) heap_->leave_gaps();
   local_heap_.emplace(Arena::Config{Segment::kLocal, memory_.local_heap(), addresses, router_,
                                     &budget_, info_.cpus, nullptr},
                       [this] {

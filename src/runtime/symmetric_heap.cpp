@@ -48,7 +48,7 @@ void SymmetricHeap::settle_together() {
 }
 
 void SymmetricHeap::hand_out(size_t offset, size_t bytes, Contents contents) {
-  pages().hand_out({offset, offset + bytes}, contents == Contents::kZero);
+  pages().hand_out({offset, offset + with_gap(bytes)}, contents == Contents::kZero);
   debug::tell(&debug::Mode::allocated, offset, bytes);
 }
 
@@ -66,23 +66,24 @@ void* SymmetricHeap::allocate(size_t bytes, size_t alignment, Contents contents)
     return nullptr;
   }
   const auto prepare = [&] { hand_out(*offset, bytes, contents); };
-  return complete(*offset + bytes, prepare, [&] { take_back(*offset); }) ? arena_.at(*offset)
-                                                                         : nullptr;
+  return complete(*offset + with_gap(bytes), prepare, [&] { take_back(*offset); })
+             ? arena_.at(*offset)
+             : nullptr;
 }
 
 void* SymmetricHeap::reallocate(void* block, size_t bytes) {
   const size_t offset = offset_of(block);
-  const size_t old_bytes = *arena_.blocks().size_of(offset);
+  const size_t old_bytes = *arena_.blocks().size_of(offset) - gap_;
   debug::enter_quieting_collective("reallocate", world_, debug::argument("ptr at offset", offset),
                                    debug::argument("size", bytes));
   world_.barrier();
-  if (arena_.blocks().resize(offset, bytes)) {
+  if (arena_.blocks().resize(offset, with_gap(bytes))) {
     const auto undo = [&] {
-      arena_.blocks().resize(offset, old_bytes);
+      arena_.blocks().resize(offset, with_gap(old_bytes));
       hand_out(offset, old_bytes);
     };
     return complete(
-               offset + bytes, [&] { hand_out(offset, bytes); }, undo)
+               offset + with_gap(bytes), [&] { hand_out(offset, bytes); }, undo)
                ? block
                : nullptr;
   }
@@ -94,7 +95,7 @@ void* SymmetricHeap::reallocate(void* block, size_t bytes) {
     hand_out(*moved, bytes);
     std::memcpy(arena_.at(*moved), block, old_bytes);
   };
-  if (!complete(*moved + bytes, copy, [&] { take_back(*moved); })) return nullptr;
+  if (!complete(*moved + with_gap(bytes), copy, [&] { take_back(*moved); })) return nullptr;
   take_back(offset);
   settle_together();
   return arena_.at(*moved);
@@ -110,7 +111,8 @@ void SymmetricHeap::release(void* block) {
 
 std::optional<size_t> SymmetricHeap::place(size_t bytes, size_t alignment) {
   if (alignment > max_alignment_) return std::nullopt;
-  return arena_.blocks().allocate(bytes, std::max(alignment, Arena::alignment_for(bytes)));
+  return arena_.blocks().allocate(with_gap(bytes),
+                                  std::max(alignment, Arena::alignment_for(bytes)));
 }
 
 bool SymmetricHeap::is_live(const void* block) {

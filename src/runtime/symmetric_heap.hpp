@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 
@@ -27,9 +28,14 @@ class SymmetricHeap {
   void release(void* block);
   bool is_live(const void* block);
 
+  // Leaves unused bytes after each block, so that --check sees an access just past its end. Call
+  // it before the first allocation.
+  void leave_gaps() noexcept { gap_ = alignof(std::max_align_t); }
+
   PageCache& pages() noexcept { return arena_.pages(); }
 
  private:
+  size_t with_gap(size_t bytes) const noexcept { return std::max(bytes, bytes + gap_); }
   std::optional<size_t> place(size_t bytes, size_t alignment);
   template <class Prepare, class Undo>
   bool complete(size_t end, Prepare prepare, Undo undo);
@@ -42,6 +48,7 @@ class SymmetricHeap {
   size_t max_alignment_;
   coll::Team& world_;
   OnGrowth on_growth_;
+  size_t gap_ = 0;
 };
 
 }  // namespace pgas

@@ -20,8 +20,8 @@ namespace pgas {
 
 void* load_module(std::string_view name, const char* /*entry*/, std::string_view /*remedy*/) {
   throw Error(
-      "a statically linked program cannot load the {} module; link it without -static, or start "
-      "it with oshrun on one host",
+      "a statically linked program cannot load the {} module; link it without -static, or run "
+      "it with oshrun on one host, and with neither PGAS_PES_PER_NODE nor PGAS_TRANSPORT",
       name);
 }
 

@@ -55,6 +55,10 @@ TEST_F(Pmi, AGlobalExitKeepsItsStatusWhileOthersWaitInMpiInit) {
   }
 }
 
+TEST_F(Pmi, AThreadMayCrashInAGlobalExitAfterMpichsUcxHasGone) {
+  EXPECT_TRUE(succeeded(run(through_launcher("node2:2") + "with_mpich crash_late"), ""));
+}
+
 // The reader pauses for longer than a PE's time limits.
 TEST_F(Pmi, NoOutputIsLostToASlowReader) {
   std::list<Command> jobs;

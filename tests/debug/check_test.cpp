@@ -30,6 +30,8 @@ TEST(Check, CatchesTransfersThatLeaveTheirObject) {
   expect_caught(
       "overrun",
       "shmem_putmem: dest 0x* with 60 bytes runs 8 bytes past the end of an allocation of 60");
+  expect_caught("one_past",
+                "shmem_long_p: dest 0x* runs 8 bytes past the end of an allocation of 512");
   expect_caught("overread", "shmem_getmem: source 0x* with 61 bytes runs 1 bytes past the end*");
   expect_caught("strided", "shmem_char_iput: dest 0x* with 61 bytes runs 1 bytes past the end*");
   expect_caught("own_side",

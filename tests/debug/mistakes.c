@@ -42,6 +42,8 @@ static void change_source(void) {
 SCENARIO(mistake) {
   shmem_init();
   char* block = shmem_malloc(60);
+  long* words = shmem_malloc(64 * sizeof(long));
+  shmem_malloc(64 * sizeof(long));
   char* freed = shmem_malloc(200);
   shmem_free(freed);
 
@@ -58,6 +60,7 @@ SCENARIO(mistake) {
   shmem_barrier_all();
   if (shmem_my_pe() == 1) {
     misplace(block, freed);
+    if (has_argument("one_past")) HERE(shmem_long_p(&words[64], 1, 0));
     change_source();
     if (has_argument("team")) HERE(shmem_team_sync(teams[0]));
     if (has_argument("context")) HERE(shmem_ctx_long_p(contexts[0], table, 1, 0));

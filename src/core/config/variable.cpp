@@ -23,6 +23,11 @@ struct Kept {
 
 }  // namespace
 
+std::string value_of(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : "";
+}
+
 void export_variables(const std::vector<std::string>& assignments) {
   static Kept& kept = *new Kept;
   const std::lock_guard lock(kept.mutex);

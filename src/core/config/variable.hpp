@@ -13,6 +13,9 @@ inline std::string_view name_in(std::string_view assignment) noexcept {
   return assignment.substr(0, assignment.find('='));
 }
 
+// Empty if the variable is not set.
+std::string value_of(const char* variable);
+
 // Takes entries of the form "NAME=value". A bare name is one to unset.
 void export_variables(const std::vector<std::string>& assignments);
 

@@ -9,6 +9,7 @@
 
 #include "bootstrap/bootstrap.hpp"
 #include "core/os/file.hpp"
+#include "core/os/mpi.hpp"
 #include "core/os/thread.hpp"
 
 namespace pgas {
@@ -38,6 +39,10 @@ void survive_crashes(void (*go_on)()) {
   surviving_thread = gettid();
   after_a_crash = go_on;
   own_pe = presumed_pe();
+  // An MPI's UCX has handlers for these signals. Its destructor would put back those that it found.
+  if (void* disable = mpi::find_symbol("ucs_debug_disable_signals")) {
+    reinterpret_cast<void (*)()>(disable)();
+  }
   const stack_t stack{spare_stack.data(), 0, spare_stack.size()};
   sigaltstack(&stack, nullptr);
   struct sigaction action {};

@@ -1,6 +1,8 @@
 // MPI in the same program.
 #include <mpi.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,4 +88,20 @@ SCENARIO(desert) {
   if (me == 1) return;
   MPI_Barrier(MPI_COMM_WORLD);
   MPI_Finalize();
+}
+
+static atomic_bool exiting;
+static void note_exit(void) { atomic_store(&exiting, 1); }
+
+// PE 0 crashes when the destructors of all libraries have run, and PE 1 has yet to follow.
+SCENARIO(crash_late) {
+  atexit(note_exit);
+  shmem_init();
+  if (shmem_my_pe() == 1) {
+    atexit(take_time);
+    shmem_global_exit(0);
+  }
+  while (!atomic_load(&exiting)) pause_milliseconds(10);
+  pause_milliseconds(500);
+  raise(SIGSEGV);
 }

@@ -1,10 +1,10 @@
 #include "oshrun/cli/allocation.hpp"
 
-#include <cstdlib>
 #include <sstream>
 
 #include "bootstrap/other_launchers.hpp"
 #include "core/config/values.hpp"
+#include "core/config/variable.hpp"
 #include "core/error.hpp"
 #include "oshrun/cli/layout.hpp"
 #include "oshrun/local/spawn.hpp"
@@ -12,14 +12,9 @@
 namespace pgas::oshrun {
 namespace {
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 // The shell of `srun --pty` stands for the whole step.
 bool is_one_of_sruns_tasks() {
-  return parse_integer(variable("SLURM_STEP_NUM_TASKS")) > 1 && variable("SLURM_PTY_PORT").empty();
+  return parse_integer(value_of("SLURM_STEP_NUM_TASKS")) > 1 && value_of("SLURM_PTY_PORT").empty();
 }
 
 std::string expand(const std::string& nodes) {
@@ -66,7 +61,7 @@ constexpr auto kSources = std::to_array<Source>({
 
 std::vector<Host> hosts_from(const Source& source) try {
   HostList list;
-  source.read(list, variable(source.variable));
+  source.read(list, value_of(source.variable));
   std::vector<Host> hosts = list.hosts();
   if (hosts.empty()) throw Error("it names no host");
   // The job's script runs on the first host, whose full name the kernel may not know.
@@ -80,24 +75,24 @@ std::vector<Host> hosts_from(const Source& source) try {
 }  // namespace
 
 std::optional<Allocation> Allocation::find() {
-  if (!variable("SLURM_JOB_ID").empty() && !variable("SLURM_JOB_NODELIST").empty())
+  if (!value_of("SLURM_JOB_ID").empty() && !value_of("SLURM_JOB_NODELIST").empty())
     return of_slurm();
   if (!launcher_marks().empty()) return std::nullopt;
   for (const Source& source : kSources) {
-    if (!trimmed(variable(source.variable)).empty())
+    if (!trimmed(value_of(source.variable)).empty())
       return Allocation{hosts_from(source), false, {}};
   }
   return std::nullopt;
 }
 
 std::optional<Allocation> Allocation::of_slurm() {
-  const std::string nodes = variable("SLURM_JOB_NODELIST");
-  if (nodes.empty() || variable("SLURM_JOB_ID").empty() || is_one_of_sruns_tasks())
+  const std::string nodes = value_of("SLURM_JOB_NODELIST");
+  if (nodes.empty() || value_of("SLURM_JOB_ID").empty() || is_one_of_sruns_tasks())
     return std::nullopt;
 
   const std::string lines = expand(nodes);
   const std::vector<std::string_view> names = split(trimmed(lines), '\n');
-  const std::string tasks = variable("SLURM_TASKS_PER_NODE");
+  const std::string tasks = value_of("SLURM_TASKS_PER_NODE");
   const std::optional<Layout> layout = Layout::parse(tasks);
   if (!layout || layout->counts.size() > names.size()) {
     throw Error("SLURM_TASKS_PER_NODE {:?} does not fit the nodes {}", tasks, nodes);
@@ -109,11 +104,11 @@ std::optional<Allocation> Allocation::of_slurm() {
     if (i < layout->counts.size()) hosts[i].slots = layout->counts[i];
   }
   return Allocation{hosts, true,
-                    Layout::parse(variable("SLURM_JOB_CPUS_PER_NODE")).value_or(Layout()).counts};
+                    Layout::parse(value_of("SLURM_JOB_CPUS_PER_NODE")).value_or(Layout()).counts};
 }
 
 std::string this_node() {
-  const std::string name = variable("SLURMD_NODENAME");
+  const std::string name = value_of("SLURMD_NODENAME");
   return name.empty() ? this_host() : name;
 }
 

@@ -48,11 +48,6 @@ Command program_and_its_options(const Options& options, const Variables& restore
   return words;
 }
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return std::string(trimmed(value != nullptr ? value : ""));
-}
-
 // MPICH speaks PMI, and Open MPI only PMIx. With neither, PMIx goes first as it scales better.
 bool prefers_pmi(LinkedMpi mpi) { return mpi == LinkedMpi::kMpich || PGAS_HAS_PMIX == 0; }
 
@@ -62,7 +57,7 @@ std::optional<LauncherCommand> to_slurm(const Options& options, const HostChoice
   const bool has_pmix = PGAS_HAS_PMIX != 0 && offered.find("pmix") != std::string::npos;
   const bool has_pmi2 = mpi != LinkedMpi::kOpenMpi && offered.find("pmi2") != std::string::npos;
   if (has_pmi2 &&
-      (!has_pmix || prefers_pmi(mpi) || lowercase(variable("SLURM_MPI_TYPE")) == "pmi2")) {
+      (!has_pmix || prefers_pmi(mpi) || lowercase(trimmed(value_of("SLURM_MPI_TYPE"))) == "pmi2")) {
     return to_srun("pmi2", options, choice);
   }
   return has_pmix ? std::optional(to_srun("pmix", options, choice)) : std::nullopt;
@@ -91,7 +86,7 @@ LauncherCommand to_installed_mpirun(const Options& options, HostChoice& choice, 
   if (const passwd* user = std::getenv("HOME") == nullptr ? getpwuid(geteuid()) : nullptr) {
     set_variable("HOME", user->pw_dir);
   }
-  const std::string named = variable(kLauncherVariable);
+  const std::string named(trimmed(value_of(kLauncherVariable)));
   const Command candidates =
       named.empty() ? Command{"mpirun", "prterun", "mpirun.openmpi", "mpiexec.hydra", "mpiexec"}
                     : Command{named};
@@ -138,7 +133,7 @@ std::string shell_line(Command command) {
 }  // namespace
 
 LauncherCommand LauncherCommand::plan(const Options& options, HostChoice choice, LinkedMpi mpi) {
-  const std::string named = variable(kLauncherVariable);
+  const std::string named(trimmed(value_of(kLauncherVariable)));
   std::optional<LauncherCommand> planned;
   if (choice.in_slurm() && (named.empty() || named == "srun"))
     planned = to_slurm(options, choice, mpi);

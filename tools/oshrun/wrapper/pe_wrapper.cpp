@@ -14,6 +14,7 @@
 #include "bootstrap/local/control_block.hpp"
 #include "bootstrap/pmi/connection.hpp"
 #include "core/config/values.hpp"
+#include "core/config/variable.hpp"
 #include "core/error.hpp"
 #include "oshrun/local/binding.hpp"
 #include "oshrun/local/descendants.hpp"
@@ -51,11 +52,6 @@ std::string slurm_step() {
   const char* job = std::getenv("SLURM_JOB_ID");
   const char* step = std::getenv("SLURM_STEP_ID");
   return job != nullptr && step != nullptr ? fmt::format("{}.{}", job, step) : "";
-}
-
-std::string contact_for_lifeline() {
-  const char* contact = std::getenv(kReportsVariable);
-  return contact != nullptr ? contact : "";
 }
 
 // Returns a pipe that brings oshrun's standard input.
@@ -223,7 +219,7 @@ class PeWrapper {
   bool dismissed_ = false;  // The launcher is ending the job, so the PE's exit is not reported.
   std::optional<Report::Kind> told_of_init_;
   bool has_aborted_ = false;
-  const std::string contact_ = contact_for_lifeline();
+  const std::string contact_ = value_of(kReportsVariable);
   Lifeline lifeline_{contact_, pe_};
   bool cut_off_ = false;
   std::optional<ControlBlock> control_;

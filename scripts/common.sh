@@ -41,8 +41,7 @@ test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev)
 # One of them loads the environment module.
 test_packages+=(environment-modules)
 # The tests across hosts run under the launchers of Open MPI and MPICH, and some are MPI programs.
-# Slurm's PMI-2 library stands in for a site's.
-test_packages+=(iproute2 openmpi-bin libopenmpi-dev mpich libmpich-dev libpmi2-0)
+test_packages+=(iproute2 openmpi-bin libopenmpi-dev mpich libmpich-dev)
 # These make the reference and the manual pages, and show the pages.
 test_packages+=(doxygen lowdown man-db groff-base)
 # The Python example runs with NumPy, and is checked against its types.

@@ -44,6 +44,12 @@ endforeach()
 target_link_libraries(cluster_with_mpi PRIVATE MPI::MPI_C)
 target_link_libraries(cluster_with_mpich PRIVATE PkgConfig::mpich)
 
+add_library(cluster_site_pmi SHARED site_pmi.c)
+target_compile_definitions(cluster_site_pmi PRIVATE _GNU_SOURCE)
+set_target_properties(cluster_site_pmi PROPERTIES OUTPUT_NAME pmi2 SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY site)
+target_compile_definitions(test_cluster PRIVATE SITE_LIBRARIES="$<TARGET_FILE_DIR:cluster_site_pmi>")
+add_dependencies(test_cluster cluster_site_pmi)
+
 math(EXPR ctest_timeout "${time_limit} * 5")
 function(add_cluster_tests prefix environment)
   foreach(suite IN LISTS ARGN)

@@ -11,10 +11,15 @@ using Pmi = Cluster;
 using Hydra = Cluster;
 
 constexpr const char* kThreeHosts = "0 on node1 with 0\n1 on node2 with 1\n2 on node3 with 2\n";
-constexpr const char* kThroughLibrary = "export PGAS_PMI_LIBRARY=libpmi2.so.0; ";
+
+// Under Slurm, that is Slurm's own library.
+std::string through_library() {
+  return std::string("export PGAS_PMI_LIBRARY=") + (has_slurm() ? "" : SITE_LIBRARIES "/") +
+         "libpmi2.so.0; " + through_launcher(kOneEach);
+}
 
 TEST_F(Pmi, ASitesLibraryCarriesTheJob) {
-  const std::string launcher = kThroughLibrary + through_launcher(kOneEach);
+  const std::string launcher = through_library();
   EXPECT_TRUE(
       succeeded(run(launcher + "traffic exchange 2"), std::string(kThreeHosts) + kThreeHosts));
   EXPECT_TRUE(ended(run(launcher + "scenario global_exit 7 compute"), 7, "*"));
@@ -24,8 +29,7 @@ TEST_F(Pmi, ASitesLibraryCarriesTheJob) {
 }
 
 TEST_F(Pmi, AnMpiCannotShareThatLibrary) {
-  const Result result =
-      run(kThroughLibrary + through_launcher(kOneEach) + "with_mpich both mpi mpi");
+  const Result result = run(through_library() + "with_mpich both mpi mpi");
   EXPECT_NE(result.status, 0);
   EXPECT_TRUE(
       matches(result.err, "*shmem_init: MPI and pgas cannot share a launcher through PMI-2*"));
@@ -120,8 +124,17 @@ TEST_F(Hydra, MayOfferAPortInPlaceOfADescriptor) {
   EXPECT_TRUE(
       succeeded(run(launcher + "with_mpich both shmem mpi"),
                 "PE 0 of 3 is rank 0 of 3\nPE 1 of 3 is rank 1 of 3\nPE 2 of 3 is rank 2 of 3\n"));
-  EXPECT_TRUE(
-      ended(run(launcher + "with_mpich both mpi mpi"), 1, "*call shmem_init before MPI_Init*"));
+  // Hydra kills the other tasks as soon as one exits, and may give their status.
+  const Result late = run(launcher + "with_mpich both mpi mpi");
+  EXPECT_NE(late.status, 0);
+  EXPECT_TRUE(matches(late.err, "*call shmem_init before MPI_Init*"));
+}
+
+TEST_F(Hydra, StandsInForCraysLauncherWhichOffersOnlyALibrary) {
+  EXPECT_TRUE(succeeded(run(through_launcher(kOneEach) +
+                            "sh -c 'exec env -u PMI_FD SITE_PMI_FD=$PMI_FD PALS_RANKID=$PMI_RANK "
+                            "LD_LIBRARY_PATH=" SITE_LIBRARIES " traffic exchange 1'"),
+                        kThreeHosts));
 }
 
 TEST_F(Hydra, SparesTheOthersWhenAFinalizedPeLeavesByUnderscoreExit) {

@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // NOLINTBEGIN(readability-identifier-naming): PMI-2 has chosen the names.
 static int server;
-static FILE* replies;
 static char reply[2048];
 static char store[256];
 static int in_fence;
@@ -18,7 +18,11 @@ static int number_in(const char* variable) {
 }
 
 static int read_reply(void) {
-  return fgets(reply, sizeof reply, replies) == NULL || strstr(reply, "rc=-") != NULL;
+  memset(reply, 0, sizeof reply);
+  for (size_t length = 0; length == 0 || reply[length - 1] != '\n'; ++length) {
+    if (length == sizeof reply - 1 || read(server, &reply[length], 1) != 1) return 1;
+  }
+  return strstr(reply, "rc=-") != NULL;
 }
 
 static int finish_fence(void) {
@@ -38,12 +42,10 @@ __attribute__((format(printf, 1, 2))) static int ask(const char* format, ...) {
 
 int PMI2_Init(int* spawned, int* size, int* rank, int* program) {
   server = number_in(getenv("SITE_PMI_FD") != NULL ? "SITE_PMI_FD" : "PMI_FD");
-  replies = fdopen(server, "r");
   *spawned = *program = 0;
   *size = number_in("PMI_SIZE");
   *rank = number_in("PMI_RANK");
-  return replies == NULL || ask("cmd=init pmi_version=1 pmi_subversion=1\n") ||
-         ask("cmd=get_my_kvsname\n") ||
+  return ask("cmd=init pmi_version=1 pmi_subversion=1\n") || ask("cmd=get_my_kvsname\n") ||
          sscanf(strstr(reply, "kvsname="), "kvsname=%255s", store) != 1;
 }
 

@@ -115,20 +115,23 @@ std::optional<size_t> SymmetricHeap::place(size_t bytes, size_t alignment) {
                                   std::max(alignment, Arena::alignment_for(bytes)));
 }
 
+std::optional<size_t> SymmetricHeap::find(const void* address) const {
+  const auto where = world_.router().addresses().find(address, 1, Access::kWrite);
+  return where && where->segment == Segment::kHeap ? std::optional(where->offset) : std::nullopt;
+}
+
 bool SymmetricHeap::is_live(const void* block) {
-  const auto where = world_.router().addresses().find(block, 1, Access::kWrite);
-  return where && where->segment == Segment::kHeap && arena_.blocks().size_of(where->offset);
+  const std::optional<size_t> offset = find(block);
+  return offset && arena_.blocks().size_of(*offset);
 }
 
 size_t SymmetricHeap::offset_of(const void* block) {
-  const auto where = world_.router().addresses().find(block, 1, Access::kWrite);
-  if (!where || where->segment != Segment::kHeap) {
-    throw Error("ptr {} is not in the symmetric heap", block);
-  }
-  if (!arena_.blocks().size_of(where->offset)) {
+  const std::optional<size_t> offset = find(block);
+  if (!offset) throw Error("ptr {} is not in the symmetric heap", block);
+  if (!arena_.blocks().size_of(*offset)) {
     throw Error("ptr {} is not the start of a live block; it may have been freed already", block);
   }
-  return where->offset;
+  return *offset;
 }
 
 }  // namespace pgas

@@ -42,6 +42,7 @@ class SymmetricHeap {
   void settle_together();
   void hand_out(size_t offset, size_t bytes, Contents contents = Contents::kAny);
   void take_back(size_t offset);
+  std::optional<size_t> find(const void* address) const;
   size_t offset_of(const void* block);
 
   Arena arena_;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "core/error.hpp"
+#include "core/os/module.hpp"
 #include "shm/fork.hpp"
 
 namespace pgas::shm {
@@ -29,13 +30,7 @@ using RegisterAtFork = int(ForkHandler, ForkHandler, ForkHandler, void* library)
   return __atomic_load_n(&next, __ATOMIC_RELAXED)(before, parent, child, library);
 }
 
-bool stands_before_the_c_library() {
-  Dl_info first{};
-  Dl_info ours{};
-  dladdr(dlsym(RTLD_DEFAULT, kRegisterAtFork), &first);
-  dladdr(reinterpret_cast<void*>(&before_fork), &ours);
-  return first.dli_fbase == ours.dli_fbase;
-}
+bool stands_before_the_c_library() { return is_library_code(dlsym(RTLD_DEFAULT, kRegisterAtFork)); }
 
 }  // namespace
 

@@ -66,7 +66,10 @@ std::string through_launcher(const std::string& hosts) {
     return "exec " + srun() + "--distribution=arbitrary --nodelist=" + host_of_each_pe(hosts) +
            " -n " + count_pes(hosts) + " ";
   }
-  if (uses_pmi()) return "exec mpiexec.hydra -hosts " + hosts + " -n " + count_pes(hosts) + " ";
+  // Hydra 4.0 fails if its input ends after the first host's tasks, as finish() could make it do.
+  if (uses_pmi()) {
+    return "exec </dev/null mpiexec.hydra -hosts " + hosts + " -n " + count_pes(hosts) + " ";
+  }
   return kOwnDirectory + ("exec mpirun -x PATH --bind-to none --host " + hosts) + " -n " +
          count_pes(hosts) + " ";
 }

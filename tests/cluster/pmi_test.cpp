@@ -142,6 +142,13 @@ TEST_F(Hydra, SparesTheOthersWhenAFinalizedPeLeavesByUnderscoreExit) {
                         "20000\n"));
 }
 
+TEST_F(Hydra, CarriesOnIfTheInputEndsAfterTheFirstHostIsDone) {
+  Command job(through_oshrun("node1:1,node2:1") +
+              "sh -c '[ $PMI_RANK = 0 ] || { sleep 1; echo alone; sleep 1; echo done; }'");
+  job.await_out("alone\n");
+  EXPECT_TRUE(succeeded(job.finish(), "alone\ndone\n"));
+}
+
 TEST_F(Hydra, SaysWhatAFirewallKeepsFromThePes) {
   // A wrong address stands in for the firewall.
   const std::string cut =

@@ -75,6 +75,7 @@ add_library(pgas_memory STATIC
   memory/local_heap.cpp
   memory/memory_budget.cpp
   memory/page_cache.cpp
+  memory/pinned_pages.cpp
   memory/registry.cpp)
 target_link_libraries(pgas_memory PUBLIC pgas_core)
 
@@ -91,11 +92,14 @@ add_library(pgas_shm STATIC
 target_link_libraries(pgas_shm PUBLIC pgas_memory)
 
 add_library(pgas_net STATIC
+  net/connection_budget.cpp
   net/engine.cpp
   net/fragments.cpp
+  net/keys.cpp
   net/origin.cpp
   net/pack.cpp
   net/packing.cpp
+  net/peers.cpp
   net/regions.cpp
   net/service.cpp
   net/target.cpp
@@ -175,6 +179,7 @@ add_library(pgas_runtime STATIC
   runtime/job.cpp
   runtime/job_info.cpp
   runtime/messaging.cpp
+  runtime/network_plan.cpp
   runtime/process.cpp
   runtime/registration.cpp
   runtime/requests.cpp

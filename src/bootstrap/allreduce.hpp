@@ -12,7 +12,7 @@ inline constexpr int64_t kAllreduceFanIn = 32;
 // Collective. Combines a value from each PE before there is any transport, and gives every PE the
 // result. The values are reduced up a tree, so that no PE has to read those of all the others.
 template <class Value>
-Value bootstrap_allreduce(Bootstrap& bootstrap, Value value, Key key = Key::kReduction) {
+Value bootstrap_allreduce(Bootstrap& bootstrap, Value value, Key key = Key::kLimits) {
   const int pe = bootstrap.pe();
   const auto value_of = [&](int64_t other) {
     const auto from = static_cast<int>(other);

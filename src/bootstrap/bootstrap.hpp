@@ -34,8 +34,17 @@ inline constexpr std::chrono::seconds kTimeToExit{5};
 inline constexpr std::chrono::seconds kTimeToExitAtMost = kTimeToExit + std::chrono::seconds(1);
 
 // The keys that a PE may put(), each once between begin() and finish().
-enum class Key : uint8_t { kPeInfo, kReduction, kNetworkReduction, kAddress };
-inline constexpr size_t kKeyCount = 4;
+enum class Key : uint8_t {
+  kPeInfo,
+  kAddress,
+  // The others are each for one bootstrap_allreduce().
+  kLimits,
+  kOfiFabric,
+  kVerbsFabric,
+  kReach,
+  kAtomics,
+};
+inline constexpr size_t kKeyCount = static_cast<size_t>(Key::kAtomics) + 1;
 
 // A PE's connection to its launcher, and through it to the other PEs. It outlives each finalize.
 class Bootstrap {

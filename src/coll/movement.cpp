@@ -240,7 +240,8 @@ void all_to_all(Group& group, Location dest, Location source, const Strides& sha
   const Section section(shape);
   Request reads(0);
   for_each_member(group.hierarchy().all(), [&](size_t from, int pe) {
-    router.get(pe, router.addresses().local(dest + from * shape.blocks * shape.dest_step),
+    router.get({router.dense_context(), pe},
+               router.addresses().local(dest + from * shape.blocks * shape.dest_step),
                source + rank * shape.blocks * shape.source_step, section, &reads);
   });
   router.waiter().poll_until([&] { return reads.done(); });

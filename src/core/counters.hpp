@@ -36,6 +36,7 @@ struct Counters {
   Counter pipelined_copies;
   Counter fins_sent;
   Counter connections;
+  Counter relayed;
   Counter packs;
   Counter packed_records;
   Counter packed_bytes;
@@ -61,6 +62,7 @@ inline constexpr auto kCounterNames = std::to_array<CounterName>({
      "large payloads that could not be read, and so came through the mailbox"},
     {"am.fins_sent", &Counters::fins_sent, "large payloads received, or declined"},
     {"net.connections", &Counters::connections, "connections to PEs on other nodes"},
+    {"net.relayed", &Counters::relayed, "messages passed on to a neighbour, as its gateway"},
     {"net.bundles", &Counters::packs, "packs of small operations sent to other nodes"},
     {"net.bundle_records", &Counters::packed_records, "operations and strided rows in those packs"},
     {"net.bundle_bytes", &Counters::packed_bytes, "bytes that those packs used"},

@@ -30,4 +30,21 @@ size_t Intervals::remove(Interval removed) {
   return before - size_;
 }
 
+std::vector<Interval> Intervals::parts_within(Interval range) const {
+  std::vector<Interval> parts;
+  for_each_within(range, [&](Interval part) { parts.push_back(part); });
+  return parts;
+}
+
+std::vector<Interval> Intervals::gaps_within(Interval range) const {
+  std::vector<Interval> gaps;
+  size_t next = range.start;
+  for_each_within(range, [&](Interval part) {
+    if (next < part.start) gaps.push_back({next, part.start});
+    next = part.end;
+  });
+  if (next < range.end) gaps.push_back({next, range.end});
+  return gaps;
+}
+
 }  // namespace pgas

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <map>
+#include <vector>
 
 namespace pgas {
 
@@ -34,6 +35,10 @@ class Intervals {
       visit(range.within({it->second, it->first}));
     }
   }
+
+  // The parts of `range` that are in the set, and those that are not.
+  std::vector<Interval> parts_within(Interval range) const;
+  std::vector<Interval> gaps_within(Interval range) const;
 
  private:
   std::map<size_t, size_t> ends_;  // From each interval's end to its start.

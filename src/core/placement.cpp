@@ -39,11 +39,13 @@ Placement Placement::irregular(int n_pes, int most_pes_per_node,
   for (const auto& [host, pes] : hosts) {
     for (const PeSet& node : nodes_of(pes, most_pes_per_node)) {
       placement.in_blocks_ &= node.stride == 1;
+      placement.lowest_.push_back(node.start);
       for (int rank = 0; rank < node.size; ++rank) {
         placement.table_[static_cast<size_t>(node.pe(rank))] = node;
       }
     }
   }
+  std::ranges::sort(placement.lowest_);
   placement.largest_node_ = std::ranges::max(placement.table_, {}, &PeSet::size).size;
   return placement;
 }
@@ -58,6 +60,26 @@ PeSet Placement::neighbours_of(int pe) const noexcept {
   const int first = node_of(pe);
   const int size = std::min(pattern_.size, (n_pes_ - 1 - first) / pattern_.stride + 1);
   return {first, size == 1 ? 1 : pattern_.stride, size};
+}
+
+// The pattern repeats after `stride` nodes.
+int Placement::n_nodes() const noexcept {
+  if (!table_.empty()) return static_cast<int>(lowest_.size());
+  const int period = pattern_.stride * pattern_.size;
+  return n_pes_ / period * pattern_.stride + std::min(n_pes_ % period, pattern_.stride);
+}
+
+int Placement::node_number(int pe) const noexcept {
+  if (!table_.empty()) {
+    return static_cast<int>(std::ranges::lower_bound(lowest_, node_of(pe)) - lowest_.begin());
+  }
+  return pe / (pattern_.stride * pattern_.size) * pattern_.stride + pe % pattern_.stride;
+}
+
+int Placement::lowest_pe_of(int node_number) const noexcept {
+  if (!table_.empty()) return lowest_[static_cast<size_t>(node_number)];
+  return node_number / pattern_.stride * pattern_.stride * pattern_.size +
+         node_number % pattern_.stride;
 }
 
 std::optional<PeSet> Placement::lowest_pes() const noexcept {

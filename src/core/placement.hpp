@@ -31,6 +31,11 @@ class Placement {
   int node_of(int pe) const noexcept;
   PeSet neighbours_of(int pe) const noexcept;
 
+  // Nodes are numbered in the order of their lowest PEs.
+  int n_nodes() const noexcept;
+  int node_number(int pe) const noexcept;
+  int lowest_pe_of(int node_number) const noexcept;
+
   // Whether each node's PEs have consecutive numbers.
   bool in_blocks() const noexcept { return in_blocks_; }
 
@@ -45,6 +50,7 @@ class Placement {
   bool in_blocks_ = true;
   PeSet pattern_;
   std::vector<PeSet> table_;  // Each PE's node, if there is no pattern.
+  std::vector<int> lowest_;   // Each node's lowest PE, likewise.
 };
 
 }  // namespace pgas

@@ -19,47 +19,54 @@ Arena::Arena(const Config& config)
     : segment_(config.segment),
       memory_(config.memory),
       addresses_(config.addresses),
-      registrar_(config.registrar),
       budget_(config.budget),
-      pinned_(config.registrar.pins_memory()),
       allocator_(config.memory.size(), this),
-      pages_(config.memory, !pinned_, config.budget, config.cpus, config.on_return) {}
+      pages_(config.memory, config.registrar.pins_memory(), config.budget, config.cpus,
+             config.on_return) {
+  if (config.registrar.pins_memory()) {
+    pinned_.emplace(segment_, memory_, config.registrar, config.huge_pages);
+  }
+}
 
 size_t Arena::alignment_for(size_t bytes) noexcept {
   return bytes < kCacheLine ? alignof(std::max_align_t) : kCacheLine;
 }
 
+// The extent doubles, so that it seldom changes.
 bool Arena::provide(size_t end) {
-  size_t extent = extent_;
-  while (extent < end) extent += chunk_at(extent).size();
-  if (const size_t cost = cost_with(extent); budget_ != nullptr && cost > charged_) {
-    if (!budget_->try_charge(cost - charged_)) return false;
-    charged_ = cost;
+  while (next_extent_ < end) {
+    next_extent_ += std::min(std::clamp(next_extent_, kFirstChunk, kLargestChunk),
+                             memory_.size() - next_extent_);
   }
-  for (; registered_ < extent; registered_ += chunk_at(registered_).size()) {
-    if (!registrar_.register_memory({segment_, registered_}, chunk_at(registered_))) return false;
+  if (budget_ != nullptr && cost() > charged_) {
+    if (!budget_->try_charge(cost() - charged_)) return false;
+    charged_ = cost();
   }
-  return true;
+  return !pinned_ || pinned_->pin();
 }
 
 void Arena::settle(bool wanted) {
-  if (wanted && registered_ > extent_) {
-    include_in_core_dumps(memory_.subspan(extent_, registered_ - extent_), true);
-    extent_ = registered_;
+  if (wanted && next_extent_ > extent_) {
+    include_in_core_dumps(memory_.subspan(extent_, next_extent_ - extent_), true);
+    extent_ = next_extent_;
     addresses_.resize(segment_, extent_);
   }
-  for (size_t offset = extent_; offset < registered_; offset += chunk_at(offset).size()) {
-    registrar_.unregister_memory({segment_, offset});
-    discard_pages(chunk_at(offset));  // Registering has made them resident.
-  }
-  registered_ = extent_;
+  next_extent_ = extent_;
   provided_ = occupied_;
-  if (const size_t cost = cost_with(extent_); cost < charged_) {
-    budget_->refund(std::exchange(charged_, cost) - cost);
+  if (cost() < charged_) budget_->refund(std::exchange(charged_, cost()) - cost());
+}
+
+void Arena::return_pages() {
+  const Interval vacated = std::exchange(vacated_, {});
+  if (pinned_) {
+    for (const Interval& pages : pinned_->unpin_excess()) pages_.vacate(pages);
+  } else if (vacated.size() != 0) {
+    pages_.vacate(vacated);
   }
 }
 
 void Arena::taken(Interval bytes, Interval gap) {
+  if (pinned_) pinned_->taken(bytes, gap);
   const Interval pages = whole_pages_of(gap, bytes);
   if (pages.size() == 0) return;
   occupied_ += pages.size();
@@ -67,6 +74,7 @@ void Arena::taken(Interval bytes, Interval gap) {
 }
 
 void Arena::given_back(Interval bytes, Interval gap) {
+  if (pinned_) pinned_->given_back(bytes, gap);
   vacated_ = whole_pages_of(gap, bytes);
   occupied_ -= vacated_.size();
 }
@@ -78,15 +86,9 @@ Interval Arena::whole_pages_of(Interval gap, Interval bytes) const noexcept {
       {round_down(bytes.start, kHugePage), round_up(bytes.end, kHugePage)});
 }
 
-// Chunks double, so the network has few to register and a small job pins little.
-std::span<std::byte> Arena::chunk_at(size_t offset) const noexcept {
-  const std::span rest = memory_.subspan(offset);
-  return rest.first(std::min(std::clamp(offset, kFirstChunk, kLargestChunk), rest.size()));
-}
-
 // An adapter keeps all that is registered resident, whether or not it holds a block.
-size_t Arena::cost_with(size_t extent) const noexcept {
-  return pinned_ ? extent - std::min(extent, kExempt) : occupied_;
+size_t Arena::cost() const noexcept {
+  return occupied_ + (pinned_ && occupied_ != 0 ? PinnedPages::allowance(occupied_) : 0);
 }
 
 }  // namespace pgas

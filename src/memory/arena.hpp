@@ -8,7 +8,7 @@
 #include "memory/allocator.hpp"
 #include "memory/memory_budget.hpp"
 #include "memory/page_cache.hpp"
-#include "memory/registrar.hpp"
+#include "memory/pinned_pages.hpp"
 
 namespace pgas {
 
@@ -28,6 +28,7 @@ class Arena final : Allocator::Observer {
     const MemoryBudget* budget;  // Null if it has no limit but its size.
     const cpu_set_t& cpus;
     PageCache::OnReturn on_return;
+    bool huge_pages;  // For what is pinned.
   };
 
   explicit Arena(const Config& config);
@@ -40,8 +41,11 @@ class Arena final : Allocator::Observer {
   std::byte* at(size_t offset) const noexcept { return &memory_[offset]; }
   size_t extent() const noexcept { return extent_; }
 
-  // Whether the block just placed, which ends at `end`, needs provide(). All PEs agree on this.
-  bool lacks_memory(size_t end) const noexcept { return end > extent_ || occupied_ > provided_; }
+  // Whether the block just placed, which ends at `end`, needs provide(). All PEs agree on this,
+  // unless memory is pinned.
+  bool lacks_memory(size_t end) const noexcept {
+    return end > extent_ || occupied_ > provided_ || (pinned_ && pinned_->lacks_pages());
+  }
 
   // Returns false if the budget or the network refuses. Either way, settle() must follow.
   bool provide(size_t end);
@@ -50,31 +54,27 @@ class Arena final : Allocator::Observer {
   // no block needs.
   void settle(bool wanted = false);
 
-  // Follows a change that has freed bytes, once no PE uses them any more.
-  void return_pages() {
-    if (vacated_.size() != 0) pages_.vacate(std::exchange(vacated_, {}));
-  }
+  // Follows any change, once no PE uses the bytes that it has freed.
+  void return_pages();
 
  private:
   void taken(Interval bytes, Interval gap) override;
   void given_back(Interval bytes, Interval gap) override;
   Interval whole_pages_of(Interval gap, Interval bytes) const noexcept;
-  std::span<std::byte> chunk_at(size_t offset) const noexcept;
-  size_t cost_with(size_t extent) const noexcept;
+  size_t cost() const noexcept;
 
   Segment segment_;
   std::span<std::byte> memory_;
   AddressMap& addresses_;
-  Registrar& registrar_;
   const MemoryBudget* budget_;
-  bool pinned_;
+  std::optional<PinnedPages> pinned_;
   Allocator allocator_;
   PageCache pages_;
 
-  size_t extent_ = 0;      // Open to other PEs.
-  size_t registered_ = 0;  // Exceeds `extent_` only between provide() and settle().
-  size_t occupied_ = 0;    // The bytes of the huge pages that hold some part of a block.
-  size_t provided_ = 0;    // `occupied_` at the last settle().
+  size_t extent_ = 0;       // Open to other PEs.
+  size_t next_extent_ = 0;  // Exceeds `extent_` only between provide() and settle().
+  size_t occupied_ = 0;     // The bytes of the huge pages that hold some part of a block.
+  size_t provided_ = 0;     // `occupied_` at the last settle().
   size_t charged_ = 0;
   Interval vacated_{};
 };

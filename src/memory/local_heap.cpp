@@ -15,6 +15,7 @@ void* LocalHeap::allocate(size_t bytes, size_t alignment) {
       return nullptr;
     }
     arena_.settle(/*wanted=*/true);
+    arena_.return_pages();
     on_growth_();
   }
   return arena_.at(*offset);

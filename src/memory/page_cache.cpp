@@ -27,8 +27,8 @@ void PageCache::occupy(Interval pages) {
 }
 
 void PageCache::vacate(Interval pages) {
-  if (!may_return_) return;
   const std::lock_guard lock(mutex_);
+  if (pinned_) return give_back(pages);
   size_t room = worth_keeping_ - std::min(worth_keeping_, kept_);
   if (budget_ != nullptr) room = std::min(room, budget_->room_to_keep());
   Interval staying{pages.start, pages.start + std::min(room, pages.size())};
@@ -61,7 +61,7 @@ void PageCache::hand_out(Interval bytes, bool zeroed) {
   if (zeroed) {
     written_.for_each_within(bytes, [&](Interval part) {
       const std::span memory = memory_.subspan(part.start, part.size());
-      if (may_return_ && part.size() >= kWorthAsking) return zero_without_faults(memory);
+      if (!pinned_ && part.size() >= kWorthAsking) return zero_without_faults(memory);
       std::ranges::fill(memory, std::byte{});
     });
   }

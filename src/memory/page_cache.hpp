@@ -24,12 +24,12 @@ class PageCache {
 
   static constexpr std::chrono::milliseconds kLongestStay{1000};
 
-  // `budget` may be null. The aging thread runs on `cpus`. Unless `may_return` is set, no page is
-  // ever discarded, so each address keeps its physical page.
-  PageCache(std::span<std::byte> memory, bool may_return, const MemoryBudget* budget,
+  // `budget` may be null. The aging thread runs on `cpus`. With `pinned`, an adapter may take
+  // hold of any page, so a page is discarded only within vacate().
+  PageCache(std::span<std::byte> memory, bool pinned, const MemoryBudget* budget,
             const cpu_set_t& cpus, OnReturn on_return)
       : memory_(memory),
-        may_return_(may_return),
+        pinned_(pinned),
         budget_(budget),
         cpus_(cpus),
         on_return_(std::move(on_return)) {}
@@ -52,7 +52,7 @@ class PageCache {
   void age(const std::stop_token& stop);
 
   std::span<std::byte> memory_;
-  bool may_return_;
+  bool pinned_;
   const MemoryBudget* budget_;
   cpu_set_t cpus_;
   OnReturn on_return_;

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "core/intervals.hpp"
 #include "memory/segment.hpp"
 
 namespace pgas {
@@ -14,7 +15,10 @@ class Registrar {
 
   // Returns false, having said why, if it cannot.
   virtual bool register_memory(Location start, std::span<std::byte> memory) = 0;
-  virtual void unregister_memory(Location start) = 0;
+
+  // Replaces the region that begins at `start` by `parts` of it, which may be none, and waits until
+  // no peer has the old key. Returns false, having changed nothing, if it cannot.
+  virtual bool shrink_region(Location start, std::span<const Interval> parts) = 0;
 
  protected:
   ~Registrar() = default;

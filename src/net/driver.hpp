@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,6 +40,8 @@ struct Capabilities {
   // Driver::arm() can leave out all but urgent messages and errors.
   bool selective_events = false;
   size_t max_payload = 0;  // Of a message.
+  // That the adapter can hold, for all its users on this host together.
+  size_t max_connections = SIZE_MAX;
 };
 
 // These may differ between peers. Both ends of a connection agree on `rdma`.
@@ -137,8 +140,13 @@ class DriverEvents {
   virtual void on_completion(Token& token) noexcept = 0;
   virtual void on_message(const Header& header, std::span<const std::byte> payload) noexcept = 0;
 
-  // From Driver::connect() or handle_events(), once for each peer. `make` runs under the lock.
+  // These three come from Driver::connect() or handle_events(). A peer is connected only once, and
+  // `make` runs under the lock.
   virtual void on_connected(int pe, const std::function<Connection&()>& make) = 0;
+  // A driver that reports `max_connections` asks before it accepts a connection. If the answer is
+  // no, the caller's driver reports a refusal, after which it may be told to connect again.
+  virtual bool admits(int pe) = 0;
+  virtual void on_refused(int pe) = 0;
 
   // From anywhere. The job cannot go on.
   virtual void on_peer_error(std::string cause) noexcept = 0;
@@ -146,6 +154,9 @@ class DriverEvents {
  protected:
   ~DriverEvents() = default;
 };
+
+// How to reach a PE. Only the driver reads the bytes.
+using Address = std::vector<std::byte>;
 
 // One worker's queues. It owns its connections, which lead to the same worker of each peer.
 class Driver {
@@ -166,8 +177,8 @@ class Driver {
 
   // ---- For the service thread alone, which does not hold the lock ----
 
-  // It may wait for the peer's address, but not for the peer.
-  virtual void connect(int pe) = 0;
+  // It does not wait for the peer, which may have connected to this PE meanwhile.
+  virtual void connect(int pe, const Address& address) = 0;
 
   virtual std::vector<int> descriptors() = 0;
 
@@ -177,15 +188,10 @@ class Driver {
   }
 };
 
-// How to reach a PE. Only the driver reads the bytes.
-using Address = std::vector<std::byte>;
-
 // What a driver may know of its job.
 struct DriverConfig {
   int pe;
   int n_pes;
-  // These two may have to wait for another host.
-  std::function<Address(int pe)> address_of;
   std::function<std::string(int pe)> host_of;
   // For a module whose library shuts down at exit: its destructor must call this first.
   void (*before_unload)() noexcept;
@@ -200,11 +206,16 @@ class Adapter {
   Adapter& operator=(const Adapter&) = delete;
   virtual ~Adapter() = default;
 
-  virtual AtomicScope atomic_scope() const = 0;
+  // Collective, once all PEs have opened this kind. It picks a fabric that they share. If there is
+  // none, it returns the cause and the remedy, on every PE.
+  virtual std::optional<std::string> agree_on_fabric(Bootstrap& /*bootstrap*/) {
+    return std::nullopt;
+  }
 
   // Collective, once all PEs have settled on this kind. All calls below come after it.
   virtual void listen(Bootstrap& bootstrap, int workers) = 0;
 
+  virtual AtomicScope atomic_scope() const = 0;
   virtual Address address() const = 0;
   virtual Capabilities capabilities() const = 0;
   virtual std::string describe() const = 0;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/os/numa.hpp"
+
 namespace pgas::net {
 namespace {
 
@@ -22,23 +24,35 @@ constexpr auto kTimeToStopPolling = 2000ms;
 }  // namespace
 
 Engine::Engine(Adapter& adapter, Config config)
-    : shared_{std::move(config.job), adapter.capabilities(),
-              config.tuning,         config.adapter_atomics,
-              config.workers,        config.placement,
-              config.addresses,      config.wake_word,
-              config.counters,       adapter},
+    : shared_{.job = std::move(config.job),
+              .address_of = std::move(config.address_of),
+              .capabilities = adapter.capabilities(),
+              .tuning = config.tuning,
+              .adapter_atomics = config.adapter_atomics,
+              .workers = config.workers,
+              .placement = config.placement,
+              .addresses = config.addresses,
+              .wake_word = config.wake_word,
+              .counters = config.counters,
+              .adapter = adapter,
+              .resolver = AddressResolver(config.cpus)},
       fail_(std::move(config.fail)) {
   for (int number = 0; number < config.workers; ++number) {
     workers_.emplace_back(shared_, number);
   }
   service_thread_ = start_thread("pgas/network", config.cpus,
-                                 [this](const std::stop_token& stop) { serve(stop); });
+                                 [this, home = current_numa_node()](const std::stop_token& stop) {
+                                   // Registering touches pages first, from any of the job's cores.
+                                   prefer_numa_node(home);
+                                   serve(stop);
+                                 });
 }
 
 Engine::~Engine() {
   expect_departures();
   shared_.halted = true;
   service_thread_ = {};
+  shared_.resolver.stop();
 }
 
 FlowSet& Engine::add_flow_set() {
@@ -127,12 +141,21 @@ void Engine::register_memory(Location start, std::span<std::byte> memory) {
 void Engine::unregister_memory(Location start) {
   if (!shared_.capabilities.rdma) return;
   const LocalRegions::Pointer region = shared_.regions.withdraw(start);
-  for (Worker& worker : workers_) worker.recall_key(*region);
+  for (Worker& worker : workers_) worker.recall_key(*region, nullptr);
 }
 
-// Without portable keys the reader asks by message, and so there is nothing to register.
+LocalRegions::Pointer Engine::shrink_region(Location start, std::span<const Interval> parts,
+                                            Request& recalled) {
+  LocalRegions::Pointer region = shared_.regions.withdraw(start, parts);
+  for (Worker& worker : workers_) worker.recall_key(*region, &recalled);
+  return region;
+}
+
+// A reader with no key asks by message. For a small buffer that costs less than registering it.
 std::optional<TemporaryRegion> Engine::expose(std::span<const std::byte> memory) try {
-  if (!shared_.capabilities.portable_keys) return TemporaryRegion{};
+  if (!shared_.capabilities.portable_keys || memory.size() < shared_.tuning.expose_from) {
+    return TemporaryRegion{};
+  }
   LocalRegions::Pointer region = shared_.regions.temporary(memory, MemoryAccess::kRemoteRead);
   return TemporaryRegion{region->registration.remote_key, std::move(region)};
 } catch (const Error&) {

@@ -13,7 +13,7 @@ namespace pgas::net {
 
 // Private memory that PEs of other nodes can read for as long as this lives.
 struct TemporaryRegion {
-  uint64_t key = 0;
+  uint64_t key = kNoKey;
   LocalRegions::Pointer region{};
 };
 
@@ -28,6 +28,7 @@ class Engine final : public ProgressSource, public Waiter::Deputy {
  public:
   struct Config {
     DriverConfig job;
+    std::function<Address(int pe)> address_of;  // It may have to wait for another host.
     int workers;
     bool adapter_atomics;
     const Placement& placement;
@@ -75,7 +76,12 @@ class Engine final : public ProgressSource, public Waiter::Deputy {
 
   // Opens more of this PE's memory to peers. Throws if it cannot.
   void register_memory(Location start, std::span<std::byte> memory);
+  // For memory that no peer uses any more, and whose location is never used again.
   void unregister_memory(Location start);
+  // Replaces a region by `parts` of it, which peers may go on using meanwhile. The old one must be
+  // kept until `recalled` is done. If it throws, nothing has changed.
+  LocalRegions::Pointer shrink_region(Location start, std::span<const Interval> parts,
+                                      Request& recalled);
 
   // Empty if the memory cannot be registered.
   std::optional<TemporaryRegion> expose(std::span<const std::byte> memory);

@@ -2,7 +2,6 @@
 // The worker's lock guards all of it.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <list>
 #include <map>
@@ -25,6 +24,9 @@ struct Flow;
 struct FlowSet;
 struct Peer;
 
+// Memory that is exposed with no key is read by message.
+inline constexpr uint64_t kNoKey = UINT64_MAX;
+
 // What a caller asks of the engine.
 struct Command {
   enum class Kind : uint8_t {
@@ -46,7 +48,7 @@ struct Command {
   Atomic atomic{};
   uint64_t word = 0;
   size_t notify_at = 0;
-  std::optional<RemoteAddress> exposed{};  // For a get, in place of `remote`.
+  std::optional<RemoteAddress> exposed{};  // For a get, in place of `remote`. It may have kNoKey.
   // For a put where there is no RDMA: a word of the library segment, which counts the bytes as they
   // land.
   std::optional<size_t> counter_at{};
@@ -76,27 +78,42 @@ struct Operation : Command {
 struct Fragment : Token {
   enum class Role : uint8_t { kPlain, kAtomic, kWriteFlush, kReply };
 
+  void use(RemoteRegion& remote) noexcept {
+    region = &remote;
+    ++remote.users;
+  }
+
   Role role = Role::kPlain;
   bool is_bulk = false;
   bool is_bounced_message = false;
   uint32_t number = 0;  // Its place in the worker's pool, by which a reply names it.
   Peer* peer = nullptr;
+  Peer* hop = nullptr;             // Whose connection carries it: the peer's, or its gateway's.
+  RemoteRegion* region = nullptr;  // Whose key it uses.
   Operation* operation = nullptr;  // Null if no operation has to wait for it.
   size_t bulk_bytes = 0;           // Its part of the peer's window.
   uint64_t acks = 0;               // A reply proves that so many of the flow's updates are done.
   BouncePool* pool = nullptr;
   std::byte* bounce = nullptr;
   std::span<std::byte> copy_to{};  // From the bounce buffer or the reply.
-  std::shared_ptr<void>
-      keeps{};  // A key that the driver is using, or a payload that it is sending.
+  std::shared_ptr<void> payload_storage{};
 };
 
 struct Peer {
-  // A reply or a key. It is in no flow's order, as the peer's flows may be waiting for it.
+  // A reply, a key, or another PE's message that this one passes on. It is in no flow's order, as
+  // the peer's flows may be waiting for it.
   struct ControlMessage {
     Header header;
     std::span<const std::byte> payload{};
     std::shared_ptr<void> storage{};  // Of a payload that is not in the program's memory.
+    Peer* sender = nullptr;           // If that is another PE.
+  };
+
+  // A key that its owner has recalled.
+  struct RetiredKey {
+    RemoteRegions::Entry entry;
+    uint64_t receipt;  // For the kKeyDropped, if the owner wants one.
+    bool is_flushed = false;
   };
 
   // A message that has come before its turn.
@@ -108,7 +125,11 @@ struct Peer {
   Peer(int number, std::pmr::memory_resource& pool) : pe(number), control(&pool) {}
 
   // What a held message waits for may not be urgent, and must be watched for all the same.
-  bool has_queued() const noexcept { return !control.empty() || !held.empty(); }
+  bool has_queued() const noexcept {
+    return !control.empty() || !held.empty() || !retired_keys.empty();
+  }
+  bool is_reachable() const noexcept { return next_hop->connection != nullptr; }
+  bool has_rdma() const noexcept { return connection != nullptr && connection->limits().rdma; }
   bool has_room(bool for_bulk) const noexcept {
     return posted.has_room(for_bulk, connection->limits().max_posted);
   }
@@ -116,6 +137,7 @@ struct Peer {
   int pe;
   Connection* connection = nullptr;  // Null until the service thread has made it.
   RemoteRegions regions;
+  std::list<RetiredKey> retired_keys;
   bool key_wanted = false;
   bool listed_as_stalled = false;
   Quota posted;
@@ -123,15 +145,17 @@ struct Peer {
   size_t bulk_bytes = 0;        // Under way, of all contexts.
   size_t pack_bytes = 0;        // The capacity of its packs, open or under way, of all contexts.
 
-  uint32_t sent = 0;
+  Peer* next_hop = this;      // Its gateway, for as long as its messages are relayed.
+  bool is_in_budget = false;  // It has a connection, or one is being made.
+  size_t relayed_bytes = 0;   // Since this PE last tried to connect to it.
+  size_t relays_unpaid = 0;   // Messages given to it to pass on, for which no credit has come.
+  size_t credit_owed = 0;     // Its messages that this PE has passed on.
+
+  uint64_t sent = 0;
   std::pmr::list<ControlMessage> control;
 
-  uint32_t executed = 0;
-  std::map<uint32_t, HeldMessage> held;  // By sequence.
-
-  // What our compare-and-swap loops last left in words, by offset. For a signal that is the right
-  // first guess.
-  std::array<uint64_t, 61> last_written{};
+  uint64_t executed = 0;
+  std::map<uint64_t, HeldMessage> held;  // By sequence.
 };
 
 // The traffic of one context to one peer. This is what a fence orders and a flush completes.
@@ -148,7 +172,7 @@ struct Flow {
   }
 
   int pe;
-  // A put of up to this may be written inline at once, fence or no fence: it can overtake nothing.
+  // A put of up to this may be written inline at once, as no fence is in its way.
   size_t clear_bytes = 0;
   std::unique_ptr<Pack> pack;  // The open one. It leaves before any later operation.
   bool unflushed_writes = false;
@@ -156,6 +180,7 @@ struct Flow {
   bool listed_as_stalled = false;
   bool listed_as_notified = false;
   bool listed_as_holding = false;
+  bool listed_as_clear = false;
   FlowSet& set;
   Peer& peer;
 
@@ -193,7 +218,10 @@ struct Flow {
 // The network's side of a context: its worker, its fence epoch, and a flow for each peer it has
 // used. It makes no connection of its own.
 struct FlowSet {
-  explicit FlowSet(Worker& its_worker) : worker(its_worker) {}
+  // A dense set visits every PE in turn, so its traffic is no reason to connect to any one.
+  enum class Pattern : uint8_t { kAny, kDense };
+
+  FlowSet(Worker& its_worker, Pattern its_pattern) : worker(its_worker), pattern(its_pattern) {}
 
   // Null if the flow is not in the cache. `pe` may be any number.
   [[gnu::always_inline]] Flow* cached(int pe) const noexcept {
@@ -206,9 +234,11 @@ struct FlowSet {
   unsigned cache_mask = 0;
   uint64_t epoch = 0;
   std::atomic<bool> in_session = false;  // The program has said that small operations may wait.
-  size_t routed_packs = 0;               // Open, or not yet acknowledged.
+  Pattern pattern;
+  size_t routed_packs = 0;  // Open, or not yet acknowledged.
   std::unordered_map<int, Flow> flows;
   std::vector<Flow*> dirty;  // All that a flush might have to wait for.
+  std::vector<Flow*> clear;  // Where writes may be reordered, all whose `clear_bytes` a fence ends.
 };
 
 }  // namespace pgas::net

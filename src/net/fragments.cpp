@@ -17,8 +17,9 @@ Fragment& Worker::new_fragment(Peer& peer, Operation* operation, Role role) {
   free_fragments_.pop_back();
   fragment.role = role;
   fragment.is_bulk = operation != nullptr && operation->is_bulk;
-  fragment.pe = peer.pe;
   fragment.peer = &peer;
+  fragment.hop = peer.next_hop;
+  fragment.pe = peer.next_hop->pe;
   fragment.operation = operation;
   fragment.bulk_bytes = 0;
   fragment.copy_to = {};
@@ -29,9 +30,16 @@ void Worker::release(Fragment& fragment) {
   if (fragment.pool != nullptr) {
     std::exchange(fragment.pool, nullptr)->give_back(fragment.is_bulk, fragment.bounce);
   }
-  if (std::exchange(fragment.is_bounced_message, false)) --fragment.peer->bounced_messages;
-  fragment.keeps.reset();
+  if (std::exchange(fragment.is_bounced_message, false)) --fragment.hop->bounced_messages;
+  if (fragment.region != nullptr) --std::exchange(fragment.region, nullptr)->users;
+  fragment.payload_storage.reset();
   free_fragments_.push_back(&fragment);
+}
+
+BouncePool& Worker::pool_for(const Fragment& fragment, size_t bytes) noexcept {
+  const bool is_small =
+      bytes <= shared_.tuning.small_bounce_bytes && small_bounces_->has_room(fragment.is_bulk);
+  return is_small ? *small_bounces_ : *bounces_;
 }
 
 // Empty if the pool has no buffer for it.
@@ -55,42 +63,59 @@ bool Worker::account_for(Fragment& fragment, Result result) {
   if (result == Result::kDone) {
     finish(fragment);
   } else {
-    fragment.peer->posted.take(fragment.is_bulk);
+    fragment.hop->posted.take(fragment.is_bulk);
     ++posted_;
     left_work_ |= shared_.capabilities.needs_polling;
   }
   return true;
 }
 
-bool Worker::send(Fragment& fragment, const Header& header, std::span<const std::byte> payload) {
+// For this PE's own messages.
+bool Worker::send(Fragment& fragment, Header header, std::span<const std::byte> payload) {
   Peer& peer = *fragment.peer;
-  Connection& connection = *peer.connection;
-  if (!peer.has_room(fragment.is_bulk)) return account_for(fragment, Result::kRetry);
+  Peer& hop = *fragment.hop;
+  const bool is_relayed = &hop != &peer;
+  if (is_relayed && hop.relays_unpaid >= shared_.tuning.relay_window) {
+    return account_for(fragment, Result::kRetry);
+  }
+  header.sequence = peer.sent;
+  header.sender = shared_.job.pe;
+  header.target = peer.pe;
+  if (!transmit(fragment, header, payload)) return false;
+  ++peer.sent;
+  hop.relays_unpaid += is_relayed ? 1 : 0;
+  return true;
+}
+
+bool Worker::transmit(Fragment& fragment, const Header& header,
+                      std::span<const std::byte> payload) {
+  Peer& hop = *fragment.hop;
+  if (!hop.has_room(fragment.is_bulk)) return account_for(fragment, Result::kRetry);
   std::optional local = LocalBuffer{{const_cast<std::byte*>(payload.data()), payload.size()}};
-  if (bounces_ && sizeof header + payload.size() > connection.limits().inline_bytes) {
-    // A PE that is stopped takes no more once its receive queue is full, and must not hold them
-    // all.
-    if (4 * peer.bounced_messages >= shared_.tuning.bounce_buffers)
+  const size_t bytes = sizeof header + payload.size();
+  if (bounces_ && bytes > hop.connection->limits().inline_bytes) {
+    BouncePool& pool = pool_for(fragment, bytes);
+    const bool is_scarce = &pool == &*bounces_;
+    // A stopped PE takes no more once its receive queue is full, and must not hold them all.
+    if (is_scarce && 4 * hop.bounced_messages >= shared_.tuning.bounce_buffers) {
       return account_for(fragment, Result::kRetry);
-    local = bounce(fragment, *bounces_, payload.size(), sizeof header);
+    }
+    local = bounce(fragment, pool, payload.size(), sizeof header);
     if (!local) return account_for(fragment, Result::kRetry);
-    fragment.is_bounced_message = true;
-    ++peer.bounced_messages;
+    fragment.is_bounced_message = is_scarce;
+    hop.bounced_messages += is_scarce ? 1 : 0;
     std::ranges::copy(payload, local->bytes.begin());
     fragment.operation = nullptr;
   }
   fragment.header = header;
-  fragment.header.sender = shared_.job.pe;
-  fragment.header.sequence = peer.sent;
-  if (header.reply_to != Header::kNoReply || !shared_.capabilities.selective_events) note_traffic();
-  const Result result = connection.send(*local, header.is_urgent(), fragment);
-  if (result != Result::kRetry) ++peer.sent;
-  return account_for(fragment, result);
+  if (!shared_.capabilities.selective_events) note_traffic();
+  const bool urgent = header.is_urgent() || header.target != hop.pe;
+  return account_for(fragment, hop.connection->send(*local, urgent, fragment));
 }
 
 void Worker::on_completion(Token& token) noexcept {
   auto& fragment = static_cast<Fragment&>(token);
-  fragment.peer->posted.give_back(fragment.is_bulk);
+  fragment.hop->posted.give_back(fragment.is_bulk);
   --posted_;
   finish(fragment);
 }

@@ -24,10 +24,6 @@ uint64_t result_on(uint64_t value, const Atomic& operation) {
   return value;
 }
 
-uint64_t& last_written(Peer& peer, Location word) {
-  return peer.last_written[word.offset % peer.last_written.size()];
-}
-
 void skip(Operation& transfer, size_t bytes) {
   transfer.remote = transfer.remote + bytes;
   transfer.local = transfer.local.subspan(bytes);
@@ -57,8 +53,8 @@ bool Worker::issue(Operation& operation) {
 
 bool Worker::issue_transfer(Operation& transfer) {
   const Flow& flow = transfer.flow;
-  const bool has_rdma = flow.peer.connection->limits().rdma &&
-                        (!transfer.exposed || shared_.capabilities.portable_keys);
+  const bool has_rdma =
+      flow.peer.has_rdma() && (!transfer.exposed || transfer.exposed->key != kNoKey);
   while (!transfer.local.empty()) {
     if (transfer.is_bulk && flow.peer.bulk_bytes >= shared_.tuning.window_bytes) return false;
     const size_t most = std::min(transfer.local.size(), shared_.tuning.fragment_bytes);
@@ -90,7 +86,7 @@ size_t Worker::post_by_rdma(Operation& transfer, size_t most) {
   Peer& peer = transfer.flow.peer;
   Connection& connection = *peer.connection;
   const bool writing = transfer.kind != Kind::kGet;
-  const RemoteRegion* region = transfer.exposed ? nullptr : region_at(peer, transfer.remote);
+  RemoteRegion* region = transfer.exposed ? nullptr : region_at(peer, transfer.remote);
   if ((region == nullptr && !transfer.exposed) || !peer.has_room(transfer.is_bulk)) {
     return 0;
   }
@@ -101,7 +97,7 @@ size_t Worker::post_by_rdma(Operation& transfer, size_t most) {
                            region != nullptr ? region->bytes_from(transfer.remote) : most});
 
   Fragment& fragment = new_fragment(peer, &transfer, Role::kPlain);
-  if (region != nullptr) fragment.keeps = region->key.handle;
+  if (region != nullptr) fragment.use(*region);
   std::optional<LocalBuffer> local;
   if (transfer.region != nullptr) {
     local = {transfer.local.first(bytes), &transfer.region->registration};
@@ -109,8 +105,8 @@ size_t Worker::post_by_rdma(Operation& transfer, size_t most) {
     local = {transfer.local.first(std::min(bytes, shared_.capabilities.max_payload))};
   } else if (writing && bytes <= connection.limits().inline_bytes) {
     local = {transfer.local.first(bytes)};
-  } else if (bounces_->has_room(fragment.is_bulk)) {
-    local = bounce(fragment, *bounces_, std::min(bytes, shared_.tuning.bounce_bytes));
+  } else if (BouncePool& pool = pool_for(fragment, bytes); pool.has_room(fragment.is_bulk)) {
+    local = bounce(fragment, pool, std::min(bytes, shared_.tuning.bounce_bytes));
     const std::span part = transfer.local.first(local->bytes.size());
     if (writing) {
       std::ranges::copy(part, local->bytes.begin());
@@ -145,14 +141,8 @@ size_t Worker::post_by_message(Operation& transfer, size_t most) {
   return ask(transfer, get, part) ? most : 0;
 }
 
-// Null until the peer has sent the key.
-const RemoteRegion* Worker::region_at(Peer& peer, Location where) {
-  const RemoteRegion* region = peer.regions.find(where);
-  if (region == nullptr && !peer.key_wanted) {
-    peer.key_wanted = send(new_fragment(peer, nullptr, Role::kPlain),
-                           Header::of(Header::Kind::kKeyWanted, where), {});
-  }
-  return region;
+uint64_t& Worker::last_written(const Peer& peer, Location word) noexcept {
+  return last_written_[(word.offset + 61 * static_cast<size_t>(peer.pe)) % last_written_.size()];
 }
 
 // Each size of word has one executor, as an adapter's atomics need not be atomic with a CPU's.
@@ -170,7 +160,7 @@ bool Worker::post_adapter_atomic(Operation& atomic) {
   Flow& flow = atomic.flow;
   Peer& peer = flow.peer;
   if (!atomic.is_retry && !may_use_rdma(atomic)) return false;
-  const RemoteRegion* region = region_at(peer, atomic.remote);
+  RemoteRegion* region = region_at(peer, atomic.remote);
   if (region == nullptr || !words_->has_room(atomic.is_bulk) || !peer.has_room(atomic.is_bulk)) {
     return false;
   }
@@ -186,7 +176,7 @@ bool Worker::post_adapter_atomic(Operation& atomic) {
                                : Atomic::of(AtomicOp::kCompareSwap, result, atomic.word);
 
   Fragment& fragment = new_fragment(peer, &atomic, Role::kAtomic);
-  fragment.keeps = region->key.handle;
+  fragment.use(*region);
   const Result outcome =
       peer.connection->atomic(primitive, {region->address_of(atomic.remote), region->key.value},
                               bounce(fragment, *words_, sizeof(uint64_t)).value(), fragment);
@@ -227,8 +217,7 @@ void Worker::wake_target(Peer& peer) {
 // The bytes of an RDMA write may land in any order. So the word always goes in a message, and the
 // target's CPU stores it. A rest that is too long for that message goes ahead of it.
 bool Worker::issue_notify(Operation& notify) {
-  const bool by_rdma =
-      notify.flow.peer.connection->limits().rdma && shared_.capabilities.ordered_writes;
+  const bool by_rdma = notify.flow.peer.has_rdma() && shared_.capabilities.ordered_writes;
   // `remote` is where the rest goes on, and `notify_at` where the word goes.
   while (notify.local.size() > shared_.capabilities.max_payload ||
          (!notify.local.empty() && notify.remote.offset != notify.notify_at + sizeof(uint64_t))) {
@@ -247,7 +236,7 @@ bool Worker::issue_pack(Operation& operation) {
   Flow& flow = operation.flow;
   const Pack& pack = *operation.pack;
   const Header header = Header::of(Header::Kind::kPack, {}, pack.reply_bytes());
-  const bool asks = pack.reply_bytes() > 0 || pack.is_routed || flow.peer.connection->limits().rdma;
+  const bool asks = pack.reply_bytes() > 0 || pack.is_routed || flow.peer.has_rdma();
   if (asks ? !ask_update(operation, header, {}, pack.records())
            : !send_update(operation, header, pack.records())) {
     return false;
@@ -292,8 +281,8 @@ bool Worker::send_update(Operation& update, Header header, std::span<const std::
   Peer& peer = flow.peer;
   const bool expects_quiet =
       flow.last_flush_was_for_one && flow.updates_sent == flow.updates_at_last_flush;
-  const bool holds_up_rdma = update.kind == Kind::kPut && peer.connection->limits().rdma &&
-                             flow.updates_asked < update.updates_to_follow;
+  const bool holds_up_rdma =
+      update.kind == Kind::kPut && peer.has_rdma() && flow.updates_asked < update.updates_to_follow;
   Fragment* reply = nullptr;
   if (!update.awaited && !update.is_bulk && (expects_quiet || holds_up_rdma)) {
     reply = &new_fragment(peer, nullptr, Role::kReply);

@@ -58,7 +58,7 @@ Flow* Worker::route_to(FlowSet& set, int pe) {
       !(burst_.is_on() || set.in_session)) {
     return nullptr;
   }
-  const int gateway = gateway_to(pe);
+  const int gateway = budget_.gateway_to(pe);
   if (gateway == pe) return nullptr;
   // It could overtake what has gone the direct way before a fence.
   const auto direct = set.flows.find(pe);
@@ -67,12 +67,6 @@ Flow* Worker::route_to(FlowSet& set, int pe) {
     return nullptr;
   }
   return &flow_to(set, gateway);
-}
-
-// The PEs of a node take different ones, which spreads the work.
-int Worker::gateway_to(int pe) const noexcept {
-  const PeSet node = shared_.placement.neighbours_of(pe);
-  return node.pe(rank_on_node_ % node.size);
 }
 
 void Worker::note_sender() noexcept {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
-
 namespace pgas::net {
 
 // Once the engine has halted nothing is sent any more, so a region can do without its registration.
@@ -28,13 +26,16 @@ LocalRegions::Pointer LocalRegions::add(Location start, std::span<std::byte> mem
   return regions_.emplace(std::pair(start.segment, start.offset), added).first->second;
 }
 
+LocalRegions::Pointer LocalRegions::find(Location where) {
+  const std::lock_guard lock(mutex_);
+  const Pointer* known = entry_before(regions_, where);
+  return known != nullptr && (*known)->holds(where) ? *known : nullptr;
+}
+
 LocalRegions::Pointer LocalRegions::find_or_add(Location where) {
-  {
-    const std::lock_guard lock(mutex_);
-    const Pointer* known = entry_before(regions_, where);
-    if (known != nullptr && (*known)->holds(where)) return *known;
+  if (Pointer known = find(where); known != nullptr || !is_registered_on_use(where.segment)) {
+    return known;
   }
-  if (where.segment >= Segment::kLocal) throw Error("a buffer was unregistered while in use");
   const size_t bytes = where.segment == Segment::kLibrary ? 256 * kKiB : 4 * kMiB;
   const std::span mapped = addresses_.mapped_around(where);
   const auto offset = static_cast<size_t>(addresses_.local(where) - mapped.data());
@@ -43,10 +44,16 @@ LocalRegions::Pointer LocalRegions::find_or_add(Location where) {
              rest.first(std::min(bytes, rest.size())));
 }
 
-LocalRegions::Pointer LocalRegions::withdraw(Location start) {
+LocalRegions::Pointer LocalRegions::withdraw(Location start, std::span<const Interval> parts) {
+  RegionMap<Pointer> added;
+  for (const Interval& part : parts) {
+    const Location first{start.segment, part.start};
+    added[{first.segment, first.offset}] =
+        make(first, {addresses_.local(first), part.size()}, MemoryAccess::kAll);
+  }
   const std::lock_guard lock(mutex_);
   Pointer region = std::move(regions_.extract({start.segment, start.offset}).mapped());
-  region->withdrawn = true;
+  regions_.merge(added);
   return region;
 }
 

@@ -1,7 +1,6 @@
 // A region is a range of a segment that is registered with an adapter.
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -9,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/intervals.hpp"
 #include "memory/address_map.hpp"
 #include "net/driver.hpp"
 #include "net/halt_gate.hpp"
@@ -31,12 +31,12 @@ struct Extent {
 
 struct RemoteRegion : Extent {
   RemoteKey key;
+  size_t users = 0;  // The fragments under way that need the key.
 };
 
 // Transfers under way share it, so that it stays registered until the last of them is over.
 struct LocalRegion : Extent {
   MemoryRegion registration{};
-  std::atomic<bool> withdrawn = false;  // No more peers may be given its key.
 };
 
 // Regions, or pointers to them, by their start.
@@ -45,7 +45,7 @@ using RegionMap = std::map<std::pair<Segment, size_t>, Entry>;
 
 // The last entry that starts at or before `where`, which is the only one that can hold it.
 template <class Entry>
-const Entry* entry_before(const RegionMap<Entry>& regions, Location where) noexcept {
+Entry* entry_before(RegionMap<Entry>& regions, Location where) noexcept {
   const auto after = regions.upper_bound({where.segment, where.offset});
   return after == regions.begin() ? nullptr : &std::prev(after)->second;
 }
@@ -53,7 +53,10 @@ const Entry* entry_before(const RegionMap<Entry>& regions, Location where) noexc
 // The regions of one peer whose keys this PE has.
 class RemoteRegions {
  public:
-  const RemoteRegion* find(Location where) noexcept {
+  // It keeps a region at its address.
+  using Entry = RegionMap<RemoteRegion>::node_type;
+
+  RemoteRegion* find(Location where) noexcept {
     if (latest_->holds(where)) [[likely]]
       return latest_;
     return search(where);
@@ -63,20 +66,21 @@ class RemoteRegions {
     regions_.emplace(std::pair(region.start.segment, region.start.offset), region);
   }
 
-  void remove(Location start) {
-    latest_ = &kNone;
-    regions_.erase({start.segment, start.offset});
+  // There is one that starts there.
+  Entry extract(Location start) {
+    latest_ = &none;
+    return regions_.extract({start.segment, start.offset});
   }
 
  private:
-  [[gnu::noinline]] const RemoteRegion* search(Location where) noexcept {
-    const RemoteRegion* region = entry_before(regions_, where);
+  [[gnu::noinline]] RemoteRegion* search(Location where) noexcept {
+    RemoteRegion* region = entry_before(regions_, where);
     return region != nullptr && region->holds(where) ? latest_ = region : nullptr;
   }
 
-  static inline const RemoteRegion kNone{};  // It holds nothing, and spares find() a test.
+  static inline RemoteRegion none{};  // It holds nothing, and spares find() a test.
 
-  const RemoteRegion* latest_ = &kNone;
+  RemoteRegion* latest_ = &none;
   RegionMap<RemoteRegion> regions_;
 };
 
@@ -88,14 +92,21 @@ class LocalRegions {
   LocalRegions(Adapter& adapter, const AddressMap& addresses, HaltGate& gate) noexcept
       : adapter_(adapter), addresses_(addresses), gate_(gate) {}
 
-  // add() and find_or_add() throw if the adapter refuses. The heaps' regions are added as the heaps
-  // grow. The other segments are mostly untouched, and registering pins, so each part waits until
-  // it is used.
-  Pointer add(Location start, std::span<std::byte> memory);
+  // The heaps' regions are added as blocks need them. The library's segment and the globals are
+  // mostly untouched, and registering pins, so each part of those waits until it is used.
+  static bool is_registered_on_use(Segment segment) noexcept {
+    return segment == Segment::kLibrary || is_in_the_executable(segment);
+  }
+
+  // These two are null if there is none. All calls that add a region throw if the adapter refuses.
+  Pointer find(Location where);
   Pointer find_or_add(Location where);
 
-  // There is one that starts there.
-  Pointer withdraw(Location start);
+  Pointer add(Location start, std::span<std::byte> memory);
+
+  // Takes out the region that starts at `start`, and in the same step adds a region for each of
+  // `parts`, which are offsets in its segment. If it throws, nothing has changed.
+  Pointer withdraw(Location start, std::span<const Interval> parts = {});
 
   // For private memory, and for as long as the result lives. It may throw as add() does.
   Pointer temporary(std::span<const std::byte> memory, MemoryAccess access);

@@ -115,11 +115,7 @@ Worker::Sleep Worker::serve(bool woken) {
   const Lock lock = Lock::as_guest(*this);
   if (shared_.error || shared_.halted) return {kSlowTick, false};
   if (woken) mutex_.expect_guests();
-  if (heartbeat) {
-    for (auto& [pe, peer] : peers_) {
-      if (peer.connection != nullptr) peer.connection->probe();
-    }
-  }
+  if (heartbeat) probe_hosts();
   const uint64_t urgent_before = urgent_messages_;
   const Sleep sleep = async_progress(attended, ticks && !woken, handed_over);
   if (look.left_unseen && urgent_messages_ != urgent_before) attendance_.note_neglect();
@@ -168,7 +164,7 @@ Worker::Sleep Worker::sleep_for(std::chrono::nanoseconds longest) {
 }
 
 void Worker::do_slow_work() {
-  std::vector<int> pes;
+  std::vector<std::pair<int, Address>> pes;
   std::vector<std::pair<Peer*, Location>> keys;
   {
     const Lock lock = Lock::as_guest(*this);
@@ -177,33 +173,24 @@ void Worker::do_slow_work() {
   }
   for (const auto& [peer, where] : keys) {
     if (shared_.halted) return;
-    const LocalRegions::Pointer region = shared_.regions.find_or_add(where);
+    shared_.regions.find_or_add(where);
     const Lock lock = Lock::as_guest(*this);
-    give_key(*peer, *region);
+    answer_key_request(*peer, where);
     send_due_packs();
     progress();
   }
-  for (const int pe : pes) {
+  for (const auto& found : pes) {
     if (shared_.error || shared_.halted) return;
     if (Clock::now() >= held_until_.load()) {
       const Lock lock = Lock::as_guest(*this);
       send_due_packs();
     }
     try {
-      shared_.gate.pass([&] { driver_->connect(pe); });
+      shared_.gate.pass([&] { driver_->connect(found.first, found.second); });
     } catch (const Error& error) {
       on_peer_error(error.what());  // The peer may have finished the job and left meanwhile.
     }
   }
-}
-
-void Worker::on_connected(int pe, const std::function<Connection&()>& make) {
-  const Lock lock = Lock::as_guest(*this);
-  if (shared_.halted) return;
-  // A peer may connect to this PE before this PE has anything for it.
-  peers_.try_emplace(pe, pe, pool_).first->second.connection = &make();
-  if (pe != shared_.job.pe) shared_.counters.connections.add();
-  progress();
 }
 
 void Worker::on_peer_error(std::string cause) noexcept {

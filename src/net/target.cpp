@@ -25,9 +25,12 @@ void Worker::set_listener(NotifyListener listener) {
 
 void Worker::on_message(const Header& header, Bytes payload) noexcept try {
   if (shared_.error || shared_.halted) return;
-  if (header.is_urgent() || !shared_.capabilities.selective_events) note_traffic();
-  urgent_messages_ += header.is_urgent() ? 1 : 0;
-  Peer& peer = peer_for(header.sender);
+  const bool is_ours = header.target == shared_.job.pe;
+  const bool urgent = header.is_urgent() || !is_ours;
+  if (urgent || !shared_.capabilities.selective_events) note_traffic();
+  urgent_messages_ += urgent ? 1 : 0;
+  if (!is_ours) return pass_on(header, payload);
+  Peer& peer = peer_for(header.sender, ConnectionBudget::Claim::kNone);
   if (header.sequence != peer.executed) {
     peer.held.emplace(header.sequence, Peer::HeldMessage{header, {payload.begin(), payload.end()}});
     return list_as_stalled(peer);
@@ -48,12 +51,18 @@ bool Worker::advance(Peer& peer) try {
     peer.held.erase(peer.executed++);
   }
   left_work_ |= moved;  // A flow that has had its turn may have been waiting for one of those.
-  for (; peer.connection != nullptr && !peer.control.empty(); moved = true) {
+  if (!peer.retired_keys.empty()) moved |= drop_retired_keys(peer);
+  for (; peer.is_reachable() && !peer.control.empty(); moved = true) {
     Peer::ControlMessage& next = peer.control.front();
     Fragment& fragment = new_fragment(peer, nullptr, Fragment::Role::kPlain);
-    fragment.keeps = next.storage;
+    fragment.payload_storage = next.storage;
     const size_t bytes = std::min(next.payload.size(), shared_.capabilities.max_payload);
-    if (!send(fragment, next.header, next.payload.first(bytes))) break;
+    if (next.sender != nullptr) {
+      if (!transmit(fragment, next.header, next.payload)) break;
+      note_passed_on(*next.sender);
+    } else if (!send(fragment, next.header, next.payload.first(bytes))) {
+      break;
+    }
     next.payload = next.payload.subspan(bytes);
     if (next.payload.empty()) peer.control.pop_front();
   }
@@ -111,15 +120,16 @@ void Worker::execute(Peer& peer, const Header& header, Bytes payload) {
       return take_reply(header, payload);
     case kKeyWanted:
       place(1);  // Refuses what is not there.
-      keys_wanted_.emplace_back(&peer, header.where());
-      return wake_service_for_slow_work();
+      return answer_key_request(peer, header.where());
     case kKey:
-      peer.regions.add(
-          {{header.where(), header.first, header.second}, peer.connection->unpack_key(payload)});
-      peer.key_wanted = false;
-      return;
+      return take_key(peer, header, payload);
     case kKeyGone:
-      return peer.regions.remove(header.where());
+      return retire_key(peer, header);
+    case kKeyDropped:
+      return reinterpret_cast<Request*>(header.first)->complete();
+    case kRelayCredit:
+      peer.relays_unpaid -= header.first;
+      return;
   }
 }
 
@@ -147,25 +157,6 @@ void Worker::reply(Peer& peer, const Header& asking, uint64_t word, Bytes payloa
 void Worker::send_control(Peer& peer, Peer::ControlMessage message) {
   peer.control.push_back(std::move(message));
   list_as_stalled(peer);
-}
-
-// The message has a copy of the key, so that it does not keep the memory registered.
-void Worker::give_key(Peer& peer, const LocalRegion& region) {
-  if (region.withdrawn) throw Error("a buffer was unregistered while PE {} was using it", peer.pe);
-  key_holders_[&region].push_back(&peer);
-  const auto key = std::make_shared<std::vector<std::byte>>(region.registration.packed_key);
-  send_control(peer, {Header::of(Header::Kind::kKey, region.start, region.bytes, region.address),
-                      *key, key});
-}
-
-void Worker::recall_key(const LocalRegion& region) {
-  const Lock lock(*this);
-  const auto holders = key_holders_.extract(&region);
-  if (!holders || shared_.halted) return;
-  for (Peer* peer : holders.mapped()) {
-    send_control(*peer, {Header::of(Header::Kind::kKeyGone, region.start)});
-    advance(*peer);
-  }
 }
 
 }  // namespace pgas::net

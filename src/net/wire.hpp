@@ -26,7 +26,10 @@ struct Header {
     kReply,       // A long one comes in several messages.
     kKeyWanted,   // For the region that holds where().
     kKey,         // `first` bytes from where() are at the address `second`. The payload is the key.
-    kKeyGone,     // The region that starts at where() is no longer registered.
+    kKeyGone,     // The region that starts at where() is being withdrawn. Unless `first` is 0,
+                  // a kKeyDropped repeats it once the key is out of use.
+    kKeyDropped,
+    kRelayCredit,  // The gateway has passed on `first` more of the target's messages.
   };
 
   static constexpr uint32_t kNoReply = UINT32_MAX;
@@ -47,15 +50,20 @@ struct Header {
     return header;
   }
 
-  // The others can wait until their target's program polls or sleeps.
-  bool is_urgent() const noexcept { return kind != Kind::kNotify && kind != Kind::kWake; }
+  // The others can wait until their target's program polls or sleeps, or until its engine has work
+  // that is stalled.
+  bool is_urgent() const noexcept {
+    return kind != Kind::kNotify && kind != Kind::kWake && kind != Kind::kReply &&
+           kind != Kind::kRelayCredit;
+  }
 
   Location where() const noexcept { return {segment, offset}; }
   Atomic atomic() const noexcept { return {op, word_bytes, first, second}; }
 
   uint64_t secret = 0;  // For a driver whose connections do not keep strangers out.
+  uint64_t sequence = 0;
   int32_t sender = 0;
-  uint32_t sequence = 0;
+  int32_t target = 0;            // A gateway passes on what is for one of its neighbours.
   uint32_t reply_to = kNoReply;  // The sender's number for the reply, which repeats it.
   Kind kind{};
   Segment segment{};

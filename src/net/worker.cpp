@@ -22,43 +22,45 @@ Worker::Worker(Shared& shared, int number)
                                             RecordHead::kMostBytes)),
       packs_atomics_(!shared.adapter_atomics),
       shared_(shared),
+      budget_(shared.placement, shared.job.pe, shared.tuning.max_connections),
       packs_(shared.tuning.pack_pool_bytes / static_cast<size_t>(shared.workers),
              shared.capabilities.max_payload),
-      rank_on_node_(shared.placement.neighbours_of(shared.job.pe).rank_of(shared.job.pe)),
       burst_(shared.tuning.hold),
       heartbeat_(shared.tuning.heartbeat),
       driver_(shared.adapter.start(number, shared.job, *this)),
       traffic_(driver_->descriptors().front()) {
   if (!shared.capabilities.takes_unregistered) {
     bounces_.emplace(shared.adapter, shared.tuning.bounce_bytes, shared.tuning.bounce_buffers);
+    small_bounces_.emplace(shared.adapter, shared.tuning.small_bounce_bytes,
+                           shared.tuning.small_bounce_buffers);
   }
   if (shared.adapter_atomics) words_.emplace(shared.adapter, sizeof(uint64_t), kAtomicsInFlight);
 }
 
 // Keys go before the connections that they were unpacked for.
 Worker::~Worker() {
-  for (auto& [pe, peer] : peers_) peer.regions = {};
+  for (auto& [pe, peer] : peers_) {
+    peer.regions = {};
+    peer.retired_keys.clear();
+  }
 }
 
-FlowSet& Worker::add_flow_set() {
+FlowSet& Worker::add_flow_set(FlowSet::Pattern pattern) {
   // A context is often made by one thread for another, which should be the one to get the bias.
   const Lock lock = Lock::as_guest(*this);
-  return flow_sets_.emplace_back(*this);
-}
-
-Peer& Worker::peer_for(int pe) {
-  const auto [entry, added] = peers_.try_emplace(pe, pe, pool_);
-  if (added) {
-    unconnected_.push_back(pe);
-    wake_service_for_slow_work();
-  }
-  return entry->second;
+  return flow_sets_.emplace_back(*this, pattern);
 }
 
 Flow& Worker::flow_to(FlowSet& set, int pe) {
   if (Flow* cached = set.cached(pe)) [[likely]]
     return *cached;
-  Flow& flow = set.flows.try_emplace(pe, set, peer_for(pe), pool_).first->second;
+  auto entry = set.flows.find(pe);
+  if (entry == set.flows.end()) {
+    using Claim = ConnectionBudget::Claim;
+    const Claim claim = set.pattern == FlowSet::Pattern::kDense ? Claim::kNone : Claim::kFirstUse;
+    entry = set.flows.try_emplace(pe, set, peer_for(pe, claim), pool_).first;
+  }
+  Flow& flow = entry->second;
   // Strided sets of PEs share low bits, so the cache is some times larger than the set.
   const size_t wanted =
       std::bit_ceil(std::min<size_t>(8 * set.flows.size(), static_cast<size_t>(shared_.job.n_pes)));
@@ -119,6 +121,8 @@ Operation& Worker::enqueue(Flow& flow, const Command& command) {
   operation.epoch = flow.set.epoch;
   if (command.request != nullptr) command.request->expect();
   if (!command.awaited) list_as_dirty(flow);
+  if (!flow.peer.is_in_budget && flow.set.pattern != FlowSet::Pattern::kDense) [[unlikely]]
+    count_relayed(flow.peer, command.local.size());
   flow.backlog.push(operation);
   return operation;
 }
@@ -126,6 +130,11 @@ Operation& Worker::enqueue(Flow& flow, const Command& command) {
 bool Worker::fence(FlowSet& set) {
   const std::lock_guard lock(mutex_);
   ++set.epoch;
+  for (Flow* flow : set.clear) {
+    flow->clear_bytes = 0;
+    flow->listed_as_clear = false;
+  }
+  set.clear.clear();
   return set.routed_packs > 0;
 }
 
@@ -138,7 +147,7 @@ void Worker::flush(FlowSet& set, std::span<const int> pes, Request& request) {
   if (pes.empty()) flush_dirty(set, request);
   for (const int pe : pes) {
     flush_to(pe);
-    if (set.routed_packs > 0 && gateway_to(pe) != pe) flush_to(gateway_to(pe));
+    if (set.routed_packs > 0 && budget_.gateway_to(pe) != pe) flush_to(budget_.gateway_to(pe));
   }
   end_burst_of_this_thread();
 }
@@ -222,8 +231,9 @@ bool Worker::advance(Flow& flow) {
     while (!queue.empty() && issue(queue.front())) complete(queue.pop());
   };
   bool moved = false;
-  if (flow.peer.connection != nullptr && !shared_.error && !shared_.halted) {
-    flow.peer.connection->begin_chain();
+  if (flow.peer.is_reachable() && !shared_.error && !shared_.halted) {
+    Connection& connection = *flow.peer.next_hop->connection;
+    connection.begin_chain();
     drain(flow.retries);
     drain(flow.bulk);
     for (; !flow.backlog.empty() && pass_fence(flow.backlog.front()); moved = true) {
@@ -242,7 +252,7 @@ bool Worker::advance(Flow& flow) {
         break;
       }
     }
-    flow.peer.connection->end_chain();
+    connection.end_chain();
   }
   flow.chained = 0;
   if (flow.has_queued()) list_as_stalled(flow);
@@ -273,13 +283,16 @@ bool Worker::pass_fence(Operation& next) {
 }
 
 // A neighbour is reached through the adapter only for atomics.
-void Worker::update_clearance(Flow& flow) const noexcept {
-  const Connection* connection = flow.peer.connection;
-  const bool clear = shared_.capabilities.ordered_writes && connection != nullptr &&
+void Worker::update_clearance(Flow& flow) const {
+  const bool ordered = shared_.capabilities.ordered_writes;
+  const bool clear = (ordered || flow.epoch == flow.set.epoch) && flow.peer.has_rdma() &&
                      flow.backlog.empty() && flow.bulk.empty() && flow.pack == nullptr &&
                      flow.adapter_atomics == 0 && flow.updates_acked == flow.updates_sent &&
                      shared_.addresses.wake_word(flow.pe) == nullptr;
-  flow.clear_bytes = clear ? connection->limits().inline_bytes : 0;
+  flow.clear_bytes = clear ? flow.peer.connection->limits().inline_bytes : 0;
+  if (flow.clear_bytes > 0 && !ordered && !std::exchange(flow.listed_as_clear, true)) {
+    flow.set.clear.push_back(&flow);
+  }
 }
 
 // One of the operation's fragments is over, or its last one has been posted.

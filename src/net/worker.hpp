@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <deque>
@@ -14,15 +15,17 @@
 #include "core/placement.hpp"
 #include "core/progress/biased_mutex.hpp"
 #include "core/progress/wake_word.hpp"
+#include "net/address_resolver.hpp"
 #include "net/attendance.hpp"
 #include "net/burst.hpp"
+#include "net/connection_budget.hpp"
 #include "net/flow.hpp"
 #include "net/pack_pool.hpp"
 #include "net/peer_error.hpp"
 
 namespace pgas::net {
 
-// Sizes and times of the engine. Only tests change them.
+// Sizes and times of the engine. A few are settings, and only tests change the others.
 struct Tuning {
   size_t max_unfinished = 256;   // Operations of one flow.
   size_t bulk_from = 64 * kKiB;  // A larger transfer lets later operations pass it.
@@ -30,10 +33,17 @@ struct Tuning {
   size_t window_bytes = 4 * kMiB;  // Of large transfers under way to one peer.
   size_t bounce_bytes = 8 * kKiB;
   size_t bounce_buffers = 64;
-  size_t register_from = 128 * kKiB;   // A smaller private buffer is bounced instead.
+  size_t small_bounce_bytes = 256;
+  size_t small_bounce_buffers = 2048;
+  size_t register_from = 256 * kKiB;   // A smaller private buffer is bounced instead.
+  size_t expose_from = 32 * kKiB;      // A smaller private buffer is read by message instead.
   size_t pack_pool_bytes = 15 * kMiB;  // Of all workers together.
   size_t pack_bytes_per_peer = 512 * kKiB;
-  size_t route_from = 256;  // A burst to more peers than this goes by way of their nodes.
+  size_t route_from = 256;            // A burst to more peers than this goes by way of their nodes.
+  size_t max_connections = SIZE_MAX;  // Of each worker.
+  size_t relay_window = 64;           // Messages that a gateway may have yet to pass on.
+  // A peer whose messages are relayed earns a connection with this much, headers included.
+  size_t connect_after_bytes = kMiB;
   std::chrono::microseconds hold{200};  // How long a pack waits to be filled.
   std::chrono::microseconds hold_in_session{2000};
   // A PE that has gone is first seen here. But its launcher knows why, and the job may even be
@@ -49,6 +59,7 @@ using NotifyListener = std::function<void(int sender, Location dest)>;
 // What the workers of a PE have in common.
 struct Shared {
   DriverConfig job;
+  std::function<Address(int pe)> address_of;  // It may have to wait for another host.
   Capabilities capabilities;
   Tuning tuning;
   bool adapter_atomics;  // 64-bit atomics are the target adapter's to perform, not its CPU's.
@@ -58,11 +69,13 @@ struct Shared {
   WakeWord& wake_word;
   Counters& counters;
   Adapter& adapter;
+  AddressResolver resolver;
   HaltGate gate{};
   LocalRegions regions{adapter, addresses, gate};
   EventFd service_wakeup{};
   PeerError error{service_wakeup};
   std::atomic<bool> halted = false;
+  std::unordered_map<int, const Worker*> watchers{};  // By node. Only for the service thread.
 };
 
 // How a record is to be packed.
@@ -121,7 +134,7 @@ class Worker final : DriverEvents {
   // ---- Backlog, fence and flush, in worker.cpp ----
 
   // It lives as long as the worker.
-  FlowSet& add_flow_set();
+  FlowSet& add_flow_set(FlowSet::Pattern pattern = FlowSet::Pattern::kAny);
 
   enum class IfFull : uint8_t { kRefuse, kAccept };
 
@@ -171,8 +184,11 @@ class Worker final : DriverEvents {
 
   void set_listener(NotifyListener listener);
 
-  // Tells the peers that have the region's key to drop it.
-  void recall_key(const LocalRegion& region);
+  // ---- In keys.cpp ----
+
+  // Tells the peers that have the key of a withdrawn region to drop it. `dropped`, unless it is
+  // null, is done when they have, and nothing that uses the key is under way.
+  void recall_key(const LocalRegion& region, Request* dropped);
 
   // ---- The service thread's side, in service.cpp ----
 
@@ -230,7 +246,6 @@ class Worker final : DriverEvents {
     return true;
   }
 
-  Peer& peer_for(int pe);
   Flow& flow_to(FlowSet& set, int pe);
   bool is_full(const Flow& flow) const noexcept;
   void start(Flow& flow, const Command& command, LocalRegions::Pointer region);
@@ -247,7 +262,7 @@ class Worker final : DriverEvents {
   bool progress();
   bool advance(Flow& flow);
   bool pass_fence(Operation& next);
-  void update_clearance(Flow& flow) const noexcept;
+  void update_clearance(Flow& flow) const;
   void complete(Operation& operation);
 
   // ---- In packing.cpp, but for the first two ----
@@ -266,7 +281,6 @@ class Worker final : DriverEvents {
   std::variant<Flow*, Packing> make_room(FlowSet& set, int pe, Room room, bool may_route,
                                          const PackOptions& options);
   Flow* route_to(FlowSet& set, int pe);
-  int gateway_to(int pe) const noexcept;
   void note_sender() noexcept;
   Clock::time_point due_for(Flow& flow, bool is_routed);
   bool open_pack(Flow& flow, Room room, Clock::time_point due);
@@ -299,7 +313,7 @@ class Worker final : DriverEvents {
                   std::span<const std::byte> payload);
   bool ask(Operation& asking, Header header, std::span<std::byte> dest = {},
            std::span<const std::byte> payload = {});
-  const RemoteRegion* region_at(Peer& peer, Location where);
+  uint64_t& last_written(const Peer& peer, Location word) noexcept;
   void finish_adapter_atomic(Operation& atomic, uint64_t old);
   void wake_target(Peer& peer);
 
@@ -308,8 +322,10 @@ class Worker final : DriverEvents {
   Fragment& new_fragment(Peer& peer, Operation* operation, Fragment::Role role);
   static std::optional<LocalBuffer> bounce(Fragment& fragment, BouncePool& pool, size_t bytes,
                                            size_t headroom = 0);
+  BouncePool& pool_for(const Fragment& fragment, size_t bytes) noexcept;
   bool account_for(Fragment& fragment, Result result);
-  bool send(Fragment& fragment, const Header& header, std::span<const std::byte> payload);
+  bool send(Fragment& fragment, Header header, std::span<const std::byte> payload);
+  bool transmit(Fragment& fragment, const Header& header, std::span<const std::byte> payload);
   void finish(Fragment& fragment);
   void release(Fragment& fragment);
   void on_completion(Token& token) noexcept override;
@@ -323,11 +339,32 @@ class Worker final : DriverEvents {
   void reply(Peer& peer, const Header& asking, uint64_t word = 0,
              std::span<const std::byte> payload = {}, std::shared_ptr<void> storage = nullptr);
   void send_control(Peer& peer, Peer::ControlMessage message);
-  void give_key(Peer& peer, const LocalRegion& region);
+
+  // ---- In keys.cpp ----
+
+  RemoteRegion* region_at(Peer& peer, Location where);
+  static void take_key(Peer& peer, const Header& header, std::span<const std::byte> packed_key);
+  void retire_key(Peer& peer, const Header& recall);
+  bool drop_retired_keys(Peer& peer);
+  void answer_key_request(Peer& peer, Location where);
+
+  // ---- In peers.cpp. The first four take the lock themselves. ----
+
+  void look_up(int pe) noexcept;
+  bool admits(int pe) override;
+  void on_refused(int pe) override;
+  void on_connected(int pe, const std::function<Connection&()>& make) override;
+  Peer& peer_for(int pe, ConnectionBudget::Claim claim);
+  bool try_connect(Peer& peer, ConnectionBudget::Claim claim);
+  void relay(Peer& peer);
+  void count_relayed(Peer& peer, size_t bytes);
+  void watch_host_of(Peer& peer);
+  void probe_hosts();
+  void pass_on(const Header& header, std::span<const std::byte> payload);
+  void note_passed_on(Peer& sender);
 
   // ---- In service.cpp ----
 
-  void on_connected(int pe, const std::function<Connection&()>& make) override;
   void on_peer_error(std::string cause) noexcept override;
   void do_slow_work();
   void wake_service_for_slow_work();
@@ -353,9 +390,11 @@ class Worker final : DriverEvents {
   Shared& shared_;
   std::pmr::unsynchronized_pool_resource pool_;  // So that few operations allocate.
   std::optional<BouncePool> bounces_;
+  std::optional<BouncePool> small_bounces_;
   std::optional<BouncePool> words_;  // For the results of the adapter's atomics.
   std::deque<Fragment> fragments_;
   std::vector<Fragment*> free_fragments_;
+  ConnectionBudget budget_;
   std::unordered_map<int, Peer> peers_;
   std::deque<FlowSet> flow_sets_;
   NotifyListener listener_;
@@ -367,11 +406,13 @@ class Worker final : DriverEvents {
   uint64_t accepted_ = 0;        // Calls that the driver has not refused.
   size_t posted_ = 0;            // Those that are not complete.
   size_t adapter_atomics_ = 0;
+  // What our compare-and-swap loops last left in words, by a hash of the PE and the offset. For a
+  // signal that is the right first guess.
+  std::array<uint64_t, 1021> last_written_{};
   // Deregistering is slow, so whoever holds the lock drops these after unlocking.
   std::vector<LocalRegions::Pointer> finished_regions_;
 
   PackPool packs_;
-  int rank_on_node_;
   Burst burst_;
   size_t sessions_ = 0;
   uint64_t counted_burst_ = 0;
@@ -384,7 +425,7 @@ class Worker final : DriverEvents {
   std::atomic<Clock::time_point> wakes_by_ = kNever;  // When the service thread has its next.
 
   // For the service thread, which may wait and register where the program's threads may not.
-  std::vector<int> unconnected_;
+  std::vector<std::pair<int, Address>> unconnected_;
   std::vector<std::pair<Peer*, Location>> keys_wanted_;
   bool left_work_ = false;  // Something has been left that moves only if somebody polls.
   bool served_ = false;     // The service thread has moved something since the program's last poll.
@@ -402,6 +443,8 @@ class Worker final : DriverEvents {
   // Only for the service thread.
   Clock::time_point work_seen_at_;
   Periodic heartbeat_;
+  size_t heartbeats_ = 0;
+  std::unordered_map<int, std::vector<Connection*>> watched_nodes_;
 
   std::unique_ptr<Driver>
       driver_;  // After all that its events use, as it may report some while it closes.

@@ -27,6 +27,7 @@ void Router::attach(shm::ProxyClient* proxy, net::Engine* network) {
   if (network == nullptr) return;
   default_context_.flows = &network->first_worker().add_flow_set();
   library_context_.flows = &network->first_worker().add_flow_set();
+  dense_context_.flows = &network->first_worker().add_flow_set(net::FlowSet::Pattern::kDense);
   waiter_.add(*network);
   waiter_.set_deputy(network);
 }
@@ -245,6 +246,21 @@ bool Router::register_memory(Location start, std::span<std::byte> memory) {
     report(pe_, fmt::format("{}: {}", consequence_for(start.segment), refusal.what()));
     return false;
   }
+}
+
+bool Router::shrink_region(Location start, std::span<const Interval> parts) {
+  Request recalled(0);
+  net::LocalRegions::Pointer old;
+  try {
+    old = network_->shrink_region(start, parts, recalled);
+  } catch (const Error&) {
+    return false;
+  }
+  // The caller may hold a heap's lock, so this wait must run none of the program's other tasks.
+  Waiter plain(waiter_.wake_word(), waiter_.oversubscribed());
+  plain.add(*network_);
+  plain.poll_until([&] { return recalled.done() || (network_->poll_all() && recalled.done()); });
+  return true;
 }
 
 void Router::unregister_memory(Location start) {

@@ -52,6 +52,8 @@ class Router final : public Registrar {
   // ---- Contexts ----
 
   Context& default_context() noexcept { return default_context_; }
+  // For a collective that reads from every member, and waits for that with a request.
+  Context& dense_context() noexcept { return dense_context_; }
   // Gives a new context its worker. That makes no connection.
   void open(Context& context) const;
 
@@ -182,7 +184,9 @@ class Router final : public Registrar {
 
   bool pins_memory() const noexcept override { return has_network() && network_->has_rdma(); }
   bool register_memory(Location start, std::span<std::byte> memory) override;
-  void unregister_memory(Location start) override;
+  bool shrink_region(Location start, std::span<const Interval> parts) override;
+  // For a buffer of the program's, whose location is never used again.
+  void unregister_memory(Location start);
 
  private:
   // The library's own 64-bit words each have one writer, so any executor will do for them.
@@ -246,6 +250,7 @@ class Router final : public Registrar {
   bool all_globals_mapped_ = false;
   Context default_context_;
   Context library_context_;
+  Context dense_context_;
   FinalizeWatch* finalize_watch_ = nullptr;
 };
 

@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t kSpareDescriptors = 20;
 
-std::unique_ptr<net::Adapter> open(std::string_view backend, std::string_view packages,
+std::unique_ptr<net::Adapter> load(std::string_view backend, std::string_view packages,
                                    const Settings& settings, int pe) {
   // Short of file descriptors, verbs and UCX would only say that they find no device.
   std::array<File, kSpareDescriptors> spare;
@@ -28,10 +28,6 @@ std::unique_ptr<net::Adapter> open(std::string_view backend, std::string_view pa
   return std::unique_ptr<net::Adapter>(entry(settings, pe));
 }
 
-std::unique_ptr<net::Adapter> open_verbs(const Settings& settings, int pe) {
-  return open("verbs", "libibverbs-dev and librdmacm-dev", settings, pe);
-}
-
 std::unique_ptr<net::Adapter> open_ucx(const Settings& settings, int pe) {
   // UCX reads these as it loads. They stop it from catching signals, logging to stdout, and hooking
   // the program's memory calls. An MPI needs those hooks for its registration cache.
@@ -39,34 +35,78 @@ std::unique_ptr<net::Adapter> open_ucx(const Settings& settings, int pe) {
                                     "UCX_LOG_FILE=stderr"};
   if (!mpi::is_loaded()) defaults.emplace_back("UCX_MEM_EVENTS=no");
   const ScopedVariables restraint(UcxChoices().unless_chosen(defaults));
-  return open("ucx", "UCX (libucx-dev)", settings, pe);
+  return load("ucx", "UCX (libucx-dev)", settings, pe);
+}
+
+std::unique_ptr<net::Adapter> open(TransportChoice transport, const Settings& settings, int pe) {
+  if (transport == TransportChoice::kUcx) return open_ucx(settings, pe);
+  if (transport == TransportChoice::kOfi) {
+    return load("ofi", "libfabric (libfabric-dev)", settings, pe);
+  }
+  return load("verbs", "libibverbs-dev and librdmacm-dev", settings, pe);
+}
+
+// Whoever names a port expects that it is used.
+TransportChoice required_by(const Settings& settings) {
+  const bool names_a_port =
+      settings.transport == TransportChoice::kAuto && settings.verbs_device != "auto";
+  return names_a_port ? TransportChoice::kVerbs : settings.transport;
 }
 
 }  // namespace
 
-Backend::Backend(const Settings& settings, int pe, bool several_nodes) : pe_(pe) {
-  if (settings.transport != TransportChoice::kAuto) {
-    reason_ = "PGAS_TRANSPORT asks for it";
-    adapter_ = (settings.transport == TransportChoice::kUcx ? open_ucx : open_verbs)(settings, pe);
-    return;
-  }
-  if (!several_nodes) return;
-  reason_ = "every PE has a usable RDMA port";
-  try {
-    adapter_ = open_verbs(settings, pe);
-  } catch (const std::exception& fault) {
-    // Whoever names a port expects that it is used.
-    if (settings.verbs_device != "auto") throw;
-    verbs_fault_ = fault.what();
+void Backend::Shortfall::add(const Shortfall& other) noexcept {
+  for (size_t index = 0; index < pes.size(); ++index) {
+    if (!pes[index]) pes[index] = other.pes[index];
   }
 }
 
-void Backend::settle(const Settings& settings, Bootstrap& bootstrap,
-                     std::optional<int> pe_that_lacks_verbs) {
-  if (!pe_that_lacks_verbs) return adapter_->listen(bootstrap, settings.workers);
-  reason_ = lacks_verbs() ? verbs_fault_
-                          : fmt::format("PE {} has no usable RDMA port", *pe_that_lacks_verbs);
-  adapter_.reset();
+Backend::Backend(const Settings& settings, int pe, bool several_nodes) : pe_(pe) {
+  if (settings.transport != TransportChoice::kAuto) {
+    reason_ = "PGAS_TRANSPORT asks for it";
+    adapter_ = open(settings.transport, settings, pe);
+    return;
+  }
+  const TransportChoice required = required_by(settings);
+  for (size_t index = 0; several_nodes && index < offers_.size(); ++index) {
+    if (required != TransportChoice::kAuto && required != kPreferred[index]) continue;
+    try {
+      offers_[index].adapter = open(kPreferred[index], settings, pe);
+    } catch (const std::exception& fault) {
+      if (required != TransportChoice::kAuto) throw;
+      offers_[index].fault = fault.what();
+    }
+  }
+}
+
+Backend::Shortfall Backend::shortfall() const noexcept {
+  Shortfall own;
+  for (size_t index = 0; index < offers_.size(); ++index) {
+    if (offers_[index].adapter == nullptr) own.pes[index] = pe_;
+  }
+  return own;
+}
+
+void Backend::settle(const Settings& settings, Bootstrap& bootstrap, const Shortfall& shortfall) {
+  if (adapter_ != nullptr) {
+    if (const auto fault = adapter_->agree_on_fabric(bootstrap)) throw Error("{}", *fault);
+    return adapter_->listen(bootstrap, settings.workers);
+  }
+  for (size_t index = 0; index < offers_.size(); ++index) {
+    Offer offer = std::move(offers_[index]);
+    if (adapter_ != nullptr) continue;
+    if (const std::optional<int> pe = shortfall.pes[index]) {
+      reason_ = offer.adapter == nullptr ? offer.fault
+                                         : fmt::format("PE {} has no usable RDMA port", *pe);
+    } else if (const auto fault = offer.adapter->agree_on_fabric(bootstrap)) {
+      if (required_by(settings) != TransportChoice::kAuto) throw Error("{}", *fault);
+      reason_ = *fault;
+    } else {
+      reason_ = "every PE has a usable RDMA port";
+      adapter_ = std::move(offer.adapter);
+    }
+  }
+  if (adapter_ != nullptr) return adapter_->listen(bootstrap, settings.workers);
   try {
     adapter_ = open_ucx(settings, pe_);
     adapter_->listen(bootstrap, settings.workers);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,26 +13,37 @@ namespace pgas {
 // The choice of what carries traffic between nodes, which all PEs must make alike.
 class Backend {
  public:
-  // Opens this PE's first choice, unless the job neither needs a network nor asks for one.
+  // With PGAS_TRANSPORT=auto a job takes the first of these that suits all its PEs, or else UCX.
+  static constexpr std::array kPreferred{TransportChoice::kOfi, TransportChoice::kVerbs};
+
+  // For each of kPreferred, a PE that could not open it.
+  struct Shortfall {
+    void add(const Shortfall& other) noexcept;
+
+    std::array<std::optional<int>, kPreferred.size()> pes;
+  };
+
+  // Opens what this PE can offer, unless the job neither needs a network nor asks for one.
   Backend(const Settings& settings, int pe, bool several_nodes);
 
-  // Whether PGAS_TRANSPORT is auto, and this PE could not open verbs.
-  bool lacks_verbs() const noexcept { return !verbs_fault_.empty(); }
+  Shortfall shortfall() const noexcept;
 
-  // Collective. Falls back to UCX if some PE lacks verbs, and has the adapter listen.
-  void settle(const Settings& settings, Bootstrap& bootstrap,
-              std::optional<int> pe_that_lacks_verbs);
+  // Collective. Keeps one adapter, and has it listen. `shortfall` is that of all PEs.
+  void settle(const Settings& settings, Bootstrap& bootstrap, const Shortfall& shortfall);
 
-  // Null if the job uses no network.
-  net::Adapter* adapter() const noexcept { return adapter_.get(); }
-
-  // What was chosen, and why.
+  // These two come after settle(). The second says what was chosen, and why.
+  net::Adapter& adapter() const noexcept { return *adapter_; }
   std::string describe() const;
 
  private:
+  struct Offer {
+    std::unique_ptr<net::Adapter> adapter;
+    std::string fault;  // Why there is none.
+  };
+
   int pe_;
+  std::array<Offer, kPreferred.size()> offers_;
   std::unique_ptr<net::Adapter> adapter_;
-  std::string verbs_fault_;
   std::string reason_;
 };
 

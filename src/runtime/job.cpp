@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "runtime/exit/exit.hpp"
+#include "runtime/network_plan.hpp"
 #include "runtime/process.hpp"
 #include "runtime/tasks.hpp"
 
@@ -80,37 +81,30 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
 }
 
 void Job::start_network(const Settings& settings, AddressMap& addresses) {
-  backend_.settle(settings, bootstrap_, info_.pe_that_lacks_verbs);
-  net::Adapter& adapter = *backend_.adapter();
+  backend_.settle(settings, bootstrap_, info_.shortfall);
+  net::Adapter& adapter = backend_.adapter();
   bootstrap_.put(Key::kAddress, adapter.address());
   bootstrap_.fence();
 
-  const bool able = info_.atomic_scope != net::AtomicScope::kNoAtomics;
-  if (settings.atomics == AtomicsChoice::kNic && !able) {
-    throw Error(
-        "PGAS_ATOMICS is nic, which needs verbs, and atomics in every PE's adapter; use auto or "
-        "cpu");
-  }
-  const bool adapter_atomics = settings.atomics == AtomicsChoice::kNic;
-  addresses.leave_long_atomics_to_the_adapter(adapter_atomics &&
-                                              info_.atomic_scope != net::AtomicScope::kCpus);
-  network_.emplace(
-      adapter,
-      net::Engine::Config{
-          .job = {.pe = router_.pe(),
-                  .n_pes = router_.n_pes(),
-                  .address_of = [this](int pe) { return bootstrap_.get(pe, Key::kAddress); },
-                  .host_of = [this](int pe) { return bootstrap_.host_of(pe); },
-                  .before_unload = before_driver_unloads},
-          .workers = settings.workers,
-          .adapter_atomics = adapter_atomics,
-          .placement = info_.placement,
-          .addresses = addresses,
-          .wake_word = waiter_.wake_word(),
-          .counters = counters_,
-          .cpus = info_.cpus,
-          .fail = fail_for_the_network,
-      });
+  const NetworkPlan plan = NetworkPlan::agree(bootstrap_, settings, adapter, info_.host_pes);
+  addresses.leave_long_atomics_to_the_adapter(plan.atomics == net::AtomicScope::kAdapter);
+  network_.emplace(adapter,
+                   net::Engine::Config{
+                       .job = {.pe = router_.pe(),
+                               .n_pes = router_.n_pes(),
+                               .host_of = [this](int pe) { return bootstrap_.host_of(pe); },
+                               .before_unload = before_driver_unloads},
+                       .address_of = [this](int pe) { return bootstrap_.get(pe, Key::kAddress); },
+                       .workers = settings.workers,
+                       .adapter_atomics = plan.atomics != net::AtomicScope::kNoAtomics,
+                       .placement = info_.placement,
+                       .addresses = addresses,
+                       .wake_word = waiter_.wake_word(),
+                       .counters = counters_,
+                       .cpus = info_.cpus,
+                       .fail = fail_for_the_network,
+                       .tuning = plan.tuning,
+                   });
   network_halt_.emplace(*network_);
 }
 
@@ -144,15 +138,17 @@ void Job::start_heaps(const Settings& settings, AddressMap& addresses) {
   const auto forget_huge_pages = [this](Interval pages) {
     if (shm::HugePages* started = started_huge_pages_) started->forget(pages.start, pages.end);
   };
-  heap_.emplace(
-      Arena::Config{Segment::kHeap, memory_.heap(), addresses, router_,
-                    settings.symmetric_size ? nullptr : &budget_, info_.cpus, forget_huge_pages},
-      shm::NodeMemory::heap_alignment(info_.heap_capacity), teams_.world(),
-      [this, wanted = settings.huge_pages](size_t bytes) { on_heap_grown(bytes, wanted); });
+  heap_.emplace(Arena::Config{Segment::kHeap, memory_.heap(), addresses, router_,
+                              settings.symmetric_size ? nullptr : &budget_, info_.cpus,
+                              forget_huge_pages, settings.huge_pages},
+                shm::NodeMemory::heap_alignment(info_.heap_capacity), teams_.world(),
+                [this, wanted = settings.huge_pages && !router_.pins_memory()](size_t bytes) {
+                  on_heap_grown(bytes, wanted);
+                });
   // A heap of a given size must hold as much under --check as without.
   if (settings.check && !settings.symmetric_size) heap_->leave_gaps();
   local_heap_.emplace(Arena::Config{Segment::kLocal, memory_.local_heap(), addresses, router_,
-                                    &budget_, info_.cpus, nullptr},
+                                    &budget_, info_.cpus, nullptr, settings.huge_pages},
                       [this] {
                         memory_.publish_local_heap_size();
                         make_room_in_the_budget();

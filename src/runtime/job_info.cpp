@@ -21,8 +21,7 @@ struct JobLimits {
   size_t host_budget;
   size_t share_of_budget;
   size_t mappable;
-  net::AtomicScope atomic_scope;
-  std::optional<int> pe_that_lacks_verbs;
+  Backend::Shortfall shortfall;
   bool nodes_repeat = true;
   bool one_executable = true;
 
@@ -30,8 +29,7 @@ struct JobLimits {
     host_budget = std::min(host_budget, other.host_budget);
     share_of_budget = std::min(share_of_budget, other.share_of_budget);
     mappable = std::min(mappable, other.mappable);
-    atomic_scope = std::min(atomic_scope, other.atomic_scope);
-    if (!pe_that_lacks_verbs) pe_that_lacks_verbs = other.pe_that_lacks_verbs;
+    shortfall.add(other.shortfall);
     nodes_repeat &= other.nodes_repeat;
     one_executable &= other.one_executable;
   }
@@ -127,7 +125,6 @@ uint64_t our_executable() {
 }
 
 PeInfo own_info(const Bootstrap& bootstrap, const JobInfo::Own& own, size_t host_pes) {
-  const net::Adapter* adapter = own.backend.adapter();
   const size_t budget = MemoryBudget::of_host(available_memory(), host_pes);
   const size_t wanted = own.settings.symmetric_size.value_or(budget) + budget;
   PeInfo info{
@@ -137,8 +134,7 @@ PeInfo own_info(const Bootstrap& bootstrap, const JobInfo::Own& own, size_t host
       .socket = -1,
       .cpu_quota = cpu_quota().value_or(CPU_SETSIZE),
       .limits = {budget, budget / host_pes, mappable_for_heaps(wanted, host_pes, own.library_bytes),
-                 adapter != nullptr ? adapter->atomic_scope() : net::AtomicScope::kNoAtomics,
-                 own.backend.lacks_verbs() ? std::optional(bootstrap.pe()) : std::nullopt},
+                 own.backend.shortfall()},
       .executable = our_executable(),
       .symmetric_size = own.settings.symmetric_size,
       .mailbox_bytes = own.messages.ring_bytes,
@@ -214,8 +210,8 @@ JobInfo JobInfo::gather(Bootstrap& bootstrap, const Own& own) {
       .node = std::move(node),
       .sockets = std::move(sockets),
       .placement = std::move(placement),
-      .pe_that_lacks_verbs = limits.pe_that_lacks_verbs,
-      .atomic_scope = limits.atomic_scope,
+      .shortfall = limits.shortfall,
+      .host_pes = host_pes.size(),
       .heap_capacity = heap_capacity,
       .local_capacity = local_capacity_for(limits, heap_capacity),
       .node_budget = node_budget,

@@ -9,7 +9,6 @@
 #include "bootstrap/bootstrap.hpp"
 #include "core/config/settings.hpp"
 #include "core/placement.hpp"
-#include "net/driver.hpp"
 #include "runtime/backend.hpp"
 #include "shm/file_exchange.hpp"
 #include "shm/node_memory.hpp"
@@ -41,8 +40,8 @@ struct JobInfo {
   std::vector<shm::NodeMemory::Member> node;
   std::vector<int> sockets;  // Of each PE in `node`, or -1 for one that is not bound to a socket.
   Placement placement;
-  std::optional<int> pe_that_lacks_verbs;
-  net::AtomicScope atomic_scope;  // The least of all adapters'.
+  Backend::Shortfall shortfall;
+  size_t host_pes;
   size_t heap_capacity;
   size_t local_capacity;
   size_t node_budget;   // For the heaps of this node's PEs together.

@@ -19,7 +19,8 @@ SymmetricHeap::SymmetricHeap(const Arena::Config& config, size_t max_alignment, 
 // calls `prepare` before any other can reach the block, and `undo` if some PE has no memory for it.
 template <class Prepare, class Undo>
 bool SymmetricHeap::complete(size_t end, Prepare prepare, Undo undo) {
-  if (!arena_.lacks_memory(end)) {
+  // PEs may differ in what they have pinned.
+  if (!arena_.lacks_memory(end) && !world_.router().has_network()) {
     prepare();
     settle_together();
     return true;
@@ -34,6 +35,7 @@ bool SymmetricHeap::complete(size_t end, Prepare prepare, Undo undo) {
     return false;
   }
   arena_.settle(/*wanted=*/true);
+  arena_.return_pages();
   on_growth_(arena_.extent());
   if (arena_.extent() != old_extent) world_.sync();  // Until all have opened their new memory.
   return true;

@@ -1,10 +1,10 @@
 #include "shm/huge_pages.hpp"
 
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/bytes.hpp"
+#include "core/os/mapping.hpp"
 #include "core/os/thread.hpp"
 
 namespace pgas::shm {
@@ -19,8 +19,6 @@ constexpr std::chrono::milliseconds kLongestPause = 2s;
 
 // Each pause is this many times as long as the scan before it.
 constexpr int kPausePerLook = 4;
-
-constexpr int kCollapse = 25;  // MADV_COLLAPSE. Kernels before 6.1 refuse it, which is harmless.
 
 }  // namespace
 
@@ -71,7 +69,8 @@ void HugePages::collapse_what_is_resident(const std::stop_token& stop) {
         static_cast<size_t>(lseek(file_.get(), start, SEEK_HOLE) - start) / kHugePage;
     for (size_t at = page; at < std::min(page + whole, tried_.size()) && !stop.stop_requested();
          ++at) {
-      if (!tried_[at].exchange(true)) madvise(&memory_[at * kHugePage], kHugePage, kCollapse);
+      if (!tried_[at].exchange(true))
+        collapse_into_huge_pages(memory_.subspan(at * kHugePage, kHugePage));
     }
   }
 }

@@ -33,12 +33,16 @@ add_executable(unit_tests
   debug/findings_test.cpp
   memory/address_map_test.cpp
   memory/allocator_test.cpp
+  memory/pinned_pages_test.cpp
   net/address_set_test.cpp
   net/attendance_test.cpp
   net/burst_test.cpp
+  net/connection_budget_test.cpp
   net/engine_model_test.cpp
   net/engine_test.cpp
+  net/hardware_costs_test.cpp
   net/packing_test.cpp
+  net/relay_test.cpp
   net/sockets_test.cpp)
 target_link_libraries(unit_tests PRIVATE pgas_fake_job GTest::gmock_main rapidcheck)
 # Clang refuses a header that was compiled without the layers' options.

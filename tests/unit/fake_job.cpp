@@ -48,9 +48,13 @@ net::Tuning cramped_tuning() {
           .window_bytes = 64 * kKiB,
           .bounce_bytes = kKiB,
           .bounce_buffers = 2,
+          .small_bounce_buffers = 2,
           .register_from = 8 * kKiB,
+          .expose_from = 2 * kKiB,
           .pack_pool_bytes = 200 * kKiB,
           .pack_bytes_per_peer = 64 * kKiB,
+          .relay_window = 4,
+          .connect_after_bytes = 16 * kKiB,
           .launchers_turn = {},
           // Long enough that a lost wake-up shows as a hang.
           .heartbeat = std::chrono::minutes(1)};
@@ -101,11 +105,14 @@ void FakePe::start_network(const FakeHost& host, FakeNetwork& network) {
   addresses_.leave_long_atomics_to_the_adapter(adapter_atomics);
   cpu_set_t cpus;
   sched_getaffinity(0, sizeof cpus, &cpus);
+  net::Tuning tuning = host.shape.tuning;
+  if (adapter_atomics) tuning.max_connections = SIZE_MAX;  // No gateway can relay those.
   adapter_ = network.open(pe());
   engine_ = std::make_unique<net::Engine>(
       *adapter_,
       net::Engine::Config{
-          .job = {pe(), host.shape.pes, nullptr, nullptr, nullptr},
+          .job = {pe(), host.shape.pes, nullptr, nullptr},
+          .address_of = host.shape.address_of,
           .workers = host.shape.workers,
           .adapter_atomics = adapter_atomics,
           .placement = host.placement,
@@ -114,7 +121,7 @@ void FakePe::start_network(const FakeHost& host, FakeNetwork& network) {
           .counters = counters,
           .cpus = cpus,
           .fail = [this](std::string_view cause) { failure_.set_value(std::string(cause)); },
-          .tuning = host.shape.tuning});
+          .tuning = tuning});
   router_.attach(nullptr, engine_.get());
   // In several regions, as a real heap has.
   const std::span heap = addresses_.own(Segment::kHeap);

@@ -35,6 +35,7 @@ struct JobShape {
   int sockets = 1;  // A node's PEs take turns on them.
   bool oversubscribed = true;
   bool threaded = false;
+  std::function<net::Address(int pe)> address_of = [](int) { return net::Address(); };
 };
 
 // What the PEs of a job in one process have in common.

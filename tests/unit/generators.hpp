@@ -15,6 +15,7 @@ T any_between(T lowest, T highest) {
 inline JobShape any_shape(int most_pes) {
   const int pes = any_between(1, most_pes);
   JobShape shape{pes, any_between(1, pes), any_between<uint64_t>(0, 1'000'000)};
+  if (shape.seed % 2 == 0) shape.tuning.max_connections = 1 + shape.seed / 2 % 6;
   shape.sockets = any_between(1, 3);
   shape.oversubscribed = any_between(0, 3) != 0;
   if (any_between(0, 2) == 0) {

@@ -41,7 +41,7 @@ std::optional<Choice> parse_choice(std::string_view text,
 }
 
 auto parse_transport(std::string_view text) {
-  return parse_choice<TransportChoice>(text, {"auto", "verbs", "ucx"});
+  return parse_choice<TransportChoice>(text, {"auto", "verbs", "ucx", "ofi"});
 }
 auto parse_atomics(std::string_view text) {
   return parse_choice<AtomicsChoice>(text, {"auto", "nic", "cpu"});
@@ -128,17 +128,19 @@ constexpr std::array kSettings = {
         .parse = into<&Settings::huge_pages, parse_switch>,
         .accepted = "yes or no",
         .default_text = "yes",
-        .help = "Let a thread turn the fully used parts of a large heap into huge pages. This "
-                "needs Linux 6.1.",
+        .help =
+            "Turn the fully used parts of a large heap, and all that an adapter pins, into huge "
+            "pages. This needs Linux 6.1.",
     },
     Setting{
         .name = "PGAS_TRANSPORT",
         .parse = into<&Settings::transport, parse_transport>,
-        .accepted = "auto, verbs or ucx",
+        .accepted = "auto, verbs, ucx or ofi",
         .default_text = "auto",
         .help = "The transport that carries traffic between nodes. With auto, a job of one node "
-                "uses none, and a job of several nodes uses verbs if every PE has a usable RDMA "
-                "port, and UCX otherwise. It must be equal on all PEs.",
+                "uses none. A job of several nodes uses ofi (libfabric) on Slingshot, EFA and "
+                "Omni-Path, verbs if its hosts share another RDMA fabric, and UCX otherwise. It "
+                "must be equal on all PEs.",
     },
     Setting{
         .name = "PGAS_PES_PER_NODE",
@@ -166,6 +168,23 @@ constexpr std::array kSettings = {
                 "threads can send in parallel. It must be equal on all PEs.",
     },
     Setting{
+        .name = "PGAS_MAX_CONNECTIONS",
+        .parse = into<&Settings::max_connections, parse_count>,
+        .accepted = "a number from 1",
+        .help = "The number of connections that each worker should stay within. In a job of more "
+                "PEs than that, some traffic is relayed by a PE on the target's node. If it is "
+                "unset, the PEs of a host share 15/16 of a verbs adapter's queue pairs, and the "
+                "other transports have no limit.",
+    },
+    Setting{
+        .name = "PGAS_REGISTER_THRESHOLD",
+        .parse = into<&Settings::register_from, parse_size_within<1>>,
+        .accepted = "a size from 1",
+        .default_text = "256k",
+        .help = "The size from which a put or a get registers a private buffer with the network "
+                "adapter for that one transfer. A smaller buffer is copied.",
+    },
+    Setting{
         .name = "PGAS_ATOMICS",
         .parse = into<&Settings::atomics, parse_atomics>,
         .accepted = "auto, nic or cpu",
@@ -173,7 +192,7 @@ constexpr std::array kSettings = {
         .help =
             "What performs 64-bit atomics in a job of several nodes. With cpu or auto, the CPUs of "
             "the target's node do, which lets atomics be packed. With nic, the target's network "
-            "adapter does, which needs the verbs transport. It must be equal on all PEs.",
+            "adapter does, which needs an adapter that has atomics. It must be equal on all PEs.",
     },
     Setting{
         .name = "PGAS_VERBS_DEVICE",

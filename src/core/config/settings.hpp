@@ -9,7 +9,7 @@
 
 namespace pgas {
 
-enum class TransportChoice { kAuto, kVerbs, kUcx };
+enum class TransportChoice { kAuto, kVerbs, kUcx, kOfi };
 enum class AtomicsChoice { kAuto, kNic, kCpu };
 
 struct ShuffleChoice {
@@ -29,6 +29,8 @@ struct Settings {
   std::optional<int> pes_per_node;
   AtomicsChoice atomics{};
   int workers{};
+  std::optional<int> max_connections;
+  size_t register_from{};
   std::string verbs_device;
   size_t verbs_receives{};
   std::optional<std::string> pmi_library;

@@ -104,6 +104,18 @@ void zero_without_faults(std::span<std::byte> range) noexcept {
   }
 }
 
+void collapse_into_huge_pages(std::span<std::byte> pages) noexcept {
+  constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack.
+  madvise(pages.data(), pages.size(), kCollapse);
+}
+
+void fill_with_huge_pages(std::span<std::byte> pages) noexcept {
+  for (size_t offset = 0; offset < pages.size(); offset += kHugePage) {
+    try_populate(pages.subspan(offset, 1));
+    collapse_into_huge_pages(pages.subspan(offset, kHugePage));
+  }
+}
+
 void forbid_access(std::span<std::byte> pages) noexcept {
   mprotect(pages.data(), pages.size(), PROT_NONE);
 }

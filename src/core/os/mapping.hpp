@@ -54,6 +54,11 @@ bool try_populate(std::span<std::byte> range) noexcept;
 bool discard_pages(std::span<std::byte> pages) noexcept;
 void zero_without_faults(std::span<std::byte> range) noexcept;
 
+// These take whole huge pages of a shared mapping, and do nothing before Linux 6.1. The first turns
+// those that are partly resident into huge pages, and the second all of them.
+void collapse_into_huge_pages(std::span<std::byte> pages) noexcept;
+void fill_with_huge_pages(std::span<std::byte> pages) noexcept;
+
 void forbid_access(std::span<std::byte> pages) noexcept;
 
 void include_in_core_dumps(std::span<std::byte> range, bool include) noexcept;

@@ -84,8 +84,7 @@ std::vector<int> UcxDriver::descriptors() {
   return {descriptor};
 }
 
-void UcxDriver::connect(int pe) {
-  const net::Address address = job_.address_of(pe);
+void UcxDriver::connect(int pe, const net::Address& address) {
   if (watched_hosts_.empty()) watched_hosts_.insert(job_.host_of(job_.pe));
   const bool new_host = watched_hosts_.insert(job_.host_of(pe)).second;
   events_.on_connected(pe, [&]() -> net::Connection& {

@@ -30,7 +30,7 @@ class UcxDriver final : public net::Driver {
 
   bool poll() override;
   bool arm(bool all) override;
-  void connect(int pe) override;
+  void connect(int pe, const net::Address& address) override;
   std::vector<int> descriptors() override;
 
  private:

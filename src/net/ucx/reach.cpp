@@ -105,7 +105,7 @@ Reach Reach::agree(Bootstrap& bootstrap) {
   const std::vector<InterfaceAddress> own = interface_addresses();
   Agreement agreement{.hosts = {}, .fabric = fabric_of(offered)};
   agreement.hosts.add(addresses_for_tcp(own));
-  agreement = bootstrap_allreduce(bootstrap, agreement, Key::kNetworkReduction);
+  agreement = bootstrap_allreduce(bootstrap, agreement, Key::kReach);
 
   Context::Config config{.with_rma = offered.has_rdma(),
                          .n_pes = bootstrap.n_pes(),

@@ -34,7 +34,8 @@ class VerbsAdapter final : public net::Adapter {
             .ordered_writes = true,
             .portable_keys = true,
             .selective_events = true,
-            .max_payload = kReceiveBytes - sizeof(net::Header)};
+            .max_payload = kReceiveBytes - sizeof(net::Header),
+            .max_connections = static_cast<size_t>(device_.limits().max_qp)};
   }
 
   std::string describe() const override { return "verbs on " + device_.name(); }

@@ -11,13 +11,18 @@ namespace pgas::verbs {
 
 using Secret = std::array<uint64_t, 2>;
 
+// What each end of a connection must know of the other.
+struct PeerParameters {
+  uint64_t flush_address;  // A byte that stays registered, for peers to read in a flush.
+  uint32_t flush_key;
+  uint32_t reads_in_flight;
+};
+
 // A PE's network address is one of these for each worker.
 struct WorkerAddress {
   sockaddr_in6 listener;  // Or a sockaddr_in, which is shorter.
   Secret secret;
-  uint64_t flush_address;  // A byte that stays registered, for peers to read in a flush.
-  uint32_t flush_key;
-  uint8_t reads_in_flight;
+  PeerParameters parameters;
 };
 
 // Only the job's PEs have seen the listener's secret.
@@ -34,7 +39,8 @@ struct ConnectRequest {
   }
 
   Secret secret;
-  int32_t pe;
+  int64_t pe;
+  PeerParameters parameters;  // So the listener need not look the caller up.
 };
 
 }  // namespace pgas::verbs

@@ -26,7 +26,9 @@ constexpr uint8_t kRetryUntilReady = 7;
 constexpr uint8_t kNotReadyDelay = 12;
 
 // Sent with a rejection when two requests cross: the request in the other direction wins.
-constexpr ConnectRequest kCrossed{{0x70676173, 0x63726f7373}, 0};
+constexpr ConnectRequest kCrossed{{0x70676173, 0x63726f7373}, 0, {}};
+// Sent with a rejection by a PE that has all the connections that it may have.
+constexpr ConnectRequest kFull{{0x70676173, 0x66756c6c}, 0, {}};
 
 sockaddr_in6 without_port(sockaddr_in6 address) {
   address.sin6_port = 0;  // A sockaddr_in has its port in the same place.
@@ -35,8 +37,7 @@ sockaddr_in6 without_port(sockaddr_in6 address) {
 
 }  // namespace
 
-WorkerAddress Connector::address_of(int pe) const {
-  const net::Address all = config_.job.address_of(pe);
+WorkerAddress Connector::address_in(const net::Address& all, int pe) const {
   const size_t start =
       std::min(all.size(), static_cast<size_t>(config_.worker) * sizeof(WorkerAddress));
   const std::span rest = std::span(all).subspan(start);
@@ -48,8 +49,11 @@ Connector::Handshake& Connector::handshake_with(int pe) {
       .first->second;
 }
 
-void Connector::connect(int pe) {
-  if (!handshakes_.contains(pe)) call(handshake_with(pe));
+void Connector::connect(int pe, const net::Address& address) {
+  if (handshakes_.contains(pe)) return;
+  Handshake& handshake = handshake_with(pe);
+  handshake.peer = address_in(address, pe);
+  call(handshake);
 }
 
 void Connector::note_traffic_on(const ibv_qp* pair) const {
@@ -79,12 +83,12 @@ bool Connector::watch_for_silence() {
 void Connector::note_silence(Handshake& handshake) {
   const auto silence = ++handshake.silent_looks * kLookPeriod;
   if (silence > kLongestSilence) {
-    config_.on_error(
+    config_.events.on_peer_error(
         fmt::format("the host of PE {} has not answered a connection from {} in {} s; check that "
                     "it is alive, and on the same fabric",
                     handshake.pe, config_.device.name(), kLongestSilence.count()));
   } else if (silence >= kSilenceBeforeProbing && !handshake.host_probe) {
-    handshake.host_probe = look_for(handshake, without_port(address_of(handshake.pe).listener));
+    handshake.host_probe = look_for(handshake, without_port(handshake.peer.listener));
   }
 }
 
@@ -115,7 +119,7 @@ ConnectionId Connector::look_for(Handshake& handshake, sockaddr_in6 address) con
 }
 
 void Connector::call(Handshake& handshake) {
-  handshake.id = look_for(handshake, address_of(handshake.pe).listener);
+  handshake.id = look_for(handshake, handshake.peer.listener);
   handshake.state = Handshake::State::kCalling;
   ++handshake.attempts;
 }
@@ -152,7 +156,7 @@ void Connector::handle(const Event& event) {
     case RDMA_CM_EVENT_ESTABLISHED:
       return establish(handshake);
     case RDMA_CM_EVENT_DISCONNECTED:
-      return config_.on_error(
+      return config_.events.on_peer_error(
           fmt::format("PE {} has closed its connection; it may have died", handshake.pe));
     case RDMA_CM_EVENT_ADDR_ERROR:
     case RDMA_CM_EVENT_ROUTE_ERROR:
@@ -166,10 +170,10 @@ void Connector::handle(const Event& event) {
 }
 
 void Connector::request_connection(Handshake& handshake) {
-  const WorkerAddress peer = address_of(handshake.pe);
-  create_queue_pair(handshake, peer);
-  const ConnectRequest request{peer.secret, config_.job.pe};
-  rdma_conn_param parameters = parameters_for(peer);
+  create_queue_pair(handshake);
+  const ConnectRequest request{handshake.peer.secret, config_.job.pe,
+                               config_.listener.address().parameters};
+  rdma_conn_param parameters = parameters_for(handshake.peer);
   parameters.private_data = &request;
   parameters.private_data_len = sizeof request;
   checked(rdma_connect(handshake.id.get(), &parameters),
@@ -178,9 +182,13 @@ void Connector::request_connection(Handshake& handshake) {
 
 void Connector::answer(ConnectionId id, const ConnectRequest& request) {
   using State = Handshake::State;
-  const int pe = request.pe;
+  const auto pe = static_cast<int>(request.pe);
   if (!request.is_from_job(config_.listener.address().secret, config_.job.n_pes)) {
     rdma_reject(id.get(), nullptr, 0);
+    return;
+  }
+  if (!config_.events.admits(pe)) {
+    rdma_reject(id.get(), &kFull, sizeof kFull);
     return;
   }
   Handshake& handshake = pe == config_.job.pe ? loopback_ : handshake_with(pe);
@@ -193,11 +201,13 @@ void Connector::answer(ConnectionId id, const ConnectRequest& request) {
   handshake.state = State::kAnswered;
   handshake.id = std::move(id);
   handshake.id->context = &handshake;
-  const WorkerAddress peer = address_of(pe);
-  create_queue_pair(handshake, peer);
-  rdma_conn_param parameters = parameters_for(peer);
+  std::memcpy(&handshake.peer.listener, rdma_get_peer_addr(handshake.id.get()),
+              sizeof handshake.peer.listener);
+  handshake.peer.parameters = request.parameters;
+  create_queue_pair(handshake);
+  rdma_conn_param parameters = parameters_for(handshake.peer);
   if (rdma_accept(handshake.id.get(), &parameters) != 0) {
-    config_.on_error(
+    config_.events.on_peer_error(
         fmt::format("cannot accept PE {}: {}; it may have died", pe, describe_errno(errno)));
   }
 }
@@ -218,13 +228,18 @@ void Connector::establish(Handshake& handshake) {
 void Connector::retry(Handshake& handshake, const Event& event) {
   // In any other state the queue pair may be in use, or the peer may think so.
   const bool calling = handshake.state == Handshake::State::kCalling;
-  if (calling && event.type == RDMA_CM_EVENT_REJECTED && event.request.secret == kCrossed.secret) {
+  const bool rejected = calling && event.type == RDMA_CM_EVENT_REJECTED;
+  if (rejected && event.request.secret == kCrossed.secret) {
     handshake.state = Handshake::State::kAwaitingTheirCall;
     handshake.id.reset();
+  } else if (rejected && event.request.secret == kFull.secret) {
+    const int pe = handshake.pe;
+    handshakes_.erase(pe);
+    config_.events.on_refused(pe);
   } else if (calling && handshake.attempts < kMostAttempts) {
     call(handshake);
   } else {
-    config_.on_error(
+    config_.events.on_peer_error(
         fmt::format("cannot connect to PE {} from {} in {} attempts ({}, status {}); "
                     "check that it is alive, and on the same fabric",
                     handshake.pe, config_.device.name(), handshake.attempts,
@@ -232,7 +247,8 @@ void Connector::retry(Handshake& handshake, const Event& event) {
   }
 }
 
-void Connector::create_queue_pair(Handshake& handshake, const WorkerAddress& peer) const {
+void Connector::create_queue_pair(Handshake& handshake) const {
+  const PeerParameters& peer = handshake.peer.parameters;
   rdma_cm_id* id = handshake.id.get();
   uint8_t timeout = kAckTimeout;
   checked(rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout, sizeof timeout),
@@ -256,8 +272,8 @@ void Connector::create_queue_pair(Handshake& handshake, const WorkerAddress& pee
 
 rdma_conn_param Connector::parameters_for(const WorkerAddress& peer) const {
   rdma_conn_param parameters{};
-  parameters.initiator_depth =
-      std::min(peer.reads_in_flight, config_.listener.address().reads_in_flight);
+  parameters.initiator_depth = static_cast<uint8_t>(std::min(
+      peer.parameters.reads_in_flight, config_.listener.address().parameters.reads_in_flight));
   parameters.responder_resources = parameters.initiator_depth;
   parameters.retry_count = kRetries;
   parameters.rnr_retry_count = kRetryUntilReady;

@@ -22,13 +22,13 @@ class Connector {
     int worker;
     std::function<ibv_qp_init_attr()> queue_pair_attributes;
     std::function<void(int pe, const QueuePair& pair)> on_connected;
-    std::function<void(std::string cause)> on_error;
+    net::DriverEvents& events;
   };
 
   explicit Connector(Config config) : config_(std::move(config)) {}
 
   // Does nothing if there is a connection to `pe`, or one is under way.
-  void connect(int pe);
+  void connect(int pe, const net::Address& address);
 
   // Handles a few events, as each may take a while and traffic must not wait for a burst of them.
   void handle_events();
@@ -43,6 +43,7 @@ class Connector {
   struct Handshake {
     int pe;
     enum class State { kCalling, kAwaitingTheirCall, kAnswered, kUp } state;
+    WorkerAddress peer{};
     ConnectionId id{};
     QueuePair pair{};
     int attempts = 0;
@@ -68,9 +69,9 @@ class Connector {
   void retry(Handshake& handshake, const Event& event);
   void note_silence(Handshake& handshake);
   void on_probe_event(Handshake& handshake, rdma_cm_event_type type);
-  void create_queue_pair(Handshake& handshake, const WorkerAddress& peer) const;
+  void create_queue_pair(Handshake& handshake) const;
   rdma_conn_param parameters_for(const WorkerAddress& peer) const;
-  WorkerAddress address_of(int pe) const;
+  WorkerAddress address_in(const net::Address& all, int pe) const;
 
   Config config_;
   size_t established_ = 0;

@@ -96,10 +96,10 @@ Listener::Listener(const Device& device) : events_(open_event_channel()) {
   checked(rdma_bind_addr(id, reinterpret_cast<sockaddr*>(&any_port)), "bind to " + device.name());
   checked(rdma_listen(id, kBacklog), "listen on " + device.name());
   address_.listener = local_address_of(id);
-  address_.flush_address = device.flush_target().address;
-  address_.flush_key = static_cast<uint32_t>(device.flush_target().key);
-  address_.reads_in_flight = static_cast<uint8_t>(std::min(
-      {kMostReadsInFlight, device.limits().max_qp_rd_atom, device.limits().max_qp_init_rd_atom}));
+  address_.parameters = {
+      device.flush_target().address, static_cast<uint32_t>(device.flush_target().key),
+      static_cast<uint32_t>(std::min({kMostReadsInFlight, device.limits().max_qp_rd_atom,
+                                      device.limits().max_qp_init_rd_atom}))};
   checked(getentropy(&address_.secret, sizeof address_.secret), "draw a secret");
 }
 

@@ -54,7 +54,7 @@ VerbsDriver::VerbsDriver(const Device& device, const Listener& listener,
                                                        free_completions_, chain_);
                     });
                   },
-                  [this](std::string cause) { events_.on_peer_error(std::move(cause)); }}) {
+                  events}) {
   // On an old kernel a fork would make these copy-on-write, and leave the adapter with the copy.
   madvise(buffers_.data(), buffers_.size(), MADV_DONTFORK);
   stop_blocking(channel_->fd);

@@ -17,7 +17,7 @@ class VerbsDriver final : public net::Driver {
 
   bool poll() override;
   bool arm(bool all) override;
-  void connect(int pe) override { connector_.connect(pe); }
+  void connect(int pe, const net::Address& address) override { connector_.connect(pe, address); }
   std::vector<int> descriptors() override;
   std::chrono::milliseconds handle_events(std::span<const pollfd> descriptors) override;
 

@@ -32,18 +32,17 @@ AbortBroadcast::AbortBroadcast(Router& router, Location word, const cpu_set_t& c
 // Slurm may let a job run on when a node's last PE dies. In a ring, another node sees that
 // connection break, even if the program has made none.
 void AbortBroadcast::connect_to_next_node() {
-  const auto leads_a_node = [&](int pe) { return router_.placement().node_of(pe) == pe; };
-  if (!router_.has_network() || !leads_a_node(router_.pe())) return;
-  int next = router_.pe();
-  do {
-    next = (next + 1) % router_.n_pes();
-  } while (!leads_a_node(next));
+  const Placement& placement = router_.placement();
+  if (!router_.has_network() || placement.node_of(router_.pe()) != router_.pe()) return;
+  const int next =
+      placement.lowest_pe_of((placement.node_number(router_.pe()) + 1) % placement.n_nodes());
   uint64_t unused = 0;
   router_.get(next, &unused, word_, sizeof unused);
 }
 
 void AbortBroadcast::announce(ExitReason reason) {
   tell(0, reason);
+  tell_neighbours(reason);
   pass_down(reason);
 }
 
@@ -59,11 +58,23 @@ void AbortBroadcast::listen(const std::stop_token& stop) {
   on_exit_reason_(reason);
 }
 
+// The tree is of the nodes' lowest PEs, as no message between those needs a gateway, which might
+// have heard the news first and gone.
 void AbortBroadcast::pass_down(ExitReason reason) {
-  if (passed_down_.test_and_set()) return;
-  const int64_t first = router_.pe() * kFanOut + 1;
-  for (int64_t pe = first; pe < std::min<int64_t>(first + kFanOut, router_.n_pes()); ++pe) {
-    tell(static_cast<int>(pe), reason);
+  const Placement& placement = router_.placement();
+  if (placement.node_of(router_.pe()) != router_.pe() || passed_down_.test_and_set()) return;
+  const int64_t first = placement.node_number(router_.pe()) * kFanOut + 1;
+  for (int64_t node = first; node < std::min<int64_t>(first + kFanOut, placement.n_nodes());
+       ++node) {
+    tell(placement.lowest_pe_of(static_cast<int>(node)), reason);
+  }
+  tell_neighbours(reason);
+}
+
+void AbortBroadcast::tell_neighbours(ExitReason reason) {
+  const PeSet node = router_.placement().neighbours_of(router_.pe());
+  for (int rank = 0; rank < node.size; ++rank) {
+    if (node.pe(rank) != router_.pe()) tell(node.pe(rank), reason);
   }
 }
 

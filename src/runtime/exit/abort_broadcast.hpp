@@ -25,6 +25,7 @@ class AbortBroadcast {
   void connect_to_next_node();
   void listen(const std::stop_token& stop);
   void pass_down(ExitReason reason);
+  void tell_neighbours(ExitReason reason);
   void tell(int pe, ExitReason reason);
 
   Router& router_;

@@ -92,6 +92,7 @@ struct Model {
     shape.pes_per_node = 1 + random.below(shape.pes);
     shape.seed = seed;
     shape.hardware = Hardware::any(seed);
+    if (seed % 2 == 0) shape.tuning.max_connections = 1 + seed / 2 % 4;
     settings.mailbox_bytes = random.among<size_t>({4096, 4096, 4608});
     settings.eager_limit = random.among<size_t>({0, 56, 56, 800, 800, 3500, 9000});
     settings.fragment_bytes = random.among<size_t>({200, 1024, 4096});

@@ -35,6 +35,13 @@ RC_GTEST_PROP(Placement, NeedsNoTableForBlocksOrRoundRobin, (bool round_robin)) 
   RC_ASSERT(pattern.in_blocks() == table.in_blocks());
   RC_ASSERT(pattern.lowest_pes().value().size == std::ssize(lowest));
   for (int rank = 0; const int pe : lowest) RC_ASSERT(pattern.lowest_pes()->pe(rank++) == pe);
+  for (const Placement* each : {&pattern, &table}) {
+    RC_ASSERT(each->n_nodes() == std::ssize(lowest));
+    for (int pe = 0; pe < n_pes; ++pe) {
+      RC_ASSERT(lowest.at(static_cast<size_t>(each->node_number(pe))) == table.node_of(pe));
+      RC_ASSERT(each->lowest_pe_of(each->node_number(pe)) == table.node_of(pe));
+    }
+  }
 }
 
 }  // namespace

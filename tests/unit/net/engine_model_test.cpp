@@ -252,6 +252,8 @@ TEST(Engine, KeepsEveryTargetAsTheModelSays) {
                    .seed = seed,
                    .workers = seed % 5 == 0 ? 2 : 1};
     shape.tuning.route_from = seed % 2;
+    // A PE's two connections leave a peer to relay to, which with three may earn one of its own.
+    if (pes == 4) shape.tuning.max_connections = 2 + seed / 6 % 3;
     if (seed % 7 == 0) shape.tuning.pack_pool_bytes = 4 * kKiB;  // A buffer or two.
     FakeJob job(shape);
     job.run([&](FakePe& self) {
@@ -277,6 +279,7 @@ TEST(Engine, KeepsEveryTargetAsTheModelSays) {
     paths["reads"] += counts.reads;
     paths["adapter atomics"] += counts.atomics;
     paths["messages"] += counts.messages;
+    paths["relayed messages"] += job.pe(0).counters.relayed.get();
     paths["packs"] += job.pe(0).counters.packs.get();
   }
   for (const auto& [name, count] : paths) EXPECT_GT(count, 0U) << name;

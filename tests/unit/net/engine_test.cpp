@@ -18,6 +18,11 @@ using Health = FakeNetwork::Health;
 class EngineOn : public OnHardware {};
 INSTANTIATE_TEST_SUITE_P(Hardware, EngineOn, real_hardware());
 
+class EngineWithRdma : public OnHardware {};
+INSTANTIATE_TEST_SUITE_P(Hardware, EngineWithRdma,
+                         testing::Values(Hardware::like_verbs, Hardware::like_verbs_that_reorders,
+                                         Hardware::like_ucx_with_rdma));
+
 TEST_P(EngineOn, AQuietWaitsOnlyForItsContextAndItsPes) {
   FakeJob job(apart(3));
   on_pe_0(job, [&](Router& router) {
@@ -90,7 +95,7 @@ TEST(Engine, ALargeTransferLeavesBounceBuffersForSmallOnes) {
   job.run([&](FakePe& self) {
     if (self.pe() != 0) return;
     std::vector<std::byte> large(100 * kKiB);
-    const std::vector<std::byte> small(100);
+    const std::vector<std::byte> small(300);
     self.router().get(1, large.data(), kData, 1);
     job.network().set_health(1, Health::kStopped);
     self.router().get(1, large.data(), kData, large.size(), kAtQuiet);
@@ -200,6 +205,35 @@ TEST_P(EngineOn, APeerDropsAKeyWhenItsMemoryGoes) {
   });
 }
 
+// The fake network aborts if a key is used once its region has gone.
+TEST_P(EngineWithRdma, ARegionShrinksWhileAPeerGoesOnUsingWhatIsLeft) {
+  FakeJob job(apart(2));
+  const size_t regions = job.network().counts().live_regions;
+  std::atomic<bool> is_over = false;
+  job.run([&](FakePe& self) {
+    Router& router = self.router();
+    if (self.pe() == 1) {
+      for (size_t end = 120 * kKiB; end > 8 * kKiB; end -= 4 * kKiB) {
+        const size_t writes = job.network().counts().writes;
+        await([&] { return job.network().counts().writes > writes + 2; });
+        EXPECT_TRUE(router.shrink_region(kWord, std::array{Interval{0, end}}));
+      }
+      is_over = true;
+      return;
+    }
+    for (uint64_t round = 1; !is_over; ++round) {
+      const std::vector<uint64_t> block(round % 2 == 0 ? 1 : 100, round);
+      std::vector<uint64_t> found(100);
+      router.put(1, kData, block.data(), block.size() * sizeof round, kAtQuiet);
+      router.get(1, found.data(), kWord, found.size() * sizeof round, kAtQuiet);
+      router.quiet();
+      EXPECT_EQ(word_of(job, 1, kData), round);
+    }
+  });
+  EXPECT_EQ(job.network().counts().live_regions, regions);
+  EXPECT_LE(job.network().counts().live_keys, 1U);
+}
+
 // The fence takes the flush of the put upon itself, on behalf of an operation that no quiet waits
 // for.
 TEST(Engine, AQuietWaitsForAPutThoughAFenceIsFlushingItAlready) {
@@ -300,7 +334,7 @@ TEST(Engine, APutGoesOnWhileAnotherThreadRegistersItsBuffer) {
 TEST(Engine, AHaltWaitsForARegistrationAndLetsNoOtherStart) {
   FakeJob job({.pes = 2, .pes_per_node = 1, .hardware = Hardware::like_verbs()});
   net::Engine& engine = job.pe(0).engine();
-  const std::array<std::byte, 3> buffer{};
+  const std::array<std::byte, 3 * kKiB> buffer{};
   std::latch registering(1);
   std::atomic<int> registered = 0;
   job.network().on_register([&] {

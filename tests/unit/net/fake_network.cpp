@@ -43,13 +43,20 @@ Hardware Hardware::like_verbs() {
                            .ordered_writes = true,
                            .portable_keys = true,
                            .selective_events = true,
-                           .max_payload = 208},
+                           .max_payload = 208,
+                           .max_connections = 1 << 18},
           .limits = {.inline_bytes = 64, .max_transfer = 12 * kKiB}};
 }
 
 Hardware Hardware::like_verbs_with_nic_atomics() {
   Hardware hardware = like_verbs();
   hardware.atomics = true;
+  return hardware;
+}
+
+Hardware Hardware::like_verbs_that_reorders() {
+  Hardware hardware = like_verbs();
+  hardware.capabilities.ordered_writes = false;
   return hardware;
 }
 
@@ -195,17 +202,16 @@ class FakeNetwork::Driver final : public net::Driver {
                                  }));
   }
 
-  void connect(int pe) override {
-    events_.on_connected(pe, [&]() -> net::Connection& {
-      const std::lock_guard lock(network_.mutex_);
-      ++network_.counts_.connections;
-      return connections_.emplace_back(network_, *this, pe_, pe);
-    });
+  // Where connections are limited, the peer's service thread must admit the caller.
+  void connect(int pe, const net::Address& /*address*/) override {
+    if (network_.hardware_.capabilities.max_connections == SIZE_MAX) return open(pe);
+    if (!connected_.contains(pe)) call(pe, Call::kRequest);
   }
 
-  std::vector<int> descriptors() override { return {event_.descriptor()}; }
+  std::vector<int> descriptors() override { return {event_.descriptor(), called_.descriptor()}; }
   std::chrono::milliseconds handle_events(std::span<const pollfd> descriptors) override {
     if (descriptors[0].revents != 0) event_.clear();
+    if (descriptors[1].revents != 0) take_calls();
     return std::chrono::milliseconds::max();
   }
 
@@ -230,9 +236,45 @@ class FakeNetwork::Driver final : public net::Driver {
   bool is_in_a_chain = false;
 
  private:
+  enum class Call : uint8_t { kRequest, kAcceptance, kRefusal };
+
+  void call(int pe, Call what) {
+    const std::lock_guard lock(network_.mutex_);
+    network_.counts_.refusals += what == Call::kRefusal ? 1 : 0;
+    const auto other = network_.drivers_.find({pe, worker});
+    if (other == network_.drivers_.end()) return;
+    other->second->calls_.emplace_back(pe_, what);
+    other->second->called_.signal();
+  }
+
+  void take_calls() {
+    called_.clear();
+    std::unique_lock lock(network_.mutex_);
+    const auto calls = std::exchange(calls_, {});
+    lock.unlock();
+    for (const auto& [pe, what] : calls) {
+      const bool opens = what == Call::kRequest ? events_.admits(pe) : what == Call::kAcceptance;
+      if (what == Call::kRequest) call(pe, opens ? Call::kAcceptance : Call::kRefusal);
+      if (opens) open(pe);
+      if (what == Call::kRefusal && !connected_.contains(pe)) events_.on_refused(pe);
+    }
+  }
+
+  void open(int pe) {
+    if (!connected_.insert(pe).second) return;
+    events_.on_connected(pe, [&]() -> net::Connection& {
+      const std::lock_guard lock(network_.mutex_);
+      ++network_.counts_.connections;
+      return connections_.emplace_back(network_, *this, pe_, pe);
+    });
+  }
+
   FakeNetwork& network_;
   int pe_;
   net::DriverEvents& events_;
+  std::set<int> connected_;
+  std::vector<std::pair<int, Call>> calls_;
+  EventFd called_;
   std::deque<Connection> connections_;
   std::vector<std::function<void(net::DriverEvents&)>> pending_;
   EventFd event_;
@@ -284,6 +326,10 @@ Result FakeNetwork::Connection::post(Packet packet) {
   const bool answers = added->kind == Packet::Kind::kSend &&
                        (what == net::Header::Kind::kReply || what == net::Header::Kind::kKey);
   if (!answers) network.counts_.senders.insert(from);
+  network.counts_.flushes += added->kind == Packet::Kind::kFlush ? 1 : 0;
+  network.counts_.probes += added->kind == Packet::Kind::kProbe ? 1 : 0;
+  network.counts_.urgent_messages += added->urgent ? 1 : 0;
+  network.counts_.most_posted = std::max(network.counts_.most_posted, posted);
   if (!driver.is_in_a_chain || !std::exchange(chain_has_rung_, true)) ++network.counts_.doorbells;
   const bool is_send = added->kind == Packet::Kind::kSend;
   const bool copies_at_once =
@@ -322,6 +368,7 @@ class FakeNetwork::Adapter final : public net::Adapter {
     const std::lock_guard lock(network_.mutex_);
     require(network_.has_rdma(pe_), "memory is registered with no adapter");
     const uint64_t key = ++network_.last_key_;
+    ++network_.counts_.registrations;
     network_.regions_.emplace(key, Region{pe_, memory, access});
     const std::span packed = bytes_of(key);
     return {key,

@@ -18,10 +18,11 @@ struct Hardware {
   // These have what the real drivers report, but small limits.
   static Hardware like_verbs();
   static Hardware like_verbs_with_nic_atomics();
+  static Hardware like_verbs_that_reorders();
   static Hardware like_ucx_over_tcp();
   static Hardware like_ucx_with_rdma();
 
-  // One of those four, or any other combination that the contract allows.
+  // One of those, or any other combination that the contract allows.
   static Hardware any(uint64_t seed);
 
   net::Capabilities capabilities;
@@ -47,9 +48,15 @@ class FakeNetwork {
     size_t reads = 0;
     size_t atomics = 0;
     size_t messages = 0;
-    size_t doorbells = 0;  // A chain of posts rings once.
-    size_t connections = 0;
-    size_t live_keys = 0;  // That peers have unpacked.
+    size_t urgent_messages = 0;
+    size_t flushes = 0;
+    size_t probes = 0;
+    size_t most_posted = 0;  // At once, on one connection.
+    size_t registrations = 0;
+    size_t refusals = 0;
+    size_t doorbells = 0;    // A chain of posts rings once.
+    size_t connections = 0;  // Each end counts.
+    size_t live_keys = 0;    // That peers have unpacked.
     size_t live_regions = 0;
     std::set<int> senders;  // Of anything but answers.
   };

@@ -35,7 +35,8 @@ class OnHardware : public testing::TestWithParam<Hardware (*)()> {
 
 inline auto real_hardware() {
   return testing::Values(Hardware::like_verbs, Hardware::like_verbs_with_nic_atomics,
-                         Hardware::like_ucx_over_tcp, Hardware::like_ucx_with_rdma);
+                         Hardware::like_verbs_that_reorders, Hardware::like_ucx_over_tcp,
+                         Hardware::like_ucx_with_rdma);
 }
 
 }  // namespace pgas::test

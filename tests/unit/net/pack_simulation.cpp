@@ -37,7 +37,7 @@ class Sink final : public net::Driver {
   }
   bool arm(bool /*all*/) override { return replies_.empty(); }
   std::vector<int> descriptors() override { return {silent_.descriptor()}; }
-  void connect(int pe) override {
+  void connect(int pe, const net::Address& /*address*/) override {
     events_.on_connected(pe, [this]() -> net::Connection& { return peers_.emplace_back(*this); });
   }
 
@@ -49,8 +49,9 @@ class Sink final : public net::Driver {
     Result send(net::LocalBuffer payload, bool /*urgent*/, net::Token& token) override {
       sink_.count(token.header, payload.bytes);
       if (token.header.reply_to == net::Header::kNoReply) return Result::kDone;
-      sink_.replies_.push_back({.sender = token.pe,
-                                .sequence = replies_++,
+      sink_.replies_.push_back({.sequence = replies_++,
+                                .sender = token.pe,
+                                .target = token.header.sender,
                                 .reply_to = token.header.reply_to,
                                 .kind = net::Header::Kind::kReply});
       return Result::kDone;
@@ -133,7 +134,8 @@ bool simulate(const char* name, const Placement& placement, size_t updates, bool
   if (!routes) tuning.route_from = SIZE_MAX;
   cpu_set_t cpus;
   sched_getaffinity(0, sizeof cpus, &cpus);
-  net::Engine engine(adapter, {{0, placement.n_pes(), nullptr, nullptr, nullptr},
+  net::Engine engine(adapter, {{0, placement.n_pes(), nullptr, nullptr},
+                               [](int) { return net::Address(); },
                                1,
                                false,
                                placement,

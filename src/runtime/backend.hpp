@@ -34,6 +34,7 @@ class Backend {
   // These two come after settle(). The second says what was chosen, and why.
   net::Adapter& adapter() const noexcept { return *adapter_; }
   std::string describe() const;
+  const std::string& reason() const noexcept { return reason_; }
 
  private:
   struct Offer {

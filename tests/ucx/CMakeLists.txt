@@ -15,6 +15,19 @@ add_network_test(quiet ENVIRONMENT ${apart}
                  COMMAND $<TARGET_FILE:oshrun> -n 2 --timeout ${PGAS_TEST_TIMEOUT}
                          $<TARGET_FILE:test_ucx_quiet>)
 
+# Over TCP it is UCX's software that stands in for the adapter.
+set(nic ${mixed} PGAS_ATOMICS=nic)
+add_network_test(nic ENVIRONMENT ${nic}
+                 COMMAND ${run_network_test} --gtest_filter=Atomics.*:Transfers.AreNotOvertaken*)
+add_variant(nic "^(shmem[.](atomic|lock|signal)[a-z_]*[.]np3|torture[.]tiny)" ${nic})
+add_executable(test_ucx_atomics atomics_test.cpp)
+target_link_libraries(test_ucx_atomics PRIVATE pgas_test_support ${CMAKE_DL_LIBS})
+target_precompile_headers(test_ucx_atomics REUSE_FROM gtest_header)
+target_link_options(test_ucx_atomics PRIVATE LINKER:--export-dynamic)
+add_network_test(nic.executor ENVIRONMENT ${nic}
+                 COMMAND $<TARGET_FILE:oshrun> -n 3 --timeout ${PGAS_TEST_TIMEOUT}
+                         $<TARGET_FILE:test_ucx_atomics>)
+
 add_variant(apart "^shmem[.][a-z_]+[.]np[23]$" ${apart})
 add_variant(mixed "^shmem[.][a-z_]+[.](np5|unmapped[.]np3)$" ${mixed})
 add_variant(workers "^(shmem[.](context|thread)[.]np3|torture[.]default[.]np5)$" ${apart} PGAS_WORKERS=3)

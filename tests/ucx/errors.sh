@@ -9,8 +9,10 @@ expect 0 '' idle
 expect 0 '' signals
 expect 1 '*PE 0: the network: *PE 1*died*' die
 UCX_NET_DEVICES=none0 expect 1 '*shmem_init: UCX *check UCX_TLS and UCX_NET_DEVICES*' idle
-PGAS_ATOMICS=nic expect 1 '*shmem_init: PGAS_ATOMICS is nic, which needs verbs*' idle
+PGAS_ATOMICS=nic expect 0 '' idle
+PGAS_ATOMICS=nic expect 1 '*PE 0: the network: *PE 1*died*' die
 SHMEM_DEBUG=1 expect 0 '*1 over UCX 1.* on tcp/lo (as PGAS_TRANSPORT asks for it)*' idle
+UCX_LOG_LEVEL=debug expect 0 '*estimated number of endpoints is 2*per node is 2*' idle
 UCX_NET_DEVICE=lo expect 0 '*UCX_NET_DEVICE*' idle
 
 # A file of the site or the user outranks our defaults.

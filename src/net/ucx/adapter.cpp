@@ -64,15 +64,21 @@ constinit std::atomic<void (*)() noexcept> before_unload = nullptr;
 // This PE's one UCP context, and its workers.
 class UcxAdapter final : public net::Adapter {
  public:
-  // The target's CPU performs them all, so they are atomic with those of its neighbours.
-  net::AtomicScope atomic_scope() const override { return net::AtomicScope::kNoAtomics; }
+  explicit UcxAdapter(const Settings& settings) noexcept
+      : with_atomics_(settings.atomics == AtomicsChoice::kNic) {}
+
+  // UCX does not say whether a device or the CPU performs its atomics, so we assume a device.
+  net::AtomicScope atomic_scope() const override {
+    return with_atomics_ ? net::AtomicScope::kAdapter : net::AtomicScope::kNoAtomics;
+  }
 
   void listen(Bootstrap& bootstrap, int workers) override;
   net::Address address() const override { return address_; }
 
-  // Without RDMA, UCX would only imitate puts and gets with messages, and ours are cheaper.
+  // Without RDMA, UCX would only imitate puts and gets with messages, and ours are cheaper. So then
+  // memory is registered only for atomics, and no connection has RDMA.
   net::Capabilities capabilities() const override {
-    return {.rdma = preamble_.has_rdma,
+    return {.rdma = preamble_.has_rdma || with_atomics_,
             .takes_unregistered = true,
             .needs_polling = true,
             .max_payload = kMaxPayload};
@@ -90,12 +96,13 @@ class UcxAdapter final : public net::Adapter {
                                      net::DriverEvents& events) override {
     before_unload = job.before_unload;
     return std::make_unique<UcxDriver>(workers_[static_cast<size_t>(worker)].get(), worker,
-                                       preamble_, job, events);
+                                       preamble_, events);
   }
 
  private:
   void add_worker();
 
+  bool with_atomics_;
   std::optional<Context> context_;
   std::optional<AcceptFilter> filter_;
   std::vector<std::unique_ptr<ucp_worker, Destroyer<ucp_worker_destroy>>> workers_;
@@ -104,13 +111,14 @@ class UcxAdapter final : public net::Adapter {
 };
 
 void UcxAdapter::listen(Bootstrap& bootstrap, int workers) {
-  const Reach reach = Reach::agree(bootstrap);
+  const Reach reach = Reach::agree(bootstrap, with_atomics_);
   const Resources& resources = context_.emplace(reach.context).resources();
   filter_.emplace(reach.hosts);
   if (resources.names().empty()) {
     throw Error("UCX found no network; check UCX_TLS and UCX_NET_DEVICES against `ucx_info -d`");
   }
   preamble_.has_rdma = reach.context.with_rma && resources.has_rdma();
+  preamble_.host = std::hash<std::string>()(bootstrap.host_of(bootstrap.pe()));
   preamble_.has_fabric = !resources.fabric_ports().empty();
   checked(getentropy(&preamble_.secret, sizeof preamble_.secret), "draw a secret");
   std::ranges::copy(bytes_of(preamble_), std::back_inserter(address_));
@@ -169,9 +177,9 @@ net::MemoryRegion UcxAdapter::register_memory(std::span<const std::byte> memory,
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] net::Adapter* pgas_open_adapter(
-    const Settings& /*settings*/, int /*pe*/) {
-  return new UcxAdapter();
+extern "C" [[gnu::visibility("default")]] net::Adapter* pgas_open_adapter(const Settings& settings,
+                                                                          int /*pe*/) {
+  return new UcxAdapter(settings);
 }
 static_assert(std::is_same_v<decltype(pgas_open_adapter), net::OpenAdapter>);
 

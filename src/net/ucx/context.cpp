@@ -63,7 +63,8 @@ Context::Context(const Config& config) {
   wanted.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
                       UCP_PARAM_FIELD_ESTIMATED_NUM_PPN | UCP_PARAM_FIELD_MT_WORKERS_SHARED;
   wanted.mt_workers_shared = 1;  // Memory is registered while other threads use the workers.
-  wanted.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (config.with_rma ? UCP_FEATURE_RMA : 0);
+  wanted.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (config.with_rma ? UCP_FEATURE_RMA : 0) |
+                    (config.with_atomics ? UCP_FEATURE_AMO64 : 0);
   wanted.estimated_num_eps = static_cast<size_t>(config.n_pes);
   wanted.estimated_num_ppn = static_cast<size_t>(config.host_pes);
   ucp_context_h context = nullptr;

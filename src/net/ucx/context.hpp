@@ -36,6 +36,7 @@ class Context {
   struct Config {
     std::vector<std::string> defaults{};  // "NAME=value", beside those that all contexts get.
     bool with_rma = false;
+    bool with_atomics = false;
     int n_pes = 1;
     int host_pes = 1;
   };

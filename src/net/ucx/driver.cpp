@@ -17,6 +17,10 @@ constexpr unsigned kMessageId = 0;
 constexpr size_t kMostPostedOverTcp = 16;
 constexpr size_t kMostPostedWithRdma = 256;
 
+Preamble preamble_of(Bytes address, int pe) {
+  return published_as<Preamble>(address.first(sizeof(Preamble)), pe);
+}
+
 Bytes worker_address_in(Bytes workers, int number, int pe) {
   for (;; --number) {
     const auto length = published_as<size_t>(workers.first(sizeof(size_t)), pe);
@@ -30,8 +34,8 @@ ucp_rkey_h key_of(RemoteAddress remote) { return reinterpret_cast<ucp_rkey_h>(re
 }  // namespace
 
 UcxDriver::UcxDriver(ucp_worker_h worker, int number, const Preamble& own,
-                     const net::DriverConfig& job, net::DriverEvents& events)
-    : worker_(worker), number_(number), own_(own), job_(job), events_(events) {
+                     net::DriverEvents& events)
+    : worker_(worker), number_(number), own_(own), events_(events), watched_hosts_{own.host} {
   set_handler([](void* self, const void* header, size_t header_bytes, void* payload, size_t bytes,
                  const ucp_am_recv_param_t* how) {
     // No PE sends by rendezvous, for which `payload` would not be the data.
@@ -85,8 +89,7 @@ std::vector<int> UcxDriver::descriptors() {
 }
 
 void UcxDriver::connect(int pe, const net::Address& address) {
-  if (watched_hosts_.empty()) watched_hosts_.insert(job_.host_of(job_.pe));
-  const bool new_host = watched_hosts_.insert(job_.host_of(pe)).second;
+  const bool new_host = watched_hosts_.insert(preamble_of(address, pe).host).second;
   events_.on_connected(pe, [&]() -> net::Connection& {
     return endpoints_.emplace_back(*this, pe, address, new_host);
   });
@@ -128,7 +131,7 @@ void UcxDriver::report(ucs_status_t status, int pe) noexcept {
 }
 
 UcxDriver::Endpoint::Endpoint(UcxDriver& driver, int pe, Bytes address, bool with_sentinel)
-    : driver_(driver), pe_(pe), peer_(published_as<Preamble>(address.first(sizeof peer_), pe)) {
+    : driver_(driver), pe_(pe), peer_(preamble_of(address, pe)) {
   limits_.rdma = peer_.has_rdma && driver.own_.has_rdma;
   limits_.max_posted = limits_.rdma ? kMostPostedWithRdma : kMostPostedOverTcp;
   const Bytes worker = worker_address_in(address.subspan(sizeof peer_), driver.number_, pe);
@@ -180,6 +183,25 @@ Result UcxDriver::Endpoint::read(LocalBuffer dest, RemoteAddress source, Token& 
   return driver_.result_of(ucp_get_nbx(endpoint_, dest.bytes.data(), dest.bytes.size(),
                                        source.address, key_of(source), &parameters),
                            token);
+}
+
+// For a compare-and-swap, UCX takes the new value from the buffer that gets the old one. It may
+// read its other operand at any time until completion, so that waits in the token.
+Result UcxDriver::Endpoint::atomic(const Atomic& operation, RemoteAddress target,
+                                   LocalBuffer fetched, Token& token) {
+  const bool adds = operation.op == AtomicOp::kAdd;
+  token.header.first = adds ? operation.operand : operation.expected;
+  std::memcpy(fetched.bytes.data(), &operation.operand, sizeof operation.operand);
+  ucp_request_param_t parameters = driver_.parameters_for(token);
+  parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE | UCP_OP_ATTR_FIELD_REPLY_BUFFER;
+  parameters.datatype = ucp_dt_make_contig(sizeof(uint64_t));
+  parameters.reply_buffer = fetched.bytes.data();
+  const Result result = driver_.result_of(
+      ucp_atomic_op_nbx(endpoint_, adds ? UCP_ATOMIC_OP_ADD : UCP_ATOMIC_OP_CSWAP,
+                        &token.header.first, 1, target.address, key_of(target), &parameters),
+      token);
+  if (result == Result::kDone) driver_.finished_.push(token);
+  return Result::kPosted;
 }
 
 Result UcxDriver::Endpoint::flush(Token& token) {

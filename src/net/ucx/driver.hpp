@@ -17,6 +17,7 @@ inline constexpr size_t kMaxPayload = 63 * kKiB;
 // A PE's network address starts with this. Its workers' addresses follow, each after its length.
 struct Preamble {
   uint64_t secret;
+  uint64_t host;  // A hash of its name. Asking the launcher would hold up the service thread.
   bool has_rdma;
   bool has_fabric;  // Anything but TCP, with or without RDMA.
 };
@@ -24,8 +25,7 @@ struct Preamble {
 // One UCP worker, and an endpoint for each peer.
 class UcxDriver final : public net::Driver {
  public:
-  UcxDriver(ucp_worker_h worker, int number, const Preamble& own, const net::DriverConfig& job,
-            net::DriverEvents& events);
+  UcxDriver(ucp_worker_h worker, int number, const Preamble& own, net::DriverEvents& events);
   ~UcxDriver() override;
 
   bool poll() override;
@@ -47,6 +47,8 @@ class UcxDriver final : public net::Driver {
     }
     net::Result write(net::LocalBuffer source, net::RemoteAddress dest, net::Token& token) override;
     net::Result read(net::LocalBuffer dest, net::RemoteAddress source, net::Token& token) override;
+    net::Result atomic(const Atomic& operation, net::RemoteAddress target, net::LocalBuffer fetched,
+                       net::Token& token) override;
     net::Result flush(net::Token& token) override;
     net::Result send(net::LocalBuffer payload, bool urgent, net::Token& token) override;
     void probe() override;
@@ -73,11 +75,10 @@ class UcxDriver final : public net::Driver {
   ucp_worker_h worker_;
   int number_;
   Preamble own_;
-  const net::DriverConfig& job_;
   net::DriverEvents& events_;
   // UCX may finish one request from within the call that starts another.
   IntrusiveQueue<net::Token> finished_;
-  std::unordered_set<std::string> watched_hosts_;
+  std::unordered_set<uint64_t> watched_hosts_;
   std::deque<Endpoint> endpoints_;
 };
 

@@ -99,7 +99,7 @@ bool needs_leave_for_a_bridge(const std::string& interface) {
 
 }  // namespace
 
-Reach Reach::agree(Bootstrap& bootstrap) {
+Reach Reach::agree(Bootstrap& bootstrap, bool with_atomics) {
   const bool has_adapter = access("/dev/infiniband", F_OK) == 0;
   const Resources offered = has_adapter ? Context({}).resources() : Resources();
   const std::vector<InterfaceAddress> own = interface_addresses();
@@ -108,8 +108,14 @@ Reach Reach::agree(Bootstrap& bootstrap) {
   agreement = bootstrap_allreduce(bootstrap, agreement, Key::kReach);
 
   Context::Config config{.with_rma = offered.has_rdma(),
+                         .with_atomics = with_atomics,
                          .n_pes = bootstrap.n_pes(),
                          .host_pes = static_cast<int>(bootstrap.host_pes().size())};
+  // UCX has one device of a PE perform all atomics on its memory. A peer that cannot reach that
+  // device would have the CPU perform its own, and the two are not atomic with each other.
+  if (with_atomics && agreement.fabric == kNoFabric) {
+    config.defaults.emplace_back("UCX_ATOMIC_MODE=cpu");
+  }
   const UcxChoices choices;
   if (choices.has("UCX_NET_DEVICES")) return {config, agreement.hosts};
 

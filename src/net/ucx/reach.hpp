@@ -10,7 +10,7 @@ namespace pgas::ucx {
 // This is the least that the job needs instead.
 struct Reach {
   // Collective.
-  static Reach agree(Bootstrap& bootstrap);
+  static Reach agree(Bootstrap& bootstrap, bool with_atomics);
 
   Context::Config context;
   AddressSet hosts;

@@ -153,6 +153,7 @@ std::unique_ptr<Bootstrap> join_pmi(std::unique_ptr<pmi::Protocol> library,
                                     Bootstrap::ExitHandler on_exit_reason) {
   const auto connect = [&](const LauncherClient::FailureHandler& on_failure) {
     const ControlBlock* wrapper = own_place != nullptr ? &own_place->control : nullptr;
+    if (library) library->watch_lookups(on_failure);
     return pmi::make_client(
         library ? std::move(library) : pmi::connect_to_socket(on_failure, wrapper), wrapper);
   };

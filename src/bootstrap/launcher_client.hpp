@@ -16,7 +16,7 @@ inline constexpr std::string_view kLauncherHasGone =
     "the launcher has gone, and so this PE goes too";
 
 // A connection to a cluster's launcher, by PMIx or PMI. A process has one at most, and keeps it
-// until it exits. Each call throws on failure, and may block for good if a host is cut off.
+// until it exits. Each call throws on failure. A fence may block for good if a host is cut off.
 class LauncherClient {
  public:
   // Is called on a background thread if the job cannot go on, and must not block.

@@ -210,8 +210,14 @@ void Job::finish(FinalizeWatch::Cause cause) {
   messaging_.stop_flusher();
   finalize_watch_.finish();
   if (modes_) modes_->finish();
-  // The sync's own notifications may still be on their way, but no PE leaves before all arrive.
-  if (network_) network_->expect_departures();
+  if (network_) {
+    // A PMI library answers no look-up during a fence. The flush completes those that the sync has
+    // begun, and the second sync needs no others.
+    router_.flush(FlushScope::everything());
+    all.sync();
+    // Its own notifications may still be on their way, but no PE leaves before all arrive.
+    network_->expect_departures();
+  }
   bootstrap_.finish();
 }
 

@@ -20,8 +20,8 @@ set(jobs ${PROJECT_SOURCE_DIR}/tests/jobs)
 # This is the bound within which a failure must end a job.
 set(time_limit 60)
 
-add_executable(test_cluster cluster.cpp ending_test.cpp exposure_test.cpp oshrun_test.cpp
-               pmi_test.cpp slurm_test.cpp traffic_test.cpp ${jobs}/command.cpp)
+add_executable(test_cluster cluster.cpp ending_test.cpp exposure_test.cpp lookups_test.cpp
+               oshrun_test.cpp pmi_test.cpp slurm_test.cpp traffic_test.cpp ${jobs}/command.cpp)
 target_include_directories(test_cluster PRIVATE ${jobs})
 target_link_libraries(test_cluster PRIVATE GTest::gtest_main)
 target_precompile_headers(test_cluster REUSE_FROM gtest_header_unoptimized)
@@ -32,7 +32,7 @@ target_compile_definitions(test_cluster PRIVATE
   TIME_LIMIT_SECONDS=${time_limit})
 add_dependencies(test_cluster oshrun jobs_scenario pgas_pmix pgas_ucx)
 
-foreach(name tracer traffic with_mpi with_mpich)
+foreach(name lookups tracer traffic with_mpi with_mpich)
   string(REPLACE mpich mpi source ${name})
   add_executable(cluster_${name} scenarios/${source}.c ${jobs}/scenarios/main.c)
   target_include_directories(cluster_${name} PRIVATE ${jobs}/scenarios)
@@ -41,6 +41,10 @@ foreach(name tracer traffic with_mpi with_mpich)
   set_target_properties(cluster_${name} PROPERTIES OUTPUT_NAME ${name})
   add_dependencies(test_cluster cluster_${name})
 endforeach()
+target_sources(cluster_lookups PRIVATE ${jobs}/scenarios/hurry.c)
+target_link_libraries(cluster_lookups PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+target_include_directories(cluster_lookups SYSTEM PRIVATE ${pmix_INCLUDE_DIRS})
+set_target_properties(cluster_lookups PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(cluster_with_mpi PRIVATE MPI::MPI_C)
 target_link_libraries(cluster_with_mpich PRIVATE PkgConfig::mpich)
 
@@ -63,5 +67,5 @@ function(add_cluster_tests prefix environment)
     endif()
   endforeach()
 endfunction()
-add_cluster_tests(cluster "" CutLink Ending Exposure Mpi Oshrun Traffic)
-add_cluster_tests(cluster.hydra TEST_WITH_PMI=1 CutLink Ending Hydra Mpi Oshrun Pmi Traffic)
+add_cluster_tests(cluster "" CutLink Ending Exposure Lookups Mpi Oshrun Pmix Traffic)
+add_cluster_tests(cluster.hydra TEST_WITH_PMI=1 CutLink Ending Hydra Lookups Mpi Oshrun Pmi Traffic)

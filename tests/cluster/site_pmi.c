@@ -64,6 +64,7 @@ int PMI2_KVS_Fence(void) {
 
 int PMI2_KVS_Get(const char* job, int owner, const char* key, char* value, int room, int* length) {
   (void)owner;
+  while (getenv("TEST_DEAF_LAUNCHER") != NULL) pause();
   if (ask("cmd=get kvsname=%s key=%s\n", job, key)) return 1;
   const char* found = strstr(reply, "value=");
   if (found == NULL) return 1;

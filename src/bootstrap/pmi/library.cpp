@@ -4,15 +4,18 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
 
+#include "bootstrap/time_limit.hpp"
 #include "core/config/settings.hpp"
 #include "core/config/values.hpp"
 #include "core/error.hpp"
 #include "core/os/foreign_threads.hpp"
 #include "core/os/imports.hpp"
 #include "core/os/mpi.hpp"
+#include "core/os/thread.hpp"
 
 namespace pgas::pmi {
 namespace {
@@ -74,8 +77,27 @@ class Library final : public Protocol {
     const std::lock_guard lock(mutex_);
     std::array<char, kValueBytes + 1> value{};
     int length = 0;
+    ++lookup_edges_;
+    const std::unique_ptr<std::atomic<uint64_t>, CountEdge> until_it_returns(&lookup_edges_);
     call("PMI2_KVS_Get", job_.data(), owner, key.c_str(), value.data(), kValueBytes, &length);
     return value.data();
+  }
+
+  // It counts ticks, as the clock also runs while this PE is stopped.
+  void watch_lookups(const LauncherClient::FailureHandler& on_failure) override {
+    watchdog_ = start_thread("pgas/launcher", [=, this](const std::stop_token& stop) {
+      constexpr std::chrono::seconds kTick{1};
+      uint64_t seen = 0;
+      for (std::chrono::seconds waited{0}; waited < kTimeToLookUp;) {
+        if (!sleep_unless_stopped(kTick, stop)) return;
+        const uint64_t before = std::exchange(seen, lookup_edges_.load());
+        waited = seen == before && seen % 2 == 1 ? waited + kTick : std::chrono::seconds(0);
+      }
+      on_failure(fmt::format(
+          "the launcher's PMI2_KVS_Get has not returned in {} s; check whether a host is down or "
+          "cut off",
+          kTimeToLookUp.count()));
+    });
   }
 
   void barrier() override {
@@ -96,11 +118,16 @@ class Library final : public Protocol {
   }
 
   void finalize() override {
+    watchdog_ = {};
     const std::lock_guard lock(mutex_);
     call("PMI2_Finalize");
   }
 
  private:
+  struct CountEdge {
+    void operator()(std::atomic<uint64_t>* edges) const noexcept { ++*edges; }
+  };
+
   // There is no pmi2.h to build against, so the arguments' types must be those of the function.
   template <class... Arguments>
   int attempt(const char* name, Arguments... arguments) const {
@@ -120,6 +147,8 @@ class Library final : public Protocol {
   std::mutex mutex_;  // PMI-2 libraries are not thread-safe.
   Task task_{0, 1, kValueBytes / 2};
   std::array<char, kValueBytes + 1> job_{};
+  std::atomic<uint64_t> lookup_edges_ = 0;  // Starts and ends, so it is odd during a look-up.
+  Thread watchdog_;
 };
 
 }  // namespace

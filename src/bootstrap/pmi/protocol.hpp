@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "bootstrap/launcher_client.hpp"
+
 namespace pgas::pmi {
 
 inline constexpr std::string_view kMpiSpeaksPmi2 =
@@ -37,6 +39,9 @@ class Protocol {
 
   virtual void abort_job(int status, const std::string& reason) = 0;
   virtual void finalize() = 0;
+
+  // For a protocol whose calls cannot time out. It reports a look-up that takes too long.
+  virtual void watch_lookups(const LauncherClient::FailureHandler& /*on_failure*/) {}
 
   // As those of LauncherClient.
   virtual bool wait_while_stalled() { return false; }

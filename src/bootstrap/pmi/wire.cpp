@@ -8,6 +8,7 @@
 #include "bootstrap/pmi/endpoint.hpp"
 #include "bootstrap/pmi/library.hpp"
 #include "bootstrap/pmi/mpi_relay.hpp"
+#include "bootstrap/time_limit.hpp"
 #include "core/config/values.hpp"
 #include "core/error.hpp"
 #include "core/os/mpi.hpp"
@@ -26,7 +27,7 @@ constexpr std::chrono::milliseconds kPromptAnswer{100};
 // Slurm ignores a request that it does not expect. Hydra answers all, but may take any time.
 std::optional<std::chrono::seconds> time_to_reply() {
   const bool is_slurms = std::getenv("PMI_JOBID") != nullptr && !number_in("MPI_LOCALNRANKS");
-  return is_slurms ? std::optional(std::chrono::seconds(60)) : std::nullopt;
+  return is_slurms ? std::optional(kTimeToLookUp) : std::nullopt;
 }
 
 class Wire final : public Protocol {

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <future>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <sstream>
 
@@ -17,11 +19,6 @@
 namespace pgas::pmix {
 namespace {
 
-using namespace std::chrono_literals;
-
-// Generous, as thousands of hosts may be asking the same host.
-constexpr auto kRemoteTimeout = 60s;
-
 #if PMIX_VERSION_MAJOR >= 4
 constexpr pmix_status_t kLostConnection = PMIX_ERR_LOST_CONNECTION;
 #else
@@ -30,11 +27,6 @@ constexpr pmix_status_t kLostConnection = PMIX_ERR_LOST_CONNECTION_TO_SERVER;
 
 // Global, as a PMIx event handler gets no user pointer. Never freed, as events may come in exit.
 const LauncherClient::FailureHandler* on_launcher_lost = nullptr;
-
-struct Release {
-  void operator()(pmix_value_t* value) const noexcept { PMIX_VALUE_RELEASE(value); }
-};
-using Value = std::unique_ptr<pmix_value_t, Release>;
 
 void succeed(pmix_status_t status, std::string_view action) {
   if (status != PMIX_SUCCESS) throw Error("cannot {}: {}", action, PMIx_Error_string(status));
@@ -47,15 +39,58 @@ pmix_proc_t process(const std::string& job, pmix_rank_t rank) {
   return process;
 }
 
-Value value_of(const pmix_proc_t& owner, const std::string& key, pmix_data_type_t type) {
-  pmix_value_t* found = nullptr;
-  const pmix_status_t status = PMIx_Get(&owner, key.c_str(), nullptr, 0, &found);
-  Value value(found);
-  const std::string whose =
-      owner.rank == PMIX_RANK_WILDCARD ? "the job" : fmt::format("PE {}", owner.rank);
-  succeed(status == PMIX_SUCCESS && value->type != type ? PMIX_ERR_TYPE_MISMATCH : status,
-          fmt::format("get {} of {} from the launcher", key, whose));
-  return value;
+// A PMIx_Get_nb. PMIx keeps pointers into it until it calls back, which may be after we give up.
+struct Lookup {
+  pmix_proc_t owner;
+  std::string key;
+  pmix_data_type_t type;
+
+  std::mutex mutex{};
+  std::condition_variable answered{};
+  std::optional<pmix_status_t> status{};
+  std::string bytes{};
+};
+
+std::string bytes_in(const pmix_value_t& value) {
+  if (value.type == PMIX_UINT32) return std::to_string(value.data.uint32);
+  if (value.type == PMIX_STRING) return value.data.string;
+  return {value.data.bo.bytes, value.data.bo.size};
+}
+
+// The value stays PMIx's. Releases before 5 never free it, but later ones may.
+void on_value(pmix_status_t status, pmix_value_t* value, void* reference) noexcept {
+  using Reference = std::shared_ptr<Lookup>;
+  const std::unique_ptr<Reference> ours(static_cast<Reference*>(reference));
+  Lookup& lookup = **ours;
+  if (status == PMIX_SUCCESS && value == nullptr) status = PMIX_ERR_NOT_FOUND;
+  if (status == PMIX_SUCCESS && value->type != lookup.type) status = PMIX_ERR_TYPE_MISMATCH;
+  const std::lock_guard lock(lookup.mutex);
+  if (status == PMIX_SUCCESS) lookup.bytes = bytes_in(*value);
+  lookup.status = status;
+  lookup.answered.notify_one();
+}
+
+// A number comes as text. PMIX_TIMEOUT would not do, as it is the server that has to enforce it.
+std::string value_of(const pmix_proc_t& owner, const std::string& key, pmix_data_type_t type) {
+  const std::string action =
+      fmt::format("get {} of {} from the launcher", key,
+                  owner.rank == PMIX_RANK_WILDCARD ? "the job" : fmt::format("PE {}", owner.rank));
+  const std::shared_ptr<Lookup> lookup(new Lookup{owner, key, type});
+  auto reference = std::make_unique<std::shared_ptr<Lookup>>(lookup);
+  succeed(PMIx_Get_nb(&lookup->owner, lookup->key.c_str(), nullptr, 0, on_value, reference.get()),
+          action);
+  static_cast<void>(reference.release());  // NOLINT(bugprone-unused-return-value): PMIx has it.
+
+  std::unique_lock lock(lookup->mutex);
+  const auto is_answered = [&] { return lookup->status.has_value(); };
+  wait_in_slices(kTimeToLookUp,
+                 [&](auto slice) { return lookup->answered.wait_for(lock, slice, is_answered); });
+  if (!lookup->status) {
+    throw Error("cannot {} in {} s; check whether that host is down or cut off", action,
+                kTimeToLookUp.count());
+  }
+  succeed(*lookup->status, action);
+  return std::move(lookup->bytes);
 }
 
 void on_event(size_t /*handler*/, pmix_status_t /*event*/, const pmix_proc_t* /*source*/,
@@ -128,13 +163,12 @@ Client::Client(FailureHandler on_failure) {
 }
 
 int Client::job_size() const {
-  return static_cast<int>(
-      value_of(process(job_, PMIX_RANK_WILDCARD), PMIX_JOB_SIZE, PMIX_UINT32)->data.uint32);
+  return std::stoi(value_of(process(job_, PMIX_RANK_WILDCARD), PMIX_JOB_SIZE, PMIX_UINT32));
 }
 
 std::vector<int> Client::local_ranks() const {
   std::istringstream list(
-      value_of(process(job_, PMIX_RANK_WILDCARD), PMIX_LOCAL_PEERS, PMIX_STRING)->data.string);
+      value_of(process(job_, PMIX_RANK_WILDCARD), PMIX_LOCAL_PEERS, PMIX_STRING));
   std::vector<int> ranks;
   for (std::string rank; std::getline(list, rank, ',');) ranks.push_back(std::stoi(rank));
   std::ranges::sort(ranks);
@@ -143,8 +177,7 @@ std::vector<int> Client::local_ranks() const {
 
 // Slurm and Open MPI 4 do not tell PMIX_NODEID of other hosts' ranks.
 std::string Client::host_of(int rank) const {
-  return value_of(process(job_, static_cast<pmix_rank_t>(rank)), PMIX_HOSTNAME, PMIX_STRING)
-      ->data.string;
+  return value_of(process(job_, static_cast<pmix_rank_t>(rank)), PMIX_HOSTNAME, PMIX_STRING);
 }
 
 void Client::put(const std::string& key, std::span<const std::byte> bytes) {
@@ -157,15 +190,9 @@ void Client::put(const std::string& key, std::span<const std::byte> bytes) {
 }
 
 std::vector<std::byte> Client::get(int rank, const std::string& key) const {
-  const auto value =
-      within(kRemoteTimeout, [owner = process(job_, static_cast<pmix_rank_t>(rank)), key] {
-        return value_of(owner, key, PMIX_BYTE_OBJECT);
-      });
-  if (!value) {
-    throw Error("the launcher has not reached PE {} in {} s; its host may be down or cut off", rank,
-                kRemoteTimeout.count());
-  }
-  const auto bytes = std::as_bytes(std::span((*value)->data.bo.bytes, (*value)->data.bo.size));
+  const std::string value =
+      value_of(process(job_, static_cast<pmix_rank_t>(rank)), key, PMIX_BYTE_OBJECT);
+  const auto bytes = std::as_bytes(std::span(value));
   return {bytes.begin(), bytes.end()};
 }
 

@@ -14,6 +14,7 @@
 #include "pgas/shmemx/collectives.h"
 #include "pgas/shmemx/embedding.h"
 #include "pgas/shmemx/memory.h"
+#include "pgas/shmemx/network.h"
 #include "pgas/shmemx/transfers.h"
 #include "shmem.h"
 

@@ -39,4 +39,5 @@ target_compile_definitions(oshinfo PRIVATE PGAS_HAS_VERBS=$<TARGET_EXISTS:pgas_v
   PGAS_HAS_UCX=$<TARGET_EXISTS:pgas_ucx> PGAS_HAS_PMIX=$<TARGET_EXISTS:pgas_pmix>)
 set_target_properties(oshrun oshinfo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+add_subdirectory(oshcheck)
 add_subdirectory(wrappers)

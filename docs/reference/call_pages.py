@@ -181,7 +181,8 @@ def overview_page(main_page: Element, topics: list[Topic], version: str) -> Page
         for name, summary in topic.cxx_summaries.items():
             page.item(bold(escape(name)), escape(summary))
     page.heading("See also")
-    page.paragraph(", ".join(f"{bold(it)}(1)" for it in ("oshcc", "oshrun", "oshinfo")))
+    commands = ("oshcc", "oshrun", "oshinfo", "oshcheck")
+    page.paragraph(", ".join(f"{bold(it)}(1)" for it in commands))
     page.paragraph(f"The HTML reference, {italic('share/doc/pgas/html/index.html')} under the "
                    "installation's prefix, also describes the members of the C++ classes.")
     return page

@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element, fromstring
 
 from roff import Page, bold, escape, italic
 
-COMMANDS = ("oshcc", "oshrun", "oshinfo")
+COMMANDS = ("oshcc", "oshrun", "oshinfo", "oshcheck")
 BLOCKS = {"p", "pre", "ul", "ol", "table", "blockquote"}
 
 

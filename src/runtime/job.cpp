@@ -20,6 +20,20 @@ void before_driver_unloads() noexcept {
   NetworkHalt::now();
 }
 
+Job::Properties properties_of(const Backend& backend, const NetworkPlan& plan) {
+  const net::Capabilities can = backend.adapter().capabilities();
+  const auto yes_or_no = [](bool it) { return it ? "yes" : "no"; };
+  return {
+      {"transport", backend.adapter().describe()},
+      {"reason", backend.reason()},
+      {"rdma", yes_or_no(can.rdma)},
+      {"ordered_writes", yes_or_no(can.ordered_writes)},
+      {"atomics", plan.atomics == net::AtomicScope::kNoAtomics ? "cpu" : "nic"},
+      {"max_connections",
+       can.max_connections == SIZE_MAX ? "unlimited" : std::to_string(can.max_connections)},
+  };
+}
+
 }  // namespace
 
 Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
@@ -106,6 +120,7 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
                        .tuning = plan.tuning,
                    });
   network_halt_.emplace(*network_);
+  network_properties_ = properties_of(backend_, plan);
 }
 
 // The modes have their hooks on the slow paths alone.

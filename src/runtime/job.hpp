@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -39,6 +40,8 @@ namespace pgas {
 // Everything that exists from the outermost init to the outermost finalize, wired together.
 class Job {
  public:
+  using Properties = std::map<std::string, std::string, std::less<>>;
+
   // Collective. Fills in `addresses`, which the destructor empties again.
   Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       AddressMap& addresses);
@@ -75,6 +78,7 @@ class Job {
   Contexts& contexts() noexcept { return contexts_; }
   Messaging& messaging() noexcept { return messaging_; }
   const Counters& counters() const noexcept { return counters_; }
+  const Properties& network_properties() const noexcept { return network_properties_; }
   SymmetricHeap& heap() noexcept { return *heap_; }
   LocalHeap& local_heap() noexcept { return *local_heap_; }
   Registry& registry() noexcept { return registry_; }
@@ -106,6 +110,7 @@ class Job {
   Counters counters_;
   std::optional<net::Engine> network_;
   std::optional<NetworkHalt> network_halt_;
+  Properties network_properties_;
   Router router_;
   FinalizeWatch finalize_watch_;
   coll::Staging staging_;

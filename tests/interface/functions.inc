@@ -2,6 +2,7 @@
 extern char shmem_char_g(const char*, int);
 extern char shmem_ctx_char_g(shmem_ctx_t, const char*, int);
 extern const char* pgas_status_text(pgas_status);
+extern const char* shmemx_network_property(const char*);
 extern double shmem_ctx_double_atomic_fetch(shmem_ctx_t, const double*, int);
 extern double shmem_ctx_double_atomic_swap(shmem_ctx_t, double*, double, int);
 extern double shmem_ctx_double_g(shmem_ctx_t, const double*, int);

@@ -1,4 +1,6 @@
 // Start, end and queries.
+#include <shmemx.h>
+
 #include <cstring>
 
 #include "api/arguments.hpp"
@@ -78,5 +80,14 @@ PGAS_ENTRY(void, shmem_info_get_name, (char* name)) {
 
 // The standard reserves this call for profiling tools, so the library does nothing.
 PGAS_ENTRY(void, shmem_pcontrol, (int /*level*/, ...)) {}
+
+PGAS_EXPORT const char* shmemx_network_property(const char* name) {
+  return guarded(__func__, [&]() -> const char* {
+    if (name == nullptr) throw Error("the name is null");
+    const Job::Properties& properties = process::job().network_properties();
+    const auto found = properties.find(name);
+    return found != properties.end() ? found->second.c_str() : nullptr;
+  });
+}
 
 }  // namespace pgas::api

@@ -48,6 +48,12 @@ set_target_properties(cluster_lookups PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(cluster_with_mpi PRIVATE MPI::MPI_C)
 target_link_libraries(cluster_with_mpich PRIVATE PkgConfig::mpich)
 
+add_executable(large_job large_job.c)
+target_include_directories(large_job PRIVATE ${jobs}/scenarios)
+target_compile_definitions(large_job PRIVATE _GNU_SOURCE)
+target_link_libraries(large_job PRIVATE pgas::pgas)
+add_dependencies(large_job oshrun)
+
 add_library(cluster_site_pmi SHARED site_pmi.c)
 target_compile_definitions(cluster_site_pmi PRIVATE _GNU_SOURCE)
 set_target_properties(cluster_site_pmi PROPERTIES OUTPUT_NAME pmi2 SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY site)

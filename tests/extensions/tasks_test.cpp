@@ -1,63 +1,14 @@
 // The yield hook, under a small scheduler of tasks with stacks of their own.
 #include <shmemx.h>
-#include <ucontext.h>
 
 #include <chrono>
-#include <list>
 #include <thread>
 
 #include "messages/messaging.h"
+#include "support/scheduler.h"
 
 namespace pgas::test {
 namespace {
-
-// Runs its tasks in turn on this thread, and switches whenever one waits.
-class Scheduler {
- public:
-  void add(std::function<void()> body) {
-    Task& task = tasks_.emplace_back(std::move(body));
-    getcontext(&task.context);
-    task.context.uc_stack = {task.stack.data(), 0, task.stack.size()};
-    task.context.uc_link = &home_;
-    makecontext(&task.context, start, 0);
-  }
-
-  void run() {
-    current_ = this;
-    shmemx_set_yield_hook(yield, nullptr);
-    while (!tasks_.empty()) {
-      swapcontext(&home_, &tasks_.front().context);
-      tasks_.front().body ? tasks_.splice(tasks_.end(), tasks_, tasks_.begin())
-                          : tasks_.pop_front();
-    }
-    shmemx_set_yield_hook(nullptr, nullptr);
-  }
-
- private:
-  struct Task {
-    explicit Task(std::function<void()> work) : body(std::move(work)) {}
-
-    std::function<void()> body;  // Empty once it has ended.
-    std::vector<std::byte> stack = std::vector<std::byte>(size_t{256} << 10);
-    ucontext_t context{};
-  };
-
-  static void start() {
-    Task& task = current_->tasks_.front();
-    task.body();
-    task.body = nullptr;
-  }
-
-  static int yield(void* /*user*/) {
-    swapcontext(&current_->tasks_.front().context, &current_->home_);
-    return current_->tasks_.size() > 1 ? 1 : 0;
-  }
-
-  static inline Scheduler* current_ = nullptr;
-
-  std::list<Task> tasks_;
-  ucontext_t home_{};
-};
 
 TEST(YieldHook, LetsOneTaskDoWhatAnotherWaitsFor) {
   const Symmetric<int> flag(Memory::kHeap);
@@ -73,7 +24,7 @@ TEST(YieldHook, LetsOneTaskDoWhatAnotherWaitsFor) {
     const int me = shmem_my_pe();
     EXPECT_OK(pgas_send(channel, next_pe(), 0, &me, sizeof me));
   });
-  scheduler.run();
+  scheduler.run(shmemx_set_yield_hook);
   EXPECT_EQ(received, previous_pe());
 }
 
@@ -86,7 +37,7 @@ TEST(YieldHook, LetsTasksMeetTheirTeamsInAnyOrder) {
       shmem_int_sum_reduce(teams[index].get(), &sums[index], &sums[index], 1);
     });
   }
-  scheduler.run();
+  scheduler.run(shmemx_set_yield_hook);
   EXPECT_EQ(std::pair(sums[0], sums[1]), std::pair(shmem_n_pes(), shmem_n_pes()));
 }
 
@@ -129,7 +80,7 @@ TEST(YieldHook, LetsManyTasksTransferAtOnce) {
       }
     });
   }
-  scheduler.run();
+  scheduler.run(shmemx_set_yield_hook);
 }
 
 TEST(Threads, HaveAYieldHookEach) {

@@ -10,8 +10,19 @@ target_link_libraries(simulation PRIVATE pgas_fake_job)
 add_test(NAME simulation COMMAND simulation 2 2 7 3 100 4 12 32)
 set_tests_properties(simulation PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
 
-add_executable(pack_simulation net/pack_simulation.cpp)
-target_link_libraries(pack_simulation PRIVATE pgas_am)
+add_library(pgas_large_network OBJECT scale/large_network.cpp)
+target_include_directories(pgas_large_network PUBLIC ..)
+target_link_libraries(pgas_large_network PUBLIC pgas_am)
+
+add_executable(scale_simulation scale/scale_simulation.cpp)
+target_link_libraries(scale_simulation PRIVATE pgas_fake_job pgas_large_network pgas_runtime)
+add_test(NAME scale_simulation.real COMMAND scale_simulation 12 8 200)
+add_test(NAME scale_simulation.counting COMMAND scale_simulation 100 8 1000 2)
+set_tests_properties(scale_simulation.real scale_simulation.counting
+  PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
+
+add_executable(pack_simulation scale/pack_simulation.cpp)
+target_link_libraries(pack_simulation PRIVATE pgas_large_network)
 add_test(NAME pack_simulation COMMAND pack_simulation 101 100 500000)
 set_tests_properties(pack_simulation PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
 

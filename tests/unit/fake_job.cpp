@@ -62,52 +62,54 @@ net::Tuning cramped_tuning() {
 
 FakeHost::FakeHost(const JobShape& of_the_job, Placement where, size_t heap_size)
     : shape(of_the_job), placement(std::move(where)), heap_bytes(heap_size) {
-  for (int pe = 0; pe < shape.pes; ++pe) {
-    memories.push_back(Mapping::anonymous(segment.bytes() + heap_bytes));
-  }
+  const size_t bytes = static_cast<size_t>(shape.pes) * (segment.bytes() + heap_bytes);
+  memory = Mapping::shared(File::in_memory("fake host", bytes));
 }
 
-FakePe::FakePe(int pe, const FakeHost& host, FakeNetwork* network, coll::StepTransport* transport,
-               bool (*run_other_tasks)())
-    : waiter_(*reinterpret_cast<WakeWord*>(host.memories[static_cast<size_t>(pe)].data()),
-              host.shape.oversubscribed, nullptr, run_other_tasks),
+std::span<std::byte> FakeHost::memory_of(int pe) const {
+  const size_t bytes = segment.bytes() + heap_bytes;
+  return memory.bytes().subspan(static_cast<size_t>(pe) * bytes, bytes);
+}
+
+FakePe::FakePe(int pe, const FakeHost& host, std::unique_ptr<net::Adapter> adapter,
+               coll::StepTransport* transport, bool (*run_other_tasks)())
+    : waiter_(*reinterpret_cast<WakeWord*>(host.memory_of(pe).data()), host.shape.oversubscribed,
+              nullptr, run_other_tasks),
       router_(pe, host.shape.pes, host.placement, addresses_, waiter_),
+      adapter_(std::move(adapter)),
       staging_(host.staging) {
   const PeSet node = host.placement.neighbours_of(pe);
   addresses_.set_node(node);
   const auto bind = [&](Segment segment, std::vector<std::byte*>& table, size_t offset,
                         size_t bytes) {
-    const auto part_of = [&](int owner) {
-      return host.memories[static_cast<size_t>(owner)].bytes().subspan(offset, bytes);
-    };
+    const auto part_of = [&](int owner) { return host.memory_of(owner).subspan(offset, bytes); };
     for (int rank = 0; rank < node.size; ++rank) table.push_back(part_of(node.pe(rank)).data());
     addresses_.bind(segment, part_of(pe), table);
   };
   bind(Segment::kLibrary, tables_[0], 0, host.segment.bytes());
   bind(Segment::kHeap, tables_[1], host.segment.bytes(), host.heap_bytes);
   addresses_.admit(0, &registry_);
-  if (network != nullptr && node.size < host.shape.pes) start_network(host, *network);
+  if (adapter_ != nullptr && node.size < host.shape.pes) start_network(host);
   std::vector<int> sockets(static_cast<size_t>(node.size));
   for (int rank = 0; int& socket : sockets) socket = rank++ % host.shape.sockets;
   const auto steps = [this, transport]() -> coll::StepTransport& {
     return transport != nullptr ? *transport : *messenger_;
   };
   teams_.emplace(
-      coll::Setup{router_, steps, std::move(sockets), network != nullptr ? &staging_ : nullptr},
+      coll::Setup{router_, steps, std::move(sockets), adapter_ != nullptr ? &staging_ : nullptr},
       host.teams);
   if (transport != nullptr) return;
   messenger_ = std::make_unique<am::Messenger>(router_, *teams_, host.messages, counters,
                                                host.shape.threaded);
 }
 
-void FakePe::start_network(const FakeHost& host, FakeNetwork& network) {
-  const bool adapter_atomics = network.hardware().atomics;
+void FakePe::start_network(const FakeHost& host) {
+  const bool adapter_atomics = adapter_->atomic_scope() != net::AtomicScope::kNoAtomics;
   addresses_.leave_long_atomics_to_the_adapter(adapter_atomics);
   cpu_set_t cpus;
   sched_getaffinity(0, sizeof cpus, &cpus);
   net::Tuning tuning = host.shape.tuning;
   if (adapter_atomics) tuning.max_connections = SIZE_MAX;  // No gateway can relay those.
-  adapter_ = network.open(pe());
   engine_ = std::make_unique<net::Engine>(
       *adapter_,
       net::Engine::Config{
@@ -132,7 +134,7 @@ void FakePe::start_network(const FakeHost& host, FakeNetwork& network) {
 
 FakeJob::FakeJob(const JobShape& shape)
     : host_(shape, placement_of(shape)), network_(shape.hardware, shape.seed) {
-  for (int pe = 0; pe < shape.pes; ++pe) pes_.emplace_back(pe, host_, &network_);
+  for (int pe = 0; pe < shape.pes; ++pe) pes_.emplace_back(pe, host_, network_.open(pe));
 }
 
 void FakeJob::run(const std::function<void(FakePe&)>& body) {

@@ -44,6 +44,9 @@ struct FakeHost {
 
   FakeHost(const JobShape& of_the_job, Placement where, size_t heap_size = kHeapBytes);
 
+  // A PE's library segment, and then its heap.
+  std::span<std::byte> memory_of(int pe) const;
+
   JobShape shape;
   Placement placement;
   size_t heap_bytes;
@@ -51,15 +54,15 @@ struct FakeHost {
   Location teams = segment.reserve(coll::Teams::kSharedBytes);
   Location staging = segment.reserve(coll::Staging::kSharedBytes);
   am::Layout messages{shape.settings, shape.pes, segment};
-  std::vector<Mapping> memories;  // Each has a PE's library segment, and then its heap.
+  Mapping memory;
 };
 
 // The layers below the runtime for one PE, which is a thread of the test.
 class FakePe {
  public:
-  // With no `network` it reaches only its own node, but for the collectives that `transport`
+  // With no `adapter` it reaches only its own node, but for the collectives that `transport`
   // carries.
-  FakePe(int pe, const FakeHost& host, FakeNetwork* network,
+  FakePe(int pe, const FakeHost& host, std::unique_ptr<net::Adapter> adapter,
          coll::StepTransport* transport = nullptr, bool (*run_other_tasks)() = nullptr);
 
   int pe() const { return router_.pe(); }
@@ -81,7 +84,7 @@ class FakePe {
   Counters counters;
 
  private:
-  void start_network(const FakeHost& host, FakeNetwork& network);
+  void start_network(const FakeHost& host);
 
   Registry registry_;
   AddressMap addresses_;

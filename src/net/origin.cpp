@@ -14,6 +14,9 @@ using Role = Fragment::Role;
 // Adapters have no atomic load, so a fetch is CAS(x, x). An improbable x makes the write rare.
 constexpr uint64_t kImprobable = 0x9E3779B97F4A7C15;
 
+// A write pins its target, and a PE has a mailbox for each PE. So many take about 6 MiB.
+constexpr int kMostPinnedMailboxes = 128;
+
 // Adapters have only fetch-and-add and compare-and-swap.
 bool takes_a_loop(AtomicOp op) {
   return op != AtomicOp::kAdd && op != AtomicOp::kCompareSwap && op != AtomicOp::kFetch;
@@ -217,7 +220,8 @@ void Worker::wake_target(Peer& peer) {
 // The bytes of an RDMA write may land in any order. So the word always goes in a message, and the
 // target's CPU stores it. A rest that is too long for that message goes ahead of it.
 bool Worker::issue_notify(Operation& notify) {
-  const bool by_rdma = notify.flow.peer.has_rdma() && shared_.capabilities.ordered_writes;
+  const bool by_rdma = notify.flow.peer.has_rdma() && shared_.capabilities.ordered_writes &&
+                       shared_.job.n_pes <= kMostPinnedMailboxes;
   // `remote` is where the rest goes on, and `notify_at` where the word goes.
   while (notify.local.size() > shared_.capabilities.max_payload ||
          (!notify.local.empty() && notify.remote.offset != notify.notify_at + sizeof(uint64_t))) {

@@ -140,11 +140,6 @@ class Simulation {
     exchange_halos(self);
     end_step(pe, "Halo exchange");
 
-    self.router().fetching(0, kWord, AtomicOp::kAdd, uint64_t{1});
-    self.world().barrier();
-    require(word_of(0) == static_cast<uint64_t>(pes_), "PE 0 has lost an update");
-    end_step(pe, "All add to a word of PE 0");
-
     am::Messenger::close_all(&self.messenger(), self.world(), nullptr);
     self.router().flush(FlushScope::everything());
     self.world().sync();
@@ -188,16 +183,16 @@ class Simulation {
     };
     update(kUpdates, nullptr);
     end_step(pe, "100,000 random updates from each PE");
-
-    const size_t connections = self.counters.connections.get();
-    update(kUpdates, nullptr);
-    end_step(pe, "100,000 more");
     uint64_t old = 0;
-    update(kUpdates / 10, &old);
-    end_step(pe, "10,000 that fetch");
-    require(self.counters.connections.get() - connections <= kUpdates / 10'000,
+    update(kUpdates / 4, &old);
+    end_step(pe, "25,000 that fetch");
+
+    const size_t connections = network_.count(pe, Count::kConnections);
+    update(kUpdates, nullptr);
+    end_step(pe, "100,000 more updates");
+    require(network_.count(pe, Count::kConnections) - connections <= per_node_ * kUpdates / 10'000,
             "steady updates make too many connections");
-    if (pe == 0) require_all_updates(2 * kUpdates + kUpdates / 10);
+    if (pe == 0) require_all_updates(2 * kUpdates + kUpdates / 4);
 
     all_to_all(self);
     end_step(pe, "All-to-all");

@@ -6,7 +6,8 @@ namespace pgas::coll {
 namespace {
 
 // Above this, reading every member's slot costs more than the node tree does. But PEs that share
-// cores must be scheduled once for each trip, so they stay with the slots.
+// cores must be scheduled once for each trip, so they stay with the slots. The finalize team does
+// not: in its two trips, a page fault for each member's slot would cost far more.
 constexpr int kMostMembersOnSlots = 16;
 
 struct Area {
@@ -22,7 +23,7 @@ Team::Team(const Setup& setup, const Members& members, int slot, Location area, 
     : Group(setup, members), slot_(slot), area_(area) {
   bind(area + offsetof(Area, shared), key_for(0));
   if (hierarchy().spans_nodes()) return;
-  if (size() <= kMostMembersOnSlots || router().waiter().oversubscribed()) {
+  if (size() <= kMostMembersOnSlots || (router().waiter().oversubscribed() && slot != kMaxTeams)) {
     slots_ = &own_slots_.emplace(router(), members, area + offsetof(Area, slots), last_turn);
   }
 }

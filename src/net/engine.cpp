@@ -185,7 +185,7 @@ void Engine::halt() noexcept {
 }
 
 void Engine::serve(const std::stop_token& stop) try {
-  prctl(PR_SET_TIMERSLACK, kTimerSlackNs);
+  prctl(PR_SET_TIMERSLACK, kTimerSlackNs, 0UL, 0UL, 0UL);
   const std::stop_callback wake_on_stop(stop, [this] { shared_.service_wakeup.signal(); });
   // Each worker's descriptors follow those of the one before, and our own comes last.
   std::vector<int> descriptors;

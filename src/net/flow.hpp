@@ -148,6 +148,7 @@ struct Peer {
   Peer* next_hop = this;      // Its gateway, for as long as its messages are relayed.
   bool is_in_budget = false;  // It has a connection, or one is being made.
   size_t relayed_bytes = 0;   // Since this PE last tried to connect to it.
+  unsigned refusals = 0;      // Each doubles the traffic that earns it another call.
   size_t relays_unpaid = 0;   // Messages given to it to pass on, for which no credit has come.
   size_t credit_owed = 0;     // Its messages that this PE has passed on.
 

@@ -19,6 +19,7 @@ Peer& Worker::peer_for(int pe, Claim claim) {
 // Returns whether the peer has a connection, or is to get one.
 bool Worker::try_connect(Peer& peer, Claim claim) {
   if (peer.is_in_budget) return true;
+  if (peer.refusals > 0 && claim != Claim::kStrong) return false;
   if (!budget_.try_take(peer.pe, claim)) return false;
   peer.is_in_budget = true;
   shared_.resolver.add([this, pe = peer.pe] { look_up(pe); });
@@ -45,7 +46,7 @@ void Worker::relay(Peer& peer) {
 
 void Worker::count_relayed(Peer& peer, size_t bytes) {
   peer.relayed_bytes += sizeof(Header) + bytes;
-  if (peer.relayed_bytes < shared_.tuning.connect_after_bytes) return;
+  if (peer.relayed_bytes >> peer.refusals < shared_.tuning.connect_after_bytes) return;
   peer.relayed_bytes = 0;
   try_connect(peer, Claim::kStrong);
 }
@@ -63,6 +64,7 @@ void Worker::on_refused(int pe) {
   const Lock lock = Lock::as_guest(*this);
   Peer& peer = peers_.at(pe);
   peer.is_in_budget = false;
+  ++peer.refusals;
   budget_.give_back(pe);
   relay(peer);
   progress();

@@ -105,7 +105,10 @@ void Worker::start(Flow& flow, const Command& command, LocalRegions::Pointer reg
   // little. It stands in for a service thread that listens, but may get no core.
   const bool serves =
       !command.awaited && !shared_.capabilities.rdma && listens_.load(std::memory_order_relaxed);
-  if (!flow.backlog.empty() || serves) progress();
+  // The reply that lets the flow return to RDMA after a fence wakes nobody.
+  const bool is_kept_from_rdma =
+      flow.peer.has_rdma() && flow.updates_acked < flow.updates_before_fence;
+  if (!flow.backlog.empty() || serves || is_kept_from_rdma) progress();
   // An adapter would have moved all of a large transfer while the program computes.
   if (!flow.bulk.empty() && command.local.size() > shared_.tuning.bulk_from &&
       shared_.capabilities.rdma) {

@@ -25,6 +25,7 @@ bool SymmetricHeap::complete(size_t end, Prepare prepare, Undo undo) {
     settle_together();
     return true;
   }
+  if (!arena_.lacks_memory(end)) arena_.settle();  // A refund comes before the vote.
   const size_t old_extent = arena_.extent();
   const bool provided = arena_.provide(end);
   if (provided) prepare();

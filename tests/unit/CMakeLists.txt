@@ -30,6 +30,7 @@ add_executable(unit_tests
   ${PROJECT_SOURCE_DIR}/src/debug/profile/findings.cpp
   ${PROJECT_SOURCE_DIR}/src/net/ucx/address_set.cpp
   ${PROJECT_SOURCE_DIR}/src/net/ucx/sockets.cpp
+  ${PROJECT_SOURCE_DIR}/src/runtime/exit/abort_broadcast.cpp
   am/messages_model_test.cpp
   am/messages_test.cpp
   am/messaging_job.cpp

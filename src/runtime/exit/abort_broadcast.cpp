@@ -41,7 +41,7 @@ void AbortBroadcast::connect_to_next_node() {
 }
 
 void AbortBroadcast::announce(ExitReason reason) {
-  tell(0, reason);
+  tell(0, reason);  // In case this node's lowest PE is stopped.
   tell_neighbours(reason);
   pass_down(reason);
 }
@@ -63,6 +63,7 @@ void AbortBroadcast::listen(const std::stop_token& stop) {
 void AbortBroadcast::pass_down(ExitReason reason) {
   const Placement& placement = router_.placement();
   if (placement.node_of(router_.pe()) != router_.pe() || passed_down_.test_and_set()) return;
+  if (placement.node_of(reason.pe) == router_.pe()) tell(0, reason);
   const int64_t first = placement.node_number(router_.pe()) * kFanOut + 1;
   for (int64_t node = first; node < std::min<int64_t>(first + kFanOut, placement.n_nodes());
        ++node) {

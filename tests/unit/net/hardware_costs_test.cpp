@@ -123,6 +123,21 @@ TEST(Costs, AReplyInterruptsNobody) {
   EXPECT_EQ(job.network().counts().urgent_messages, 20U);
 }
 
+TEST(Costs, PutsReturnToRdmaAfterAFenceThoughTheProgramNeverWaits) {
+  FakeJob job(roomy(Hardware::like_verbs()));
+  on_pe_0(job, [&](Router& router) {
+    warm_up(router, 1);
+    std::this_thread::sleep_for(50ms);  // The service thread stops ticking.
+    const Counts before = job.network().counts();
+    router.atomic(1, kWord, Atomic::of(AtomicOp::kAdd, kOne), nullptr);
+    router.fence(router.default_context());
+    router.put(1, kData, &kOne, sizeof kOne, kAtQuiet);
+    await([&] { return job.network().counts().messages >= before.messages + 3; });  // One replies.
+    for (int put = 0; put < 2; ++put) router.put(1, kData, &kOne, sizeof kOne, kAtQuiet);
+    EXPECT_GT(job.network().counts().bytes_written, before.bytes_written);
+  });
+}
+
 TEST(Costs, SmallGetsAreNotBoundByTheLargeBounceBuffers) {
   JobShape shape = roomy(Hardware::like_verbs());
   shape.tuning.small_bounce_buffers = net::Tuning().small_bounce_buffers;

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "coll/movement.hpp"
+#include "runtime/exit/abort_broadcast.hpp"
 #include "unit/net/on_hardware.hpp"
 
 namespace pgas::test {
@@ -62,12 +63,38 @@ TEST(Relay, ACallerThatIsRefusedGoesByWayOfItsGateway) {
   EXPECT_EQ(job.network().counts().refusals, 6U - 2U);
 }
 
+// A host with few PEs gives each a larger share of its adapter, which may be enough for all peers.
+TEST(Relay, APeWithRoomForAllDoesNotKeepCallingAPeerThatIsFull) {
+  JobShape shape = three_nodes_of_four(0);
+  shape.tuning.connect_after_bytes = 64 * kKiB;
+  FakeHost host(shape, Placement::repeating({0, 1, shape.pes_per_node}, kPes));
+  FakeNetwork network(shape.hardware, shape.seed);
+  std::deque<FakePe> pes;
+  for (int pe = 0; pe < kPes; ++pe) {
+    host.shape.tuning.max_connections = pe < 4 ? 2 * kPes : kRowAndColumn;
+    pes.emplace_back(pe, host, network.open(pe));
+  }
+  for (int update = 0; update < 1000; ++update) {
+    pes[0].router().fetching(5, kWord, AtomicOp::kAdd, kOne);
+  }
+  EXPECT_EQ(load_acquire(pes[5].at<uint64_t>(kWord)), 1000U);
+  EXPECT_EQ(network.counts().refusals, 1U);
+
+  // Each would earn a call, but for the refusals.
+  const std::vector block(shape.tuning.connect_after_bytes, std::byte{1});
+  for (int put = 0; put < 16; ++put) {
+    pes[0].router().put(5, kData, block.data(), block.size());
+    pes[0].router().quiet();
+  }
+  EXPECT_LE(network.counts().refusals, 4U);
+}
+
 TEST(Relay, ABusyPeerGetsAConnectionAndNothingIsReordered) {
   FakeJob job(three_nodes_of_four(1));
   on_pe_0(job, [&](Router& router) {
     uint64_t last = 0;
     uint64_t seen = 0;
-    for (size_t after = 0; after<20; after += job.network().counts().writes> 0 ? 1 : 0) {
+    for (size_t after = 0; after != 20; after += job.network().counts().writes == 0 ? 0 : 1) {
       const std::vector<uint64_t> block(100, ++last);
       router.put(5, kData, block.data(), block.size() * sizeof last);
       router.fence(router.default_context());
@@ -112,7 +139,7 @@ TEST(Relay, AnAllToAllTakesNoneOfTheSpareConnections) {
   });
 }
 
-TEST(Relay, AStoppedTargetHoldsOnlyAWindowAtItsGateway) {
+TEST(Relay, AGatewayThatCannotSendIsGivenOnlyAWindow) {
   JobShape shape = three_nodes_of_four(0);
   shape.tuning.max_unfinished = 1000;
   shape.tuning.pack_pool_bytes = 0;
@@ -128,6 +155,68 @@ TEST(Relay, AStoppedTargetHoldsOnlyAWindowAtItsGateway) {
     job.network().set_health(kGateway, Health::kWell);
   });
   EXPECT_EQ(word_of(job, 5), 500U);
+}
+
+// The fake network aborts if a key is used once its region has gone.
+TEST(Relay, RegionsSplitWhilePeersChangeFromRelaysToConnections) {
+  for (uint64_t seed = 1; seed <= 12; ++seed) {
+    JobShape shape{.pes = 6, .pes_per_node = 2, .seed = seed};
+    shape.hardware = seed % 2 == 0 ? Hardware::like_verbs() : Hardware::like_verbs_that_reorders();
+    shape.workers = seed % 3 == 0 ? 2 : 1;
+    shape.tuning.max_connections = 3 + 1;
+    shape.tuning.connect_after_bytes = 4 * kKiB;
+    FakeJob job(shape);
+    std::atomic<bool> is_over = false;
+    std::atomic<size_t> rounds = 0;
+    job.run([&](FakePe& self) {
+      Router& router = self.router();
+      if (self.pe() == 0) {
+        // Each step splits the first region in two. The peers' blocks lie across the cuts.
+        for (size_t end = 128 * kKiB; end > 8 * kKiB; end -= 8 * kKiB) {
+          const size_t seen = rounds;
+          await([&] { return rounds > seen + 2; });
+          const size_t cut = end - 8 * kKiB;
+          EXPECT_TRUE(
+              router.shrink_region(kWord, std::array{Interval{0, cut}, Interval{cut, end}}));
+        }
+        is_over = true;
+      }
+      if (self.pe() < 2) return;
+      Context context;
+      router.open(context);
+      const Location mine = FakeJob::heap(static_cast<size_t>(self.pe()) * 16 * kKiB - 800);
+      for (uint64_t round = 2; !is_over; round += 2, ++rounds) {
+        const std::vector<uint64_t> block(200, round);
+        const uint64_t later = round + 1;
+        router.put({context, 0}, mine, block.data(), block.size() * sizeof round, kAtQuiet);
+        router.fence(context);
+        router.put({context, 0}, mine, &later, sizeof later);
+        router.put({context, 0}, mine + 1592, &later, sizeof later);
+        router.quiet({&context});
+        EXPECT_EQ(word_of(job, 0, mine), later) << seed;
+        EXPECT_EQ(word_of(job, 0, mine + 800), round) << seed;
+        EXPECT_EQ(word_of(job, 0, mine + 1592), later) << seed;
+      }
+    });
+  }
+}
+
+TEST(Relay, TheEndOfTheJobGoesRoundAStoppedGateway) {
+  FakeJob job(three_nodes_of_four(0));
+  job.network().set_health(1, Health::kStopped);  // It is the gateway of PE 5 to PE 0.
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  std::atomic<int> informed = 0;
+  std::array<std::optional<AbortBroadcast>, kPes> broadcasts;
+  job.run([&](FakePe& self) {
+    broadcasts.at(static_cast<size_t>(self.pe()))
+        .emplace(self.router(), kWord, cpus, [&](ExitReason) { ++informed; });
+  });
+  on_pe_0(job, [&](Router&) {
+    broadcasts[5].value().announce({.kind = ExitReason::Kind::kGlobalExit, .pe = 5});
+    await([&] { return informed == kPes; });
+    job.network().set_health(1, Health::kWell);
+  });
 }
 
 TEST(Relay, ADeadHostIsNoticedThroughItsGateway) {

@@ -8,7 +8,7 @@ file(COPY "${CPACK_PGAS_PKG_CONFIG_FILE}" DESTINATION "${usr}/lib/pkgconfig")
 
 # Debian tells rival MPIs apart in the same way: mpirun.openmpi, mpirun.mpich.
 file(MAKE_DIRECTORY "${usr}/bin")
-foreach(tool oshcc oshc++ oshCC oshcxx oshrun oshinfo)
+foreach(tool oshcc oshc++ oshCC oshcxx oshrun oshinfo oshcheck)
   file(CREATE_LINK "../..${CPACK_PACKAGING_INSTALL_PREFIX}/${CPACK_PGAS_BINDIR}/${tool}"
        "${usr}/bin/${tool}.pgas" SYMBOLIC)
 endforeach()

@@ -12,8 +12,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-COMMANDS = ["oshrun", "oshinfo", "oshcc", "oshc++", "oshCC", "oshcxx", "shmemcc", "shmemc++",
-            "shmemCC", "shmemcxx", "shmemrun"]
+COMMANDS = ["oshrun", "oshinfo", "oshcheck", "oshcc", "oshc++", "oshCC", "oshcxx", "shmemcc",
+            "shmemc++", "shmemCC", "shmemcxx", "shmemrun"]
 ENVIRONMENT = {"PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8", "MANWIDTH": "1000"}
 
 

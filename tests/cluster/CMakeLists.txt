@@ -30,7 +30,7 @@ target_compile_definitions(test_cluster PRIVATE
   CLUSTERS_PAGE="${PROJECT_SOURCE_DIR}/docs/clusters.md"
   PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:jobs_scenario>:$<TARGET_FILE_DIR:cluster_traffic>"
   TIME_LIMIT_SECONDS=${time_limit})
-add_dependencies(test_cluster oshrun jobs_scenario pgas_pmix pgas_ucx)
+add_dependencies(test_cluster oshcheck oshrun jobs_scenario pgas_pmix pgas_ucx)
 
 foreach(name lookups tracer traffic with_mpi with_mpich)
   string(REPLACE mpich mpi source ${name})
@@ -73,5 +73,11 @@ function(add_cluster_tests prefix environment)
     endif()
   endforeach()
 endfunction()
+add_test(NAME cluster.large_job
+         COMMAND "${PROJECT_SOURCE_DIR}/scripts/scale-test" -p "${PROJECT_BINARY_DIR}" 17 2)
+set_tests_properties(cluster.large_job PROPERTIES TIMEOUT ${ctest_timeout})
+if(NOT PGAS_REQUIRE_CLUSTER)
+  set_tests_properties(cluster.large_job PROPERTIES SKIP_RETURN_CODE 77)
+endif()
 add_cluster_tests(cluster "" CutLink Ending Exposure Lookups Mpi Oshrun Pmix Traffic)
 add_cluster_tests(cluster.hydra TEST_WITH_PMI=1 CutLink Ending Hydra Lookups Mpi Oshrun Pmi Traffic)

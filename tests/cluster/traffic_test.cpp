@@ -63,6 +63,23 @@ TEST_F(Traffic, FlowsWhenMorePesCallThanAListenerCanQueue) {
                         "16\n"));
 }
 
+// These hosts share their cores, so their speeds say nothing.
+TEST_F(Traffic, PassesOshcheckUnlessAHostHasOtherLimits) {
+  const std::string launcher = through_oshrun("node1:2,node2:1,node3:2");
+  const std::string oshcheck = "oshcheck --seconds=0.05 --slow-factor=1000000";
+  const Result healthy = run(launcher + oshcheck);
+  EXPECT_TRUE(ended(healthy, 0, "*"));
+  EXPECT_TRUE(matches(healthy.out,
+                      "node\\[1-3] (3 nodes of 1 to 2 PEs):\n  transport * on tcp/eth0\n*"
+                      "\nNo problems found.\n"));
+  const Result odd =
+      run(launcher + "sh -c '[ $(hostname) != node2 ] || ulimit -n 500; exec " + oshcheck + "'");
+  EXPECT_TRUE(ended(odd, 1, "*"));
+  EXPECT_TRUE(matches(odd.out,
+                      "node\\[1,3] (2 nodes of 2 PEs):*1 problem found:\n"
+                      "- Nodes differ in \"open files\". * but 500 on node2.\n  Remedy: *"));
+}
+
 // The program that is linked with the MPI which can join the launcher.
 std::string with_mpi() { return uses_pmi() ? "with_mpich " : "with_mpi "; }
 

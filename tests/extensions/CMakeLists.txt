@@ -1,7 +1,7 @@
 # The calls of shmemx.h, through the public interface only, so that any transport can run them.
 
 add_executable(test_extensions collectives_test.cpp indexed_test.cpp memory_test.cpp
-               requests_test.cpp strided_test.cpp tasks_test.cpp)
+               network_test.cpp requests_test.cpp strided_test.cpp tasks_test.cpp)
 target_link_libraries(test_extensions PRIVATE pgas_test_messaging)
 target_precompile_headers(test_extensions REUSE_FROM gtest_header_unoptimized)
 

@@ -27,8 +27,8 @@ endfunction()
 
 add_executable(test_jobs bad_input_test.cpp command.cpp container_test.cpp ending_test.cpp
                extensions_test.cpp finalize_test.cpp flags_test.cpp handover_test.cpp hosts_test.cpp
-               launch_test.cpp memory_test.cpp other_launchers_test.cpp pages_test.cpp
-               programs_test.cpp settings_test.cpp signals_test.cpp streams_test.cpp
+               launch_test.cpp memory_test.cpp oshcheck_test.cpp other_launchers_test.cpp
+               pages_test.cpp programs_test.cpp settings_test.cpp signals_test.cpp streams_test.cpp
                teardown_test.cpp wrappers_test.cpp)
 target_precompile_headers(test_jobs REUSE_FROM gtest_header_unoptimized)
 target_link_libraries(test_jobs PRIVATE GTest::gtest_main)
@@ -81,10 +81,23 @@ add_program(late_load scenarios/late_load.c)
 target_compile_definitions(jobs_late_load PRIVATE LIBRARY="$<TARGET_FILE:pgas>")
 target_link_libraries(jobs_late_load PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(jobs_hurry SHARED scenarios/hurry.c)
+add_library(jobs_planted_faults MODULE scenarios/planted_faults.c)
+target_compile_definitions(jobs_hurry PRIVATE _GNU_SOURCE)
+target_compile_definitions(jobs_planted_faults PRIVATE _GNU_SOURCE)
+target_link_libraries(jobs_hurry PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+target_link_libraries(jobs_planted_faults PRIVATE jobs_hurry pgas::pgas ${CMAKE_DL_LIBS})
+set_source_files_properties(oshcheck_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  PLANTED_FAULTS="$<TARGET_FILE:jobs_planted_faults>:$<TARGET_FILE:jobs_hurry>")
+add_dependencies(test_jobs jobs_planted_faults oshcheck)
+
 # A command that overruns is reported by the driver, so CTest's own limit comes later.
 math(EXPR ctest_timeout "${PGAS_TEST_TIMEOUT} * 3")
 set(suites AddressLimit BadInput Children Container Ending Extensions Finalize GlobalExit Kill Launch
-           Memory Oshinfo OtherLaunchers Pages Settings Signals Streams Teardown Wrappers)
+           Memory Oshcheck Oshinfo OtherLaunchers Pages Settings Signals Streams Teardown Wrappers)
+if(TARGET pgas_ucx)
+  list(APPEND suites OshcheckAcrossNodes)
+endif()
 # These hand their jobs to a stand-in for Open MPI's mpirun, which oshrun takes only with PMIx.
 if(TARGET pgas_pmix)
   list(APPEND suites Flags Handover Hostfile Placement Programs Schedulers)
@@ -100,3 +113,8 @@ add_executable(test_binding binding_test.cpp)
 target_link_libraries(test_binding PRIVATE pgas_oshrun GTest::gtest_main)
 add_test(NAME jobs.binding COMMAND test_binding)
 set_tests_properties(jobs.binding PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
+
+add_executable(test_oshcheck_report oshcheck_report_test.cpp)
+target_link_libraries(test_oshcheck_report PRIVATE pgas_oshcheck_report GTest::gtest_main)
+add_test(NAME jobs.oshcheck_report COMMAND test_oshcheck_report)
+set_tests_properties(jobs.oshcheck_report PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})

@@ -121,6 +121,14 @@ TEST(Finalize, AtExitCountsWhileAnotherThreadRuns) {
       printed(run("oshrun -n 2 scenario exit_beside_a_worker"), "initialized: 0\ninitialized: 0"));
 }
 
+TEST(Finalize, TouchesNoPageOfEachNeighbour) {
+  const auto faults_with = [](const std::string& pes) {
+    return number_after(run("oshrun -n " + pes + " scenario page_faults_in_finalize").out,
+                        "faults ");
+  };
+  EXPECT_LT(faults_with("60") - faults_with("20"), 20);
+}
+
 void expect_to_be_served(const std::string& scenario) {
   for (const std::string& over : transports()) {
     const Result result = run((over + "oshrun -n 2 scenario ").append(scenario));

@@ -1,8 +1,10 @@
 #include "oshcheck/survey.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
+#include <fstream>
 #include <set>
 
 #include "core/bytes.hpp"
@@ -40,6 +42,30 @@ std::string_view network(const char* property) {
   return value != nullptr ? value : "";
 }
 
+// An adapter pins its queues, while a transport that imitates RDMA over sockets pins nothing.
+bool has_pinned_memory() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if ((word == "VmPin:" || word == "VmLck:") && status >> word && word != "0") return true;
+  }
+  return false;
+}
+
+// Hosts must differ in their addresses, which a transport may give as in "mlx5_0:1 at 10.0.0.7,".
+std::string without_address(std::string text) {
+  constexpr std::string_view kMark = " at ";
+  for (size_t at = 0; (at = text.find(kMark, at)) != std::string::npos; ++at) {
+    const size_t start = at + kMark.size();
+    const std::string word = text.substr(start, text.find_first_of(", ", start) - start);
+    in6_addr unused{};
+    if (inet_pton(AF_INET, word.c_str(), &unused) == 1 ||
+        inet_pton(AF_INET6, word.c_str(), &unused) == 1) {
+      return text.erase(at, kMark.size() + word.size());
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 std::vector<Fact> gather_facts(const Ring& ring) {
@@ -55,7 +81,7 @@ std::vector<Fact> gather_facts(const Ring& ring) {
   if (network("transport").empty()) {
     add("transport", "shared memory, as the job has one node", "");
   } else {
-    add("transport", network("transport"),
+    add("transport", without_address(std::string(network("transport"))),
         "Compare the hosts' ports with `ibv_devinfo`, `fi_info` or `ip address`, and bring up any "
         "that is down. Install the same network libraries on all hosts.");
     add("chosen because", network("reason"), same_adapters);
@@ -77,16 +103,17 @@ std::vector<Shortage> gather_shortages(const Ring& ring) {
   const auto on_nodes = [&](bool own) {
     return ring.of_each_node(reduced<uint8_t>(SHMEM_TEAM_SHARED, own ? 1 : 0, std::ranges::max));
   };
+  const bool has_network = !network("transport").empty();
+  const bool pins = has_network && has_pinned_memory();
   const auto node_pes = static_cast<size_t>(shmem_team_n_pes(SHMEM_TEAM_SHARED));
   const size_t files = kOtherFiles + kFilesForAPeer * static_cast<size_t>(shmem_n_pes());
   return {
       {"a PE may lock less than its share of the memory, so its heap cannot grow that far",
        raise_limit("ulimit -l unlimited", "LimitMEMLOCK=infinity"),
-       on_nodes(network("rdma") == "yes" &&
-                resource_limit(RLIMIT_MEMLOCK) < available_memory() / node_pes)},
+       on_nodes(pins && resource_limit(RLIMIT_MEMLOCK) < available_memory() / node_pes)},
       {"a PE may open too few files to have a socket for every other PE",
        raise_limit(fmt::format("ulimit -n {}", files), fmt::format("LimitNOFILE={}", files)),
-       on_nodes(network("rdma") == "no" && resource_limit(RLIMIT_NOFILE) < files)},
+       on_nodes(has_network && !pins && resource_limit(RLIMIT_NOFILE) < files)},
   };
 }
 

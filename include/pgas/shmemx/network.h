@@ -18,7 +18,7 @@ extern "C" {
  *
  * - `transport` names the transport and its devices, as in "verbs on mlx5_0:1".
  * - `reason` says why the job uses that transport.
- * - `rdma` is "yes" if memory is registered with the transport, which pins it, or else "no".
+ * - `rdma` is "yes" if memory is registered with the transport for direct access, or else "no".
  * - `ordered_writes` is "yes" if fences rely on RDMA writes landing in order, or else "no".
  * - `atomics` is "nic" or "cpu", for what performs the 64-bit atomics.
  * - `max_connections` is the number of connections that the adapter can hold for all its users, or

@@ -1,5 +1,6 @@
 // One PE is done before the others, which may or may not still need it.
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "scenario.h"
 
@@ -89,4 +90,14 @@ SCENARIO(inner_finalize) {
   shmem_long_sum_reduce(SHMEM_TEAM_WORLD, dest, source, 1);
   printf("%ld\n", dest[0]);
   shmem_finalize();
+}
+
+SCENARIO(page_faults_in_finalize) {
+  struct rusage before, after;
+  shmem_init();
+  const int me = shmem_my_pe();
+  getrusage(RUSAGE_THREAD, &before);
+  shmem_finalize();
+  getrusage(RUSAGE_THREAD, &after);
+  if (me == 1) printf("faults %ld\n", after.ru_minflt - before.ru_minflt);
 }

@@ -122,7 +122,9 @@ void FakePe::start_network(const FakeHost& host) {
           .wake_word = waiter_.wake_word(),
           .counters = counters,
           .cpus = cpus,
-          .fail = [this](std::string_view cause) { failure_.set_value(std::string(cause)); },
+          .fail = [this, &host](std::string_view cause) {
+            if (host.shape.expects_no_failure) throw Error("PE {}: {}", pe(), cause);
+            failure_.set_value(std::string(cause)); },
           .tuning = tuning});
   router_.attach(nullptr, engine_.get());
   // In several regions, as a real heap has.

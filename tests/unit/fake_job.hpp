@@ -35,6 +35,7 @@ struct JobShape {
   int sockets = 1;  // A node's PEs take turns on them.
   bool oversubscribed = true;
   bool threaded = false;
+  bool expects_no_failure = false;  // If an engine gives up, so does the process.
   std::function<net::Address(int pe)> address_of = [](int) { return net::Address(); };
 };
 

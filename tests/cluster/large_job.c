@@ -68,10 +68,10 @@ static int neighbour(int side) {
 }
 
 // A neighbour may be one step ahead, so the steps take turns with two halos.
-static void exchange_halos(void) {
+static void exchange_halos(long first, long last) {
   static long halos[2][kSides][kEdge];
   static uint64_t arrivals[kSides];
-  for (long step = 1; step <= kSteps; ++step) {
+  for (long step = first; step <= last; ++step) {
     long edge[kEdge];
     for (long cell = 0; cell < kEdge; ++cell) edge[cell] = (step * pes + me) * kEdge + cell;
     for (int side = 0; side < kSides; ++side) {
@@ -118,8 +118,10 @@ int main(int argc, char** argv) {
   if (me == 0) printf("%-40s %8.2f s\n", "launch", last_started - strtod(argv[1], NULL));
   part_began = last_started;
   end_part("shmem_init and a first reduction");
-  exchange_halos();
-  end_part("10 halo exchanges");
+  exchange_halos(1, 1);
+  end_part("a halo exchange that has to connect");
+  exchange_halos(2, 1 + kSteps);
+  end_part("10 more halo exchanges");
   run_collectives();
   end_part("5 rounds of 4 collectives");
 

@@ -31,7 +31,7 @@ extern "C" {
  * @sample
  * @code{.c}
  * const char* transport = shmemx_network_property("transport");
- * printf("PE %d uses %s\n", shmem_my_pe(), transport != NULL ? transport : "no network");
+ * if (transport != NULL) printf("This PE uses %s\n", transport);
  * @endcode
  *
  * @see pgas_counter()

@@ -58,7 +58,8 @@ std::string host_list(std::span<const std::string> names) {
       numbers.push_back(range->first == range->last
                             ? range->first
                             : fmt::format("{}-{}", range->first, range->last));
-    } while (++range != ranges.end() && head.is_like(*range));
+      ++range;
+    } while (range != ranges.end() && head.is_like(*range));
     words.push_back(
         numbers.size() == 1 && head.first == head.last
             ? head.prefix + head.first + head.suffix

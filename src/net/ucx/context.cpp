@@ -55,7 +55,7 @@ Context::Context(const Config& config) {
   };
   // To send a buffer in place UCX registers it for writing, which a constant does not allow.
   if (config.with_rma) defaults.emplace_back("UCX_ZCOPY_THRESH=64k");
-  // The protocols that are the default from 1.16 on have no atomics for endpoints that report errors.
+  // From 1.16 on, the default protocols have no atomics for endpoints that report errors.
   if (config.with_atomics) defaults.emplace_back("UCX_PROTO_ENABLE=n");
   defaults.insert(defaults.end(), config.defaults.begin(), config.defaults.end());
   const ScopedVariables tuning(UcxChoices().unless_chosen(defaults));

@@ -142,8 +142,10 @@ class Simulation {
     end_step(pe, "Halo exchange");
 
     am::Messenger::close_all(&self.messenger(), self.world(), nullptr);
-    self.router().flush(FlushScope::everything());
-    self.world().sync();
+    for (int round = 0; round < 2; ++round) {
+      self.router().flush(FlushScope::everything());
+      self.world().sync();
+    }
     self.engine().expect_departures();
     bootstrap->finish();
     end_step(pe, "Finalize");

@@ -106,6 +106,14 @@ add_library(pgas_net STATIC
   net/worker.cpp)
 target_link_libraries(pgas_net PUBLIC pgas_bootstrap pgas_memory)
 
+# For the drivers whose libraries listen on TCP ports.
+add_library(pgas_tcp STATIC
+  net/tcp/accept_filter.cpp
+  net/tcp/address_set.cpp
+  net/tcp/interface.cpp
+  net/tcp/sockets.cpp)
+target_link_libraries(pgas_tcp PUBLIC pgas_bootstrap)
+
 add_library(pgas_rma STATIC
   rma/finalize_watch.cpp
   rma/gather_scatter.cpp
@@ -231,7 +239,7 @@ set_target_properties(pgas PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 set(layers core bootstrap memory shm net rma coll am debug runtime)
-foreach(part IN LISTS layers ITEMS topology api)
+foreach(part IN LISTS layers ITEMS tcp topology api)
   if(NOT part STREQUAL core)
     target_precompile_headers(pgas_${part} REUSE_FROM pgas_core)
   endif()
@@ -257,6 +265,7 @@ if(TARGET PkgConfig::libdw)
   target_link_libraries(pgas_symbols PRIVATE PkgConfig::libdw)
 endif()
 
+add_subdirectory(net/ofi)
 add_subdirectory(net/ucx)
 add_subdirectory(net/verbs)
 add_subdirectory(bootstrap/pmix)

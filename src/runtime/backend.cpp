@@ -2,6 +2,7 @@
 
 #include <sys/eventfd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "core/config/ucx_defaults.hpp"
@@ -10,6 +11,7 @@
 #include "core/os/file.hpp"
 #include "core/os/module.hpp"
 #include "core/os/mpi.hpp"
+#include "net/ofi/defaults.hpp"
 
 namespace pgas {
 namespace {
@@ -18,7 +20,7 @@ constexpr size_t kSpareDescriptors = 20;
 
 std::unique_ptr<net::Adapter> load(std::string_view backend, std::string_view packages,
                                    const Settings& settings, int pe) {
-  // Short of file descriptors, verbs and UCX would only say that they find no device.
+  // Short of file descriptors, the libraries would only say that they find no device.
   std::array<File, kSpareDescriptors> spare;
   for (File& file : spare) file = File::adopt(eventfd(0, EFD_CLOEXEC), "start the network");
   spare = {};
@@ -38,12 +40,25 @@ std::unique_ptr<net::Adapter> open_ucx(const Settings& settings, int pe) {
   return load("ucx", "UCX (libucx-dev)", settings, pe);
 }
 
+bool has_nic_for_ofi() { return std::ranges::any_of(ofi::kProviders, &ofi::Provider::has_device); }
+
+std::unique_ptr<net::Adapter> open_ofi(const Settings& settings, int pe) {
+  // Loading libfabric can take a fifth of a second.
+  if (settings.transport == TransportChoice::kAuto && !has_nic_for_ofi()) {
+    throw Error("this host has no Slingshot, EFA or Omni-Path NIC");
+  }
+  const ScopedVariables restraint(ofi::default_variables());
+  return load("ofi", "libfabric (libfabric-dev)", settings, pe);
+}
+
 std::unique_ptr<net::Adapter> open(TransportChoice transport, const Settings& settings, int pe) {
   if (transport == TransportChoice::kUcx) return open_ucx(settings, pe);
-  if (transport == TransportChoice::kOfi) {
-    return load("ofi", "libfabric (libfabric-dev)", settings, pe);
-  }
+  if (transport == TransportChoice::kOfi) return open_ofi(settings, pe);
   return load("verbs", "libibverbs-dev and librdmacm-dev", settings, pe);
+}
+
+std::string_view device_of(TransportChoice transport) {
+  return transport == TransportChoice::kOfi ? "Slingshot, EFA or Omni-Path NIC" : "RDMA port";
 }
 
 // Whoever names a port expects that it is used.
@@ -92,27 +107,37 @@ void Backend::settle(const Settings& settings, Bootstrap& bootstrap, const Short
     if (const auto fault = adapter_->agree_on_fabric(bootstrap)) throw Error("{}", *fault);
     return adapter_->listen(bootstrap, settings.workers);
   }
+  std::array<std::string, kPreferred.size()> reasons;
   for (size_t index = 0; index < offers_.size(); ++index) {
     Offer offer = std::move(offers_[index]);
     if (adapter_ != nullptr) continue;
+    const std::string_view device = device_of(kPreferred[index]);
     if (const std::optional<int> pe = shortfall.pes[index]) {
       reason_ = offer.adapter == nullptr ? offer.fault
-                                         : fmt::format("PE {} has no usable RDMA port", *pe);
+                                         : fmt::format("PE {} has no usable {}", *pe, device);
     } else if (const auto fault = offer.adapter->agree_on_fabric(bootstrap)) {
       if (required_by(settings) != TransportChoice::kAuto) throw Error("{}", *fault);
       reason_ = *fault;
     } else {
-      reason_ = "every PE has a usable RDMA port";
+      reason_ = fmt::format("every PE has a usable {}", device);
       adapter_ = std::move(offer.adapter);
     }
+    reasons[index] = reason_;
+  }
+  const auto& [of_ofi, of_verbs] = reasons;
+  // A job that passes over such a NIC is slow, so its user will want to know why.
+  if (has_nic_for_ofi() && !of_ofi.empty() && !of_verbs.empty()) {
+    reason_ = fmt::format("{}, and {}", of_ofi, of_verbs);
   }
   if (adapter_ != nullptr) return adapter_->listen(bootstrap, settings.workers);
   try {
     adapter_ = open_ucx(settings, pe_);
     adapter_->listen(bootstrap, settings.workers);
   } catch (const std::exception& fault) {
-    throw Error("a job of several nodes needs verbs or UCX. As for verbs, {}. As for UCX, {}",
-                reason_, fault.what());
+    throw Error(
+        "a job of several nodes needs verbs or UCX. As for verbs, {}. As for UCX, {}. "
+        "libfabric could serve instead, but {}",
+        of_verbs, fault.what(), of_ofi);
   }
 }
 

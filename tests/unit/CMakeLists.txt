@@ -28,8 +28,8 @@ set_tests_properties(pack_simulation PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
 
 add_executable(unit_tests
   ${PROJECT_SOURCE_DIR}/src/debug/profile/findings.cpp
-  ${PROJECT_SOURCE_DIR}/src/net/ucx/address_set.cpp
-  ${PROJECT_SOURCE_DIR}/src/net/ucx/sockets.cpp
+  ${PROJECT_SOURCE_DIR}/src/net/tcp/address_set.cpp
+  ${PROJECT_SOURCE_DIR}/src/net/tcp/sockets.cpp
   am/messages_model_test.cpp
   am/messages_test.cpp
   am/messaging_job.cpp

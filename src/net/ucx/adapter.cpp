@@ -11,10 +11,10 @@
 #include "core/error.hpp"
 #include "core/os/foreign_threads.hpp"
 #include "core/os/imports.hpp"
-#include "net/ucx/accept_filter.hpp"
+#include "net/tcp/accept_filter.hpp"
+#include "net/tcp/sockets.hpp"
 #include "net/ucx/driver.hpp"
 #include "net/ucx/reach.hpp"
-#include "net/ucx/sockets.hpp"
 
 namespace pgas::ucx {
 namespace {

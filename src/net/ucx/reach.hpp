@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bootstrap/bootstrap.hpp"
-#include "net/ucx/address_set.hpp"
+#include "net/tcp/address_set.hpp"
 #include "net/ucx/context.hpp"
 
 namespace pgas::ucx {

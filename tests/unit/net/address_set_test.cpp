@@ -1,4 +1,4 @@
-#include "net/ucx/address_set.hpp"
+#include "net/tcp/address_set.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,8 +6,6 @@
 
 namespace pgas::test {
 namespace {
-
-using ucx::AddressSet;
 
 IpAddress address(uint8_t network, int host) {
   IpAddress made{{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff, 10, network}};

@@ -1,4 +1,4 @@
-#include "net/ucx/sockets.hpp"
+#include "net/tcp/sockets.hpp"
 
 #include <gmock/gmock.h>
 #include <netinet/in.h>
@@ -7,7 +7,7 @@
 #include "core/os/file.hpp"
 #include "core/os/ip.hpp"
 
-namespace pgas::ucx {
+namespace pgas {
 namespace {
 
 File bound_socket() {
@@ -45,4 +45,4 @@ TEST(Sockets, OfAWorkerMayHaveTheDescriptorOfOneThatWasClosed) {
 }
 
 }  // namespace
-}  // namespace pgas::ucx
+}  // namespace pgas

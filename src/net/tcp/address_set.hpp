@@ -5,7 +5,7 @@
 
 #include "core/os/ip.hpp"
 
-namespace pgas::ucx {
+namespace pgas {
 
 // The addresses of a job's hosts, in a fixed size. If there are too many, those that are closest
 // together are replaced by the smallest subnet that holds them.
@@ -24,4 +24,4 @@ class AddressSet {
   std::array<IpPrefix, kMostPrefixes> prefixes_{};  // In order, and none holds another.
 };
 
-}  // namespace pgas::ucx
+}  // namespace pgas

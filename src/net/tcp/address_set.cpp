@@ -1,9 +1,9 @@
-#include "net/ucx/address_set.hpp"
+#include "net/tcp/address_set.hpp"
 
 #include <algorithm>
 #include <vector>
 
-namespace pgas::ucx {
+namespace pgas {
 namespace {
 
 IpPrefix common_prefix(const IpPrefix& one, const IpPrefix& other) {
@@ -46,4 +46,4 @@ void AddressSet::add(std::span<const IpPrefix> more) {
   std::ranges::copy(all, prefixes_.begin());
 }
 
-}  // namespace pgas::ucx
+}  // namespace pgas

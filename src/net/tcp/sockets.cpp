@@ -1,4 +1,4 @@
-#include "net/ucx/sockets.hpp"
+#include "net/tcp/sockets.hpp"
 
 #include <netinet/in.h>
 #include <sys/stat.h>
@@ -9,7 +9,7 @@
 #include "core/bytes.hpp"
 #include "core/os/ip.hpp"
 
-namespace pgas::ucx {
+namespace pgas {
 
 std::vector<Socket> tcp_sockets() {
   std::vector<Socket> sockets;
@@ -43,4 +43,4 @@ std::vector<int> sockets_of_worker(std::span<const std::byte> address,
   return descriptors;
 }
 
-}  // namespace pgas::ucx
+}  // namespace pgas

@@ -1,4 +1,4 @@
-// Finds UCX's TCP sockets, for what UCX has no setting for.
+// Finds the TCP sockets of UCX or libfabric, for what those have no setting for.
 #pragma once
 
 #include <sys/types.h>
@@ -7,10 +7,9 @@
 #include <span>
 #include <vector>
 
-namespace pgas::ucx {
+namespace pgas {
 
-// A silent host counts as gone after the idle time and the probes, which are a second apart. UCX
-// sees to that only for the sockets that it connects, but also uses those that it accepts.
+// A silent host counts as gone after the idle time and the probes, which are a second apart.
 inline constexpr int kIdleSeconds = 3;
 inline constexpr int kProbes = 7;
 
@@ -26,4 +25,4 @@ std::vector<Socket> tcp_sockets();
 std::vector<int> sockets_of_worker(std::span<const std::byte> address,
                                    const std::vector<Socket>& earlier);
 
-}  // namespace pgas::ucx
+}  // namespace pgas

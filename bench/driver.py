@@ -4,7 +4,10 @@ import argparse
 import shlex
 import subprocess
 import sys
+import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -26,6 +29,22 @@ def execute(command: list[str]) -> str:
     except subprocess.CalledProcessError as error:
         sys.exit(f"{error.stdout}{error.stderr}"
                  f"bench: status {error.returncode} from: {shlex.join(command)}")
+
+
+@contextmanager
+def serving(command: list[str], port: int) -> Iterator[None]:
+    """Runs a server for one client, which may start once it listens."""
+    with subprocess.Popen(time_limited(command), stdin=subprocess.DEVNULL,
+                          stdout=subprocess.DEVNULL) as server:
+        try:
+            while not execute(["ss", "--no-header", "--listening", "--tcp", f"sport {port}"]):
+                if server.poll() is not None:
+                    sys.exit(f"bench: status {server.returncode} from: {shlex.join(command)}")
+                time.sleep(0.01)
+            yield
+            server.wait()
+        finally:
+            server.terminate()  # If the client failed, the server is still waiting for it.
 
 
 @dataclass

@@ -2,12 +2,10 @@
 
 import csv
 import json
-import subprocess
 import sys
-import time
 from dataclasses import dataclass
 
-from driver import Library, execute, time_limited
+from driver import Library, execute, serving
 
 PORT = 13337
 
@@ -23,7 +21,7 @@ class UcxTest:
 
 
 def require_private_network() -> None:
-    """ucx_perftest listens on every interface, and cannot be told otherwise."""
+    """ucx_perftest and fi_pingpong listen on every interface, and cannot be told otherwise."""
     links = json.loads(execute(["ip", "-json", "link", "show", "up"]))
     if {link["ifname"] for link in links if link} != {"lo"}:
         sys.exit("bench: this needs a network with only loopback: run it through scripts/bench")
@@ -38,19 +36,10 @@ def cpus_of_two_pes(pgas: Library) -> list[str]:
 def time_ucx(test: UcxTest, transports: str, server_cpus: str, client_cpus: str) -> float:
     """Returns the ns that UCX takes for the work of one row."""
     perftest = ["env", f"UCX_TLS={transports}", "ucx_perftest", "-p", str(PORT)]
-    with subprocess.Popen(time_limited([*perftest, "-c", server_cpus]),
-                          stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as server:
-        try:
-            while not execute(["ss", "--no-header", "--listening", "--tcp", f"sport {PORT}"]):
-                if server.poll() is not None:
-                    sys.exit(f"bench: status {server.returncode} from the ucx_perftest server")
-                time.sleep(0.01)
-            output = execute([*perftest, "-c", client_cpus, "127.0.0.1", "-f", "-v",
-                              "-t", test.name, "-s", str(test.message_bytes),
-                              "-n", str(test.iterations), "-w", str(test.iterations // 10)])
-            server.wait()
-        finally:
-            server.terminate()  # If the client failed, the server is still waiting for it.
+    with serving([*perftest, "-c", server_cpus], PORT):
+        output = execute([*perftest, "-c", client_cpus, "127.0.0.1", "-f", "-v",
+                          "-t", test.name, "-s", str(test.message_bytes),
+                          "-n", str(test.iterations), "-w", str(test.iterations // 10)])
     # UCX writes its warnings to standard output too, each starting with a time in brackets.
     (result,) = csv.DictReader(line for line in output.splitlines() if not line.startswith("["))
     return test.messages_per_row * 1e9 / float(result["overall_mr"])

@@ -12,7 +12,7 @@ if(TARGET pgas_static)
   get_target_property(static_flags pgas_static PGAS_FLAGS)
 endif()
 
-foreach(module pgas_pmix pgas_symbols pgas_ucx pgas_verbs)
+foreach(module pgas_ofi pgas_pmix pgas_symbols pgas_ucx pgas_verbs)
   if(TARGET ${module})
     install(TARGETS ${module} DESTINATION "${CMAKE_INSTALL_LIBDIR}/pgas")
   endif()

@@ -35,7 +35,7 @@ require_packages() {
 }
 
 build_packages=(g++ ccache cmake ninja-build pkg-config libhwloc-dev libfmt-dev libibverbs-dev librdmacm-dev
-  libpmix-dev libucx-dev libdw-dev)
+  libpmix-dev libucx-dev libfabric-dev libdw-dev)
 # The packaging tests clone with git, and CPack finds dependencies with dpkg-dev.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev)
 # One of them loads the environment module.

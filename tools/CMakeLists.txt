@@ -36,6 +36,7 @@ add_executable(oshinfo oshinfo/main.cpp)
 target_link_libraries(oshrun PRIVATE pgas_oshrun)
 target_link_libraries(oshinfo PRIVATE pgas_topology)
 target_compile_definitions(oshinfo PRIVATE PGAS_HAS_VERBS=$<TARGET_EXISTS:pgas_verbs>
+  PGAS_HAS_OFI=$<TARGET_EXISTS:pgas_ofi>
   PGAS_HAS_UCX=$<TARGET_EXISTS:pgas_ucx> PGAS_HAS_PMIX=$<TARGET_EXISTS:pgas_pmix>)
 set_target_properties(oshrun oshinfo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

@@ -45,7 +45,7 @@ with_on_pe_1 STRICT_FABRIC=efa as cxi expect 1 '*offers cxi * to PE 0, but efa *
 
 export PGAS_TRANSPORT=auto UCX_TLS=tcp UCX_NET_DEVICES=lo
 for profile in cxi efa opx; do
-  SHMEM_DEBUG=1 as $profile expect 0 "*over libfabric *'s $profile *(as every PE has a usable Sling*" signals
+  SHMEM_DEBUG=1 as $profile expect 0 "*over libfabric *'s $profile with *(as every PE has a usable Sling*" signals
 done
 
 if ((has_ucx)); then

@@ -27,6 +27,10 @@ for directory in "$prefix/share/modulefiles" "$scratch/site"; do
   expect_match "$MANPATH" "$prefix/share/man:*"
   compile "$CC" sum.c -lsma -o sum
   expect_library_from "$prefix/$LIBDIR" sum
+  if ((HAS_OFI)); then
+    PGAS_TRANSPORT=ofi PGAS_PES_PER_NODE=1 FI_PROVIDER=tcp FI_TCP_IFACE=lo \
+      expect_sum_runs oshrun ./old-sum
+  fi
   if ((HAS_UCX)); then
     PGAS_TRANSPORT=ucx PGAS_PES_PER_NODE=1 UCX_TLS=tcp UCX_NET_DEVICES=lo \
       expect_sum_runs oshrun ./old-sum

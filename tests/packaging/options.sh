@@ -4,19 +4,19 @@ source "$(dirname -- "$0")/common.sh"
 
 # One build tree serves every case, so this also shows that an option can be changed.
 configure() { cmake -S "$SOURCE_DIR" -B build -DPGAS_BUILD_DOCS=OFF "$@" >/dev/null; }
-modules() { cmake --build build --target help | grep -oE '\bpgas_(pmix|symbols|ucx|verbs)\b' | sort -u; }
+modules() { cmake --build build --target help | grep -oE '\bpgas_(ofi|pmix|symbols|ucx|verbs)\b' | sort -u; }
 
 configure
 installed=$(modules || true)
-for pair in PMIX:pmix UCX:ucx VERBS:verbs LIBDW:symbols; do
-  configure -DPGAS_WITH_{PMIX,UCX,VERBS,LIBDW}=AUTO "-DPGAS_WITH_${pair%:*}=OFF"
+for pair in OFI:ofi PMIX:pmix UCX:ucx VERBS:verbs LIBDW:symbols; do
+  configure -DPGAS_WITH_{OFI,PMIX,UCX,VERBS,LIBDW}=AUTO "-DPGAS_WITH_${pair%:*}=OFF"
   expect_equal "$(modules || true)" "$(grep -vx "pgas_${pair#*:}" <<<"$installed" || true)"
 done
 
 # This pkg-config finds no optional dependency.
 cat >pkg-config <<'END'
 #!/bin/sh
-case "$*" in *pmix* | *ucx* | *verbs* | *libdw*) exit 1 ;; esac
+case "$*" in *libfabric* | *pmix* | *ucx* | *verbs* | *libdw*) exit 1 ;; esac
 exec pkg-config "$@"
 END
 chmod +x pkg-config

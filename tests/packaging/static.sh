@@ -67,7 +67,7 @@ expect_failure 1 "*deadlock*shmem_long_wait_until at static.c:*" "${job[@]}" --c
 # An exception is thrown and caught in the library's constructor.
 expect_equal "$(PGAS_MAP_GLOBALS=no "${job[@]}" ./sum)" "pgas: 3"
 
-for setting in PGAS_TRANSPORT=ucx PGAS_TRANSPORT=verbs PGAS_PES_PER_NODE=1; do
+for setting in PGAS_TRANSPORT={ofi,ucx,verbs} PGAS_PES_PER_NODE=1; do
   expect_failure 1 "*shmem_init: *link it without -static*" env $setting "${job[@]}" ./sum
 done
 expect_failure 1 "*shmem_init: *pmix module; link it without -static*" env PMIX_NAMESPACE=job ./sum

@@ -29,6 +29,7 @@ void print_all() {
   fmt::print("{}\n\n", version_line());
   fmt::print("Transports:\n  shm: shared memory, between the PEs of one node\n");
   fmt::print("  verbs: {}\n", if_built(PGAS_HAS_VERBS, "InfiniBand and RoCE, between nodes"));
+  fmt::print("  ofi: {}\n", if_built(PGAS_HAS_OFI, "Slingshot, EFA and Omni-Path, between nodes"));
   fmt::print("  ucx: {}\n\n", if_built(PGAS_HAS_UCX, "TCP and large fabrics, between nodes"));
   fmt::print("Launchers:\n  oshrun: on one host\n");
   fmt::print("  pmi: srun --mpi=pmi2, and the mpiexec of MPICH and Intel MPI\n");

@@ -123,8 +123,9 @@ int open_domain(fid_fabric* fabric, fi_info* info, fid_domain** made, void* cont
 }  // namespace
 }  // namespace strict
 
-extern "C" int fi_fabric(fi_fabric_attr* /*attr*/, fid_fabric** fabric, void* /*context*/) {
+extern "C" int fi_fabric(fi_fabric_attr* attr, fid_fabric** fabric, void* context) {
   using namespace strict;
+  if (is_in_libfabric(__builtin_return_address(0))) return open_real_fabric(attr, fabric, context);
   auto* made = make<Fabric, fid_fabric>();
   made->ops = table<fi_ops_fabric>([](fi_ops_fabric& ops) {
     ops.domain = open_domain;
@@ -133,5 +134,5 @@ extern "C" int fi_fabric(fi_fabric_attr* /*attr*/, fid_fabric** fabric, void* /*
     };
   });
   *fabric = made;
-  return open_real_fabric(&made->real);
+  return open_real_fabric(real_info().fabric_attr, &made->real, context);
 }

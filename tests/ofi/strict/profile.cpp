@@ -124,15 +124,23 @@ fi_info& real_info() {
   return *info;
 }
 
-int open_real_fabric(fid_fabric** fabric) {
-  return real<decltype(fi_fabric)>("fi_fabric")(real_info().fabric_attr, fabric, nullptr);
+int open_real_fabric(fi_fabric_attr* attributes, fid_fabric** fabric, void* context) {
+  return real<decltype(fi_fabric)>("fi_fabric")(attributes, fabric, context);
+}
+
+bool is_in_libfabric(const void* caller) {
+  Dl_info file{};
+  return dladdr(caller, &file) != 0 && std::strstr(file.dli_fname, "/libfabric.so") != nullptr;
 }
 
 }  // namespace strict
 
-extern "C" int fi_getinfo(uint32_t /*version*/, const char* /*node*/, const char* /*service*/,
-                          uint64_t /*flags*/, const fi_info* hints, fi_info** info) {
+extern "C" int fi_getinfo(uint32_t version, const char* node, const char* service, uint64_t flags,
+                          const fi_info* hints, fi_info** info) {
   using namespace strict;
+  if (is_in_libfabric(__builtin_return_address(0))) {
+    return real<decltype(fi_getinfo)>("fi_getinfo")(version, node, service, flags, hints, info);
+  }
   *info = nullptr;
   if (!suits(*hints)) return -FI_ENODATA;
   const auto add_fabric = [&](std::string_view fabric) {

@@ -36,9 +36,12 @@ const Profile& profile();
 bool has_quirk(std::string_view quirk);
 std::string_view variable(const char* name);
 
-// Offers of the tcp provider, which lies underneath.
+// The offer of the tcp provider, which lies underneath.
 fi_info& real_info();
-int open_real_fabric(fid_fabric** fabric);
+int open_real_fabric(fi_fabric_attr* attributes, fid_fabric** fabric, void* context);
+
+// A provider that lies on top of another makes the same calls as the driver.
+bool is_in_libfabric(const void* caller);
 
 template <class... Args>
 void require(bool holds, fmt::format_string<Args...> otherwise, Args&&... args) {

@@ -16,6 +16,7 @@ class Pgas(CMakePackage):
 
     version("main", branch="main")
 
+    variant("ofi", default=True, description="Build the libfabric transport")
     variant("pmix", default=True, description="Start under PMIx launchers")
     variant("ucx", default=True, description="Build the UCX transport")
     variant("verbs", default=True, description="Build the verbs transport")
@@ -29,6 +30,7 @@ class Pgas(CMakePackage):
 
     depends_on("fmt@9:")
     depends_on("hwloc@2.5:")
+    depends_on("libfabric@1.15:", when="+ofi")
     depends_on("pmix@3.2:", when="+pmix")
     depends_on("ucx@1.13: +thread_multiple", when="+ucx")
     depends_on("rdma-core@35:", when="+verbs")
@@ -44,6 +46,7 @@ class Pgas(CMakePackage):
         return [
             self.define("BUILD_TESTING", False),
             self.define("PGAS_BUILD_EXAMPLES", False),
+            self.define_from_variant("PGAS_WITH_OFI", "ofi"),
             self.define_from_variant("PGAS_WITH_PMIX", "pmix"),
             self.define_from_variant("PGAS_WITH_UCX", "ucx"),
             self.define_from_variant("PGAS_WITH_VERBS", "verbs"),

@@ -12,6 +12,10 @@ include(../network/backend.cmake)
 
 add_errors_test($<TARGET_FILE:strict_fabric> $<TARGET_EXISTS:pgas_ucx>)
 add_faults_test(8 30 15)
+add_network_test(hosts COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-cluster"
+                               "${CMAKE_CURRENT_SOURCE_DIR}/hosts.sh" $<TARGET_FILE:oshrun>
+                               $<TARGET_FILE:mishaps>)
+set_tests_properties(ofi.hosts PROPERTIES SKIP_RETURN_CODE 77)
 add_network_test(network ENVIRONMENT ${mixed} COMMAND ${run_network_test})
 
 add_variant(apart "^shmem[.][a-z_]+[.]np2$" ${apart})
@@ -32,7 +36,7 @@ foreach(profile cxi efa)
   set(as ${strict} STRICT_FABRIC=${profile})
   add_network_test(${profile}.network ENVIRONMENT ${mixed} ${as} COMMAND ${run_network_test})
   add_variant(${profile} "^(shmem[.][a-z_]+|extensions[.]default|cxx[.]default)[.]np3$" ${mixed} ${as})
-  add_variant(${profile} "^messages[.](default|tiny[.]single|${scenarios})[.]np" ${apart} ${as})
+  add_variant(${profile} "^messages[.](default[.]np3|tiny[.]single[.]np2|(${scenarios})[.]np)" ${apart} ${as})
   add_variant(${profile} "^torture[.](tiny|interrupted)" ${mixed} ${as})
   add_variant(${profile}.workers "^shmem[.]context[.]np3$" ${apart} ${as} PGAS_WORKERS=2)
 endforeach()
@@ -41,6 +45,11 @@ set(nic ${mixed} ${strict} STRICT_FABRIC=cxi PGAS_ATOMICS=nic)
 add_network_test(cxi.nic ENVIRONMENT ${nic}
                  COMMAND ${run_network_test} --gtest_filter=Atomics.*:Transfers.AreNotOvertaken*)
 add_variant(cxi.nic "^(shmem[.](atomic|signal)[a-z_]*[.]np3|torture[.]tiny)" ${nic})
+
+foreach(quirk silent_descriptor no_delivery_complete stranger)
+  add_network_test(cxi.${quirk} ENVIRONMENT ${mixed} ${strict} STRICT_FABRIC=cxi STRICT_FABRIC_QUIRK=${quirk}
+                   COMMAND ${run_network_test} --gtest_filter=Atomics.From*:Rendezvous.*:Flood.*)
+endforeach()
 
 set(as ${strict} STRICT_FABRIC=opx)
 add_network_test(opx.network ENVIRONMENT ${mixed} ${as} COMMAND ${run_network_test})

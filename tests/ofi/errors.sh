@@ -45,14 +45,14 @@ with_on_pe_1 STRICT_FABRIC=efa as cxi expect 1 '*offers cxi * to PE 0, but efa *
 
 export PGAS_TRANSPORT=auto UCX_TLS=tcp UCX_NET_DEVICES=lo
 for profile in cxi efa opx; do
-  SHMEM_DEBUG=1 as $profile expect 0 "*over libfabric *'s $profile with *(as every PE has a usable Sling*" signals
+  SHMEM_DEBUG=1 as $profile expect 0 "*over libfabric *'s $profile with * (as every PE has a usable Sling*" signals
 done
 
 if ((has_ucx)); then
   expect 0 '' during '! grep libfabric /proc/$PE/maps'
   SHMEM_DEBUG=1 with_on_pe_1 LD_PRELOAD= as cxi \
-    expect 0 '*PE 0: * over UCX *(as PE 1 has no usable Slingshot, EFA or Omni-Path NIC, and *' blind
-  SHMEM_DEBUG=1 with_on_pe_1 STRICT_FABRIC=efa as cxi expect 0 '* over UCX *(as libfabric offers cxi*' blind
+    expect 0 '*PE 0: * over UCX * (as PE 1 has no usable Slingshot, EFA or Omni-Path NIC, and *' blind
+  SHMEM_DEBUG=1 with_on_pe_1 STRICT_FABRIC=efa as cxi expect 0 '* over UCX * (as libfabric offers cxi*' blind
 fi
 UCX_NET_DEVICES=none0 expect 1 '*As for UCX, *. libfabric could serve instead, but this host has no*' blind
 

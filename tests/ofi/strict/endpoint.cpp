@@ -202,6 +202,9 @@ ssize_t inject(fid_ep* endpoint, const void* buffer, size_t bytes, fi_addr_t pee
   const auto start = [real = queue.real_endpoint](Operation& it) {
     return fi_send(real, it.copy.data(), it.copy.size(), nullptr, it.peer, &it);
   };
+  if (has_quirk("stranger")) {
+    post(queue, {.peer = peer, .copy = std::vector(bytes, kScribble), .start = start}, 0s);
+  }
   return post(queue,
               {.peer = peer, .copy = copy_of({const_cast<void*>(buffer), bytes}), .start = start},
               0s);

@@ -5,6 +5,7 @@
 // STRICT_FABRIC_QUIRK can add one of these:
 //   silent_descriptor      the wait descriptor never shows traffic
 //   no_delivery_complete   no completion says that a write is visible
+//   stranger               junk with no secret goes ahead of each injected message
 #pragma once
 
 #include <fmt/core.h>

@@ -80,6 +80,7 @@ void Worker::note_sender() noexcept {
 Worker::Clock::time_point Worker::due_for(Flow& flow, bool is_routed) {
   const Clock::time_point now = Clock::now();
   const bool in_session = flow.set.in_session.load(std::memory_order_relaxed);
+  if (!in_session && is_backed_up_by_fences(flow)) return now + shared_.tuning.hold;
   const Burst::Verdict verdict = in_session ? Burst::Verdict::kYes : burst_.judge(now);
   untimed_ = 0;
   if (verdict == Burst::Verdict::kNo) allow_untimed();

@@ -75,6 +75,12 @@ bool Worker::is_full(const Flow& flow) const noexcept {
   return flow.flushable.size() + flow.awaited.size() >= shared_.tuning.max_unfinished;
 }
 
+// Where each fence costs a round trip, operations queue up so cheaply that no burst is seen. They
+// should be packed all the same.
+bool Worker::is_backed_up_by_fences(const Flow& flow) const noexcept {
+  return flow.write_flushes > 0 && 2 * flow.flushable.size() >= shared_.tuning.max_unfinished;
+}
+
 bool Worker::has_room(FlowSet& set, int pe) {
   const Lock lock(*this);
   return !is_full(flow_to(set, pe));
@@ -88,13 +94,24 @@ bool Worker::submit(FlowSet& set, int pe, const Command& command, IfFull if_full
   if (command.kind != Kind::kPut || !write_inline(flow, command.remote, command.local)) {
     if (if_full == IfFull::kRefuse && is_full(flow)) return false;
     start(flow, command, std::move(region));
+    if (is_backed_up_by_fences(flow)) untimed_ = 0;
   }
   if (command.is_small && burst_.is_timing_a_send()) burst_.sent(Clock::now());
   return true;
 }
 
 void Worker::start(Flow& flow, const Command& command, LocalRegions::Pointer region) {
-  enqueue(flow, command).region = std::move(region);
+  // A put of a flag may have to wait for the writes before a fence, but its caller need not.
+  if (command.kind == Kind::kPut && command.local.size() <= sizeof command.word &&
+      (flow.unflushed_writes || flow.write_flushes > 0) && !shared_.capabilities.ordered_writes) {
+    Command copied = command;
+    copied.request = nullptr;
+    Operation& put = enqueue(flow, copied);
+    put.local = std::as_writable_bytes(std::span(&put.word, 1)).first(command.local.size());
+    std::ranges::copy(command.local, put.local.begin());
+  } else {
+    enqueue(flow, command).region = std::move(region);
+  }
   // Its target may wait for it, but no request of ours says when it has landed.
   if (command.awaited && command.request == nullptr &&
       !std::exchange(flow.listed_as_notified, true)) {

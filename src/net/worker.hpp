@@ -248,6 +248,7 @@ class Worker final : DriverEvents {
 
   Flow& flow_to(FlowSet& set, int pe);
   bool is_full(const Flow& flow) const noexcept;
+  bool is_backed_up_by_fences(const Flow& flow) const noexcept;
   void start(Flow& flow, const Command& command, LocalRegions::Pointer region);
   Operation& enqueue(Flow& flow, const Command& command);
   void flush_flow(Flow& flow, Request& request, bool with_notifications = false);

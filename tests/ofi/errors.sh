@@ -23,6 +23,7 @@ expect 0 '' idle
 expect 0 '' signals
 expect 1 '*PE 0: the network: *PE 1*died*' die
 FI_PROVIDER=none expect 1 '*shmem_init: libfabric finds no provider*check FI_PROVIDER*' idle
+FI_PROVIDER=shm expect 1 '*shmem_init: libfabric finds no provider*' idle
 PGAS_ATOMICS=nic expect 1 '*shmem_init: PGAS_ATOMICS is nic, which needs*' idle
 SHMEM_DEBUG=1 expect 0 "*1 over libfabric *'s tcp* with messages on lo (as PGAS_TRANSPORT asks*" idle
 expect 0 '' during '! env | grep -E "^(IPATH|FI_(MR|OFI|OPX|EFA))_"'

@@ -23,8 +23,8 @@ inline std::vector<std::string> default_variables(std::vector<std::string> more 
                             // With poll(), each look for traffic would scan all connections.
                             "FI_OFI_RXM_DEF_TCP_WAIT_OBJ=fd",
                             // Its 4,096 receive buffers would take 64 MiB of each worker.
-                 "FI_OFI_RXM_MSG_RX_SIZE=128",
-                 // A new connection would wait for 10 ms, while its target spins.
+                            "FI_OFI_RXM_MSG_RX_SIZE=128",
+                            // A new connection would wait for 10 ms, while its target spins.
                             "FI_OFI_RXM_CM_PROGRESS_INTERVAL=1000",
                         });
   // The cache of registrations hooks the program's memory calls, and keeps a buffer open to peers

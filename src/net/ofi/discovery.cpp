@@ -8,7 +8,18 @@
 namespace pgas::ofi {
 namespace {
 
-constexpr uint64_t kMessages = FI_MSG | FI_LOCAL_COMM | FI_REMOTE_COMM;
+bool has_ip_address(const fi_info& info) noexcept {
+  return info.addr_format == FI_SOCKADDR || info.addr_format == FI_SOCKADDR_IN ||
+         info.addr_format == FI_SOCKADDR_IN6;
+}
+
+bool is_usable(const fi_info& info) noexcept {
+  // Asking for FI_REMOTE_COMM would rule out loopback, and not only the providers of shared memory.
+  const bool is_local = (info.caps & (FI_LOCAL_COMM | FI_REMOTE_COMM)) == FI_LOCAL_COMM;
+  // Over efa-direct, RMA fails unless its target already has the initiator's address.
+  return (!is_local || has_ip_address(info)) &&
+         std::string_view(info.fabric_attr->name) != "efa-direct";
+}
 
 // It offers every mode that the driver can follow, and a provider keeps those that it needs. It
 // asks for no order, which would cost cxi its fast packet format.
@@ -41,15 +52,14 @@ std::vector<Info> query(const char* provider, uint64_t capabilities) {
   std::vector<Info> all;
   for (; list != nullptr; list = std::exchange(list->next, nullptr)) all.emplace_back(list);
   std::erase_if(all, [&](const Info& it) {
-    // Over efa-direct, RMA fails unless its target already has the initiator's address.
-    return std::string_view(it->fabric_attr->name) == "efa-direct" ||
+    return !is_usable(*it) ||
            (provider != nullptr && std::string_view(it->fabric_attr->prov_name) != provider);
   });
   return all;
 }
 
 std::string choose_provider(TransportChoice choice) {
-  const std::vector<Info> all = query(nullptr, kMessages);
+  const std::vector<Info> all = query(nullptr, FI_MSG);
   for (const Info& info : all) {
     const char* name = info->fabric_attr->prov_name;
     if (provider_named(name).devices != nullptr) return name;
@@ -80,8 +90,7 @@ Modes::Modes(const fi_info& info) noexcept
       binds_regions((info.domain_attr->mr_mode & FI_MR_ENDPOINT) != 0),
       registers_buffers(rma || (info.domain_attr->mr_mode & FI_MR_LOCAL) != 0 ||
                         info.tx_attr->iov_limit < 2),
-      has_ip_addresses(info.addr_format == FI_SOCKADDR || info.addr_format == FI_SOCKADDR_IN ||
-                       info.addr_format == FI_SOCKADDR_IN6) {}
+      has_ip_addresses(has_ip_address(info)) {}
 
 // It settles for less and less, down to messages alone.
 std::vector<Info> discover(const Settings& settings) {
@@ -89,10 +98,10 @@ std::vector<Info> discover(const Settings& settings) {
   const Provider provider = provider_named(name);
   std::vector<Info> found;
   if (provider.has_native_atomics && settings.atomics == AtomicsChoice::kNic) {
-    found = query(name.c_str(), kMessages | FI_RMA | FI_ATOMIC);
+    found = query(name.c_str(), FI_MSG | FI_RMA | FI_ATOMIC);
   }
-  if (found.empty() && !provider.uses_sockets) found = query(name.c_str(), kMessages | FI_RMA);
-  if (found.empty()) found = query(name.c_str(), kMessages);
+  if (found.empty() && !provider.uses_sockets) found = query(name.c_str(), FI_MSG | FI_RMA);
+  if (found.empty()) found = query(name.c_str(), FI_MSG);
   if (found.empty())
     throw Error("libfabric's provider {} has lost its device; check `fi_info`", name);
   return found;

@@ -19,6 +19,9 @@ constexpr std::chrono::nanoseconds kShortestPause = 50us;
 constexpr std::chrono::nanoseconds kLongestPause = 1ms;
 constexpr std::chrono::nanoseconds kPauseForMissedEvents = 10ms;
 
+// The error of an injected message or a receive names no peer. A sentinel or a probe soon will.
+constexpr auto kTimeToNameThePeer = 5s;
+
 }  // namespace
 
 OfiDriver::OfiDriver(Endpoint& endpoint, int worker, Guards& guards, net::DriverEvents& events)
@@ -148,21 +151,22 @@ std::chrono::milliseconds OfiDriver::handle_events(std::span<const pollfd> descr
   if (uint64_t expiries = 0; descriptors[1].revents != 0) {
     std::ignore = read(timer_.get(), &expiries, sizeof expiries);
   }
-  const int error = error_of_no_peer_.exchange(0);
   if (guards_.filter) guards_.filter->check();
   try {
-    // A sentinel can name the peer that the provider does not.
-    if (guards_.sentinels && (error != 0 || descriptors[2].revents != 0))
-      guards_.sentinels->check();
+    if (guards_.sentinels && descriptors[2].revents != 0) guards_.sentinels->check();
   } catch (const Error& loss) {
     events_.on_peer_error(loss.what());
   }
-  if (error != 0) {
+  const int error = error_of_no_peer_;
+  if (error == 0) return std::chrono::milliseconds::max();
+  const auto now = std::chrono::steady_clock::now();
+  if (!error_seen_at_) error_seen_at_ = now;
+  if (now - *error_seen_at_ >= kTimeToNameThePeer) {
     events_.on_peer_error(fmt::format(
         "a message has been lost ({}); a PE has died, or the network no longer reaches it",
         describe_error(error)));
   }
-  return std::chrono::milliseconds::max();
+  return 1s;
 }
 
 }  // namespace pgas::ofi

@@ -43,6 +43,7 @@ class OfiDriver final : public net::Driver {
   std::chrono::nanoseconds pause_;
   bool relies_on_descriptor_ = false;  // The service thread may sleep with no timer.
   std::atomic<int> error_of_no_peer_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> error_seen_at_;  // By the service thread.
 };
 
 }  // namespace pgas::ofi

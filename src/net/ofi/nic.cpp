@@ -73,6 +73,11 @@ fi_info& choose_nic(std::span<const Info> offers, const Bootstrap& bootstrap,
                     const AddressSet& hosts) {
   const Modes modes(*offers.front());
   if (modes.has_ip_addresses) return address_towards(offers, bootstrap, hosts);
+  if (modes.provider.uses_sockets) {
+    throw Error(
+        "libfabric's provider {} finds no interface; check FI_TCP_IFACE against `ip address`",
+        modes.provider.name);
+  }
   // Another provider's NICs may be on fabrics that do not reach each other.
   return modes.provider.devices != nullptr ? share_of_the_nics(offers, bootstrap) : *offers.front();
 }

@@ -109,7 +109,6 @@ int open_domain(fid_fabric* fabric, fi_info* info, fid_domain** made, void* cont
           "opx would use the UUID that all jobs share");
   if (!is_granted(info->domain_attr->name)) return -FI_EPERM;
   auto* domain = make<Domain, fid_domain>();
-  domain->offer = info;
   domain->mr = table<fi_ops_mr>([](fi_ops_mr& ops) { ops.reg = register_memory; });
   domain->ops = table<fi_ops_domain>([](fi_ops_domain& ops) {
     ops.av_open = open_peers;

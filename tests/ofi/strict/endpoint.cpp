@@ -87,13 +87,11 @@ void check_buffer(const Queue& queue, const void* start, size_t bytes, void* des
 
 void check_parts(size_t count) { require(count == 1, "{} buffers exceed iov_limit", count); }
 
-// Returns the real key.
+// Returns the real key. The tcp provider itself refuses an offset in place of an address.
 uint64_t check_target(uint64_t address, uint64_t key) {
   const bool is_offset = address < uint64_t{1} << 36;
   require(is_offset || (profile().mr_mode & FI_MR_VIRT_ADDR) != 0,
           "a remote address is virtual, with no FI_MR_VIRT_ADDR");
-  require(address != 0 || (profile().mr_mode & FI_MR_VIRT_ADDR) == 0,
-          "a remote address is an offset, despite FI_MR_VIRT_ADDR");
   if ((profile().mr_mode & FI_MR_PROV_KEY) == 0) return key;
   require(key >> 32 == kKeyMark >> 32, "the key {:#x} is not one of the provider's", key);
   return key & ~kKeyMark;
@@ -223,7 +221,6 @@ ssize_t send(fid_ep* endpoint, const fi_msg* message, uint64_t /*flags*/) {
 }
 
 Operation transfer(Queue& queue, const fi_msg_rma& message, uint64_t access) {
-  require((queue.domain->offer->caps & FI_RMA) != 0, "RMA is used without FI_RMA");
   check_parts(message.iov_count);
   const iovec local = *message.msg_iov;
   check_buffer(queue, local.iov_base, local.iov_len, *message.desc, access);

@@ -24,7 +24,6 @@ struct Name {
 
 struct Domain : fid_domain {
   fid_domain* real = nullptr;
-  fi_info* offer = nullptr;
   std::atomic<uint32_t> next_key = 0;
   std::atomic<int> bound_regions = 0;
 };

@@ -44,6 +44,7 @@ def main() -> None:
     require_private_network()
     os.environ.update(SETTINGS)
     pingpong_ns = []
+    rows = sorted({"add", *options.rows}) if options.rows else []  # The others are compared to it.
     with tempfile.TemporaryDirectory(prefix="pgas-bench-") as scratch:
         ours = Library([str(options.bin / "oshcc")], [str(options.bin / "oshrun")],
                        Path(scratch, "pgas"))
@@ -55,7 +56,7 @@ def main() -> None:
             print(f"run {run + 1} of {options.runs}", file=sys.stderr)
             ours.time_rows("yardstick", 2, ["round_trip"])
             pingpong_ns.append(time_pingpong(*cpus))
-            irregular.time_rows("irregular", 2, sorted({"add", *options.rows}) if options.rows else [])
+            irregular.time_rows("irregular", 2, rows)
 
     our_ns, their_ns = median(ours.row_ns["round_trip"]), median(pingpong_ns)
     print(f"Medians of {options.runs} runs on 2 nodes.\n")

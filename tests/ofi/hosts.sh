@@ -3,7 +3,7 @@
 # scripts/with-cluster.
 #
 #   hosts.sh OSHRUN MISHAPS
-# shellcheck disable=SC2016  # The commands are for another shell.
+# shellcheck disable=SC2016,SC2029  # The commands are for another shell.
 set -euo pipefail
 source "$(dirname -- "$0")/../faults/common.sh"
 mishaps=$2

@@ -68,7 +68,7 @@ expect_failure 1 "*deadlock*shmem_long_wait_until at static.c:*" "${job[@]}" --c
 expect_equal "$(PGAS_MAP_GLOBALS=no "${job[@]}" ./sum)" "pgas: 3"
 
 for setting in PGAS_TRANSPORT={ofi,ucx,verbs} PGAS_PES_PER_NODE=1; do
-  expect_failure 1 "*shmem_init: *link it without -static*" env $setting "${job[@]}" ./sum
+  expect_failure 1 "*shmem_init: *link it without -static*" env "$setting" "${job[@]}" ./sum
 done
 expect_failure 1 "*shmem_init: *pmix module; link it without -static*" env PMIX_NAMESPACE=job ./sum
 expect_failure 1 "*shmem_init: *PGAS_PMI_LIBRARY: *link it without -static*" \

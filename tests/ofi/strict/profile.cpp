@@ -99,8 +99,8 @@ bool suits(const fi_info& hints) {
   const char* wanted = hints.fabric_attr->prov_name;
   return (wanted == nullptr || own.name == wanted) && (own.mode & ~hints.mode) == 0 &&
          (own.mr_mode & ~hints.domain_attr->mr_mode) == 0 &&
-         !(has_quirk("no_delivery_complete") &&
-           (hints.tx_attr->op_flags & FI_DELIVERY_COMPLETE) != 0);
+         (!has_quirk("no_delivery_complete") ||
+          (hints.tx_attr->op_flags & FI_DELIVERY_COMPLETE) == 0);
 }
 
 }  // namespace

@@ -51,6 +51,10 @@ target_link_libraries(no_thread_for_ucx PRIVATE ${CMAKE_DL_LIBS})
 
 foreach(script host-limits leaks)
   add_fault_test(${script})
+  if(TARGET pgas_ofi)
+    add_fault_test(${script} .ofi PGAS_TRANSPORT=ofi PGAS_PES_PER_NODE=1 FI_PROVIDER=tcp
+                   FI_TCP_IFACE=lo)
+  endif()
   if(TARGET pgas_ucx)
     add_fault_test(${script} .ucx PGAS_TRANSPORT=ucx PGAS_PES_PER_NODE=1 UCX_TLS=tcp
                    UCX_NET_DEVICES=lo)

@@ -12,10 +12,12 @@ include(../network/backend.cmake)
 
 add_errors_test($<TARGET_FILE:strict_fabric> $<TARGET_EXISTS:pgas_ucx>)
 add_faults_test(8 30 15)
-add_network_test(hosts COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-cluster"
-                               "${CMAKE_CURRENT_SOURCE_DIR}/hosts.sh" $<TARGET_FILE:oshrun>
-                               $<TARGET_FILE:mishaps>)
-set_tests_properties(ofi.hosts PROPERTIES SKIP_RETURN_CODE 77)
+if(TARGET pgas_pmix)
+  add_network_test(hosts COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-cluster"
+                                 "${CMAKE_CURRENT_SOURCE_DIR}/hosts.sh" $<TARGET_FILE:oshrun>
+                                 $<TARGET_FILE:mishaps>)
+  set_tests_properties(ofi.hosts PROPERTIES SKIP_RETURN_CODE 77)
+endif()
 add_network_test(network ENVIRONMENT ${mixed} COMMAND ${run_network_test})
 
 add_variant(apart "^shmem[.][a-z_]+[.]np2$" ${apart})

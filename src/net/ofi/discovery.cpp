@@ -14,11 +14,11 @@ bool has_ip_address(const fi_info& info) noexcept {
 }
 
 bool is_usable(const fi_info& info) noexcept {
-  // Asking for FI_REMOTE_COMM would rule out loopback, and not only the providers of shared memory.
-  const bool is_local = (info.caps & (FI_LOCAL_COMM | FI_REMOTE_COMM)) == FI_LOCAL_COMM;
+  const std::string_view provider = info.fabric_attr->prov_name;
+  // These reach no other host. Asking for FI_REMOTE_COMM would rule out loopback as well.
+  if (provider == "shm" || provider == "sm2") return false;
   // Over efa-direct, RMA fails unless its target already has the initiator's address.
-  return (!is_local || has_ip_address(info)) &&
-         std::string_view(info.fabric_attr->name) != "efa-direct";
+  return std::string_view(info.fabric_attr->name) != "efa-direct";
 }
 
 // It offers every mode that the driver can follow, and a provider keeps those that it needs. It

@@ -20,8 +20,8 @@ inline std::vector<std::string> default_variables(std::vector<std::string> more 
                             "IPATH_NO_BACKTRACE=1",
                             // Its shm provider catches signals too, and makes files in /dev/shm.
                             "FI_EFA_ENABLE_SHM_TRANSFER=0",
-                            // With poll(), each look for traffic would scan all connections.
-                            "FI_OFI_RXM_DEF_TCP_WAIT_OBJ=fd",
+                            // Over tcp, a full pack would need a rendezvous.
+                            "FI_OFI_RXM_EAGER_LIMIT=65536",
                             // Its 4,096 receive buffers would take 64 MiB of each worker.
                             "FI_OFI_RXM_MSG_RX_SIZE=128",
                             // A new connection would wait for 10 ms, while its target spins.

@@ -111,21 +111,22 @@ void FakePe::start_network(const FakeHost& host) {
   net::Tuning tuning = host.shape.tuning;
   if (adapter_atomics) tuning.max_connections = SIZE_MAX;  // No gateway can relay those.
   engine_ = std::make_unique<net::Engine>(
-      *adapter_,
-      net::Engine::Config{
-          .job = {pe(), host.shape.pes, nullptr, nullptr},
-          .address_of = host.shape.address_of,
-          .workers = host.shape.workers,
-          .adapter_atomics = adapter_atomics,
-          .placement = host.placement,
-          .addresses = addresses_,
-          .wake_word = waiter_.wake_word(),
-          .counters = counters,
-          .cpus = cpus,
-          .fail = [this, &host](std::string_view cause) {
-            if (host.shape.expects_no_failure) throw Error("PE {}: {}", pe(), cause);
-            failure_.set_value(std::string(cause)); },
-          .tuning = tuning});
+      *adapter_, net::Engine::Config{.job = {pe(), host.shape.pes, nullptr, nullptr},
+                                     .address_of = host.shape.address_of,
+                                     .workers = host.shape.workers,
+                                     .adapter_atomics = adapter_atomics,
+                                     .placement = host.placement,
+                                     .addresses = addresses_,
+                                     .wake_word = waiter_.wake_word(),
+                                     .counters = counters,
+                                     .cpus = cpus,
+                                     .fail =
+                                         [this, &host](std::string_view cause) {
+                                           if (host.shape.expects_no_failure)
+                                             throw Error("PE {}: {}", pe(), cause);
+                                           failure_.set_value(std::string(cause));
+                                         },
+                                     .tuning = tuning});
   router_.attach(nullptr, engine_.get());
   // In several regions, as a real heap has.
   const std::span heap = addresses_.own(Segment::kHeap);

@@ -65,7 +65,7 @@ class Simulation {
                .tuning = {},
                .settings = read_settings(),
                .oversubscribed = false,
-.expects_no_failure = true},
+               .expects_no_failure = true},
               Placement::repeating({0, 1, per_node}, pes_),
               round_up(kData.offset + 2 * kBlockBytes * static_cast<size_t>(pes_), kMiB)),
         network_({host_.placement,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cstdlib>
 
 #include "core/bytes.hpp"
@@ -47,14 +48,15 @@ auto parse_atomics(std::string_view text) {
   return parse_choice<AtomicsChoice>(text, {"auto", "nic", "cpu"});
 }
 
-std::optional<int> parse_count(std::string_view text) {
-  const auto count = parse_integer(text);
-  return count > 0 ? count : std::nullopt;
+std::optional<AutoSwitch> parse_auto_switch(std::string_view text) {
+  if (const auto on = parse_switch(text)) return *on ? AutoSwitch::kYes : AutoSwitch::kNo;
+  return parse_choice<AutoSwitch>(text, {"auto"});
 }
 
-std::optional<int> parse_workers(std::string_view text) {
-  const auto count = parse_count(text);
-  return count <= 8 ? count : std::nullopt;
+template <int Least, int Most = INT_MAX>
+std::optional<int> parse_integer_within(std::string_view text) {
+  const auto number = parse_integer(text);
+  return number >= Least && number <= Most ? number : std::nullopt;
 }
 
 std::optional<std::string> parse_name(std::string_view text) {
@@ -144,7 +146,7 @@ constexpr std::array kSettings = {
     },
     Setting{
         .name = "PGAS_PES_PER_NODE",
-        .parse = into<&Settings::pes_per_node, parse_count>,
+        .parse = into<&Settings::pes_per_node, parse_integer_within<1>>,
         .accepted = "a number from 1",
         .help = "Split each host into nodes of this many consecutive PEs. Only the PEs of one node "
                 "share memory, so with 1 all traffic between PEs goes through the network. If it "
@@ -160,7 +162,7 @@ constexpr std::array kSettings = {
     },
     Setting{
         .name = "PGAS_WORKERS",
-        .parse = into<&Settings::workers, parse_workers>,
+        .parse = into<&Settings::workers, parse_integer_within<1, 8>>,
         .accepted = "a number from 1 to 8",
         .default_text = "1",
         .help = "The number of workers in each PE. A worker is a set of network queues with its "
@@ -169,7 +171,7 @@ constexpr std::array kSettings = {
     },
     Setting{
         .name = "PGAS_MAX_CONNECTIONS",
-        .parse = into<&Settings::max_connections, parse_count>,
+        .parse = into<&Settings::max_connections, parse_integer_within<1>>,
         .accepted = "a number from 1",
         .help = "The number of connections that each worker should stay within. In a job of more "
                 "PEs than that, some traffic is relayed by a PE on the target's node. If it is "
@@ -197,10 +199,12 @@ constexpr std::array kSettings = {
     Setting{
         .name = "PGAS_VERBS_DEVICE",
         .parse = into<&Settings::verbs_device, parse_name>,
-        .accepted = "auto, a device such as mlx5_0, or a port such as mlx5_0:1",
+        .accepted = "auto, a device such as mlx5_0, a port such as mlx5_0:1, an interface such as "
+                    "ib0, or a list of those with commas",
         .default_text = "auto",
-        .help = "The RDMA device or port that the verbs transport uses. With auto, each PE takes "
-                "the nearest port that is active and has an IP address.",
+        .help = "The RDMA ports that the verbs transport may use. With auto, the job takes the "
+                "fastest fabric that all its hosts have, and each PE takes a port on it that is "
+                "near its cores. The ports of a list must all be able to reach each other.",
     },
     Setting{
         .name = "PGAS_VERBS_RECEIVES",
@@ -209,6 +213,47 @@ constexpr std::array kSettings = {
         .default_text = "1024",
         .help = "The number of buffers in the receive queue of the verbs transport. A PE's "
                 "connections share that queue.",
+    },
+    Setting{
+        .name = "PGAS_VERBS_ORDERED_WRITES",
+        .parse = into<&Settings::verbs_ordered_writes, parse_auto_switch>,
+        .accepted = "auto, yes or no",
+        .default_text = "auto",
+        .help = "Whether RDMA writes land in the order in which they were sent, which makes fences "
+                "and quiets faster. With auto, only adapters that cannot reorder are trusted to. "
+                "With yes on a fabric that has adaptive routing, a fence may not hold.",
+    },
+    Setting{
+        .name = "PGAS_VERBS_RELAXED_ORDERING",
+        .parse = into<&Settings::verbs_relaxed_ordering, parse_auto_switch>,
+        .accepted = "auto, yes or no",
+        .default_text = "auto",
+        .help = "Register memory with PCIe relaxed ordering, which raises the bandwidth of some "
+                "hosts. With auto, it applies only to buffers that no peer writes by RDMA. With "
+                "yes, it also applies to symmetric memory, and writes count as not ordered.",
+    },
+    Setting{
+        .name = "PGAS_VERBS_SERVICE_LEVEL",
+        .parse = into<&Settings::verbs_service_level, parse_integer_within<0, 15>>,
+        .accepted = "a number from 0 to 15",
+        .help = "The service level of the verbs transport's connections, which on RoCE is the "
+                "Ethernet priority. If it is unset, the subnet manager or the kernel chooses.",
+    },
+    Setting{
+        .name = "PGAS_VERBS_TRAFFIC_CLASS",
+        .parse = into<&Settings::verbs_traffic_class, parse_integer_within<0, 255>>,
+        .accepted = "a number from 0 to 255",
+        .help = "The traffic class of the verbs transport's connections. On RoCE it is four times "
+                "the DSCP plus the ECN bits, such as 106 for DSCP 26. On InfiniBand it is the QoS "
+                "class. If it is unset, the port's default applies.",
+    },
+    Setting{
+        .name = "PGAS_VERBS_CONNECT_TIMEOUT",
+        .parse = into<&Settings::verbs_connect_seconds, parse_integer_within<2, 86400>>,
+        .accepted = "a number of seconds from 2 to 86400",
+        .default_text = "20",
+        .help = "How long a PE keeps trying to connect over verbs while none of its connections "
+                "succeeds.",
     },
     Setting{
         .name = "PGAS_AM_MAILBOX_SIZE",

@@ -11,6 +11,7 @@ namespace pgas {
 
 enum class TransportChoice { kAuto, kVerbs, kUcx, kOfi };
 enum class AtomicsChoice { kAuto, kNic, kCpu };
+enum class AutoSwitch { kAuto, kYes, kNo };
 
 struct ShuffleChoice {
   bool wanted = false;
@@ -33,6 +34,11 @@ struct Settings {
   size_t register_from{};
   std::string verbs_device;
   size_t verbs_receives{};
+  AutoSwitch verbs_ordered_writes{};
+  AutoSwitch verbs_relaxed_ordering{};
+  std::optional<int> verbs_service_level;
+  std::optional<int> verbs_traffic_class;
+  int verbs_connect_seconds{};
   std::optional<std::string> pmi_library;
   std::optional<size_t> mailbox_bytes;
   size_t eager_limit{};

@@ -66,6 +66,25 @@ TEST(Settings, ThatAreBadNameTheValueAndWhatIsAccepted) {
                                                HasSubstr("yes or no"))));
 }
 
+TEST(Settings, ThatAreSwitchesMayAlsoBeAuto) {
+  const auto read = [](const char* text) {
+    return settings_with({{"PGAS_VERBS_ORDERED_WRITES", text}}).verbs_ordered_writes;
+  };
+  EXPECT_EQ(read(" Auto"), AutoSwitch::kAuto);
+  EXPECT_EQ(read("1"), AutoSwitch::kYes);
+  EXPECT_EQ(read("no"), AutoSwitch::kNo);
+  EXPECT_THROW(read("maybe"), Error);
+}
+
+TEST(Settings, ThatAreNumbersKeepToTheirRange) {
+  const auto read = [](const char* text) {
+    return settings_with({{"PGAS_VERBS_SERVICE_LEVEL", text}}).verbs_service_level;
+  };
+  EXPECT_EQ(read("0"), 0);
+  EXPECT_EQ(read("15"), 15);
+  for (const char* text : {"-1", "16", "high"}) EXPECT_THROW(read(text), Error) << text;
+}
+
 TEST(Settings, ThatAreMisspeltGetTheNearestName) {
   const std::array<const char*, 4> entries{"PGAS_TRANSPROT=auto", "PGAS_TRANSPORT=auto", "HOME=/"};
   EXPECT_THAT(misspelt_settings(entries.data()),

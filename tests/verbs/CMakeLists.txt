@@ -1,6 +1,7 @@
 # The verbs transport, on a real device if there is one, and else on Soft-RoCE in an emulated guest.
 
-add_library(strict_adapter MODULE strict_adapter.cpp)
+add_library(strict_adapter MODULE
+            strict/connections.cpp strict/devices.cpp strict/queues.cpp strict/shim.cpp)
 target_link_libraries(strict_adapter PRIVATE pgas_core ibverbs rdmacm ${CMAKE_DL_LIBS})
 # It finds the functions that it replaces in these, which nothing else has loaded yet.
 target_link_options(strict_adapter PRIVATE LINKER:--no-as-needed)
@@ -14,20 +15,34 @@ target_link_libraries(one_last_wqe PRIVATE ibverbs ${CMAKE_DL_LIBS})
 add_executable(stranger stranger.c)
 target_link_libraries(stranger PRIVATE ibverbs rdmacm)
 
+add_executable(test_adapter adapter_test.cpp)
+target_link_libraries(test_adapter PRIVATE pgas_test_support ${CMAKE_DL_LIBS})
+target_precompile_headers(test_adapter REUSE_FROM gtest_header)
+
+# The driver's logic that needs no device.
+add_executable(verbs_unit_tests call_schedule_test.cpp fabric_test.cpp
+               ${PROJECT_SOURCE_DIR}/src/net/verbs/call_schedule.cpp
+               ${PROJECT_SOURCE_DIR}/src/net/verbs/fabric.cpp)
+target_link_libraries(verbs_unit_tests PRIVATE pgas_core GTest::gmock_main)
+pgas_add_test(NAME verbs.unit COMMAND verbs_unit_tests)
+
 set(backend verbs)
 include(../network/backend.cmake)
 
 set(strict LD_PRELOAD=$<TARGET_FILE:strict_adapter> PGAS_VERBS_RECEIVES=16)
+set(reordering ${strict} TEST_ADAPTER=reorder)
 
 # The emulator translates code once for each address that it has, so a job takes a third less time
 # with no address randomization.
 set(fixed_addresses setarch -R)
 
-# This one takes the device away, and so boots a guest of its own.
+# These change the devices, and so each boots a guest of its own.
 set(wrapper "${PROJECT_SOURCE_DIR}/scripts/with-rdma" 1200 env TEST_SLOW_NETWORK=1 ${fixed_addresses})
 set(properties TIMEOUT 1600 DEPENDS verbs.start_guest)
 add_errors_test($<TARGET_FILE:stranger> $<TARGET_FILE:firewall> $<TARGET_EXISTS:pgas_ucx>
                 $<TARGET_FILE:one_last_wqe>)
+add_network_test(setups COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/setups.sh" $<TARGET_FILE:oshrun>
+                 $<TARGET_FILE:mishaps> $<TARGET_FILE:strict_adapter> $<TARGET_EXISTS:pgas_ucx>)
 
 # The guest's tests take longest, so their cost has CTest prefer them once enough slots are free.
 # The first boot on a machine fetches a kernel.
@@ -59,6 +74,18 @@ add_variant(mixed "^cxx[.]default[.]np3$" ${mixed})
 
 list(APPEND wrapper ${fixed_addresses})
 add_faults_test(4 5 1)
+
+function(add_adapter_test name pes filter)
+  add_network_test(adapter.${name} ENVIRONMENT ${strict} ${ARGN}
+                   COMMAND $<TARGET_FILE:oshrun> -n ${pes} --timeout ${PGAS_TEST_TIMEOUT}
+                           $<TARGET_FILE:test_adapter> --gtest_filter=${filter})
+endfunction()
+add_adapter_test(ordered 2 Order.*:Pinning.*:HugePages.*:Registrations.* ${apart} PGAS_AM_EAGER_LIMIT=1904)
+add_adapter_test(reordering 2 Order.* ${apart} TEST_ADAPTER=reorder TEST_UNORDERED=1)
+add_adapter_test(relaxed 2 Order.* ${apart} PGAS_VERBS_RELAXED_ORDERING=yes TEST_UNORDERED=1)
+add_adapter_test(old_kernel 2 Fork.* ${apart} TEST_ADAPTER=old_kernel)
+add_adapter_test(dense 9 DenseJob.*:Paths.* PGAS_PES_PER_NODE=3 TEST_ADAPTER=max_qp=48,infiniband)
+
 add_network_test(fetch.strict ENVIRONMENT ${mixed} ${strict} PGAS_ATOMICS=nic
                  TEST_ONLY_FETCHES_ZEROS=1 COMMAND ${run_network_test} --gtest_filter=Fetch.*)
 set(nic ${mixed} ${strict} PGAS_ATOMICS=nic)

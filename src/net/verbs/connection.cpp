@@ -34,6 +34,7 @@ VerbsConnection::VerbsConnection(int pe, uint32_t index, const QueuePair& pair,
       pe_(pe),
       id_(uint64_t{index} << kIndexShift),
       depth_(pair.capacity.max_send_wr),
+      keeps_order_(device.keeps_order()),
       free_completions_(free_completions),
       chain_(chain),
       flush_buffer_(device.flush_buffer()),
@@ -89,7 +90,16 @@ Result VerbsConnection::atomic(const Atomic& operation, RemoteAddress target, Lo
 // A write completes when the adapter has it. Only a read behind it shows that memory has it too.
 // It does not read what was written, as the owner of a registered buffer may have seen the write
 // and withdrawn the key.
-Result VerbsConnection::flush(Token& token) { return read(flush_buffer_, flush_target_, token); }
+//
+// Where writes are not ordered, the read could pass them. But requests complete in order, so it
+// waits for the completion of an empty write.
+Result VerbsConnection::flush(Token& token) {
+  if (keeps_order_ || completed_ == posted_) return read(flush_buffer_, flush_target_, token);
+  prepare(IBV_WR_RDMA_WRITE, {}, {});
+  const Result result = post(&token);
+  if (result == Result::kPosted) token.scratch |= kReadFollows;
+  return result;
+}
 
 Result VerbsConnection::send(LocalBuffer payload, bool urgent, Token& token) {
   constexpr size_t kHeader = sizeof token.header;
@@ -184,7 +194,10 @@ void VerbsConnection::on_completion(const ibv_wc& completion, net::DriverEvents&
   completed_ = number + 1;
   ++free_completions_;
   look_ahead();
-  if (!tokens_.empty() && tokens_.front().scratch == number) events.on_completion(tokens_.pop());
+  if (tokens_.empty() || static_cast<uint32_t>(tokens_.front().scratch) != number) return;
+  Token& token = tokens_.pop();
+  if ((token.scratch & kReadFollows) == 0) return events.on_completion(token);
+  read(flush_buffer_, flush_target_, token);  // This completion has made room for it.
 }
 
 }  // namespace pgas::verbs

@@ -11,7 +11,8 @@ namespace pgas::verbs {
 // The size of a receive buffer, and so of the longest message: a pack of 125 atomics. Each worker
 // pins a whole queue of these.
 inline constexpr size_t kReceiveBytes = 2 * kKiB;
-inline constexpr size_t kMostInlineBytes = 256;
+// With this much, a request fills 256 bytes of an mlx5 send queue, whose size is a power of two.
+inline constexpr size_t kMostInlineBytes = 204;
 
 // Work requests that wait to be posted together, with one doorbell.
 struct Chain {
@@ -64,6 +65,8 @@ class VerbsConnection final : public net::Connection {
   // completion keeps nothing else.
   static constexpr int kOpcodeShift = 32;
   static constexpr int kIndexShift = 36;
+  // In a token's `scratch`, it marks a flush whose read has yet to be posted.
+  static constexpr uint64_t kReadFollows = uint64_t{1} << 32;
 
   [[gnu::noinline]] bool write_inline_signalled(std::span<const std::byte> source,
                                                 net::RemoteAddress dest);
@@ -88,6 +91,7 @@ class VerbsConnection final : public net::Connection {
   int pe_;
   uint64_t id_;
   uint32_t depth_;
+  bool keeps_order_;
   size_t& free_completions_;
   Chain& chain_;
   net::LocalBuffer flush_buffer_;

@@ -1,6 +1,5 @@
 #include "net/verbs/device.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,7 +7,7 @@
 #include <fstream>
 
 #include "core/os/limits.hpp"
-#include "net/verbs/discovery.hpp"
+#include "net/verbs/fork.hpp"
 
 namespace pgas::verbs {
 namespace {
@@ -30,57 +29,70 @@ size_t pinned_kib() {
   return kib;
 }
 
-EventChannel open_event_channel() {
-  EventChannel events(created(rdma_create_event_channel(),
-                              "open /dev/infiniband/rdma_cm (load the kernel module rdma_ucm)"));
-  stop_blocking(events->fd);
-  return events;
-}
-
-sockaddr_in6 local_address_of(rdma_cm_id* id) noexcept {
-  sockaddr_in6 address{};
-  std::memcpy(&address, rdma_get_local_addr(id), sizeof address);
-  return address;
-}
-
 }  // namespace
 
-void stop_blocking(int descriptor) {
-  checked(fcntl(descriptor, F_SETFL, O_NONBLOCK), "set up an RDMA event descriptor");
-}
-
-Device::Device(const Settings& settings, int pe) : flush_page_(Mapping::anonymous(page_size())) {
-  require_some_device();
-  events_ = open_event_channel();
-  port_ = bind_to_best_port(events_.get(), settings.verbs_device, pe);
-  name_ = port_name(*port_);
+Device::Device(Port port, AutoSwitch relaxed_ordering, int rank_on_host)
+    : port_(std::move(port)),
+      relaxed_ordering_(relaxed_ordering),
+      rank_on_host_(rank_on_host),
+      events_(open_event_channel()),
+      bound_(bind(events_.get())),
+      flush_page_(Mapping::anonymous(page_size())) {
   stop_blocking(context()->async_fd);
-
-  succeed(ibv_query_device(context(), &limits_), "query " + name_);
-  ibv_port_attr port{};
-  succeed(ibv_query_port(context(), port_->port_num, &port), "query " + name_);
-  longest_transfer_ = std::min<size_t>(port.max_msg_sz, kLongestTransfer);
-  domain_.reset(created(ibv_alloc_pd(context()), "create a protection domain on " + name_));
+  succeed(ibv_query_device(context(), &limits_), "query " + name());
+  ibv_port_attr attributes{};
+  succeed(ibv_query_port(context(), bound_->port_num, &attributes), "query " + name());
+  longest_transfer_ = std::min<size_t>(attributes.max_msg_sz, kLongestTransfer);
+  domain_.reset(created(ibv_alloc_pd(context()), "create a protection domain on " + name()));
+  // Never with relaxed ordering: a read of it must follow all earlier writes to memory.
   flush_registration_ =
-      register_memory(flush_page_.bytes(), IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ);
+      register_with(flush_page_.bytes(), IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ);
   flush_region_.local_key = flush_registration_->lkey;
 }
 
-sockaddr_in6 Device::ip_address() const noexcept {
-  sockaddr_in6 address = local_address_of(port_.get());
-  address.sin6_port = 0;  // A sockaddr_in has its port in the same place.
-  return address;
+std::string Device::describe() const {
+  return fmt::format("{} at {}, {} at {:g} Gb/s, with {} writes", name(),
+                     port_.subnet.address.text(), is_infiniband() ? "InfiniBand" : "Ethernet",
+                     port_.rate / 1000.0, keeps_order() ? "ordered" : "unordered");
 }
 
-Registration Device::register_memory(std::span<const std::byte> memory, unsigned access) const {
-  Registration registration(
-      ibv_reg_mr(domain(), const_cast<std::byte*>(memory.data()), memory.size(), access));
+ConnectionId Device::bind(rdma_event_channel* events) const {
+  ConnectionId id = create_id(events);
+  sockaddr_storage any_port = ip_address();
+  checked(rdma_bind_addr(id.get(), reinterpret_cast<sockaddr*>(&any_port)), "bind to " + name());
+  return id;
+}
+
+// Relaxed ordering is harmless in a buffer that is looked at only after a completion.
+unsigned Device::flags_for(net::MemoryAccess access) const noexcept {
+  using enum net::MemoryAccess;
+  const bool is_relaxed =
+      access == kAll ? relaxed_ordering_ == AutoSwitch::kYes : relaxed_ordering_ != AutoSwitch::kNo;
+  unsigned flags = is_relaxed ? unsigned{IBV_ACCESS_RELAXED_ORDERING} : 0;
+  if (access == kLocalWrite || access == kAll) flags |= IBV_ACCESS_LOCAL_WRITE;
+  if (access == kRemoteRead || access == kAll) flags |= IBV_ACCESS_REMOTE_READ;
+  if (access == kAll) flags |= IBV_ACCESS_REMOTE_WRITE;
+  if (access == kAll && limits_.atomic_cap != IBV_ATOMIC_NONE) flags |= IBV_ACCESS_REMOTE_ATOMIC;
+  return flags;
+}
+
+Registration Device::register_memory(std::span<const std::byte> memory,
+                                     net::MemoryAccess access) const {
+  const auto make = [&] { return register_with(memory, flags_for(access)); };
+  return access == net::MemoryAccess::kAll ? register_inheritable(memory, make) : make();
+}
+
+Registration Device::register_with(std::span<const std::byte> memory, unsigned flags) const {
+  // Unlike ibv_reg_mr, this leaves out a flag that is optional where the kernel lacks it.
+  Registration registration(ibv_reg_mr_iova2(domain(), const_cast<std::byte*>(memory.data()),
+                                             memory.size(),
+                                             reinterpret_cast<uintptr_t>(memory.data()), flags));
   if (registration) return registration;
   const int error = errno;
   const size_t limit = resource_limit(RLIMIT_MEMLOCK);
   const bool is_over_limit = (error == ENOMEM || error == EPERM) && limit != RLIM_INFINITY;
   throw Error(
-      "cannot register {} bytes with {}: {}", memory.size(), name_,
+      "cannot register {} bytes with {}: {}", memory.size(), name(),
       is_over_limit
           ? fmt::format("`ulimit -l` is {} KiB, and this PE needs at least {} KiB; raise it, "
                         "best to unlimited",
@@ -88,14 +100,10 @@ Registration Device::register_memory(std::span<const std::byte> memory, unsigned
           : describe_errno(error));
 }
 
-Listener::Listener(const Device& device) : events_(open_event_channel()) {
-  rdma_cm_id* id = nullptr;
-  checked(rdma_create_id(events(), &id, nullptr, RDMA_PS_TCP), "create an RDMA id");
-  id_.reset(id);
-  sockaddr_in6 any_port = device.ip_address();
-  checked(rdma_bind_addr(id, reinterpret_cast<sockaddr*>(&any_port)), "bind to " + device.name());
-  checked(rdma_listen(id, kBacklog), "listen on " + device.name());
-  address_.listener = local_address_of(id);
+Listener::Listener(const Device& device)
+    : events_(open_event_channel()), id_(device.bind(events())) {
+  checked(rdma_listen(id_.get(), kBacklog), "listen on " + device.name());
+  std::memcpy(&address_.listener, rdma_get_local_addr(id_.get()), sizeof address_.listener);
   address_.parameters = {
       device.flush_target().address, static_cast<uint32_t>(device.flush_target().key),
       static_cast<uint32_t>(std::min({kMostReadsInFlight, device.limits().max_qp_rd_atom,

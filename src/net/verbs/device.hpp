@@ -8,21 +8,29 @@
 #include "net/driver.hpp"
 #include "net/verbs/address.hpp"
 #include "net/verbs/handles.hpp"
+#include "net/verbs/port.hpp"
 
 namespace pgas::verbs {
 
 // The port that this PE uses. librdmacm works out its GID and MTU.
 class Device {
  public:
-  // The nearest active port that has an IP address, or the one that the settings name.
-  Device(const Settings& settings, int pe);
+  Device(Port port, AutoSwitch relaxed_ordering, int rank_on_host);
 
-  ibv_context* context() const noexcept { return port_->verbs; }
+  ibv_context* context() const noexcept { return bound_->verbs; }
   ibv_pd* domain() const noexcept { return domain_.get(); }
   const ibv_device_attr& limits() const noexcept { return limits_; }
   size_t longest_transfer() const noexcept { return longest_transfer_; }
-  sockaddr_in6 ip_address() const noexcept;  // With no port number.
-  const std::string& name() const noexcept { return name_; }
+  sockaddr_storage ip_address() const noexcept { return port_.subnet.address.with_port(0); }
+  const std::string& name() const noexcept { return port_.name; }
+  bool is_infiniband() const noexcept { return port_.is_infiniband; }
+  bool keeps_order() const noexcept { return port_.keeps_order; }
+  std::string describe() const;
+
+  // Each has its own interrupt, and so its own core.
+  int completion_vector() const noexcept { return rank_on_host_ % context()->num_comp_vectors; }
+
+  ConnectionId bind(rdma_event_channel* events) const;
 
   // The byte that a flush reads from a peer, and where it puts what it has read.
   net::RemoteAddress flush_target() const noexcept {
@@ -32,15 +40,20 @@ class Device {
     return {flush_page_.bytes().last(1), &flush_region_};
   }
 
-  Registration register_memory(std::span<const std::byte> memory, unsigned access) const;
+  Registration register_memory(std::span<const std::byte> memory, net::MemoryAccess access) const;
 
  private:
+  unsigned flags_for(net::MemoryAccess access) const noexcept;
+  Registration register_with(std::span<const std::byte> memory, unsigned flags) const;
+
+  Port port_;
+  AutoSwitch relaxed_ordering_;
+  int rank_on_host_;
   EventChannel events_;
-  ConnectionId port_;
+  ConnectionId bound_;
   ProtectionDomain domain_;
   ibv_device_attr limits_{};
   size_t longest_transfer_ = 0;
-  std::string name_;
   Mapping flush_page_;
   Registration flush_registration_;
   net::MemoryRegion flush_region_;
@@ -59,7 +72,5 @@ class Listener {
   ConnectionId id_;
   WorkerAddress address_{};
 };
-
-void stop_blocking(int descriptor);
 
 }  // namespace pgas::verbs

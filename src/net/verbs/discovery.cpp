@@ -2,17 +2,22 @@
 
 #include <hwloc.h>
 #include <hwloc/openfabrics-verbs.h>
-#include <ifaddrs.h>
 
 #include <algorithm>
+#include <bit>
+#include <fstream>
 #include <map>
 #include <span>
-#include <vector>
 
+#include "core/config/values.hpp"
 #include "core/os/topology.hpp"
+#include "net/verbs/handles.hpp"
+#include "net/verbs/write_order.hpp"
 
 namespace pgas::verbs {
 namespace {
+
+constexpr uint32_t kAmazon = 0x1d0f;
 
 struct Devices {
   Devices() : list(ibv_get_device_list(&count)) {}
@@ -22,124 +27,162 @@ struct Devices {
   std::unique_ptr<ibv_device*, Destroyer<ibv_free_device_list>> list;
 };
 
-bool is_named(std::string_view port, std::string_view wanted) {
-  return wanted == "auto" || wanted == port || wanted == port.substr(0, port.rfind(':'));
+std::string port_name(ibv_device* device, int number) {
+  return fmt::format("{}:{}", ibv_get_device_name(device), number);
 }
 
-ibv_port_attr attributes_of(ibv_context* context, uint8_t port) {
-  ibv_port_attr attributes{};
-  succeed(ibv_query_port(context, port, &attributes), "query an RDMA port");
-  return attributes;
-}
-
-bool is_routable(const sockaddr* address) {
-  return address->sa_family == AF_INET ||
-         (address->sa_family == AF_INET6 &&
-          !IN6_IS_ADDR_LINKLOCAL(&reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr));
-}
-
-// Ports can reach each other only within a fabric, so every host must pick the same one, which is
-// the least: InfiniBand before Ethernet, then the lowest subnet.
-using Fabric = std::pair<bool, std::vector<uint8_t>>;
-
-std::span<const uint8_t> bytes_of(const sockaddr* address) {
-  if (address->sa_family == AF_INET6)
-    return reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr.s6_addr;
-  return {
-      reinterpret_cast<const uint8_t*>(&reinterpret_cast<const sockaddr_in*>(address)->sin_addr),
-      sizeof(in_addr)};
-}
-
-Fabric fabric_of(const ibv_port_attr& port, const ifaddrs& interface) {
-  Fabric fabric{port.link_layer == IBV_LINK_LAYER_ETHERNET,
-                {static_cast<uint8_t>(interface.ifa_addr->sa_family)}};
-  std::ranges::transform(bytes_of(interface.ifa_addr), bytes_of(interface.ifa_netmask),
-                         std::back_inserter(fabric.second), std::bit_and<uint8_t>());
-  return fabric;
-}
-
-// An id for each address of a usable port. Binding is how librdmacm tells whose an address is.
-std::map<Fabric, std::vector<ConnectionId>> bind_to_each_port(rdma_event_channel* events,
-                                                              std::string_view wanted) {
-  ifaddrs* first = nullptr;
-  checked(getifaddrs(&first), "list the network interfaces");
-  const std::unique_ptr<ifaddrs, Destroyer<freeifaddrs>> owner(first);
-
-  std::map<Fabric, std::vector<ConnectionId>> fabrics;
-  for (const ifaddrs* interface = first; interface != nullptr; interface = interface->ifa_next) {
-    if (interface->ifa_addr == nullptr || !is_routable(interface->ifa_addr)) continue;
-    rdma_cm_id* raw = nullptr;
-    checked(rdma_create_id(events, &raw, nullptr, RDMA_PS_TCP), "create an RDMA id");
-    ConnectionId id(raw);
-    if (rdma_bind_addr(raw, interface->ifa_addr) != 0 || raw->verbs == nullptr) continue;
-    const ibv_port_attr port = attributes_of(raw->verbs, raw->port_num);
-    if (is_named(port_name(*raw), wanted) && port.state == IBV_PORT_ACTIVE) {
-      fabrics[fabric_of(port, *interface)].push_back(std::move(id));
-    }
+bool is_named(const Port& port, std::string_view list) {
+  const std::string_view device = std::string_view(port.name).substr(0, port.name.rfind(':'));
+  for (size_t start = 0, end = 0; start < list.size(); start = end + 1) {
+    end = std::min(list.find(',', start), list.size());
+    const std::string_view name = trimmed(list.substr(start, end - start));
+    if (name == "auto" || name == port.name || name == device) return true;
+    if (!name.empty() && name == port.interface) return true;
   }
-  return fabrics;
+  return false;
 }
 
-// What is wrong with each port, given that none could be used.
-std::string list_faults(std::string_view wanted) {
-  std::string faults;
-  const Devices devices;
-  for (ibv_device* device : devices.all()) {
-    const std::unique_ptr<ibv_context, Destroyer<ibv_close_device>> context(
-        ibv_open_device(device));
-    ibv_device_attr limits{};
-    if (!context || ibv_query_device(context.get(), &limits) != 0) {
-      faults += fmt::format("; {} cannot be opened: check the permissions in /dev/infiniband",
-                            ibv_get_device_name(device));
-    }
-    for (int port = 1; port <= limits.phys_port_cnt; ++port) {
-      const std::string name = fmt::format("{}:{}", ibv_get_device_name(device), port);
-      const char* fault = "has no IP address: give its interface one (IPoIB on InfiniBand)";
-      if (!is_named(name, wanted)) {
-        fault = "is not the one that PGAS_VERBS_DEVICE names";
-      } else if (attributes_of(context.get(), static_cast<uint8_t>(port)).state !=
-                 IBV_PORT_ACTIVE) {
-        fault = "is down: check its link and the subnet manager";
-      }
-      faults += fmt::format("; {} {}", name, fault);
-    }
-  }
-  return faults;
-}
-
-void keep_nearest(std::vector<ConnectionId>& ports) {
-  const Topology own_cpus;
-  const std::unique_ptr<hwloc_bitmap_s, Destroyer<hwloc_bitmap_free>> near(hwloc_bitmap_alloc());
-  const auto is_far = [&](const ConnectionId& port) {
-    return hwloc_ibv_get_device_cpuset(own_cpus.get(), port->verbs->device, near.get()) != 0 ||
-           hwloc_bitmap_intersects(near.get(),
-                                   hwloc_topology_get_topology_cpuset(own_cpus.get())) == 0;
+// Both fields have one bit set. Ethernet drivers report the nearest rate in the same terms.
+int rate_of(const ibv_port_attr& port) noexcept {
+  constexpr std::array kLanes{1, 4, 8, 12, 2};
+  constexpr std::array kLaneRates{2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000};
+  const auto entry = [](const auto& table, uint8_t field) {
+    const auto bit = static_cast<size_t>(std::countr_zero(field));
+    return table[bit < table.size() ? bit : 0];
   };
-  if (!std::ranges::all_of(ports, is_far)) std::erase_if(ports, is_far);
+  return entry(kLanes, port.active_width) * entry(kLaneRates, port.active_speed);
+}
+
+std::string fault_of(const ibv_device& device, const ibv_device_attr& limits,
+                     const Settings& settings) {
+  if (limits.vendor_id == kAmazon) {
+    return "is an EFA, which has no reliable connections: use PGAS_TRANSPORT=ofi";
+  }
+  // On iWARP, for one thing, the buffer that a read fills would have to be open to remote writes.
+  if (device.transport_type != IBV_TRANSPORT_IB) {
+    return "is neither InfiniBand nor RoCE (it may be iWARP): use another transport";
+  }
+  if (limits.max_srq == 0 || limits.max_srq_wr == 0) {
+    return "has no shared receive queue: use another transport";
+  }
+  const auto most = static_cast<size_t>(std::min(limits.max_srq_wr, limits.max_cqe));
+  if (settings.verbs_receives > most) {
+    return fmt::format("has short queues: PGAS_VERBS_RECEIVES is {}, but it allows at most {}",
+                       settings.verbs_receives, most);
+  }
+  return {};
+}
+
+// The kernel acts on the greater of the two.
+int sysctl_of(const std::string& interface, const char* name) {
+  const auto read = [&](std::string_view scope) {
+    int value = 0;
+    std::ifstream(fmt::format("/proc/sys/net/ipv4/conf/{}/{}", scope, name)) >> value;
+    return value;
+  };
+  return std::max(read("all"), read(interface));
+}
+
+// By the port's name. Binding is how librdmacm tells whose an address is.
+std::multimap<std::string, InterfaceAddress> addresses_of_ports() {
+  const EventChannel events = open_event_channel();
+  std::multimap<std::string, InterfaceAddress> found;
+  for (const InterfaceAddress& each : interface_addresses()) {
+    const ConnectionId id = create_id(events.get());
+    sockaddr_storage address = each.subnet.address.with_port(0);
+    if (rdma_bind_addr(id.get(), reinterpret_cast<sockaddr*>(&address)) == 0 &&
+        id->verbs != nullptr) {
+      found.emplace(port_name(id->verbs->device, id->port_num), each);
+    }
+  }
+  return found;
+}
+
+bool is_near(ibv_device* device, const Topology& own_cpus) {
+  const std::unique_ptr<hwloc_bitmap_s, Destroyer<hwloc_bitmap_free>> near(hwloc_bitmap_alloc());
+  return hwloc_ibv_get_device_cpuset(own_cpus.get(), device, near.get()) == 0 &&
+         hwloc_bitmap_intersects(near.get(), hwloc_topology_get_topology_cpuset(own_cpus.get())) !=
+             0;
+}
+
+// With no addresses yet.
+std::vector<Port> ports_of(ibv_device* device, const Settings& settings) {
+  const std::unique_ptr<ibv_context, Destroyer<ibv_close_device>> context(ibv_open_device(device));
+  ibv_device_attr limits{};
+  if (!context || ibv_query_device(context.get(), &limits) != 0) {
+    return {{ibv_get_device_name(device),
+             "cannot be opened: check the permissions in /dev/infiniband"}};
+  }
+  std::vector<Port> ports;
+  for (int number = 1; number <= limits.phys_port_cnt; ++number) {
+    ibv_port_attr port{};
+    const bool is_active =
+        ibv_query_port(context.get(), static_cast<uint8_t>(number), &port) == 0 &&
+        port.state == IBV_PORT_ACTIVE;
+    ports.push_back(
+        {.name = port_name(device, number),
+         .fault = is_active ? fault_of(*device, limits, settings)
+                            : "is down: check its link and the subnet manager",
+         .rate = is_active ? rate_of(port) : 0,
+         .is_infiniband = port.link_layer != IBV_LINK_LAYER_ETHERNET,
+         .keeps_order = keeps_order({limits.vendor_id, limits.vendor_part_id}, settings)});
+  }
+  return ports;
+}
+
+Port with_address(Port port, const InterfaceAddress& address) {
+  port.interface = address.interface;
+  port.subnet = address.subnet;
+  port.answers_any_arp =
+      sysctl_of(port.interface, "arp_ignore") == 0 && sysctl_of(port.interface, "arp_filter") == 0;
+  port.accepts_local = sysctl_of(port.interface, "accept_local") != 0;
+  return port;
 }
 
 }  // namespace
 
-void require_some_device() {
-  if (!Devices().all().empty()) return;
-  throw Error(
-      "the verbs transport found no RDMA device; load the adapter's driver and install "
-      "ibverbs-providers, until ibv_devices lists it");
-}
-
-std::string port_name(const rdma_cm_id& bound) {
-  return fmt::format("{}:{}", ibv_get_device_name(bound.verbs->device), bound.port_num);
-}
-
-ConnectionId bind_to_best_port(rdma_event_channel* events, std::string_view wanted, int pe) {
-  auto fabrics = bind_to_each_port(events, wanted);
-  if (fabrics.empty()) {
-    throw Error("the verbs transport found no port to use with PGAS_VERBS_DEVICE={:?}{}", wanted,
-                list_faults(wanted));
+std::vector<Port> find_ports(const Settings& settings) {
+  const Devices devices;
+  if (devices.all().empty()) {
+    throw Error(
+        "the verbs transport found no RDMA device; load the adapter's driver and install "
+        "ibverbs-providers, until ibv_devices lists it");
   }
-  std::vector<ConnectionId>& ports = fabrics.begin()->second;
-  if (ports.size() > 1) keep_nearest(ports);
-  return std::move(ports[static_cast<size_t>(pe) % ports.size()]);
+  const auto addresses = addresses_of_ports();
+  std::optional<Topology> own_cpus;
+  if (devices.all().size() > 1) own_cpus.emplace();
+
+  std::vector<Port> ports;
+  for (ibv_device* device : devices.all()) {
+    for (Port& port : ports_of(device, settings)) {
+      port.is_near = !own_cpus || is_near(device, *own_cpus);
+      const auto [first, end] = addresses.equal_range(port.name);
+      for (auto each = first; each != end; ++each)
+        ports.push_back(with_address(port, each->second));
+      if (first != end) continue;
+      if (port.fault.empty()) {
+        port.fault = "has no IP address: give its interface one (IPoIB on InfiniBand)";
+      }
+      ports.push_back(port);
+    }
+  }
+  // All PEs of a host must count the ports alike.
+  std::ranges::stable_sort(ports, {}, &Port::name);
+
+  std::string faults;
+  for (Port& port : ports) {
+    if (!is_named(port, settings.verbs_device)) {
+      port.fault = "is not the one that PGAS_VERBS_DEVICE names";
+      port.rate = 0;
+    }
+    const std::string fault = fmt::format("; {} {}", port.name, port.fault);
+    if (!faults.ends_with(fault)) faults += fault;
+  }
+  if (std::ranges::none_of(ports, [](const Port& port) { return port.fault.empty(); })) {
+    throw Error("the verbs transport found no port to use with PGAS_VERBS_DEVICE={:?}{}",
+                settings.verbs_device, faults);
+  }
+  return ports;
 }
 
 }  // namespace pgas::verbs

@@ -1,20 +1,14 @@
-// Finds the port to use, or says why there is none.
+// Finds this host's ports, and what is wrong with each.
 #pragma once
 
-#include <string>
-#include <string_view>
+#include <vector>
 
-#include "net/verbs/handles.hpp"
+#include "core/config/settings.hpp"
+#include "net/verbs/port.hpp"
 
 namespace pgas::verbs {
 
-void require_some_device();
-
-// `wanted` is "auto", a device, or "device:port". Among ports that are equally near, PEs take
-// turns.
-ConnectionId bind_to_best_port(rdma_event_channel* events, std::string_view wanted, int pe);
-
-// "mlx5_0:1"
-std::string port_name(const rdma_cm_id& bound);
+// Throws, with each port's fault, unless one is usable.
+std::vector<Port> find_ports(const Settings& settings);
 
 }  // namespace pgas::verbs

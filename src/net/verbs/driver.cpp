@@ -9,17 +9,6 @@ namespace pgas::verbs {
 namespace {
 
 constexpr int kMostCompletions = 4096;
-constexpr int kSendDepth = 128;
-
-size_t checked_depth(const Device& device, size_t receives) {
-  const auto most =
-      static_cast<size_t>(std::min(device.limits().max_srq_wr, device.limits().max_cqe));
-  if (receives > most) {
-    throw Error("PGAS_VERBS_RECEIVES is {}, but {} allows at most {}", receives, device.name(),
-                most);
-  }
-  return receives;
-}
 
 template <class Handle>
 bool poll_queue(ibv_cq* queue, Handle handle) {
@@ -33,54 +22,51 @@ bool poll_queue(ibv_cq* queue, Handle handle) {
 }  // namespace
 
 VerbsDriver::VerbsDriver(const Device& device, const Listener& listener,
-                         std::vector<VerbsDriver*>& siblings, size_t receives,
+                         std::vector<VerbsDriver*>& siblings, const Settings& settings,
                          const net::DriverConfig& job, net::DriverEvents& events)
     : device_(device),
       listener_(listener),
       events_(events),
       siblings_(siblings),
-      receive_depth_(checked_depth(device, receives)),
+      receive_depth_(settings.verbs_receives),
       free_completions_(static_cast<size_t>(std::min(kMostCompletions, device.limits().max_cqe))),
-      buffers_(Mapping::anonymous(receives * kReceiveBytes)),
-      registration_(device.register_memory(buffers_.bytes(), IBV_ACCESS_LOCAL_WRITE)),
+      buffers_(Mapping::anonymous(receive_depth_ * kReceiveBytes)),
+      registration_(device.register_memory(buffers_.bytes(), net::MemoryAccess::kLocalWrite)),
       channel_(created(ibv_create_comp_channel(device.context()), "create a completion channel")),
       sends_(create_queue(free_completions_)),
-      receives_(create_queue(receives)),
-      connector_({job, device, listener, static_cast<int>(siblings.size()),
-                  [this] { return queue_pair_attributes(); },
-                  [this](int pe, const QueuePair& pair) {
-                    events_.on_connected(pe, [&]() -> net::Connection& {
-                      return connections_.emplace_back(pe, connections_.size(), pair, device_,
-                                                       free_completions_, chain_);
-                    });
-                  },
-                  events}) {
+      receives_(create_queue(receive_depth_)),
+      receive_queue_(create_receive_queue()),
+      connector_(
+          {job,
+           settings,
+           device,
+           listener,
+           static_cast<int>(siblings.size()),
+           {device, sends_.handle.get(), receives_.handle.get(), receive_queue_.get(), job.n_pes},
+           [this](int pe, const QueuePair& pair) {
+             events_.on_connected(pe, [&]() -> net::Connection& {
+               return connections_.emplace_back(pe, connections_.size(), pair, device_,
+                                                free_completions_, chain_);
+             });
+           },
+           events}) {
   // On an old kernel a fork would make these copy-on-write, and leave the adapter with the copy.
   madvise(buffers_.data(), buffers_.size(), MADV_DONTFORK);
   stop_blocking(channel_->fd);
-  ibv_srq_init_attr attributes{nullptr, {static_cast<uint32_t>(receives), 1, 0}};
-  receive_queue_.reset(
-      created(ibv_create_srq(device.domain(), &attributes), "create a shared receive queue"));
-  for (size_t index = 0; index < receives; ++index) post_receive(index);
+  for (size_t index = 0; index < receive_depth_; ++index) post_receive(index);
   siblings.push_back(this);
 }
 
 VerbsDriver::Queue VerbsDriver::create_queue(size_t depth) const {
-  return {CompletionQueue(
-      created(ibv_create_cq(device_.context(), static_cast<int>(depth), nullptr, channel_.get(), 0),
-              "create a completion queue"))};
+  return {CompletionQueue(created(ibv_create_cq(device_.context(), static_cast<int>(depth), nullptr,
+                                                channel_.get(), device_.completion_vector()),
+                                  "create a completion queue"))};
 }
 
-ibv_qp_init_attr VerbsDriver::queue_pair_attributes() const noexcept {
-  ibv_qp_init_attr attributes{};
-  attributes.send_cq = sends_.handle.get();
-  attributes.recv_cq = receives_.handle.get();
-  attributes.srq = receive_queue_.get();
-  attributes.cap.max_send_wr =
-      static_cast<uint32_t>(std::min(kSendDepth, device_.limits().max_qp_wr));
-  attributes.cap.max_send_sge = 1;
-  attributes.qp_type = IBV_QPT_RC;
-  return attributes;
+SharedReceiveQueue VerbsDriver::create_receive_queue() const {
+  ibv_srq_init_attr attributes{nullptr, {static_cast<uint32_t>(receive_depth_), 1, 0}};
+  return SharedReceiveQueue(
+      created(ibv_create_srq(device_.domain(), &attributes), "create a shared receive queue"));
 }
 
 bool VerbsDriver::poll() {
@@ -136,7 +122,7 @@ std::chrono::milliseconds VerbsDriver::handle_events(std::span<const pollfd> des
   if (descriptors[0].revents != 0) take_completion_events();
   if (descriptors[1].revents != 0) connector_.handle_events();
   if (descriptors[2].revents != 0) take_device_events();
-  return connector_.watch_for_silence() ? Connector::kLookPeriod : std::chrono::milliseconds::max();
+  return connector_.advance();
 }
 
 void VerbsDriver::take_completion_events() {

@@ -13,7 +13,7 @@ class VerbsDriver final : public net::Driver {
  public:
   // It adds itself to `siblings`, the drivers of this PE's workers in their order.
   VerbsDriver(const Device& device, const Listener& listener, std::vector<VerbsDriver*>& siblings,
-              size_t receives, const net::DriverConfig& job, net::DriverEvents& events);
+              const Settings& settings, const net::DriverConfig& job, net::DriverEvents& events);
 
   bool poll() override;
   bool arm(bool all) override;
@@ -31,7 +31,7 @@ class VerbsDriver final : public net::Driver {
   };
 
   Queue create_queue(size_t depth) const;
-  ibv_qp_init_attr queue_pair_attributes() const noexcept;
+  SharedReceiveQueue create_receive_queue() const;
   std::span<std::byte> receive_buffer(size_t index) const noexcept {
     return buffers_.bytes().subspan(index * kReceiveBytes, kReceiveBytes);
   }

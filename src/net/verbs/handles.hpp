@@ -1,6 +1,7 @@
 // Owners for the objects of libibverbs and librdmacm.
 #pragma once
 
+#include <fcntl.h>
 #include <infiniband/verbs.h>
 #include <rdma/rdma_cma.h>
 
@@ -36,6 +37,27 @@ T* created(T* object, std::string_view action) {
 // For the calls that return the errno itself.
 inline void succeed(int error, std::string_view action) {
   if (error != 0) throw Error("cannot {}: {}", action, describe_errno(error > 0 ? error : errno));
+}
+
+inline void stop_blocking(int descriptor) {
+  checked(fcntl(descriptor, F_SETFL, O_NONBLOCK), "set up an RDMA event descriptor");
+}
+
+inline EventChannel open_event_channel() {
+  EventChannel events(created(rdma_create_event_channel(),
+                              "open /dev/infiniband/rdma_cm (load the kernel module rdma_ucm)"));
+  stop_blocking(events->fd);
+  return events;
+}
+
+inline ConnectionId create_id(rdma_event_channel* events, void* context = nullptr) {
+  rdma_cm_id* id = nullptr;
+  checked(rdma_create_id(events, &id, context, RDMA_PS_TCP), "create an RDMA id");
+  return ConnectionId(id);
+}
+
+inline void set_option(rdma_cm_id* id, int option, uint8_t value, std::string_view action) {
+  checked(rdma_set_option(id, RDMA_OPTION_ID, option, &value, sizeof value), action);
 }
 
 }  // namespace pgas::verbs

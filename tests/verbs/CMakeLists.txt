@@ -42,7 +42,8 @@ set(properties TIMEOUT 1600 DEPENDS verbs.start_guest)
 add_errors_test($<TARGET_FILE:stranger> $<TARGET_FILE:firewall> $<TARGET_EXISTS:pgas_ucx>
                 $<TARGET_FILE:one_last_wqe>)
 add_network_test(setups COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/setups.sh" $<TARGET_FILE:oshrun>
-                 $<TARGET_FILE:mishaps> $<TARGET_FILE:strict_adapter> $<TARGET_EXISTS:pgas_ucx>)
+                 $<TARGET_FILE:mishaps> $<TARGET_FILE:strict_adapter> $<TARGET_EXISTS:pgas_ucx>
+                 $<TARGET_FILE:test_adapter>)
 
 # The guest's tests take longest, so their cost has CTest prefer them once enough slots are free.
 # The first boot on a machine fetches a kernel.
@@ -80,12 +81,20 @@ function(add_adapter_test name pes filter)
                    COMMAND $<TARGET_FILE:oshrun> -n ${pes} --timeout ${PGAS_TEST_TIMEOUT}
                            $<TARGET_FILE:test_adapter> --gtest_filter=${filter})
 endfunction()
-add_adapter_test(ordered 2 Order.*:Pinning.*:HugePages.*:Registrations.* ${apart} PGAS_AM_EAGER_LIMIT=1904)
+add_adapter_test(ordered 2 Order.*:Pinning.*:HugePages.*:Registrations.* ${apart}
+                 PGAS_VERBS_ORDERED_WRITES=yes PGAS_AM_EAGER_LIMIT=1904)
 add_adapter_test(reordering 2 Order.* ${apart} TEST_ADAPTER=reorder TEST_UNORDERED=1)
 add_adapter_test(relaxed 2 Order.* ${apart} PGAS_VERBS_RELAXED_ORDERING=yes TEST_UNORDERED=1)
 add_adapter_test(old_kernel 2 Fork.* ${apart} TEST_ADAPTER=old_kernel)
-add_adapter_test(dense 9 DenseJob.*:Paths.* PGAS_PES_PER_NODE=3 TEST_ADAPTER=max_qp=48,infiniband)
+add_adapter_test(dense 9 Knocks.*:DenseJob.*:Paths.* PGAS_PES_PER_NODE=3
+                 PGAS_VERBS_CONNECT_TIMEOUT=6 TEST_ADAPTER=max_qp=48,infiniband)
 
+add_network_test(network.reordering ENVIRONMENT ${mixed} ${reordering} COMMAND ${run_network_test})
+add_variant(apart.reordering "^(shmem[.](ordering|signal)|messages[.]default)[.]np2$" ${apart}
+            ${reordering})
+add_variant(mixed.reordering "^torture[.]tiny" ${mixed} ${reordering})
+add_variant(no_inline "^(shmem[.]signal|messages[.]tiny[.]single)[.]np2$" ${apart} ${strict}
+            TEST_ADAPTER=inline=0)
 add_network_test(fetch.strict ENVIRONMENT ${mixed} ${strict} PGAS_ATOMICS=nic
                  TEST_ONLY_FETCHES_ZEROS=1 COMMAND ${run_network_test} --gtest_filter=Fetch.*)
 set(nic ${mixed} ${strict} PGAS_ATOMICS=nic)

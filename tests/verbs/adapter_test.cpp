@@ -8,9 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <fstream>
 #include <numeric>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "support/job.h"
@@ -177,6 +179,29 @@ TEST(Fork, GivesTheChildSymmetricMemoryThatIsRegistered) {
     EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 7) << status;
     shmem_barrier_all();
   });
+}
+
+// For nodes of three PEs, before PE 1 has talked to another node, and with a timeout of 6 s.
+TEST(Knocks, AreOneForAllSilentPesOfAHostAndComeLate) {
+  const Symmetric<int> pids(Memory::kHeap, static_cast<size_t>(shmem_n_pes()));
+  pids[static_cast<size_t>(shmem_my_pe())] = getpid();
+  shmem_int_sum_reduce(SHMEM_TEAM_WORLD, pids.data(), pids.data(),
+                       static_cast<size_t>(shmem_n_pes()));
+  const Symmetric<long> word(Memory::kHeap);
+  if (shmem_my_pe() == 1) {
+    using namespace std::chrono_literals;
+    const auto start = std::chrono::steady_clock::now();
+    const long before = adapter_count("knocks");
+    for (const int pe : {4, 7}) stop(pids.data()[pe]);
+    for (const int pe : {4, 7}) shmem_long_p(word.data(), 1, pe);
+    EXPECT_TRUE(eventually([&] { return adapter_count("knocks") > before; }));
+    std::this_thread::sleep_for(1s);
+    const long knocks = adapter_count("knocks") - before;
+    EXPECT_LE(knocks, (std::chrono::steady_clock::now() - start) / 2500ms);
+    for (const int pe : {4, 7}) kill(pids.data()[pe], SIGCONT);
+  }
+  shmem_barrier_all();
+  EXPECT_EQ(word[0], shmem_my_pe() == 4 || shmem_my_pe() == 7 ? 1 : 0);
 }
 
 // For an adapter that has too few queue pairs for all.

@@ -14,7 +14,8 @@ PGAS_VERBS_RECEIVES=1m expect 1 '*PGAS_VERBS_RECEIVES is 1048576, but * allows a
 expect 1 '*shmem_init: *ulimit -l* is 64 KiB, and this PE needs at least * KiB; raise it*' idle 64
 expect 0 '*heap cannot grow*ulimit -l* is 12288 KiB*large refused, small given*' grow 12288
 expect 1 '*PE 0: the network: *PE 1*died*' die
-LD_PRELOAD=$firewall expect 1 '*the host of PE ? has not answered a connection from * in 20 s*' during true
+LD_PRELOAD=$firewall PGAS_VERBS_CONNECT_TIMEOUT=4 \
+  expect 1 '*the host of PE ? has not answered a connection from * in 4 s*' during true
 PGAS_TRANSPORT=auto SHMEM_DEBUG=1 expect 0 '*1 over verbs on *every PE has a usable RDMA port*' idle
 
 expect 0 'turned away' during 'rdma resource show cm_id pid "$PE" state LISTEN |

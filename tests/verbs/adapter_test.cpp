@@ -193,7 +193,8 @@ TEST(Knocks, AreOneForAllSilentPesOfAHostAndComeLate) {
     const auto start = std::chrono::steady_clock::now();
     const long before = adapter_count("knocks");
     for (const int pe : {4, 7}) stop(pids.data()[pe]);
-    for (const int pe : {4, 7}) shmem_long_p(word.data(), 1, pe);
+    static constexpr long kOne = 1;
+    for (const int pe : {4, 7}) shmem_long_put_nbi(word.data(), &kOne, 1, pe);
     EXPECT_TRUE(eventually([&] { return adapter_count("knocks") > before; }));
     std::this_thread::sleep_for(1s);
     const long knocks = adapter_count("knocks") - before;

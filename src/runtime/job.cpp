@@ -20,6 +20,20 @@ void before_driver_unloads() noexcept {
   NetworkHalt::now();
 }
 
+Job::Properties properties_of(const Backend& backend, const NetworkPlan& plan) {
+  const net::Capabilities can = backend.adapter().capabilities();
+  const auto yes_or_no = [](bool it) { return it ? "yes" : "no"; };
+  return {
+      {"transport", backend.adapter().describe()},
+      {"reason", backend.reason()},
+      {"rdma", yes_or_no(can.rdma)},
+      {"ordered_writes", yes_or_no(can.ordered_writes)},
+      {"atomics", plan.atomics == net::AtomicScope::kNoAtomics ? "cpu" : "nic"},
+      {"max_connections",
+       can.max_connections == SIZE_MAX ? "unlimited" : std::to_string(can.max_connections)},
+  };
+}
+
 }  // namespace
 
 Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
@@ -106,6 +120,7 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
                        .tuning = plan.tuning,
                    });
   network_halt_.emplace(*network_);
+  network_properties_ = properties_of(backend_, plan);
 }
 
 // The modes have their hooks on the slow paths alone.
@@ -210,8 +225,14 @@ void Job::finish(FinalizeWatch::Cause cause) {
   messaging_.stop_flusher();
   finalize_watch_.finish();
   if (modes_) modes_->finish();
-  // The sync's own notifications may still be on their way, but no PE leaves before all arrive.
-  if (network_) network_->expect_departures();
+  if (network_) {
+    // A PMI library answers no look-up during a fence. The flush completes those that the sync has
+    // begun, and the second sync needs no others.
+    router_.flush(FlushScope::everything());
+    all.sync();
+    // Its own notifications may still be on their way, but no PE leaves before all arrive.
+    network_->expect_departures();
+  }
   bootstrap_.finish();
 }
 

@@ -179,6 +179,13 @@ TEST(Fork, GivesTheChildSymmetricMemoryThatIsRegistered) {
     EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 7) << status;
     shmem_barrier_all();
   });
+  // Nor is any other view of shared memory kept from a child.
+  std::ifstream mappings("/proc/self/smaps");
+  for (std::string line; std::getline(mappings, line);) {
+    const auto has = [&](const char* flag) { return line.find(flag) != std::string::npos; };
+    EXPECT_FALSE(line.starts_with("VmFlags:") && has(" sh ") && has(" dc ") && !has(" io "))
+        << line;
+  }
 }
 
 // For nodes of three PEs, before PE 1 has talked to another node, and with a timeout of 6 s.

@@ -293,7 +293,7 @@ void Connector::on_error(Handshake& handshake, const Event& event) {
     settle(handshake);
     handshakes_.erase(pe);
     config_.events.on_refused(pe);
-  } else if (calling && !(rejected && event.status == kNoListener)) {
+  } else if (calling && (!rejected || event.status != kNoListener)) {
     if (event.type == RDMA_CM_EVENT_UNREACHABLE) handshake.host->path.reset();  // It may be stale.
     retry(handshake, event.describe());
   } else if (handshake.state == State::kAnswered && rejected) {

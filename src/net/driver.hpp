@@ -192,7 +192,6 @@ class Driver {
 struct DriverConfig {
   int pe;
   int n_pes;
-  std::function<std::string(int pe)> host_of;
   // For a module whose library shuts down at exit: its destructor must call this first.
   void (*before_unload)() noexcept;
 };

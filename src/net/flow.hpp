@@ -69,8 +69,9 @@ struct Operation : Command {
   int pending = 1;  // Its fragments under way, and one more until the last has been posted.
   bool is_bulk = false;
   bool is_retry = false;
-  bool needs_reply = false;      // For a flush: whatever else is known of the flow's messages.
-  LocalRegions::Pointer region;  // Of `local`, if that is registered.
+  bool needs_reply = false;           // For a flush: whatever else is known of the flow's messages.
+  LocalRegions::Pointer region;       // Of `local`, if that is registered.
+  std::shared_ptr<std::byte[]> copy;  // Of a put's source, if its caller has been let go.
   std::unique_ptr<Pack> pack;
 };
 

@@ -102,9 +102,7 @@ void Worker::probe_hosts() {
 
 // For a gateway. The sender's window bounds what waits here.
 void Worker::pass_on(const Header& header, std::span<const std::byte> payload) {
-  const auto copy =
-      std::allocate_shared<std::byte[]>(std::pmr::polymorphic_allocator<>(&pool_), payload.size());
-  std::ranges::copy(payload, copy.get());
+  const auto copy = copy_of(payload);
   send_control(
       peer_for(header.target, Claim::kNone),
       {header, {copy.get(), payload.size()}, copy, &peer_for(header.sender, Claim::kNone)});

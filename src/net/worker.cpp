@@ -100,15 +100,27 @@ bool Worker::submit(FlowSet& set, int pe, const Command& command, IfFull if_full
   return true;
 }
 
+// Where writes keep their order, a blocking put of this size is copied, and returns at once.
+bool Worker::would_block_on_a_fence(const Flow& flow, const Command& command) const noexcept {
+  return !shared_.capabilities.ordered_writes && command.kind == Kind::kPut &&
+         command.request != nullptr && command.local.size() <= shared_.tuning.bounce_bytes &&
+         (flow.write_flushes > 0 || (flow.unflushed_writes && flow.epoch != flow.set.epoch));
+}
+
+std::shared_ptr<std::byte[]> Worker::copy_of(std::span<const std::byte> bytes) {
+  auto copy =
+      std::allocate_shared<std::byte[]>(std::pmr::polymorphic_allocator<>(&pool_), bytes.size());
+  std::ranges::copy(bytes, copy.get());
+  return copy;
+}
+
 void Worker::start(Flow& flow, const Command& command, LocalRegions::Pointer region) {
-  // A put of a flag may have to wait for the writes before a fence, but its caller need not.
-  if (command.kind == Kind::kPut && command.local.size() <= sizeof command.word &&
-      (flow.unflushed_writes || flow.write_flushes > 0) && !shared_.capabilities.ordered_writes) {
-    Command copied = command;
-    copied.request = nullptr;
-    Operation& put = enqueue(flow, copied);
-    put.local = std::as_writable_bytes(std::span(&put.word, 1)).first(command.local.size());
-    std::ranges::copy(command.local, put.local.begin());
+  if (would_block_on_a_fence(flow, command) && region == nullptr) {
+    Command released = command;
+    released.request = nullptr;
+    Operation& put = enqueue(flow, released);
+    put.copy = copy_of(command.local);
+    put.local = {put.copy.get(), command.local.size()};
   } else {
     enqueue(flow, command).region = std::move(region);
   }

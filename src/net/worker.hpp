@@ -249,6 +249,8 @@ class Worker final : DriverEvents {
   Flow& flow_to(FlowSet& set, int pe);
   bool is_full(const Flow& flow) const noexcept;
   bool is_backed_up_by_fences(const Flow& flow) const noexcept;
+  bool would_block_on_a_fence(const Flow& flow, const Command& command) const noexcept;
+  std::shared_ptr<std::byte[]> copy_of(std::span<const std::byte> bytes);
   void start(Flow& flow, const Command& command, LocalRegions::Pointer region);
   Operation& enqueue(Flow& flow, const Command& command);
   void flush_flow(Flow& flow, Request& request, bool with_notifications = false);

@@ -106,7 +106,6 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
                    net::Engine::Config{
                        .job = {.pe = router_.pe(),
                                .n_pes = router_.n_pes(),
-                               .host_of = [this](int pe) { return bootstrap_.host_of(pe); },
                                .before_unload = before_driver_unloads},
                        .address_of = [this](int pe) { return bootstrap_.get(pe, Key::kAddress); },
                        .workers = settings.workers,

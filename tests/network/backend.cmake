@@ -33,6 +33,3 @@ endfunction()
 
 string(JOIN | scenarios many_to_one busy_receiver busy_receiver.tiny full_queue short_send
        back_pressure many_threads limits)
-
-# With so few connections, a PE reaches only its gateways directly.
-set(relayed ${mixed} PGAS_MAX_CONNECTIONS=1)

@@ -37,6 +37,9 @@ add_variant(apart "^messages[.](${scenarios}|huge_payload)[.]np" ${apart})
 add_variant(apart "^extensions[.][a-z.]+[.]np3$" ${apart})
 add_variant(mixed "^extensions[.]default[.]np5$" ${mixed})
 add_variant(mixed "^torture[.]" ${mixed})
+# With so few connections, a PE reaches only its gateways directly.
+add_variant(relayed "^(torture[.]default|messages[.]default|shmem[.](rma|signal|ordering))[.]np5$"
+            ${mixed} PGAS_MAX_CONNECTIONS=1)
 add_variant(apart "^cxx[.][a-z.]+[.]np3$" ${apart})
 add_variant(mixed "^cxx[.](default[.]np5|endings)$" ${mixed})
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")

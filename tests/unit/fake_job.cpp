@@ -111,7 +111,7 @@ void FakePe::start_network(const FakeHost& host) {
   net::Tuning tuning = host.shape.tuning;
   if (adapter_atomics) tuning.max_connections = SIZE_MAX;  // No gateway can relay those.
   engine_ = std::make_unique<net::Engine>(
-      *adapter_, net::Engine::Config{.job = {pe(), host.shape.pes, nullptr, nullptr},
+      *adapter_, net::Engine::Config{.job = {pe(), host.shape.pes, nullptr},
                                      .address_of = host.shape.address_of,
                                      .workers = host.shape.workers,
                                      .adapter_atomics = adapter_atomics,

@@ -89,9 +89,7 @@ add_adapter_test(old_kernel 2 Fork.* ${apart} TEST_ADAPTER=old_kernel)
 add_adapter_test(dense 9 Knocks.*:DenseJob.*:Paths.* PGAS_PES_PER_NODE=3
                  PGAS_VERBS_CONNECT_TIMEOUT=6 TEST_ADAPTER=max_qp=48,infiniband)
 
-# There a blocking put after a fence waits for the flush, so such puts never make a burst.
-add_network_test(network.reordering ENVIRONMENT ${mixed} ${reordering}
-                 COMMAND ${run_network_test} --gtest_filter=-Bursts.OfEveryKind*)
+add_network_test(network.reordering ENVIRONMENT ${mixed} ${reordering} COMMAND ${run_network_test})
 add_variant(apart.reordering "^(shmem[.](ordering|signal)|messages[.]default)[.]np2$" ${apart}
             ${reordering})
 add_variant(mixed.reordering "^torture[.]tiny" ${mixed} ${reordering})

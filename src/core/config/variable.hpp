@@ -24,7 +24,7 @@ std::vector<std::string> variables_starting_with(std::initializer_list<std::stri
 
 // The variables that a job passes to all of its PEs.
 inline std::vector<std::string> setting_variables() {
-  return variables_starting_with({"SHMEM_", "SMA_", "PGAS_", "UCX_"});
+  return variables_starting_with({"SHMEM_", "SMA_", "PGAS_", "UCX_", "FI_"});
 }
 
 // Sets variables until the end of the scope, for a library that can be tuned in no other way.

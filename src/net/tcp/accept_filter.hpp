@@ -15,7 +15,7 @@ namespace pgas {
 class AcceptFilter {
  public:
   // It starts with all of the library's listeners, so that a new one is never left open.
-  explicit AcceptFilter(const AddressSet& hosts, std::string_view library = "libucs");
+  AcceptFilter(const AddressSet& hosts, std::string_view library);
   AcceptFilter(const AcceptFilter&) = delete;
   AcceptFilter& operator=(const AcceptFilter&) = delete;
   ~AcceptFilter();

@@ -113,7 +113,7 @@ class UcxAdapter final : public net::Adapter {
 void UcxAdapter::listen(Bootstrap& bootstrap, int workers) {
   const Reach reach = Reach::agree(bootstrap, with_atomics_);
   const Resources& resources = context_.emplace(reach.context).resources();
-  filter_.emplace(reach.hosts);
+  filter_.emplace(reach.hosts, "libucs");
   if (resources.names().empty()) {
     throw Error("UCX found no network; check UCX_TLS and UCX_NET_DEVICES against `ucx_info -d`");
   }

@@ -9,6 +9,7 @@
 
 #include "bootstrap/allreduce.hpp"
 #include "core/config/ucx_defaults.hpp"
+#include "net/tcp/interface.hpp"
 
 namespace pgas::ucx {
 namespace {
@@ -39,52 +40,6 @@ uint64_t fabric_of(const Resources& resources) {
     subnets.insert(kind == "InfiniBand" ? gid.substr(0, gid.size() / 2) : kind);
   }
   return std::hash<std::string>()(fmt::to_string(fmt::join(subnets, " "))) | 1;
-}
-
-// UCX uses version 6 only on an interface that has nothing else.
-std::vector<IpPrefix> addresses_for_tcp(const std::vector<InterfaceAddress>& all) {
-  std::vector<IpPrefix> addresses;
-  for (const InterfaceAddress& own : all) {
-    const bool has_v4 = std::ranges::any_of(all, [&](const InterfaceAddress& other) {
-      return other.interface == own.interface && other.subnet.address.is_v4();
-    });
-    if (own.subnet.address.is_v4() || !has_v4)
-      addresses.push_back({own.subnet.address, IpAddress::kBits});
-  }
-  return addresses;
-}
-
-// By the name of another host. If that is unknown here, by an address of one, and best by one that
-// is on a link of ours.
-std::optional<IpAddress> address_of_another_host(const Bootstrap& bootstrap,
-                                                 const AddressSet& hosts,
-                                                 const std::vector<InterfaceAddress>& own) {
-  const std::vector<int> host_pes = bootstrap.host_pes();
-  int pe = 0;
-  while (std::ranges::binary_search(host_pes, pe)) ++pe;
-  const auto named = IpAddress::resolve(bootstrap.host_of(pe));
-  if (named && !is_own_address(*named) && source_towards(*named)) return named;
-
-  std::optional<IpAddress> routed;
-  for (const IpPrefix& prefix : hosts.prefixes()) {
-    const IpAddress& address = prefix.address;
-    if (is_own_address(address) || !source_towards(address)) continue;
-    if (std::ranges::any_of(own, [&](const auto& it) { return it.subnet.holds(address); }))
-      return address;
-    if (!routed) routed = address;
-  }
-  return routed;
-}
-
-std::string interface_for_tcp(const Bootstrap& bootstrap, const AddressSet& hosts,
-                              const std::vector<InterfaceAddress>& own) {
-  if (std::ssize(bootstrap.host_pes()) == bootstrap.n_pes()) return "lo";
-  const auto peer = address_of_another_host(bootstrap, hosts, own);
-  const auto source = peer ? source_towards(*peer) : std::nullopt;
-  for (const InterfaceAddress& candidate : own) {
-    if (candidate.subnet.address == source) return candidate.interface;
-  }
-  throw Error("no interface leads to the job's other hosts; name one in UCX_NET_DEVICES");
 }
 
 // From 1.16 on UCX leaves out bridges, but a host's own uplink may be one.
@@ -122,7 +77,11 @@ Reach Reach::agree(Bootstrap& bootstrap, bool with_atomics) {
   std::vector<std::string> devices = offered.fabric_ports();
   const bool needs_tcp = agreement.fabric == kNoFabric || choices.has("UCX_TLS");
   if (needs_tcp && (!has_adapter || offered.has_transport("tcp/"))) {
-    devices.push_back(interface_for_tcp(bootstrap, agreement.hosts, own));
+    const auto interface = interface_for_tcp(bootstrap, agreement.hosts, own);
+    if (!interface) {
+      throw Error("no interface leads to the job's other hosts; name one in UCX_NET_DEVICES");
+    }
+    devices.push_back(*interface);
     if (needs_leave_for_a_bridge(devices.back()))
       config.defaults.emplace_back("UCX_TCP_BRIDGE_ENABLE=y");
   }

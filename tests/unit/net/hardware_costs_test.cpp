@@ -87,6 +87,24 @@ TEST(Costs, AFenceOnAReorderingFabricDelaysNeitherItsCallerNorOtherFlows) {
   EXPECT_EQ(word_of(job, 1), 1U);
 }
 
+TEST(Costs, BlockingPutsAfterAFenceReturnThoughTheirTargetIsStopped) {
+  FakeJob job(roomy(Hardware::like_verbs_that_reorders()));
+  on_pe_0(job, [&](Router& router) {
+    warm_up(router, 1);
+    job.network().set_health(1, Health::kStopped);
+    std::vector<uint64_t> block(100);
+    router.put(1, kData, &kOne, sizeof kOne);
+    for (uint64_t round = 1; round <= 3; ++round) {
+      router.fence(router.default_context());
+      std::ranges::fill(block, round);
+      router.put(1, kData, block.data(), block.size() * sizeof round);
+    }
+    std::ranges::fill(block, 0);
+    job.network().set_health(1, Health::kWell);
+  });
+  EXPECT_EQ(std::ranges::count(std::span(job.pe(1).at<uint64_t>(kData), 100), 3U), 100);
+}
+
 TEST(Costs, PutsTakeTheFastPathBetweenFencesOnAReorderingFabric) {
   FakeJob job(roomy(Hardware::like_verbs_that_reorders()));
   on_pe_0(job, [&](Router& router) {

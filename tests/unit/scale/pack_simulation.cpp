@@ -37,7 +37,7 @@ bool simulate(const char* name, const Placement& placement, size_t updates, bool
   if (!routes) tuning.route_from = SIZE_MAX;
   cpu_set_t cpus;
   sched_getaffinity(0, sizeof cpus, &cpus);
-  net::Engine engine(*adapter, {{0, placement.n_pes(), nullptr, nullptr},
+  net::Engine engine(*adapter, {{0, placement.n_pes(), nullptr},
                                 [](int) { return net::Address(); },
                                 1,
                                 false,

@@ -124,7 +124,7 @@ first to fail, or 128 plus the signal that killed it.
 
 Other hosts are reached through Slurm's srun, Open MPI's mpirun, PRRTE's prterun or MPICH's mpiexec,
 and need pgas and the program at the same paths. They get PATH, LD_LIBRARY_PATH, the variables of
--x, and all that start with SHMEM_, SMA_, PGAS_ or UCX_. PEs on this host inherit every variable.
+-x, and all that start with SHMEM_, SMA_, PGAS_, UCX_ or FI_. PEs on this host inherit all variables.
 )";
 }
 

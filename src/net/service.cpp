@@ -76,7 +76,7 @@ void Worker::stop_listening() {
 // The thread that fills packs also serves those that arrive, so that no other has to step in.
 void Worker::poll_between_packs() {
   stop_listening();
-  progress();
+  progress_in_passing();
   attendance_.note_leaving(Clock::now());
 }
 

@@ -11,6 +11,7 @@ namespace {
 using Kind = Command::Kind;
 
 constexpr size_t kAtomicsInFlight = 4096;
+constexpr size_t kStalledVisitsPerCall = 8;
 
 // A block is packed only if a message has room for this many.
 constexpr size_t kBlocksWorthAPack = 16;
@@ -137,7 +138,7 @@ void Worker::start(Flow& flow, const Command& command, LocalRegions::Pointer reg
   // The reply that lets the flow return to RDMA after a fence wakes nobody.
   const bool is_kept_from_rdma =
       flow.peer.has_rdma() && flow.updates_acked < flow.updates_before_fence;
-  if (!flow.backlog.empty() || serves || is_kept_from_rdma) progress();
+  if (!flow.backlog.empty() || serves || is_kept_from_rdma) progress_in_passing();
   // An adapter would have moved all of a large transfer while the program computes.
   if (!flow.bulk.empty() && command.local.size() > shared_.tuning.bulk_from &&
       shared_.capabilities.rdma) {
@@ -254,6 +255,14 @@ bool Worker::progress() {
   moved |= advance_stalled();
   if (moved) shared_.wake_word.wake();  // It may be what another thread is asleep for.
   return moved;
+}
+
+// For a call that waits for nothing. A poll visits all stalled flows, and there may be thousands,
+// so many such calls share one. The service thread watches over what is stalled meanwhile.
+void Worker::progress_in_passing() {
+  if (++calls_since_progress_ * kStalledVisitsPerCall < stalled_.size()) return;
+  calls_since_progress_ = 0;
+  progress();
 }
 
 // Returns whether anything was posted.

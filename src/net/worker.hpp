@@ -263,6 +263,7 @@ class Worker final : DriverEvents {
   }
   bool advance_stalled();
   bool progress();
+  void progress_in_passing();
   bool advance(Flow& flow);
   bool pass_fence(Operation& next);
   void update_clearance(Flow& flow) const;
@@ -404,6 +405,7 @@ class Worker final : DriverEvents {
   std::unordered_map<const LocalRegion*, std::vector<Peer*>> key_holders_;
 
   std::vector<std::variant<Flow*, Peer*>> stalled_;  // Every poll tries to advance these.
+  size_t calls_since_progress_ = 0;
   std::minstd_rand random_;
   std::vector<Flow*> notified_;  // With notifications that no flush has followed.
   uint64_t accepted_ = 0;        // Calls that the driver has not refused.

@@ -313,6 +313,7 @@ Result FakeNetwork::Connection::post(Packet packet) {
                        network.health_[from] == Health::kCongested;
   if (refused) {
     ++network.counts_.retries;
+    ++retries_of_this_thread;
     if (posted > 0) return Result::kRetry;
     *added = {.kind = Packet::Kind::kRoom, .connection = this};  // A completion must follow.
   }

@@ -66,6 +66,7 @@ class FakeNetwork {
   const Hardware& hardware() const noexcept { return hardware_; }
   std::unique_ptr<net::Adapter> open(int pe);
   Counts counts();
+  static inline thread_local size_t retries_of_this_thread = 0;
 
   // ---- Faults ----
 

@@ -193,6 +193,22 @@ TEST(Costs, ASmallPrivateBufferIsReadWithNoRegistration) {
   EXPECT_EQ(job.network().counts().registrations, before);
 }
 
+// Each visit of a stalled flow tries a post, which the congested adapter refuses.
+TEST(Costs, AnOperationDoesNotVisitEveryStalledFlow) {
+  constexpr size_t kFlows = 2000;
+  FakeJob job(roomy(Hardware::like_verbs()));
+  on_pe_0(job, [&](Router& router) {
+    warm_up(router, 1);
+    std::deque<Context> contexts(kFlows);
+    for (Context& context : contexts) router.open(context);
+    job.network().set_health(0, Health::kCongested);
+    const size_t before = FakeNetwork::retries_of_this_thread;
+    for (Context& context : contexts) router.put({context, 1}, kData, &kOne, sizeof kOne, kAtQuiet);
+    EXPECT_LE(FakeNetwork::retries_of_this_thread - before, 20 * kFlows);
+    job.network().set_health(0, Health::kWell);
+  });
+}
+
 TEST(Costs, LivenessTakesOneProbeForEachHost) {
   constexpr auto kHeartbeat = 20ms;
   JobShape shape = roomy(Hardware::like_ucx_with_rdma(), 12, 6);

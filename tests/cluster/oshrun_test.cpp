@@ -9,12 +9,13 @@ namespace {
 using Oshrun = Cluster;
 
 TEST_F(Oshrun, PassesSettingsVariablesAndArgumentsIntact) {
-  EXPECT_TRUE(succeeded(
-      run("export SHMEM_A='1 2' SMA_A=\\\"3 PGAS_A=: UCX_A= A=5; " + through_oshrun("node2:1") +
-          R"(-x A -x 'B=6;$7' -- sh -c 'printf "<%s>" "$SHMEM_A" "$SMA_A" "$PGAS_A" )"
-          R"("${UCX_A-unset}" )"
-          R"("$A" "$B" "$@"; echo' - '' : "it's" '"a  b"' --mca '*')"),
-      R"(<1 2><"3><:><><5><6;$7><><:><it's><"a  b"><--mca><*>)"));
+  EXPECT_TRUE(
+      succeeded(run("export SHMEM_A='1 2' SMA_A=\\\"3 PGAS_A=: UCX_A= FI_A=4 A=5; " +
+                    through_oshrun("node2:1") +
+                    R"(-x A -x 'B=6;$7' -- sh -c 'printf "<%s>" "$SHMEM_A" "$SMA_A" "$PGAS_A" )"
+                    R"("${UCX_A-unset}" "$FI_A" )"
+                    R"("$A" "$B" "$@"; echo' - '' : "it's" '"a  b"' --mca '*')"),
+                R"(<1 2><"3><:><><4><5><6;$7><><:><it's><"a  b"><--mca><*>)"));
 }
 
 TEST_F(Oshrun, NeedsNoHomeVariable) {

@@ -24,7 +24,7 @@ constexpr auto kTimeToStopPolling = 2000ms;
 }  // namespace
 
 Engine::Engine(Adapter& adapter, Config config)
-    : shared_{.job = std::move(config.job),
+    : shared_{.job = config.job,
               .address_of = std::move(config.address_of),
               .capabilities = adapter.capabilities(),
               .tuning = config.tuning,

@@ -113,7 +113,10 @@ class Simulation {
     }
     // All nodes share a few cores.
     scheduler.add([&] {
-      for (; running > 0; Scheduler::yield()) usleep(200 * (real_pes_ / per_node_ - 1));
+      while (running > 0) {
+        usleep(200 * (real_pes_ / per_node_ - 1));
+        Scheduler::yield();
+      }
     });
     scheduler.run(tasks::set_yield_hook);
     std::fflush(stdout);

@@ -104,7 +104,8 @@ def declaration(member: Element) -> str:
             lines[-1] += f" {parameter}"
         else:
             lines.append(f"    {parameter}")
-    return re.sub(rf"\b{name_of(member)}\b", lambda it: bold(it[0]), escape("\n".join(lines)), 1)
+    return re.sub(rf"\b{name_of(member)}\b", lambda it: bold(it[0]), escape("\n".join(lines)),
+                  count=1)
 
 
 def write_synopsis(page: Page, entry: Entry, header: str) -> None:

@@ -89,23 +89,27 @@ TEST(Relay, APeWithRoomForAllDoesNotKeepCallingAPeerThatIsFull) {
   EXPECT_LE(network.counts().refusals, 4U);
 }
 
+// Each block covers the words of its own and later rounds, so a late one leaves a trace in them.
 TEST(Relay, ABusyPeerGetsAConnectionAndNothingIsReordered) {
+  constexpr size_t kRoundsPerQuiet = 4;
+  constexpr size_t kBlockWords = 100;
   FakeJob job(three_nodes_of_four(1));
   on_pe_0(job, [&](Router& router) {
-    uint64_t last = 0;
-    uint64_t seen = 0;
-    for (size_t after = 0; after != 20; after += job.network().counts().writes == 0 ? 0 : 1) {
-      const std::vector<uint64_t> block(100, ++last);
-      router.put(5, kData, block.data(), block.size() * sizeof last);
-      router.fence(router.default_context());
-      router.put(5, kWord, &last, sizeof last);
-      router.fence(router.default_context());
-      EXPECT_GE(word_of(job, 5), std::exchange(seen, word_of(job, 5)));
-      if (last % 4 == 0) router.quiet();
+    std::vector<uint64_t> expected(kRoundsPerQuiet + kBlockWords - 1);
+    uint64_t value = 0;
+    for (size_t after = 0; after != 5; after += job.network().counts().writes == 0 ? 0 : 1) {
+      for (size_t round = 0; round < kRoundsPerQuiet; ++round) {
+        for (const size_t words : {kBlockWords, size_t{1}}) {
+          const std::span source = std::span(expected).subspan(round, words);
+          std::ranges::fill(source, ++value);
+          router.put(5, kData + round * sizeof value, source.data(), source.size_bytes());
+          router.fence(router.default_context());
+        }
+      }
+      router.quiet();
+      EXPECT_THAT(std::span(job.pe(5).at<uint64_t>(kData), expected.size()),
+                  testing::ElementsAreArray(expected));
     }
-    router.quiet();
-    EXPECT_EQ(word_of(job, 5), last);
-    EXPECT_EQ(std::ranges::count(std::span(job.pe(5).at<uint64_t>(kData), 100), last), 100);
   });
   EXPECT_GT(job.pe(kGateway).counters.relayed.get(), 0U);
 }

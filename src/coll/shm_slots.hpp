@@ -52,6 +52,8 @@ class ShmSlots {
     });
     if (next != end) [[unlikely]]
       await_latecomers({next, end});
+    // Nobody reads the other slot any more, and taking its line back now shortens the next turn.
+    __builtin_prefetch(&(*own_)[(turn + 1) % 2], /*for writing*/ 1);
     // All members have arrived, so any member that still sleeps can go on.
     for (const Other& other : others_) other.wake_word->wake();
   }

@@ -69,11 +69,13 @@ bool Messenger::poll_and_run(Wanted wanted) {
 }
 
 bool Messenger::poll() {
+  polls_.add();
   return poll_and_run([](const Channel&) { return false; });
 }
 
 bool Messenger::dispatch() {
   if (Callback::running()) throw Error("a message handler may not wait for other PEs");
+  dispatches_.add();
   return poll_and_run([](const Channel& channel) {
     return !channel.has(PGAS_CHANNEL_EXPLICIT) || Invitation::to(channel) != nullptr;
   });
@@ -81,7 +83,11 @@ bool Messenger::dispatch() {
 
 bool Messenger::dispatch_in_background() {
   const bool moved = state_.router.poll();
-  return poll_and_run([](const Channel& it) { return it.has(PGAS_CHANNEL_THREAD); }) || moved;
+  return run_background_handlers() || moved;
+}
+
+bool Messenger::run_background_handlers() {
+  return poll_and_run([](const Channel& it) { return it.has(PGAS_CHANNEL_THREAD); });
 }
 
 bool Messenger::flush_unattended() {

@@ -39,6 +39,11 @@ class Messenger final : public ProgressSource, public coll::StepTransport, PeerT
 
   // For a thread of the library: runs only the handlers that may run there.
   bool dispatch_in_background();
+  // The same, but it leaves the network to a program that polls it.
+  bool run_background_handlers();
+  // How often waits and tests have called poll() and dispatch().
+  uint64_t polls() const noexcept { return polls_.get(); }
+  uint64_t dispatches() const noexcept { return dispatches_.get(); }
 
   // For the flusher, which may be beside any thread. Returns whether nothing is left to send.
   bool flush_unattended();
@@ -169,6 +174,8 @@ class Messenger final : public ProgressSource, public coll::StepTransport, PeerT
   std::vector<Channel*> with_work_;  // Those that have active messages to handle.
   int dispatching_ = 0;              // How many threads are running handlers.
   uint64_t moves_ = 0;
+  Counter polls_;  // Threads may lose each other's additions to these two, which does no harm.
+  Counter dispatches_;
   std::array<std::unique_ptr<Channel>, coll::kMaxTeams> channels_;
 };
 

@@ -34,6 +34,26 @@ TEST(Threads, OnlyAThreadChannelsHandlersRunWhileTheProgramComputes) {
   }
 }
 
+// Between nodes these gets keep the program in the library, but in waits that run no handlers.
+TEST(Threads, AThreadChannelsHandlersRunWhileTheProgramOnlyGets) {
+  static long word;
+  std::atomic<int> received = 0;
+  Channel background(PGAS_CHANNEL_THREAD);
+  const int count = background.add([&](const pgas_message&) { ++received; });
+  for (int round = 1; round <= 5; ++round) {
+    for (int i = 0; i < 50; ++i) shmem_long_g(&word, next_pe());
+    while (pgas_am_try_send(background, next_pe(), count, nullptr, 0, nullptr, 0) != PGAS_OK) {
+      std::this_thread::yield();
+    }
+    while (received < round) {
+      shmem_long_g(&word, next_pe());
+      std::this_thread::yield();
+    }
+  }
+  background.barrier();
+  EXPECT_EQ(received, 5);
+}
+
 TEST(Threads, HandlersRunOneAtATimeAndKeepEachThreadsOrder) {
   constexpr uint64_t kEach = 200;
   for (const unsigned flags :

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/error.hpp"
+
 namespace pgas {
 namespace {
 
@@ -28,8 +30,9 @@ std::vector<PeSet> runs_of(std::span<const int> pes) {
 }
 
 std::string name_run(const PeSet& run) {
-  if (run.size == 1) return std::to_string(run.start);
-  return fmt::format("{}-{}{}", run.start, run.pe(run.size - 1),
+  const int start = run.start + pe_names.first;
+  if (run.size == 1) return std::to_string(start);
+  return fmt::format("{}-{}{}", start, run.pe(run.size - 1) + pe_names.first,
                      run.stride == 1 ? "" : fmt::format(" by {}", run.stride));
 }
 
@@ -65,8 +68,9 @@ struct Row {
     const std::vector whom(awaited.begin(), awaited.end());
     std::string aim(subject);
     if (!whom.empty()) aim.append(aim.empty() ? "" : " ").append(name_pes(whom));
+    if (aim.empty()) aim = fmt::format("other {}", pe_names.many);
     return fmt::format("{} in {} {}, for {}", one ? "waits" : "wait", where->call.view(),
-                       where->caller.view(), aim.empty() ? "other PEs" : aim);
+                       where->caller.view(), aim);
   }
 };
 
@@ -93,8 +97,8 @@ std::string name_pes(std::span<const int> pes) {
     names.push_back(name_run(run));
     left -= static_cast<size_t>(run.size);
   }
-  return fmt::format("{} {}{}", pes.size() == 1 ? "PE" : "PEs", fmt::join(names, ", "),
-                     left == 0 ? "" : fmt::format(" and {} more", left));
+  return fmt::format("{} {}{}", pes.size() == 1 ? pe_names.one : pe_names.many,
+                     fmt::join(names, ", "), left == 0 ? "" : fmt::format(" and {} more", left));
 }
 
 std::string tabulate(std::span<const WaitState> job) {

@@ -29,7 +29,8 @@ int presumed_pe() noexcept {
 }
 
 void report(int pe, std::string_view text) {
-  write_all(STDERR_FILENO, fmt::format("pgas: PE {}: {}\n", pe, text));
+  write_all(STDERR_FILENO,
+            fmt::format("pgas: {} {}: {}\n", pe_names.one, pe + pe_names.first, text));
 }
 
 }  // namespace pgas

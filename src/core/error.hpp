@@ -31,6 +31,14 @@ Result checked(Result result, std::string_view action) {
 // This PE's number as far as it is known without asking the launcher, for error messages.
 int presumed_pe() noexcept;
 
+// How messages name PEs. A language's runtime may give its own terms.
+struct PeNames {
+  const char* one = "PE";
+  const char* many = "PEs";
+  int first = 0;
+};
+inline constinit PeNames pe_names;
+
 // Writes "pgas: PE <pe>: <text>" to standard error, in one piece and past stdio's locks.
 void report(int pe, std::string_view text);
 

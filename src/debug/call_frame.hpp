@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pgas/shmemx/statements.h>
+
 #include <chrono>
 #include <cstdint>
 #include <utility>
@@ -16,6 +18,11 @@ class Modes;
 // One thread's active call into the library. It records what the call waits for even when no mode
 // is on, so that a launcher can ask.
 class CallFrame {
+  struct Work {
+    const shmemx_statement* statement;
+    bool has_made_a_call;
+  };
+
  public:
   static constexpr int kNobody = -1;
 
@@ -27,6 +34,7 @@ class CallFrame {
     int idle_depth;
     int peer;  // The PE that the call's transfers go to.
     uint64_t bytes;
+    bool continues_statement;
   };
 
   explicit CallFrame(const char* call) : call_(call), outer_(std::exchange(current_, this)) {
@@ -47,7 +55,20 @@ class CallFrame {
   // Tells the modes that the call has ended, ahead of the destructor.
   void leave() noexcept;
 
-  const char* call() const noexcept { return call_; }
+  // The statement of a language's runtime that this thread's calls carry out.
+  static void set_statement(const shmemx_statement* statement) noexcept {
+    work_ = {statement, false};
+  }
+  static const shmemx_statement* current_statement() noexcept {
+    return current_ != nullptr ? current_->statement() : work_.statement;
+  }
+  const shmemx_statement* statement() const noexcept {
+    return is_in_a_handler() ? nullptr : work_.statement;
+  }
+
+  // The library's function, and the name that reports give it.
+  const char* function() const noexcept { return call_; }
+  const char* call() const noexcept { return statement() ? statement()->name : call_; }
   bool is_in_a_handler() const noexcept { return outer_ != nullptr; }
   Record& record() noexcept { return record_; }
 
@@ -72,15 +93,20 @@ class CallFrame {
   // Hides this thread's call frames while the thread runs another task.
   class Aside {
    public:
-    Aside() noexcept : frame_(std::exchange(current_, nullptr)) {
+    Aside() noexcept
+        : frame_(std::exchange(current_, nullptr)), frames_work_(std::exchange(work_, {})) {
       if (frame_ != nullptr) frame_->may_end_unaided();
     }
     Aside(const Aside&) = delete;
     Aside& operator=(const Aside&) = delete;
-    ~Aside() { current_ = frame_; }
+    ~Aside() {
+      current_ = frame_;
+      work_ = frames_work_;
+    }
 
    private:
     CallFrame* frame_;
+    Work frames_work_;
   };
 
  private:
@@ -90,6 +116,7 @@ class CallFrame {
 
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local CallFrame* current_ =
       nullptr;
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Work work_{};
 
   const char* call_;
   CallFrame* outer_;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "core/error.hpp"
 #include "core/os/program_threads.hpp"
 #include "core/progress/no_yield.hpp"
 #include "debug/diagnostics.hpp"
@@ -48,7 +49,8 @@ void DeadlockDetector::keep_waiting() {
     const std::lock_guard threads_lock(threads_mutex_);
     waiting_.insert(gettid());
   }
-  if (finalizing_ || (parts_.always && parts_.router.pe() == 0)) waves_.request();
+  const bool finished = finalizing_ || (frame->statement() && frame->statement()->is_last != 0);
+  if (finished || (parts_.always && parts_.router.pe() == 0)) waves_.request();
   waves_.pass_on();
   if (beat) {
     stall.next_beat = now + kBeat;
@@ -109,7 +111,8 @@ void DeadlockDetector::conclude_wave(bool all_still) {
   for (int pe = 0; WaitState & state : job) {
     state = Diagnostics::of(parts_.router, parts_.diagnostics, pe++).wait_state;
   }
-  parts_.fail("deadlock", "every PE waits, and nothing is in flight" + tabulate(job));
+  parts_.fail("deadlock", fmt::format("every {} waits, and nothing is in flight{}", pe_names.one,
+                                      tabulate(job)));
 }
 
 }  // namespace pgas::debug

@@ -15,7 +15,8 @@
 namespace pgas::debug {
 
 // Ends a job in which every PE waits in the library, and nothing is in flight. It is active under
-// PGAS_CHECK, and otherwise from when some PE has waited a while in its outermost finalize.
+// PGAS_CHECK, and otherwise from when some PE has waited a while in its outermost finalize, or in
+// the last statement of a language's runtime.
 //
 // PE 0 sends waves through the job. To answer one, a PE completes all that it has sent, and then
 // each of its waiting threads tests its condition again. The PE says yes if nothing has happened to

@@ -8,12 +8,14 @@
 
 namespace pgas::debug {
 
-bool Modes::wanted(const Settings& settings) noexcept {
-  return settings.check || settings.shuffle.wanted || settings.profile || settings.trace;
+unsigned Modes::wanted(const Settings& settings) noexcept {
+  return (settings.check ? SHMEMX_MODE_CHECK : 0) |
+         (settings.shuffle.wanted ? SHMEMX_MODE_SHUFFLE : 0) |
+         (settings.profile ? SHMEMX_MODE_PROFILE : 0) | (settings.trace ? SHMEMX_MODE_TRACE : 0);
 }
 
 Modes::Modes(const Settings& settings, JobParts parts)
-    : parts_(std::move(parts)), checks_(settings.check) {
+    : parts_(std::move(parts)), flags_(wanted(settings)) {
   if (settings.check) add_checks(all_, parts_);
   if (settings.profile || settings.trace) add_recorders(all_, parts_, settings);
   if (settings.shuffle.wanted) all_.push_back(make_shuffler(parts_, settings.shuffle.seed));
@@ -44,6 +46,7 @@ void Modes::tell_of_wait(void (Mode::*hook)(CallFrame&)) const {
 void CallFrame::enter() {
   record_ = {};
   record_.peer = kNobody;
+  record_.continues_statement = statement() && std::exchange(work_.has_made_a_call, true);
   try {
     modes->tell(&Mode::enter, *this);
   } catch (...) {

@@ -11,7 +11,8 @@ namespace pgas::debug {
 // debug::modes points to this object from its construction until finish().
 class Modes final : Waiter::Observer {
  public:
-  static bool wanted(const Settings& settings) noexcept;
+  // This and flags() give the SHMEMX_MODE_ flags.
+  static unsigned wanted(const Settings& settings) noexcept;
 
   // The constructor and finish() are collective.
   Modes(const Settings& settings, JobParts parts);
@@ -21,7 +22,8 @@ class Modes final : Waiter::Observer {
   Modes& operator=(const Modes&) = delete;
   ~Modes() { withdraw(); }
 
-  bool checks() const noexcept { return checks_; }
+  unsigned flags() const noexcept { return flags_; }
+  bool checks() const noexcept { return (flags_ & SHMEMX_MODE_CHECK) != 0; }
 
   template <class Hook, class... Arguments>
   [[gnu::noinline]] void tell(Hook hook, Arguments&&... arguments) const {
@@ -39,7 +41,7 @@ class Modes final : Waiter::Observer {
   void withdraw() noexcept;
 
   JobParts parts_;
-  bool checks_;
+  unsigned flags_;
   ModeList all_;
 };
 
@@ -74,7 +76,7 @@ template <class... Arguments>
 
 template <class... Arguments>
 [[gnu::always_inline]] inline void enter_collective(coll::Group& group, Arguments... arguments) {
-  enter_collective_as(CallFrame::current()->call(), group, arguments...);
+  enter_collective_as(CallFrame::current()->function(), group, arguments...);
 }
 
 // Starts a collective that also completes the default context's transfers.

@@ -57,6 +57,12 @@ std::string name_of(const std::filesystem::path& path) { return path.filename();
 
 Caller Caller::here() noexcept {
   Caller caller;
+  const shmemx_statement* statement = CallFrame::current_statement();
+  if (statement != nullptr && statement->caller != nullptr) {
+    caller.frames_[0] = const_cast<void*>(statement->caller);
+    caller.starts_in_the_program_ = true;
+    return caller;
+  }
   backtrace(caller.frames_.data(), static_cast<int>(caller.frames_.size()));
   return caller;
 }
@@ -64,7 +70,8 @@ Caller Caller::here() noexcept {
 std::string Caller::describe() const {
   Knowledge& known = Knowledge::instance();
   const std::lock_guard lock(known.mutex);
-  bool past_the_library = false;  // A sanitizer has a frame of its own before ours.
+  // A sanitizer has a frame of its own before ours.
+  bool past_the_library = starts_in_the_program_;
   for (void* frame : frames_) {
     const bool ours = is_library_code(frame);
     past_the_library |= ours;
@@ -88,6 +95,11 @@ WaitState wait_state_of(const CallFrame& frame) {
   WaitState state{
       .call = {frame.call()}, .caller = {Caller::here().describe()}, .subject = {frame.subject()}};
   std::vector<int> pes;
+  if (const shmemx_statement* statement = frame.statement(); statement && statement->awaited) {
+    state.subject = {statement->awaited};
+    if (statement->awaited_pe >= 0) state.await({&statement->awaited_pe, 1});
+    return state;
+  }
   if (const coll::Group* group = frame.group()) {
     state.team = static_cast<int>(group->spare().offset % INT32_MAX);
     for (int rank = 0; rank < group->size(); ++rank) pes.push_back(group->pe(rank));

@@ -22,6 +22,7 @@ class Caller {
 
  private:
   std::array<void*, 48> frames_{};
+  bool starts_in_the_program_ = false;
 };
 
 // The WaitState of the calling thread, which waits in `frame`.

@@ -84,7 +84,7 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       }));
   if (!bootstrap.broadcasts_exit())
     abort_broadcast_.emplace(router_, layout_.exit_reason, info_.cpus, process::on_remote_exit);
-  if (debug::Modes::wanted(settings)) {
+  if (debug::Modes::wanted(settings) != 0) {
     start_modes(settings, addresses);
   } else {
     inline_map_.emplace(addresses, info_.placement.neighbours_of(router_.pe()));

@@ -35,11 +35,6 @@ constinit std::mutex nesting_mutex;
 constinit int nesting = 0;
 constinit pid_t initializing_thread = 0;
 
-int pe_for_messages() noexcept {
-  const Bootstrap* known = launcher.load();
-  return known != nullptr ? known->pe() : presumed_pe();
-}
-
 ExitReason end_job(ExitReason::Kind kind, int status) noexcept {
   const ExitReason reason{
       .kind = kind, .status = static_cast<uint8_t>(status), .pe = pe_for_messages()};
@@ -211,6 +206,11 @@ void on_remote_exit(ExitReason reason) {
   // The caller of a global exit is on its way out, and must get to its exit handlers however
   // slowly.
   if (reason.kind != ExitReason::Kind::kGlobalExit || !called_global_exit) on_job_ended(reason);
+}
+
+int pe_for_messages() noexcept {
+  const Bootstrap* known = launcher.load();
+  return known != nullptr ? known->pe() : presumed_pe();
 }
 
 void fail(std::string_view call, std::string_view cause) noexcept {

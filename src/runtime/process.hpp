@@ -50,6 +50,9 @@ void check_job();
 // For a thread of the library, when another PE has ended the job.
 void on_remote_exit(ExitReason reason);
 
+// This PE's number, or before init the best guess.
+int pe_for_messages() noexcept;
+
 // Reports the PE, the call and the cause, and ends the job.
 [[noreturn]] void fail(std::string_view call, std::string_view cause) noexcept;
 

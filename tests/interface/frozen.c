@@ -48,6 +48,13 @@ FIELD(shmemx_dimension, count, size_t, 0);
 FIELD(shmemx_dimension, dest_stride, ptrdiff_t, 8);
 FIELD(shmemx_dimension, source_stride, ptrdiff_t, 16);
 
+VALUE(sizeof(shmemx_statement), 32);
+FIELD(shmemx_statement, name, const char*, 0);
+FIELD(shmemx_statement, caller, const void*, 8);
+FIELD(shmemx_statement, awaited, const char*, 16);
+FIELD(shmemx_statement, awaited_pe, int, 24);
+FIELD(shmemx_statement, is_last, int, 28);
+
 /* Only the library makes one, so it may grow. */
 FIELD(pgas_message, channel, pgas_channel, 0);
 FIELD(pgas_message, source, int, 8);
@@ -109,6 +116,10 @@ VALUE(SHMEM_CTX_SESSION_BATCH, 1);
 VALUE(SHMEM_SYNC_VALUE, 0);
 VALUE(SHMEM_SYNC_SIZE, 64);
 VALUE(SHMEM_REDUCE_MIN_WRKDATA_SIZE, 16);
+VALUE(SHMEMX_MODE_CHECK, 1);
+VALUE(SHMEMX_MODE_SHUFFLE, 2);
+VALUE(SHMEMX_MODE_PROFILE, 4);
+VALUE(SHMEMX_MODE_TRACE, 8);
 VALUE(SHMEMX_SEGMENTS, 8);
 VALUE(SHMEMX_MAX_DIMENSIONS, 32);
 VALUE(PGAS_OK, 0);

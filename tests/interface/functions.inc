@@ -1909,6 +1909,10 @@ extern void shmemx_reduce(shmem_team_t, void*, const void*, size_t, size_t, shme
 extern void shmemx_reduce_nb(shmem_team_t, void*, const void*, size_t, size_t, shmemx_operator, void*, pgas_request*);
 extern void shmemx_scatter(void*, const void*, const size_t*, size_t, size_t, int, pgas_request*);
 extern void shmemx_scatter_add(void*, const void*, const size_t*, size_t, int, int, pgas_request*);
+extern unsigned shmemx_debug_modes(void);
+extern void shmemx_name_pes(const char*, const char*, int);
+extern void shmemx_report(const char*);
+extern void shmemx_set_statement(const shmemx_statement*);
 extern void shmemx_set_yield_hook(shmemx_yield_hook, void*);
 extern void shmemx_unregister(void*);
 extern void start_pes(int);

@@ -145,7 +145,7 @@ pgas_status start_send(Call call, pgas_channel handle, const Message& message,
 // A member that has yet to come may be waiting for one of the channel's handlers.
 void enter_collective_on(Channel& channel) {
   const Messenger::Invitation invitation(&channel);
-  debug::enter_quieting_collective(debug::CallFrame::current()->call(), channel.team);
+  debug::enter_quieting_collective(debug::CallFrame::current()->function(), channel.team);
 }
 
 bool is_source(const Channel& channel, int pe) {

@@ -65,7 +65,7 @@ class Profiler final : public Mode {
   void leave(CallFrame& frame) noexcept override {
     Totals& totals = totals_.own();
     CallRow& row = totals.calls[frame.call()];
-    ++row.count;
+    if (!frame.record().continues_statement) ++row.count;
     if (frame.is_in_a_handler()) return;  // The call that runs the handler counts this time.
     const CallFrame::Record& record = frame.record();
     const Profile::Time time{seconds(record.spent), seconds(record.waited)};

@@ -269,6 +269,7 @@ add_subdirectory(net/ofi)
 add_subdirectory(net/ucx)
 add_subdirectory(net/verbs)
 add_subdirectory(bootstrap/pmix)
+add_subdirectory(caf)
 
 option(PGAS_STATIC "Build the static library too" ON)
 if(PGAS_STATIC)

@@ -23,4 +23,7 @@ for index in "${!layers[@]}"; do
 done
 may_include tools core bootstrap
 may_include include none
+# The coarray runtime has only the public calls, and its core knows of no compiler.
+may_include src/caf none
+if grep -n '^#include "caf/gfortran/' src/caf/*.?pp; then status=1; fi
 exit "$status"

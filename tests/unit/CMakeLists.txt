@@ -27,6 +27,7 @@ add_test(NAME pack_simulation COMMAND pack_simulation 101 100 500000)
 set_tests_properties(pack_simulation PROPERTIES TIMEOUT ${PGAS_TEST_TIMEOUT})
 
 add_executable(unit_tests
+  ${PROJECT_SOURCE_DIR}/src/caf/pending_puts.cpp
   ${PROJECT_SOURCE_DIR}/src/debug/profile/findings.cpp
   ${PROJECT_SOURCE_DIR}/src/net/tcp/address_set.cpp
   ${PROJECT_SOURCE_DIR}/src/net/tcp/sockets.cpp
@@ -35,6 +36,7 @@ add_executable(unit_tests
   am/messages_test.cpp
   am/messaging_job.cpp
   bootstrap/allreduce_test.cpp
+  caf/pending_puts_test.cpp
   coll/collectives_test.cpp
   coll/kernels_test.cpp
   coll/teams_test.cpp

@@ -9,13 +9,14 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "The library, its headers, the oshcc and oshc++ compiler wrappers and the\noshrun launcher.")
+    "The library, its headers, the oshcc, oshc++ and oshfort compiler wrappers\nand the oshrun launcher.")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS g++)  # For the wrappers. It brings gcc.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS gfortran)
 
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/deb_entry_points.cmake"
                             "${CMAKE_CURRENT_LIST_DIR}/deb_depends.cmake")
 set(CPACK_PGAS_BINDIR "${CMAKE_INSTALL_BINDIR}")
-set(CPACK_PGAS_PKG_CONFIG_FILE "${PROJECT_BINARY_DIR}/deb/pgas.pc")
-pgas_write_pkg_config("${CPACK_PGAS_PKG_CONFIG_FILE}" "../../..${CPACK_PACKAGING_INSTALL_PREFIX}")
+set(CPACK_PGAS_PKG_CONFIG_DIR "${PROJECT_BINARY_DIR}/deb/pkgconfig")
+pgas_write_pkg_config("${CPACK_PGAS_PKG_CONFIG_DIR}" "../../..${CPACK_PACKAGING_INSTALL_PREFIX}")
 
 include(CPack)

@@ -4,11 +4,11 @@ if(NOT CPACK_GENERATOR STREQUAL "DEB")
 endif()
 
 set(usr "${CPACK_TEMPORARY_DIRECTORY}/usr")
-file(COPY "${CPACK_PGAS_PKG_CONFIG_FILE}" DESTINATION "${usr}/lib/pkgconfig")
+file(COPY "${CPACK_PGAS_PKG_CONFIG_DIR}" DESTINATION "${usr}/lib")
 
 # Debian tells rival MPIs apart in the same way: mpirun.openmpi, mpirun.mpich.
 file(MAKE_DIRECTORY "${usr}/bin")
-foreach(tool oshcc oshc++ oshCC oshcxx oshrun oshinfo oshcheck)
+foreach(tool oshcc oshc++ oshCC oshcxx oshfort oshrun oshinfo oshcheck)
   file(CREATE_LINK "../..${CPACK_PACKAGING_INSTALL_PREFIX}/${CPACK_PGAS_BINDIR}/${tool}"
        "${usr}/bin/${tool}.pgas" SYMBOLIC)
 endforeach()

@@ -2,6 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS pgas oshrun EXPORT pgas INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(TARGETS pgas_caf12 pgas_caf15 pgas_caf16 pgas_fortran EXPORT pgas)
 install(TARGETS oshinfo)
 # Clusters keep hwloc and {fmt} in prefixes of their own.
 set_target_properties(pgas oshrun oshinfo PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
@@ -31,17 +32,19 @@ foreach(directory bindir includedir libdir mandir)
   file(RELATIVE_PATH ${directory} "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_${name}}")
 endforeach()
 
-# Writes a pkg-config file that finds the prefix from its own directory.
-function(pgas_write_pkg_config file prefix_from_file)
+# Writes pkg-config files that find the prefix from their own directory.
+function(pgas_write_pkg_config directory prefix_from_file)
   string(REGEX REPLACE "/$" "" prefix_from_file "${prefix_from_file}")
-  configure_file("${PROJECT_SOURCE_DIR}/cmake/pgas.pc.in" "${file}" @ONLY)
+  foreach(file pgas.pc pgas-fortran.pc)
+    configure_file("${PROJECT_SOURCE_DIR}/cmake/${file}.in" "${directory}/${file}" @ONLY)
+  endforeach()
 endfunction()
 
 file(RELATIVE_PATH prefix_from_pkg_config
      "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
-pgas_write_pkg_config("${PROJECT_BINARY_DIR}/installed/pgas.pc" "${prefix_from_pkg_config}")
-install(FILES "${PROJECT_BINARY_DIR}/installed/pgas.pc"
-        DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+pgas_write_pkg_config("${PROJECT_BINARY_DIR}/installed/pkgconfig" "${prefix_from_pkg_config}")
+install(DIRECTORY "${PROJECT_BINARY_DIR}/installed/pkgconfig" TYPE LIB)
+install(FILES cmake/fortran.specs DESTINATION "${CMAKE_INSTALL_LIBDIR}/pgas")
 
 set(module_dir modulefiles/pgas)
 file(RELATIVE_PATH prefix_from_module

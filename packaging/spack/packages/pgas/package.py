@@ -40,7 +40,7 @@ class Pgas(CMakePackage):
     conflicts("%gcc@:11", msg="pgas needs GCC 12 or later")
     conflicts("%clang@:13", msg="pgas needs Clang 14 or later")
 
-    sanity_check_is_file = ["bin/oshcc", "bin/oshrun", "include/shmem.h"]
+    sanity_check_is_file = ["bin/oshcc", "bin/oshfort", "bin/oshrun", "include/shmem.h"]
 
     def cmake_args(self):
         return [

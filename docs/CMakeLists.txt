@@ -77,7 +77,7 @@ add_custom_command(
 
 set(other_names_of_oshcc oshc++ oshCC oshcxx shmemcc shmemc++ shmemCC shmemcxx)
 set(other_names_of_oshrun shmemrun)
-file(GLOB tool_pages CONFIGURE_DEPENDS oshcc.md oshcheck.md oshinfo.md oshrun.md)
+file(GLOB tool_pages CONFIGURE_DEPENDS oshcc.md oshcheck.md oshfort.md oshinfo.md oshrun.md)
 set(commands "")
 foreach(page IN LISTS tool_pages)
   cmake_path(GET page STEM tool)

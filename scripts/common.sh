@@ -42,6 +42,8 @@ test_packages=(libgtest-dev libgmock-dev librapidcheck-dev git dpkg-dev)
 test_packages+=(environment-modules)
 # The tests across hosts run under the launchers of Open MPI and MPICH, and some are MPI programs.
 test_packages+=(iproute2 openmpi-bin libopenmpi-dev mpich libmpich-dev)
+# The coarray tests use this for one of gfortran's dialects, and two_newer_gfortrans for the others.
+test_packages+=(gfortran)
 # These make the reference and the manual pages, and show the pages.
 test_packages+=(doxygen lowdown man-db groff-base)
 # The Python example runs with NumPy, and is checked against its types.
@@ -55,10 +57,31 @@ test_packages+=(chromium fonts-dejavu-core)
 rdma_packages=(ibverbs-providers qemu-system-x86 busybox-static kmod zstd iproute2)
 lint_packages=(git clang-format-14 clang-tidy-22 shellcheck flake8 mypy "${python_packages[@]}")
 
+# Prints the path of a gfortran from conda-forge, which it installs on first use.
+conda_gfortran() {
+  local prefix=$cache_dir/gfortran-$1
+  if [[ ! -e $prefix/complete ]]; then
+    echo "Installing gfortran $1" >&2
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "gfortran=$1" >&2 || return
+    touch "$prefix/complete"
+  fi
+  echo "$prefix/bin/gfortran"
+}
+
+# Prints gfortran 15 and 16 as a list for CMake, or nothing on a machine with no micromamba.
+two_newer_gfortrans() {
+  command -v micromamba >/dev/null || return 0
+  local older newer
+  older=$(conda_gfortran 15) && newer=$(conda_gfortran 16) && echo "$older;$newer"
+}
+
 # Configures build/PRESET, tests included.
 configure_with_tests() {
   require_packages "${build_packages[@]}" "${test_packages[@]}" "${rdma_packages[@]}"
-  cmake -S "$project_dir" --preset "$1"
+  local gfortrans
+  gfortrans=$(two_newer_gfortrans)
+  cmake -S "$project_dir" --preset "$1" "-DPGAS_MORE_GFORTRANS=$gfortrans"
 }
 
 # Builds the named targets in build/release, needing nothing that only the tests need.

@@ -16,6 +16,12 @@ endfunction()
 
 add_subdirectory(support)
 
+# A sanitized library would need gfortran to link the sanitizer of the compiler that built it.
+find_program(PGAS_GFORTRAN gfortran)
+if(PGAS_GFORTRAN AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+  set(has_fortran TRUE)
+endif()
+
 # These start programs from scripts, which know of no emulator. The first ones declare variants, and
 # so must come before the suites that they repeat.
 if(NOT CMAKE_CROSSCOMPILING)
@@ -30,5 +36,8 @@ if(NOT CMAKE_CROSSCOMPILING)
     add_suites(verbs)
   endif()
   add_suites(packaging unit fuzz jobs faults cluster python manual)
+  if(has_fortran)
+    add_suites(fortran)
+  endif()
 endif()
 add_suites(interface shmem messages extensions cxx torture)

@@ -8,14 +8,14 @@
 # it. The command must fail if one of those lines is from oshrun, and must succeed otherwise.
 #
 # A console block after "<!-- needs: NEED -->" runs only if NEED is given, and the unmarked blocks
-# only if none is. The oshcc commands always run, as later blocks use the programs that they build.
+# only if none is. The compilers always run, as later blocks use the programs that they build.
 set -euo pipefail
 PATH=$(realpath -e -- "$1"):$PATH
 page=$(realpath -e -- "$2")
 wanted=${3:-}
 
 readonly seconds_for_a_command=120
-readonly file_name_comment=$'(^|\n)(//|#) ([a-z_]+[.][a-z]+)\n'
+readonly file_name_comment=$'(^|\n)(//|#|!) ([a-z_]+[.][a-z0-9]+)\n'
 readonly need_comment='^<!-- needs: ([a-z]+) -->$'
 
 scratch=$(mktemp -d)
@@ -54,7 +54,7 @@ check_transcript() {
   done < <(printf %s "$1")
 
   for i in "${!commands[@]}"; do
-    if [[ $2 == "$wanted" || ${commands[i]} == 'oshcc '* ]]; then
+    if [[ $2 == "$wanted" || ${commands[i]} =~ ^(oshcc|oshfort)\  ]]; then
       check_command "${commands[i]}" "${outputs[i]}"
     fi
   done

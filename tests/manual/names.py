@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 COMMANDS = ["oshrun", "oshinfo", "oshcheck", "oshcc", "oshc++", "oshCC", "oshcxx", "shmemcc",
-            "shmemc++", "shmemCC", "shmemcxx", "shmemrun"]
+            "shmemc++", "shmemCC", "shmemcxx", "shmemrun", "oshfort"]
 ENVIRONMENT = {"PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8", "MANWIDTH": "1000"}
 
 

@@ -107,6 +107,11 @@ add_variant(mixed.strict "^torture[.](tiny|interrupted)" ${mixed} ${strict})
 add_variant(mixed "^shmem[.][a-z_]+[.]np5$" ${mixed})
 add_variant(workers "^shmem[.]context[.]np3$" ${mixed} PGAS_WORKERS=2)
 add_variant(mixed "^messages[.]default[.]np5$" ${mixed})
+if(has_fortran)
+  add_variant(mixed.strict "^fortran[.][0-9]+[.]features[.]np3$" ${mixed} ${strict})
+  add_variant(apart.reordering "^fortran[.]1[2-4][.]features[.]np2$" ${apart} ${reordering})
+  add_variant(mixed "^fortran[.]1[2-4][.]endings$" ${mixed})
+endif()
 
 # UCX's own RDMA. Without UCX_UD_VERBS_ETH_DGID_CHECK=n it drops Soft-RoCE's datagrams.
 if(TARGET pgas_ucx)

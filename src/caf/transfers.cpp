@@ -172,9 +172,8 @@ void Transfers::copy(const Section& dest, const Section& source) {
   }
   // Packing here gives the network long blocks wherever the far side has them.
   Buffer packed(near.bytes());
-  if (puts) read(packed.data(), source);
-  puts ? write(dest, packed.data()) : read(packed.data(), source);
-  if (!puts) write(dest, packed.data());
+  read(packed.data(), source);
+  write(dest, packed.data());
 }
 
 void Transfers::write(const Section& dest, const std::byte* packed) {

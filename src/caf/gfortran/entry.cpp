@@ -22,9 +22,9 @@ int stat_of(const std::exception& exception) noexcept {
     case Condition::kNoMemory:
       return 5014;
     case Condition::kStoppedImage:
-      return 6000;
+      return kStatStoppedImage;
     case Condition::kFailedImage:
-      return 6001;
+      return kStatFailedImage;
     case Condition::kUnlockedFailedImage:
       return 6002;
     default:

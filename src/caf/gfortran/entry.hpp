@@ -20,6 +20,10 @@ inline Image& image() noexcept { return *the_image; }
 // Starts the runtime for the program at `caller`.
 void start(const void* caller) noexcept;
 
+// The values in gfortran's ISO_FORTRAN_ENV, which both STAT= and IMAGE_STATUS give.
+inline constexpr int kStatStoppedImage = 6000;
+inline constexpr int kStatFailedImage = 6001;
+
 // The STAT= and ERRMSG= of a statement.
 struct Status {
   void succeed() const noexcept {

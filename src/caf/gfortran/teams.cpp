@@ -43,7 +43,7 @@ void end_team() {
 }
 
 int image_status(int index, const Team& team) {
-  constexpr std::array kStats{0, 6000, 6001};
+  constexpr std::array kStats{0, kStatStoppedImage, kStatFailedImage};
   // gfortran's own libraries call an image that never started a stopped one.
   const ImageState state =
       index > team.size() ? ImageState::kStopped : image().states.of(team.pe_of(index));

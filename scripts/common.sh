@@ -51,6 +51,8 @@ python_packages=(python3 python3-numpy)
 test_packages+=("${python_packages[@]}")
 # Programs must work under these.
 test_packages+=(gdb valgrind libjemalloc-dev)
+# The race detector is tested with a second compiler, and with its OpenMP runtime.
+test_packages+=(clang-14 libomp-14-dev)
 # A browser opens the profile.
 test_packages+=(chromium fonts-dejavu-core)
 # With no RDMA device, scripts/rdma-vm emulates one.

@@ -174,8 +174,10 @@ add_library(pgas_debug STATIC
   debug/program.cpp
   debug/shuffle/delay_queue.cpp
   debug/shuffle/shuffler.cpp
+  debug/unwinder.cpp
   debug/waves.cpp)
 target_link_libraries(pgas_debug PUBLIC pgas_am)
+add_subdirectory(debug/race)
 
 add_library(pgas_runtime STATIC
   runtime/backend.cpp
@@ -214,6 +216,7 @@ add_library(pgas_api OBJECT
   api/shmemx/collectives.cpp
   api/shmemx/embedding.cpp
   api/shmemx/local_memory.cpp
+  api/shmemx/races.cpp
   api/shmemx/rma.cpp)
 target_link_libraries(pgas_api PRIVATE pgas_runtime)
 

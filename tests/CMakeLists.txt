@@ -25,7 +25,7 @@ endif()
 # These start programs from scripts, which know of no emulator. The first ones declare variants, and
 # so must come before the suites that they repeat.
 if(NOT CMAKE_CROSSCOMPILING)
-  add_suites(debug network)
+  add_suites(debug race network)
   if(TARGET pgas_ofi)
     add_suites(ofi)
   endif()

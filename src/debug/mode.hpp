@@ -27,6 +27,7 @@ struct JobParts {
   std::function<am::Messenger&()> messenger;
   int (*thread_level)();
   void (*fail)(std::string_view call, std::string_view cause);
+  void (*abort)();  // As `fail`, for a mode that has written its own report.
 };
 
 // Data that the program sends or fetches. Its arguments are valid.
@@ -114,8 +115,15 @@ class Mode {
   virtual void begin_idling(CallFrame& /*frame*/) noexcept {}
   virtual void end_idling(CallFrame& /*frame*/) noexcept {}
 
+  // The program has called shmem_pcontrol.
+  virtual void control_profiling(int /*level*/) {}
+
   // Collective, and the last call. The program's traffic is complete, and JobParts is still usable.
   virtual void finish() {}
+
+  // In place of finish(), on each PE of a job that ends by a global exit. The program's other
+  // threads may still be calling the hooks.
+  virtual void finish_early() {}
 };
 
 using ModeList = std::vector<std::unique_ptr<Mode>>;

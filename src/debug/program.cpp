@@ -1,6 +1,5 @@
 #include "debug/program.hpp"
 
-#include <execinfo.h>
 #include <sys/auxv.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include "core/os/loaded_objects.hpp"
 #include "core/os/module.hpp"
 #include "debug/plain_symbols.hpp"
+#include "debug/unwinder.hpp"
 
 namespace pgas::debug {
 namespace {
@@ -53,42 +53,39 @@ bool is_the_programs_own(const Symbols::Line& line) {
 
 std::string name_of(const std::filesystem::path& path) { return path.filename(); }
 
+bool returns_to_the_program(uintptr_t address) {
+  if (is_library_code(reinterpret_cast<void*>(address)) || !LoadedObject::containing(address - 1))
+    return false;
+  Knowledge& known = Knowledge::instance();
+  const std::lock_guard lock(known.mutex);
+  const auto& lines = known.lines_of(address - 1);
+  return lines.empty() || std::ranges::any_of(lines, is_the_programs_own);
+}
+
 }  // namespace
 
-Caller Caller::here() noexcept {
-  Caller caller;
+Caller Caller::here() {
   const shmemx_statement* statement = CallFrame::current_statement();
-  if (statement != nullptr && statement->caller != nullptr) {
-    caller.frames_[0] = const_cast<void*>(statement->caller);
-    caller.starts_in_the_program_ = true;
-    return caller;
-  }
-  backtrace(caller.frames_.data(), static_cast<int>(caller.frames_.size()));
-  return caller;
+  if (statement != nullptr && statement->caller != nullptr)
+    return Caller(reinterpret_cast<uintptr_t>(statement->caller));
+  return Caller(find_return_address(returns_to_the_program));
 }
 
 std::string Caller::describe() const {
+  const uintptr_t call = return_address_ - 1;
+  const auto file = LoadedObject::containing(call);
+  if (!file) return "at an unknown place";
   Knowledge& known = Knowledge::instance();
   const std::lock_guard lock(known.mutex);
-  // A sanitizer has a frame of its own before ours.
-  bool past_the_library = starts_in_the_program_;
-  for (void* frame : frames_) {
-    const bool ours = is_library_code(frame);
-    past_the_library |= ours;
-    const uintptr_t call = reinterpret_cast<uintptr_t>(frame) - 1;
-    const auto file = LoadedObject::containing(call);
-    if (!past_the_library || ours || !file) continue;
-    const auto& lines = known.lines_of(call);
-    if (lines.empty()) {
-      return fmt::format("at {}+{:#x}",
-                         file->path.empty() ? program_invocation_short_name : file->file_name(),
-                         call - file->base);
-    }
-    if (const auto own = std::ranges::find_if(lines, is_the_programs_own); own != lines.end()) {
-      return fmt::format("at {}:{}", name_of(own->file), own->number);
-    }
+  const auto& lines = known.lines_of(call);
+  if (lines.empty()) {
+    return fmt::format("at {}+{:#x}",
+                       file->path.empty() ? program_invocation_short_name : file->file_name(),
+                       call - file->base);
   }
-  return "at an unknown place";
+  const auto own = std::ranges::find_if(lines, is_the_programs_own);
+  const Symbols::Line& line = own != lines.end() ? *own : lines.front();
+  return fmt::format("at {}:{}", name_of(line.file), line.number);
 }
 
 WaitState wait_state_of(const CallFrame& frame) {

@@ -1,7 +1,7 @@
 // Maps addresses to the program's source lines and variable names. Everything here is thread-safe.
 #pragma once
 
-#include <array>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -14,15 +14,20 @@ namespace pgas::debug {
 // The place in the program from which this thread has called the library.
 class Caller {
  public:
-  // Takes about a microsecond.
-  static Caller here() noexcept;
+  // Takes some tens of nanoseconds. The first call from each place reads debug information.
+  static Caller here();
+
+  // For the code that has called a hook of the compiler's.
+  explicit Caller(uintptr_t return_address) noexcept : return_address_(return_address) {}
 
   // "at ring.c:12", or what is known without debug information. It may take a second.
   std::string describe() const;
 
+  // Tells callers apart within this process. It is 0 for an unknown one.
+  uintptr_t return_address() const noexcept { return return_address_; }
+
  private:
-  std::array<void*, 48> frames_{};
-  bool starts_in_the_program_ = false;
+  uintptr_t return_address_;
 };
 
 // The WaitState of the calling thread, which waits in `frame`.

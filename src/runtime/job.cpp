@@ -137,6 +137,7 @@ void Job::start_modes(const Settings& settings, AddressMap& addresses) {
                                },
                                .thread_level = process::thread_level,
                                .fail = process::fail,
+                               .abort = process::abort_job,
                            });
 }
 

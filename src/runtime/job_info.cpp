@@ -53,6 +53,7 @@ struct PeInfo {
   int workers;
   TransportChoice transport;
   AtomicsChoice atomics;
+  RaceChoice race;
   std::array<bool, 4> modes;
 };
 
@@ -97,6 +98,9 @@ void require_alike(const PeInfo& own, const PeInfo& other, int other_pe) {
   if (own.transport != other.transport || own.atomics != other.atomics) {
     throw Error("{} differs between here and PE {}; it must be equal on all PEs",
                 own.transport != other.transport ? "PGAS_TRANSPORT" : "PGAS_ATOMICS", other_pe);
+  }
+  if (own.race != other.race) {
+    throw Error("PGAS_RACE differs between here and PE {}; it must be equal on all PEs", other_pe);
   }
   if (own.modes != other.modes) {
     throw Error(
@@ -143,6 +147,7 @@ PeInfo own_info(const Bootstrap& bootstrap, const JobInfo::Own& own, size_t host
       .workers = own.settings.workers,
       .transport = own.settings.transport,
       .atomics = own.settings.atomics,
+      .race = own.settings.race,
       .modes = {own.settings.check, own.settings.shuffle.wanted, own.settings.profile.has_value(),
                 own.settings.trace.has_value()},
   };

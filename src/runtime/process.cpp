@@ -215,6 +215,10 @@ int pe_for_messages() noexcept {
 
 void fail(std::string_view call, std::string_view cause) noexcept {
   report(pe_for_messages(), fmt::format("{}: {}", call, cause));
+  abort_job();
+}
+
+void abort_job() noexcept {
   const ExitReason first = end_job(ExitReason::Kind::kFailure, EXIT_FAILURE);
   leave_at_once(first.kind == ExitReason::Kind::kGlobalExit ? first.status : EXIT_FAILURE);
 }

@@ -56,4 +56,7 @@ int pe_for_messages() noexcept;
 // Reports the PE, the call and the cause, and ends the job.
 [[noreturn]] void fail(std::string_view call, std::string_view cause) noexcept;
 
+// Ends the job with status 1, and says nothing.
+[[noreturn]] void abort_job() noexcept;
+
 }  // namespace pgas::process

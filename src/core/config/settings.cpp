@@ -71,6 +71,11 @@ std::optional<ShuffleChoice> parse_shuffle(std::string_view text) {
   return wanted ? std::optional(ShuffleChoice{*wanted, std::nullopt}) : std::nullopt;
 }
 
+std::optional<RaceChoice> parse_race(std::string_view text) {
+  if (const auto on = parse_switch(text)) return *on ? RaceChoice::kYes : RaceChoice::kNo;
+  return parse_choice<RaceChoice>(text, {"no", "yes", "continue"});
+}
+
 std::optional<std::string> parse_path(std::string_view text) {
   return trimmed(text).empty() ? std::nullopt : std::optional(std::string(text));
 }
@@ -305,6 +310,23 @@ constexpr std::array kSettings = {
         .default_text = "no",
         .help = "End the job at the first misuse of the library or at a deadlock, and say where it "
                 "is, as oshrun --check does. It must be equal on all PEs.",
+    },
+    Setting{
+        .name = "PGAS_RACE",
+        .parse = into<&Settings::race, parse_race>,
+        .accepted = "yes, no or continue",
+        .default_text = "no",
+        .help = "End the job at the first data race, and say where it is, as oshrun --race does. "
+                "With continue, the job goes on, and reports each pair of lines once. It must be "
+                "equal on all PEs.",
+    },
+    Setting{
+        .name = "PGAS_RACE_HISTORY",
+        .parse = into<&Settings::race_history_bytes, parse_size_within<64 * kKiB>>,
+        .accepted = "a size from 64k",
+        .default_text = "256m",
+        .help = "The memory in which each PE remembers accesses under PGAS_RACE. When it is full, "
+                "the PE forgets them, and may then miss a race.",
     },
     Setting{
         .name = "PGAS_SHUFFLE",

@@ -12,6 +12,7 @@ namespace pgas {
 enum class TransportChoice { kAuto, kVerbs, kUcx, kOfi };
 enum class AtomicsChoice { kAuto, kNic, kCpu };
 enum class AutoSwitch { kAuto, kYes, kNo };
+enum class RaceChoice { kNo, kYes, kContinue };
 
 struct ShuffleChoice {
   bool wanted = false;
@@ -46,6 +47,8 @@ struct Settings {
   size_t fragment_bytes{};
   size_t backlog_bytes{};
   bool check{};
+  RaceChoice race{};
+  size_t race_history_bytes{};
   ShuffleChoice shuffle;
   std::optional<std::string> profile;
   std::optional<std::string> trace;

@@ -184,6 +184,8 @@ constexpr auto kJobFlags = std::to_array<Flag>({
     {"genvall envall", inherit_all},
 
     {"check", [](Use& use) { use.options.variables.emplace_back("PGAS_CHECK", "yes"); }},
+    {"race",
+     [](Use& use) { add_setting(use, "PGAS_RACE", use.input.value_or("yes"), "continue"); }},
     {"shuffle",
      [](Use& use) {
        add_setting(use, "PGAS_SHUFFLE", use.input.value_or("yes"), "a seed from 0 to 2147483647");

@@ -18,6 +18,8 @@ foreach(module pgas_ofi pgas_pmix pgas_symbols pgas_ucx pgas_verbs)
     install(TARGETS ${module} DESTINATION "${CMAKE_INSTALL_LIBDIR}/pgas")
   endif()
 endforeach()
+install(TARGETS pgas_race DESTINATION "${CMAKE_INSTALL_LIBDIR}/pgas")
+install(FILES src/debug/race/program/race.specs DESTINATION "${CMAKE_INSTALL_LIBDIR}/pgas")
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 

@@ -15,6 +15,7 @@
 #include "pgas/shmemx/embedding.h"
 #include "pgas/shmemx/memory.h"
 #include "pgas/shmemx/network.h"
+#include "pgas/shmemx/races.h"
 #include "pgas/shmemx/statements.h"
 #include "pgas/shmemx/transfers.h"
 #include "shmem.h"

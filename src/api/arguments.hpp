@@ -144,6 +144,13 @@ inline Location symmetric_in(coll::Group& group, const char* argument, const voi
   return where;
 }
 
+// For the race detector, once a collective has been entered.
+[[gnu::always_inline]] inline void use_buffers(void* dest, size_t dest_bytes, const void* source,
+                                               size_t source_bytes) {
+  debug::use_buffer(debug::LocalBuffer::read(source, source_bytes));
+  debug::use_buffer(debug::LocalBuffer::written(dest, dest_bytes));
+}
+
 // Starts a collective whose members must all name the same objects.
 [[gnu::always_inline]] inline void enter_symmetric_collective(coll::Group& group, size_t count,
                                                               Location dest, Location source,

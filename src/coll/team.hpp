@@ -41,6 +41,9 @@ class Team final : public Group {
   uint64_t serial() const noexcept { return serial_; }
   void set_serial(uint64_t serial) noexcept { serial_ = serial; }
 
+  // Whether it descends from SHMEM_TEAM_SHARED, whose atomics the standard sets apart.
+  bool is_in_the_shared_domain = false;
+
   int reserved_contexts() const noexcept { return reserved_contexts_; }
   void reserve_contexts(int count) noexcept { reserved_contexts_ = count; }
 

@@ -37,7 +37,8 @@ Teams::Teams(Setup setup, Location areas)
     : setup_(std::move(setup)), router_(setup_.router), areas_(areas) {
   claimed_.set(kWorldSlot).set(kNodeSlot);
   create(PeSet{0, 1, router_.n_pes()}, kWorldSlot, 0);
-  create(router_.placement().neighbours_of(router_.pe()), kNodeSlot, 0);
+  create(router_.placement().neighbours_of(router_.pe()), kNodeSlot, 0).is_in_the_shared_domain =
+      true;
 }
 
 Team& Teams::start_finalize_team() {
@@ -58,7 +59,10 @@ std::optional<Team*> Teams::split(Team& parent, const Members& members) {
     const auto [furthest, negated_nearest, last_turn] = parent.allreduce_max(bids);
     const int slot = slot_to_try(parent.slot(), claim.attempt);
     if (furthest == -negated_nearest && furthest < kMaxTeams) {
-      return member ? &create(members, slot, static_cast<uint64_t>(last_turn)) : nullptr;
+      if (!member) return nullptr;
+      Team& team = create(members, slot, static_cast<uint64_t>(last_turn));
+      team.is_in_the_shared_domain = parent.is_in_the_shared_domain;
+      return &team;
     }
     if (claim.attempt < kMaxTeams) release(slot, 0);
     from = static_cast<int>(furthest);

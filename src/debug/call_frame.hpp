@@ -35,6 +35,7 @@ class CallFrame {
     int peer;  // The PE that the call's transfers go to.
     uint64_t bytes;
     bool continues_statement;
+    bool is_last;  // The outermost finalize.
   };
 
   explicit CallFrame(const char* call) : call_(call), outer_(std::exchange(current_, this)) {

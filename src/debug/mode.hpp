@@ -44,7 +44,7 @@ struct Transfer {
   int pe;  // In the world's numbers.
   size_t bytes;
 
-  // The rest is for the standard's transfers, which a mode may take over.
+  // The rest is not for messages. A mode may take over only a transfer that has a context.
   shmem_ctx_t context = SHMEM_CTX_INVALID;
   Context* scope = nullptr;  // What `context` is the handle of.
   Location remote{};
@@ -52,7 +52,13 @@ struct Transfer {
   LocalCompletion settle = LocalCompletion::kOnReturn;  // Of `local`.
   std::optional<Strides> strides{};
   std::optional<Atomic> operation{};
-  std::optional<Signal> signal{};  // Follows a put, which may have no bytes.
+  std::optional<Signal> signal{};        // Follows a put, which may have no bytes.
+  bool is_in_the_shared_domain = false;  // Its context's team descends from SHMEM_TEAM_SHARED.
+
+  // For the transfers of <shmemx.h>. `remote` and `local` are the lowest bytes of their sides.
+  const Section* section = nullptr;
+  std::span<const size_t> indices{};
+  const Request* request = nullptr;
 
   bool is_standard() const noexcept { return context != SHMEM_CTX_INVALID; }
 };

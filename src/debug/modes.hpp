@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/config/settings.hpp"
-#include "debug/mode.hpp"
+#include "debug/race/hooks.hpp"
 
 namespace pgas::debug {
 
@@ -13,6 +13,9 @@ class Modes final : Waiter::Observer {
  public:
   // This and flags() give the SHMEMX_MODE_ flags.
   static unsigned wanted(const Settings& settings) noexcept;
+
+  // What JobParts::diagnostics must have room for.
+  static size_t shared_bytes(const Settings& settings, int n_pes) noexcept;
 
   // The constructor and finish() are collective.
   Modes(const Settings& settings, JobParts parts);
@@ -24,10 +27,15 @@ class Modes final : Waiter::Observer {
 
   unsigned flags() const noexcept { return flags_; }
   bool checks() const noexcept { return (flags_ & SHMEMX_MODE_CHECK) != 0; }
+  bool finds_races() const noexcept { return races_ != nullptr; }
 
   template <class Hook, class... Arguments>
-  [[gnu::noinline]] void tell(Hook hook, Arguments&&... arguments) const {
+  [[gnu::noinline]] void tell(Hook Mode::*hook, Arguments&&... arguments) const {
     for (const auto& mode : all_) (*mode.*hook)(arguments...);
+  }
+  template <class Hook, class... Arguments>
+  [[gnu::noinline]] void tell(Hook RaceHooks::*hook, Arguments&&... arguments) const {
+    if (races_ != nullptr) (races_->*hook)(arguments...);
   }
 
   // Returns whether a mode has taken the transfer over.
@@ -43,9 +51,11 @@ class Modes final : Waiter::Observer {
   JobParts parts_;
   unsigned flags_;
   ModeList all_;
+  RaceHooks* races_ = nullptr;
 };
 
 inline bool checking() noexcept { return modes != nullptr && modes->checks(); }
+inline bool finding_races() noexcept { return modes != nullptr && modes->finds_races(); }
 
 template <class Hook, class... Arguments>
 [[gnu::always_inline]] inline void tell(Hook hook, Arguments... arguments) {
@@ -53,10 +63,15 @@ template <class Hook, class... Arguments>
     modes->tell(hook, Arguments(arguments)...);
 }
 
-// For a transfer that no mode may take over.
-[[gnu::always_inline]] inline void show(Transfer::Kind kind, int pe, size_t bytes) {
-  if (modes != nullptr) [[unlikely]]
-    modes->offer({kind, pe, bytes});
+// Whether a mode takes the transfer over. `describe` is called only if a mode is on.
+template <class Describe>
+[[gnu::always_inline]] inline bool offer(Describe describe) {
+  return modes != nullptr && modes->offer(describe());
+}
+
+[[gnu::always_inline]] inline void use_buffer(const LocalBuffer& buffer,
+                                              const Request* until = nullptr) {
+  tell(&RaceHooks::use_buffer, buffer, until);
 }
 
 [[gnu::always_inline]] inline void quiet(const Scope& scope = {SHMEM_CTX_DEFAULT}) {

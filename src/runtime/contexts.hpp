@@ -27,7 +27,12 @@ class Contexts {
     const std::lock_guard lock(mutex_);
     if (vacant_.empty()) {
       auto added = std::make_unique<TeamContext>();
-      team.router().open(*added);
+      // The race detector's log travels in the default context, and nothing may overtake it.
+      if (debug::finding_races()) {
+        added->flows = team.router().default_context().flows;
+      } else {
+        team.router().open(*added);
+      }
       vacant_.push_back(added.get());
       all_.emplace(vacant_.back(), std::move(added));
     }

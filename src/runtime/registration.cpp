@@ -25,6 +25,7 @@ bool register_buffer(Job& job, std::span<std::byte> buffer) {
   if (!offset || !router.register_memory({Segment::kRegistered, *offset}, buffer)) return false;
   job.serve_neighbours();
   job.registry().add(*offset, buffer);
+  debug::tell(&debug::RaceHooks::share, buffer.data(), buffer.size(), "registered");
   return true;
 }
 

@@ -6,11 +6,9 @@
 
 namespace pgas {
 
-Request& Requests::start(const coll::Team& team, const coll::CollectiveArgs& args) {
-  Request& request = take();
+void Requests::start(const coll::Team& team, const coll::CollectiveArgs& args, Request& request) {
   collectives_.start(team, args, request);
   waiter_.add(*this);
-  return request;
 }
 
 void Requests::on_complete(Request* request, pgas_callback callback, void* user) {

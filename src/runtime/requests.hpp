@@ -23,7 +23,7 @@ class Requests final : ProgressSource {
   Request& take() { return pool_.take(); }
   void release(Request& request) { pool_.give_back(request); }
 
-  Request& start(const coll::Team& team, const coll::CollectiveArgs& args);
+  void start(const coll::Team& team, const coll::CollectiveArgs& args, Request& request);
 
   // Takes over `request`, which may be null.
   void on_complete(Request* request, pgas_callback callback, void* user);

@@ -20,6 +20,9 @@ extern const shmem_ctx_t shmemx_ctx_default;
 extern const shmem_ctx_t shmemx_ctx_invalid;
 extern struct pgas_inline_map pgas_inline_map_v1;
 
+// What the hooks of `oshcc --race` call.
+extern void pgas_race_event_v1(uintptr_t, uintptr_t, uintptr_t, uintptr_t, unsigned);
+
 /* A typedef may be repeated only with the same type. */
 typedef struct pgas_team_state* shmem_team_t;
 typedef struct pgas_ctx_state* shmem_ctx_t;
@@ -120,6 +123,7 @@ VALUE(SHMEMX_MODE_CHECK, 1);
 VALUE(SHMEMX_MODE_SHUFFLE, 2);
 VALUE(SHMEMX_MODE_PROFILE, 4);
 VALUE(SHMEMX_MODE_TRACE, 8);
+VALUE(SHMEMX_MODE_RACE, 16);
 VALUE(SHMEMX_SEGMENTS, 8);
 VALUE(SHMEMX_MAX_DIMENSIONS, 32);
 VALUE(PGAS_OK, 0);

@@ -1912,6 +1912,9 @@ extern void shmemx_scatter_add(void*, const void*, const size_t*, size_t, int, i
 extern unsigned shmemx_debug_modes(void);
 extern void shmemx_name_pes(const char*, const char*, int);
 extern void shmemx_report(const char*);
+extern void shmemx_race_allow(const void*, size_t);
+extern void shmemx_race_begin(void);
+extern void shmemx_race_end(void);
 extern void shmemx_set_statement(const shmemx_statement*);
 extern void shmemx_set_yield_hook(shmemx_yield_hook, void*);
 extern void shmemx_unregister(void*);

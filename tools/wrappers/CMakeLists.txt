@@ -7,6 +7,8 @@ if(TARGET pgas_static)
   get_target_property(static_flags pgas_static PGAS_FLAGS)
 endif()
 
+get_target_property(race_wrapped pgas_race PGAS_WRAPPED)
+
 # Writes one wrapper. `tool` and `prefix` are the language's names in CC and CFLAGS.
 function(pgas_write_wrapper file language tool prefix)
   set(flags_variable ${prefix}FLAGS)

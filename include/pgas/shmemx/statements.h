@@ -92,7 +92,9 @@ enum {
   /** `oshrun --profile` */
   SHMEMX_MODE_PROFILE = 4,
   /** `oshrun --trace` */
-  SHMEMX_MODE_TRACE = 8
+  SHMEMX_MODE_TRACE = 8,
+  /** `oshrun --race` */
+  SHMEMX_MODE_RACE = 16
 };
 /** Returns the modes that are on. */
 PGAS_API unsigned shmemx_debug_modes(void);

@@ -80,11 +80,29 @@ struct Message {
     return {kind, channel.number, key, bytes_at(header, header_bytes), bytes_at(payload, bytes)};
   }
 
-  void announce(const Channel& channel) const {
-    debug::CallFrame::current()->awaits("its message to be taken by", channel.members.pe(pe));
-    debug::show(debug::Transfer::Kind::kMessage, channel.members.pe(pe), header_bytes + bytes);
+  // Returns what send(its descriptor) does, and tells the debugging modes.
+  template <class Send>
+  pgas_status send_on(const Channel& channel, const Request* request, Send send) const {
+    const int target = channel.members.pe(pe);
+    debug::CallFrame::current()->awaits("its message to be taken by", target);
+    if (debug::modes == nullptr) [[likely]]
+      return send(descriptor_for(channel));
+    debug::modes->offer({debug::Transfer::Kind::kMessage, target, header_bytes + bytes});
+    const debug::Envelope envelope{&channel, pe, kind, key};
+    debug::use_buffer(debug::LocalBuffer::read(header, header_bytes));
+    debug::use_buffer(debug::LocalBuffer::read(payload, bytes), request);
+    debug::tell(&debug::RaceHooks::sending, envelope);
+    const pgas_status status = send(descriptor_for(channel));
+    if (status == PGAS_OK) debug::tell(&debug::RaceHooks::sent, envelope);
+    return status;
   }
 };
+
+// The program is done with the request.
+void release(Job& job, Request& request) {
+  debug::tell(&debug::RaceHooks::finished, &request);
+  job.requests().release(request);
+}
 
 [[gnu::always_inline]] inline bool sent_at_once(pgas_channel handle, const Message& message) {
   if (message.header_bytes > am::kShortCopy || message.bytes > am::kShortCopy) return false;
@@ -102,11 +120,12 @@ struct Message {
       call, active ? InHandlers::kAllowed : InHandlers::kForbidden, handle,
       [&](Messenger& messenger, Channel& channel) -> pgas_status {
         if (!message.is_valid_on(channel)) return PGAS_ERR_ARGUMENT;
-        message.announce(channel);
         const bool may_not_wait =
             active && (am::Callback::running() || channel.has(PGAS_CHANNEL_EXPLICIT));
         if (blocking == BlockingMode::kWait && may_not_wait) blocking = BlockingMode::kCopy;
-        return messenger.send(channel, message.pe, message.descriptor_for(channel), blocking);
+        return message.send_on(channel, nullptr, [&](const am::SendDescriptor& descriptor) {
+          return messenger.send(channel, message.pe, descriptor, blocking);
+        });
       });
 }
 
@@ -131,12 +150,12 @@ pgas_status start_send(Call call, pgas_channel handle, const Message& message,
                       [&](Messenger& messenger, Channel& channel) -> pgas_status {
                         if (!message.is_valid_on(channel) || request == nullptr)
                           return PGAS_ERR_ARGUMENT;
-                        message.announce(channel);
-                        Requests& requests = process::job().requests();
-                        Request& started = requests.take();
-                        const pgas_status status = messenger.start_send(
-                            channel, message.pe, message.descriptor_for(channel), started);
-                        if (status != PGAS_OK) requests.release(started);
+                        Request& started = process::job().requests().take();
+                        const pgas_status status = message.send_on(
+                            channel, &started, [&](const am::SendDescriptor& descriptor) {
+                              return messenger.start_send(channel, message.pe, descriptor, started);
+                            });
+                        if (status != PGAS_OK) release(process::job(), started);
                         if (status == PGAS_OK) *request = handle_of(&started);
                         return status;
                       });
@@ -163,7 +182,7 @@ pgas_status complete(Job& job, pgas_request& handle, pgas_receipt* receipt) {
   if (handle == nullptr) return PGAS_OK;
   Request& request = *request_of(std::exchange(handle, nullptr));
   const pgas_status status = outcome_of(request, receipt);
-  job.requests().release(request);
+  release(job, request);
   return status;
 }
 
@@ -207,6 +226,7 @@ PGAS_EXPORT pgas_status pgas_channel_close(pgas_channel* channel) {
                       [&](Messenger& messenger, Channel& it) {
                         enter_collective_on(it);
                         messenger.close(it);
+                        debug::tell(&debug::RaceHooks::handlers_done);
                         *channel = nullptr;
                         return PGAS_OK;
                       });
@@ -228,7 +248,11 @@ PGAS_EXPORT pgas_status pgas_am_register(pgas_channel channel, pgas_handler hand
                       [&](Messenger& messenger, Channel& it) -> pgas_status {
                         if (handler == nullptr || id == nullptr) return PGAS_ERR_ARGUMENT;
                         debug::enter_quieting_collective("pgas_am_register", it.team);
-                        return messenger.add_handler(it, {handler, placer_or_null, user}, *id);
+                        am::Handler added{handler, placer_or_null, user};
+                        debug::tell(&debug::RaceHooks::follow_handler, &it, &added);
+                        const pgas_status status = messenger.add_handler(it, added, *id);
+                        debug::tell(&debug::RaceHooks::handlers_done);
+                        return status;
                       });
 }
 
@@ -257,6 +281,7 @@ PGAS_EXPORT pgas_status pgas_am_barrier(pgas_channel channel) {
                       [](Messenger& messenger, Channel& it) {
                         enter_collective_on(it);
                         messenger.barrier(it);
+                        debug::tell(&debug::RaceHooks::handlers_done);
                         return PGAS_OK;
                       });
 }
@@ -275,20 +300,25 @@ PGAS_EXPORT pgas_status pgas_send_nb(pgas_channel channel, int pe, uint64_t tag,
 
 PGAS_EXPORT pgas_status pgas_recv(pgas_channel channel, int pe, uint64_t tag, uint64_t ignore,
                                   void* buffer, size_t room, pgas_receipt* receipt_or_null) {
-  return with_channel(__func__, InHandlers::kForbidden, channel,
-                      [&](Messenger& messenger, Channel& it) -> pgas_status {
-                        if (!is_source(it, pe) || !is_buffer(buffer, room))
-                          return PGAS_ERR_ARGUMENT;
-                        pe == PGAS_ANY_PE
-                            ? debug::CallFrame::current()->awaits("a message from any PE")
-                            : debug::CallFrame::current()->awaits("a message from",
-                                                                  it.members.pe(pe));
-                        Request request(1);
-                        messenger.start_receive(it, {pe, tag, ignore},
-                                                {static_cast<std::byte*>(buffer), room}, request);
-                        process::job().router().waiter().until([&] { return request.done(); });
-                        return outcome_of(request, receipt_or_null);
-                      });
+  return with_channel(
+      __func__, InHandlers::kForbidden, channel,
+      [&](Messenger& messenger, Channel& it) -> pgas_status {
+        if (!is_source(it, pe) || !is_buffer(buffer, room)) return PGAS_ERR_ARGUMENT;
+        pe == PGAS_ANY_PE
+            ? debug::CallFrame::current()->awaits("a message from any PE")
+            : debug::CallFrame::current()->awaits("a message from", it.members.pe(pe));
+        Request request(1);
+        messenger.start_receive(it, {pe, tag, ignore}, {static_cast<std::byte*>(buffer), room},
+                                request);
+        process::job().router().waiter().until([&] { return request.done(); });
+        if (debug::finding_races() && request.receipt) {
+          const pgas_receipt& got = *request.receipt;
+          debug::tell(&debug::RaceHooks::received,
+                      debug::Envelope{&it, got.source, am::Kind::kTagged, got.tag});
+          debug::use_buffer(debug::LocalBuffer::written(buffer, std::min(room, got.bytes)));
+        }
+        return outcome_of(request, receipt_or_null);
+      });
 }
 
 PGAS_EXPORT pgas_status pgas_recv_nb(pgas_channel channel, int pe, uint64_t tag, uint64_t ignore,
@@ -299,6 +329,8 @@ PGAS_EXPORT pgas_status pgas_recv_nb(pgas_channel channel, int pe, uint64_t tag,
                           return PGAS_ERR_ARGUMENT;
                         }
                         Request& started = process::job().requests().take();
+                        debug::tell(&debug::RaceHooks::start_receive, &it, &started);
+                        debug::use_buffer(debug::LocalBuffer::written(buffer, room), &started);
                         messenger.start_receive(it, {pe, tag, ignore},
                                                 {static_cast<std::byte*>(buffer), room}, started);
                         *request = handle_of(&started);
@@ -308,14 +340,16 @@ PGAS_EXPORT pgas_status pgas_recv_nb(pgas_channel channel, int pe, uint64_t tag,
 
 PGAS_EXPORT pgas_status pgas_probe(pgas_channel channel, int pe, uint64_t tag, uint64_t ignore,
                                    pgas_receipt* receipt) {
-  return with_channel(__func__, InHandlers::kForbidden, channel,
-                      [&](Messenger& messenger, Channel& it) {
-                        if (!is_source(it, pe) || receipt == nullptr) return PGAS_ERR_ARGUMENT;
-                        const auto found = messenger.probe(it, {pe, tag, ignore});
-                        if (!found) return PGAS_AGAIN;
-                        *receipt = *found;
-                        return PGAS_OK;
-                      });
+  return with_channel(
+      __func__, InHandlers::kForbidden, channel, [&](Messenger& messenger, Channel& it) {
+        if (!is_source(it, pe) || receipt == nullptr) return PGAS_ERR_ARGUMENT;
+        const auto found = messenger.probe(it, {pe, tag, ignore});
+        if (!found) return PGAS_AGAIN;
+        *receipt = *found;
+        debug::tell(&debug::RaceHooks::received,
+                    debug::Envelope{&it, found->source, am::Kind::kTagged, found->tag});
+        return PGAS_OK;
+      });
 }
 
 PGAS_EXPORT pgas_status pgas_test(pgas_request* request, pgas_receipt* receipt_or_null) {
@@ -361,7 +395,7 @@ PGAS_EXPORT pgas_status pgas_cancel(pgas_request* request) {
     if (*request == nullptr || messenger == nullptr || !messenger->cancel(*request_of(*request))) {
       return PGAS_AGAIN;
     }
-    job.requests().release(*request_of(std::exchange(*request, nullptr)));
+    release(job, *request_of(std::exchange(*request, nullptr)));
     return PGAS_OK;
   });
 }
@@ -370,6 +404,7 @@ PGAS_EXPORT pgas_status pgas_on_complete(pgas_request* request, pgas_callback ca
                                          void* user) {
   return with_messages(__func__, InHandlers::kAllowed, [&](Job& job) {
     if (request == nullptr || callback == nullptr) return PGAS_ERR_ARGUMENT;
+    debug::tell(&debug::RaceHooks::follow_callback, request_of(*request), &callback, &user);
     job.requests().on_complete(request_of(std::exchange(*request, nullptr)), callback, user);
     return PGAS_OK;
   });

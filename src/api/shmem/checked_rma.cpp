@@ -8,12 +8,6 @@ namespace {
 
 using enum debug::Transfer::Kind;
 
-// Whether a debugging mode takes the transfer over. `describe` is called only if a mode is on.
-template <class Describe>
-[[gnu::always_inline]] inline bool taken_over(Describe describe) {
-  return debug::modes != nullptr && debug::modes->offer(describe());
-}
-
 Location checked_dest(void* dest, const void* source, size_t bytes, int pe) {
   non_null("source", source);
   return remote("dest", dest, bytes, Access::kWrite, pe);
@@ -26,7 +20,19 @@ Target target_of(Job& job, shmem_ctx_t ctx, int pe) {
 
 debug::Transfer describe(debug::Transfer::Kind kind, shmem_ctx_t ctx, Target target,
                          Location remote, const void* local, size_t bytes, LocalCompletion when) {
-  return {kind, target.pe, bytes, ctx, target.context, remote, const_cast<void*>(local), when};
+  debug::Transfer it{kind, target.pe, bytes, ctx, target.context, remote, const_cast<void*>(local),
+                     when};
+  it.is_in_the_shared_domain =
+      ctx != SHMEM_CTX_DEFAULT && context_of(ctx)->team->is_in_the_shared_domain;
+  return it;
+}
+
+debug::Transfer describe(debug::Transfer::Kind kind, shmem_ctx_t ctx, Target target,
+                         Location remote, const void* local, const Strides& shape) {
+  debug::Transfer it = describe(kind, ctx, target, remote, local, shape.blocks * shape.block_bytes,
+                                LocalCompletion::kOnReturn);
+  it.strides = shape;
+  return it;
 }
 
 AtomicOp signal_op(int op) {
@@ -54,7 +60,8 @@ void routed_put(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_
     const Target target = target_of(job, ctx, pe);
     if (bytes == 0) return;
     const Location where = checked_dest(dest, source, bytes, target.pe);
-    if (taken_over([&] { return describe(kPut, ctx, target, where, source, bytes, When); })) return;
+    if (debug::offer([&] { return describe(kPut, ctx, target, where, source, bytes, When); }))
+      return;
     job.router().put(target, where, source, bytes, When);
   });
 }
@@ -66,7 +73,7 @@ void routed_get(void* dest, const void* source, size_t bytes, int pe, shmem_ctx_
     if (bytes == 0) return;
     non_null("dest", dest);
     const Location where = remote("source", source, bytes, Access::kRead, target.pe);
-    if (taken_over([&] { return describe(kGet, ctx, target, where, dest, bytes, When); })) return;
+    if (debug::offer([&] { return describe(kGet, ctx, target, where, dest, bytes, When); })) return;
     job.router().get(target, dest, where, bytes, When);
   });
 }
@@ -87,7 +94,7 @@ void routed_atomic(Call call, shmem_ctx_t ctx, const void* target, const Atomic&
     const Location where = operation.op == AtomicOp::kFetch
                                ? remote("source", target, operation.bytes, Access::kRead, owner.pe)
                                : remote("dest", target, operation.bytes, Access::kWrite, owner.pe);
-    if (taken_over([&] {
+    if (debug::offer([&] {
           debug::Transfer it =
               describe(kAtomic, ctx, owner, where, fetched, operation.bytes, settle);
           it.operation = operation;
@@ -103,13 +110,7 @@ void strided_put(Call call, shmem_ctx_t ctx, void* dest, const void* source,
   strided(call, ctx, arguments, pe, [&](Router& router, Target target, const Strides& shape) {
     const size_t extent = extent_of(shape.blocks, shape.dest_step, shape.block_bytes);
     const Location where = checked_dest(dest, source, extent, target.pe);
-    const auto description = [&] {
-      debug::Transfer it = describe(kPut, ctx, target, where, source,
-                                    shape.blocks * shape.block_bytes, LocalCompletion::kOnReturn);
-      it.strides = shape;
-      return it;
-    };
-    if (!taken_over(description))
+    if (!debug::offer([&] { return describe(kPut, ctx, target, where, source, shape); }))
       router.put(target, where, static_cast<const std::byte*>(source), shape);
   });
 }
@@ -120,8 +121,8 @@ void strided_get(Call call, shmem_ctx_t ctx, void* dest, const void* source,
     non_null("dest", dest);
     const size_t extent = extent_of(shape.blocks, shape.source_step, shape.block_bytes);
     const Location where = remote("source", source, extent, Access::kRead, target.pe);
-    debug::show(kGet, target.pe, shape.blocks * shape.block_bytes);
-    router.get(target, static_cast<std::byte*>(dest), where, shape);
+    if (!debug::offer([&] { return describe(kGet, ctx, target, where, dest, shape); }))
+      router.get(target, static_cast<std::byte*>(dest), where, shape);
   });
 }
 
@@ -139,7 +140,7 @@ void put_with_signal(Call call, shmem_ctx_t ctx, void* dest, const void* source,
       it.signal = {word, operation};
       return it;
     };
-    if (taken_over(description)) return;
+    if (debug::offer(description)) return;
     router.put_signal(target, where, {static_cast<const std::byte*>(source), bytes}, settle, word,
                       operation);
   });

@@ -9,6 +9,7 @@ namespace {
 
 using coll::Group;
 using debug::argument;
+using debug::LocalBuffer;
 
 Location writable(Group& group, void* dest, size_t bytes) {
   return symmetric_in(group, "dest", dest, bytes, Access::kWrite);
@@ -37,15 +38,22 @@ void broadcast(Group& group, size_t element_bytes, void* dest, const void* sourc
   const Location from = readable(group, source, bytes);
   debug::enter_collective(group, argument("nelems", count), argument("PE_root", root),
                           argument("source at offset", from.offset));
+  debug::tell(&debug::RaceHooks::narrow_collective,
+              debug::InformationFlow{debug::InformationFlow::Kind::kFromRoot, root});
+  if (group.rank() == root) debug::use_buffer(LocalBuffer::read(source, bytes));
+  if (group.rank() != root || (wanted && dest != source))
+    debug::use_buffer(LocalBuffer::written(dest, bytes));
   coll::broadcast(group, to, from, bytes, root);
 }
 
 void collect(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
   const size_t bytes = times(count, element_bytes);
   debug::enter_collective(group);
+  size_t filled = 0;
   coll::allgatherv(
-      group, [&](size_t total) { return writable(group, dest, total); },
+      group, [&](size_t total) { return writable(group, dest, filled = total); },
       readable(group, source, bytes), bytes);
+  use_buffers(dest, filled, source, bytes);
 }
 
 void fcollect(Group& group, size_t element_bytes, void* dest, const void* source, size_t count) {
@@ -53,6 +61,7 @@ void fcollect(Group& group, size_t element_bytes, void* dest, const void* source
   const Location to = writable(group, dest, for_all(group, bytes));
   const Location from = readable(group, source, bytes);
   enter_symmetric_collective(group, count, to, from);
+  use_buffers(dest, for_all(group, bytes), source, bytes);
   coll::allgather(group, to, from, bytes);
 }
 
@@ -62,6 +71,7 @@ void alltoall(Group& group, size_t element_bytes, void* dest, const void* source
   const Location to = writable(group, dest, total);
   const Location from = readable(group, source, total);
   enter_symmetric_collective(group, count, to, from);
+  use_buffers(dest, total, source, total);
   coll::all_to_all(group, to, from, bytes);
 }
 
@@ -77,6 +87,9 @@ void alltoalls(Group& group, size_t element_bytes, void* dest, const void* sourc
   const Location to = writable(group, dest, extent(shape.dest_step));
   const Location from = readable(group, source, extent(shape.source_step));
   enter_symmetric_collective(group, count, to, from, argument("dst", dst), argument("sst", sst));
+  const size_t elements = for_all(group, count);
+  debug::use_buffer(LocalBuffer::read(source, element_bytes).repeated(elements, shape.source_step));
+  debug::use_buffer(LocalBuffer::written(dest, element_bytes).repeated(elements, shape.dest_step));
   coll::all_to_all(group, to, from, shape);
 }
 

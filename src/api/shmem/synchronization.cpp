@@ -72,10 +72,9 @@ void quiet_pes(Call call, shmem_ctx_t ctx, const int* pes, size_t count) {
   group.sync();
 }
 
-Lock lock_at(Job& job, long* lock) {
+Location lock_at(Job& job, long* lock) {
   static_assert(sizeof *lock == sizeof(uint64_t));
-  return {job.router(),
-          symmetric_in(job.teams().world(), "lock", lock, sizeof *lock, Access::kWrite)};
+  return symmetric_in(job.teams().world(), "lock", lock, sizeof *lock, Access::kWrite);
 }
 
 }  // namespace
@@ -116,22 +115,31 @@ PGAS_ENTRY(void, shmem_sync, (int PE_start, int logPE_stride, int PE_size, long*
 
 PGAS_ENTRY(void, shmem_set_lock, (long* lock)) {
   with_job(PGAS_CALL, [&](Job& job) {
-    Lock it = lock_at(job, lock);
+    const Location word = lock_at(job, lock);
+    Lock it(job.router(), word);
     const std::optional<int> ahead = it.join_queue();
     debug::CallFrame::current()->awaits("a lock, behind",
                                         ahead.value_or(debug::CallFrame::kNobody));
     it.await_turn(ahead);
+    debug::tell(&debug::RaceHooks::locked, word);
   });
 }
 
 PGAS_ENTRY(int, shmem_test_lock, (long* lock)) {
-  return with_job(PGAS_CALL, [&](Job& job) { return lock_at(job, lock).try_acquire() ? 0 : 1; });
+  return with_job(PGAS_CALL, [&](Job& job) {
+    const Location word = lock_at(job, lock);
+    if (!Lock(job.router(), word).try_acquire()) return 1;
+    debug::tell(&debug::RaceHooks::locked, word);
+    return 0;
+  });
 }
 
 PGAS_ENTRY(void, shmem_clear_lock, (long* lock)) {
   with_job(PGAS_CALL, [&](Job& job) {
     debug::quiet();
-    lock_at(job, lock).release();
+    const Location word = lock_at(job, lock);
+    debug::tell(&debug::RaceHooks::unlocking, word);
+    Lock(job.router(), word).release();
   });
 }
 

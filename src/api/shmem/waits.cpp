@@ -68,6 +68,7 @@ std::pair<bool, T> watch_one(Call call, Waiting waiting, const T* variable, int 
       seen = load_acquire(variable);
       return comparison.holds(seen, reference);
     });
+    if (met) debug::tell(&debug::RaceHooks::watched, variable, sizeof(T));
     return std::pair(met, seen);
   });
 }
@@ -80,6 +81,7 @@ class WatchedSet {
   WatchedSet(const T* variables, size_t count, const int* status, int cmp, const T* references,
              size_t step)
       : variables_(variables),
+        element_bytes_(sizeof(T)),
         count_(count),
         status_(status),
         comparison_(cmp),
@@ -95,10 +97,14 @@ class WatchedSet {
 
   bool all(Job& job, Waiting waiting) const {
     size_t next = 0;
-    return watch(job, waiting, [&] {
+    const bool met = watch(job, waiting, [&] {
       while (next < count_ && (!included(next) || holds_(*this, next))) ++next;
       return next == count_;
     });
+    for (size_t i = 0; met && debug::finding_races() && i < count_; ++i) {
+      if (included(i)) tell_of(i);
+    }
+    return met;
   }
 
   size_t any(Job& job, Waiting waiting) const {
@@ -113,6 +119,7 @@ class WatchedSet {
       }
       return false;
     });
+    if (found) tell_of(index);
     return found ? index : SIZE_MAX;
   }
 
@@ -126,10 +133,15 @@ class WatchedSet {
       }
       return found != 0;
     });
+    for (size_t i = 0; debug::finding_races() && i < found; ++i) tell_of(indices[i]);
     return found;
   }
 
  private:
+  void tell_of(size_t i) const {
+    debug::tell(&debug::RaceHooks::watched,
+                static_cast<const std::byte*>(variables_) + i * element_bytes_, element_bytes_);
+  }
   bool included(size_t i) const noexcept { return status_ == nullptr || status_[i] == 0; }
   bool satisfied(size_t i) const noexcept { return included(i) && holds_(*this, i); }
   bool empty() const noexcept {
@@ -139,6 +151,7 @@ class WatchedSet {
   }
 
   const void* variables_;
+  size_t element_bytes_;
   size_t count_;
   const int* status_;
   Comparison comparison_;
@@ -213,7 +226,9 @@ PGAS_ENTRY(uint64_t, shmem_signal_wait_until, (uint64_t * sig_addr, int cmp, uin
 PGAS_ENTRY(uint64_t, shmem_signal_fetch, (const uint64_t* sig_addr)) {
   return with_job(PGAS_CALL, [&](Job&) {
     require_watchable("sig_addr", sig_addr, sizeof *sig_addr);
-    return load_acquire(sig_addr);
+    const uint64_t value = load_acquire(sig_addr);
+    debug::tell(&debug::RaceHooks::watched, sig_addr, sizeof *sig_addr);
+    return value;
   });
 }
 

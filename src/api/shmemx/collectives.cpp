@@ -28,21 +28,39 @@ CollectiveArgs reduction(void* dest, const void* source, size_t count, size_t el
   const size_t bytes = times(count, element_bytes);
   const std::span result = plain_buffer("dest", dest, bytes);
   const std::span operand = plain_buffer("source", source, bytes);
+  debug::use_buffer(debug::LocalBuffer::read(source, bytes));
   if (result.data() != operand.data()) std::memmove(result.data(), operand.data(), bytes);
   return {.kind = CollectiveArgs::Kind::kReduction,
           .buffer = result,
           .op = {element_bytes, nullptr, non_null("combine", combine), user}};
 }
 
-void start(Job& job, const coll::Team& team, const CollectiveArgs& args, pgas_request* request) {
-  non_null("request", request);
-  *request = handle_of(&job.requests().start(team, args));
+debug::InformationFlow flow_of(const CollectiveArgs& args) {
+  if (args.kind != CollectiveArgs::Kind::kBroadcast) return {};
+  return {debug::InformationFlow::Kind::kFromRoot, args.root};
+}
+
+debug::LocalBuffer buffer_of(const coll::Team& team, const CollectiveArgs& args) {
+  return {args.buffer.data(), args.buffer.size(),
+          args.kind != CollectiveArgs::Kind::kBroadcast || team.rank() != args.root};
+}
+
+void start(Job& job, const coll::Team& team, const CollectiveArgs& args, pgas_request* handle) {
+  non_null("request", handle);
+  Request& request = job.requests().take();
+  debug::tell(&debug::RaceHooks::start_collective, &team, flow_of(args), &request);
+  debug::use_buffer(buffer_of(team, args), &request);
+  job.requests().start(team, args, request);
+  *handle = handle_of(&request);
 }
 
 // As a request, so that it also advances while the yield hook waits in the library.
 void run(Job& job, coll::Team& team, const CollectiveArgs& args) {
+  debug::tell(&debug::RaceHooks::narrow_collective, flow_of(args));
+  debug::use_buffer(buffer_of(team, args));
   if (coll::try_on_slots(team, args)) return;
-  Request& request = job.requests().start(team, args);
+  Request& request = job.requests().take();
+  job.requests().start(team, args, request);
   job.router().waiter().until([&] { return request.done(); });
   job.requests().release(request);
 }

@@ -20,7 +20,9 @@ PGAS_EXPORT void* shmemx_local_alloc(size_t bytes, size_t alignment) {
       throw Error("alignment {} is not a power of two up to {}", alignment,
                   LocalHeap::kMostAlignment);
     }
-    return bytes != 0 ? job.local_heap().allocate(bytes, alignment) : nullptr;
+    void* block = bytes != 0 ? job.local_heap().allocate(bytes, alignment) : nullptr;
+    if (block != nullptr) debug::tell(&debug::RaceHooks::share, block, bytes, "allocated");
+    return block;
   });
 }
 
@@ -56,8 +58,9 @@ PGAS_EXPORT void* shmemx_segment_base(int segment, int pe) {
     const int owner = world_pe(job, SHMEM_CTX_DEFAULT, pe);
     const auto known = portable::segment_numbered(static_cast<uintptr_t>(segment));
     // Null sends the caller through the library, which can then report a store to a constant, and
-    // check every access under PGAS_CHECK.
-    if (!known || known == Segment::kConstants || debug::checking()) return nullptr;
+    // see every access under PGAS_CHECK and PGAS_RACE.
+    if (!known || known == Segment::kConstants || debug::checking() || debug::finding_races())
+      return nullptr;
     debug::tell(&debug::Mode::mapped, owner);
     return process::addresses.direct({*known, 0}, owner);
   });

@@ -47,22 +47,42 @@ Location remote_side(const char* argument, const void* first, const Section::Rea
   return remote(argument, lowest, reach.bytes, access, pe);
 }
 
-// A transfer within the node is over when it returns, and so needs no request.
-template <class Start>
-void with_request(Job& job, int pe, pgas_request* handle, Start start) {
-  if (handle == nullptr || job.router().on_this_node(pe)) return start(nullptr);
-  Request& request = job.requests().take();
-  start(&request);
-  request.complete();
-  *handle = handle_of(&request);
+// A transfer within the node is over when it returns, and so needs no request. The race detector
+// must still see whether the program waits for one.
+template <class Describe, class Start>
+void with_request(Job& job, int pe, pgas_request* handle, Describe describe, Start start) {
+  const bool waits = handle == nullptr || job.router().on_this_node(pe);
+  Request* request =
+      waits && (handle == nullptr || !debug::finding_races()) ? nullptr : &job.requests().take();
+  debug::offer([&] {
+    debug::Transfer it = describe();
+    it.request = request;
+    return it;
+  });
+  start(waits ? nullptr : request);
+  if (request == nullptr) return;
+  request->complete();
+  *handle = handle_of(request);
+}
+
+auto description_of(debug::Transfer::Kind kind, int pe, Location remote, const void* local,
+                    const Section& section) {
+  return [=, &section] {
+    return debug::Transfer{.kind = kind,
+                           .pe = pe,
+                           .bytes = section.total_bytes(),
+                           .remote = remote,
+                           .local = const_cast<void*>(local),
+                           .section = &section};
+  };
 }
 
 void put(Job& job, void* dest, const void* source, const Section& section, int pe,
          pgas_request* handle) {
   const std::byte* from = local_side("source", source, section.source());
   const Location to = remote_side("dest", dest, section.dest(), Access::kWrite, pe);
-  debug::show(debug::Transfer::Kind::kPut, pe, section.total_bytes());
-  with_request(job, pe, handle, [&](Request* request) {
+  const auto describe = description_of(debug::Transfer::Kind::kPut, pe, to, from, section);
+  with_request(job, pe, handle, describe, [&](Request* request) {
     job.router().put(pe, to, from, section, request);
     if (request == nullptr) std::atomic_thread_fence(std::memory_order_seq_cst);  // As a quiet.
   });
@@ -72,8 +92,7 @@ void get(Job& job, void* dest, const void* source, const Section& section, int p
          pgas_request* handle) {
   std::byte* to = local_side("dest", dest, section.dest());
   const Location from = remote_side("source", source, section.source(), Access::kRead, pe);
-  debug::show(debug::Transfer::Kind::kGet, pe, section.total_bytes());
-  with_request(job, pe, handle,
+  with_request(job, pe, handle, description_of(debug::Transfer::Kind::kGet, pe, from, to, section),
                [&](Request* request) { job.router().get(pe, to, from, section, request); });
 }
 
@@ -116,8 +135,15 @@ void by_index(Job& job, const IndexedCopy& it, int pe, pgas_request* handle, Cop
   }
   const Router::Elements elements{remote(name, it.array, extent, access, target), indices,
                                   it.element_bytes};
-  debug::show(it.kind, target, local.size());
-  with_request(job, target, handle, [&](Request* request) {
+  const auto describe = [&] {
+    return debug::Transfer{.kind = it.kind,
+                           .pe = target,
+                           .bytes = local.size(),
+                           .remote = elements.array,
+                           .local = local.data(),
+                           .indices = indices};
+  };
+  with_request(job, target, handle, describe, [&](Request* request) {
     copy(target, elements, local.data(), request);
     if (!reads && request == nullptr)
       std::atomic_thread_fence(std::memory_order_seq_cst);  // As a quiet.

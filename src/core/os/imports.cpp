@@ -8,7 +8,6 @@
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
-#include "core/os/loaded_objects.hpp"
 #include "core/os/mapping.hpp"
 
 namespace pgas {
@@ -51,13 +50,20 @@ void overwrite(const LoadedObject& object, uintptr_t slot, void* value) {
 bool redirect_import(std::string_view library, std::string_view function, void* replacement) {
   bool found = false;
   for_each_loaded_object([&](const LoadedObject& object) {
-    if (!object.file_name().starts_with(library)) return;
-    for (const uintptr_t slot : slots_for(object, function)) {
-      overwrite(object, slot, replacement);
-      found = true;
-    }
+    if (object.file_name().starts_with(library))
+      found |= redirect_import(object, function, replacement);
   });
   return found;
+}
+
+bool redirect_import(const LoadedObject& object, std::string_view function, void* replacement) {
+  const std::vector<uintptr_t> slots = slots_for(object, function);
+  for (const uintptr_t slot : slots) overwrite(object, slot, replacement);
+  return !slots.empty();
+}
+
+bool has_import(const LoadedObject& object, std::string_view function) {
+  return !slots_for(object, function).empty();
 }
 
 }  // namespace pgas

@@ -12,11 +12,11 @@ namespace {
 
 // How to get from a frame to its caller's, in words from the frame's stack pointer.
 struct alignas(8) Step {
-  static constexpr uint32_t kWanted = UINT32_MAX;
-  static constexpr uint32_t kUnreliable = UINT32_MAX - 1;
+  static constexpr uint16_t kUnreliable = UINT16_MAX;
 
-  uint32_t frame_words;  // 0 until it is known, or one of the two constants.
-  uint32_t return_slot;
+  uint16_t frame_words;  // 0 until it is known.
+  uint16_t return_slot;
+  uint32_t is_wanted;
 
   bool operator==(const Step&) const = default;
 };
@@ -47,7 +47,8 @@ void remember(uintptr_t address, Step step) noexcept {
   if (entry == nullptr) return;
   if (!entry->address.compare_exchange_strong(owner, address) && owner != address) return;
   const Step before = entry->step;
-  entry->step = before == Step{} || before == step ? step : Step{Step::kUnreliable, 0};
+  entry->step =
+      before == Step{} || before == step ? step : Step{Step::kUnreliable, 0, step.is_wanted};
 }
 
 struct Frame {
@@ -58,18 +59,19 @@ struct Frame {
 // x86-64 keeps the return address in a frame's last word. Other CPUs keep it anywhere.
 [[gnu::no_sanitize("address", "thread")]] Step step_between(const Frame& frame,
                                                             const Frame& caller) {
-  const auto words = static_cast<uint32_t>(caller.stack - frame.stack);
-  if (words == 0 || words > 4096) return {Step::kUnreliable, 0};
-  if (caller.stack[-1] == caller.address) return {words, words - 1};
-  Step step{Step::kUnreliable, 0};
-  for (uint32_t slot = 0, copies = 0; slot < words; ++slot) {
+  if (caller.stack <= frame.stack || caller.stack - frame.stack > 4096)
+    return {Step::kUnreliable, 0, 0};
+  const auto words = static_cast<uint16_t>(caller.stack - frame.stack);
+  if (caller.stack[-1] == caller.address) return {words, static_cast<uint16_t>(words - 1), 0};
+  Step step{Step::kUnreliable, 0, 0};
+  for (uint16_t slot = 0, copies = 0; slot < words; ++slot) {
     if (frame.stack[slot] != caller.address) continue;
-    step = ++copies == 1 ? Step{words, slot} : Step{Step::kUnreliable, 0};
+    step = ++copies == 1 ? Step{words, slot, 0} : Step{Step::kUnreliable, 0, 0};
   }
   return step;
 }
 
-uintptr_t find_slowly(bool (*wanted)(uintptr_t), const uintptr_t* from) {
+uintptr_t find_slowly(bool (*wanted)(uintptr_t), uintptr_t first, const uintptr_t* from) {
   std::vector<Frame> frames;
   frames.reserve(kMostFrames);
   _Unwind_Backtrace(
@@ -81,11 +83,12 @@ uintptr_t find_slowly(bool (*wanted)(uintptr_t), const uintptr_t* from) {
       },
       &frames);
   for (auto frame = std::ranges::find(frames, from, &Frame::stack); frame < frames.end(); ++frame) {
-    if (wanted(frame->address)) {
-      remember(frame->address, {Step::kWanted, 0});
-      return frame->address;
-    }
-    if (frame + 1 < frames.end()) remember(frame->address, step_between(frame[0], frame[1]));
+    Step step =
+        frame + 1 < frames.end() ? step_between(frame[0], frame[1]) : Step{Step::kUnreliable, 0, 0};
+    step.is_wanted = wanted(frame->address) ? 1 : 0;
+    remember(frame->address, step);
+    if (frame->address == first) first = 0;
+    if (step.is_wanted != 0 && first == 0) return frame->address;
   }
   return 0;
 }
@@ -93,17 +96,19 @@ uintptr_t find_slowly(bool (*wanted)(uintptr_t), const uintptr_t* from) {
 }  // namespace
 
 [[gnu::noinline, gnu::no_sanitize("address", "thread")]] uintptr_t find_return_address(
-    bool (*wanted)(uintptr_t)) {
+    bool (*wanted)(uintptr_t), const uintptr_t first) {
+  bool has_begun = first == 0;
   const auto* const start = static_cast<const uintptr_t*>(__builtin_dwarf_cfa());
   for (Frame frame{reinterpret_cast<uintptr_t>(__builtin_return_address(0)), start};;) {
     const Entry* entry = entry_for(frame.address);
     if (entry == nullptr || entry->address.load(std::memory_order_relaxed) != frame.address) break;
     const Step step = entry->step.load(std::memory_order_relaxed);
-    if (step.frame_words == Step::kWanted) return frame.address;
+    has_begun |= frame.address == first;
+    if (step.is_wanted != 0 && has_begun) return frame.address;
     if (step.frame_words == 0 || step.frame_words == Step::kUnreliable) break;
     frame = {frame.stack[step.return_slot], frame.stack + step.frame_words};
   }
-  return find_slowly(wanted, start);
+  return find_slowly(wanted, first, start);
 }
 
 }  // namespace pgas::debug

@@ -30,7 +30,7 @@ add_library(pgas_race STATIC
   program/strings.c
   program/wide_atomics.c)
 target_include_directories(pgas_race PRIVATE ../..)
-target_compile_definitions(pgas_race PRIVATE _DEFAULT_SOURCE)
+target_compile_definitions(pgas_race PRIVATE _GNU_SOURCE)
 target_compile_options(pgas_race PRIVATE -O2 -fno-sanitize=all -fno-lto -fno-builtin -falign-functions=64
   $<$<C_COMPILER_ID:Clang>:-Wno-atomic-alignment>)
 set_target_properties(pgas_race PROPERTIES

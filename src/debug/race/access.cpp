@@ -67,7 +67,7 @@ bool ends_before(const Event& earlier, const Event& later, int owner,
   const Clock& clock = later.clock();
   if (is_complete(earlier, clock, certainty)) return true;
   if (earlier.landing && *earlier.landing != 0 &&
-      clock.at(Key::landed_on(owner)).*certainty >= *earlier.landing) {
+      clock.at(Key::landed_on(owner, *earlier.landing)).*certainty >= *earlier.landing) {
     return true;
   }
   return is_put_or_atomic(earlier) && earlier.thread.pe == later.thread.pe &&
@@ -103,7 +103,8 @@ bool learn_from(const Event& flag, int owner, Clock& clock) {
   bool changed = learn_deliveries(flag, flag.clock(), owner, clock);
   changed |= clock.raise({flag.thread, kRan}, time, flag.site);
   if (flag.has_signal) changed |= clock.raise({flag.thread, kSignalled, flag.lane, owner}, time);
-  if (flag.landing) changed |= clock.raise(Key::landed_on(owner), {*flag.landing, *flag.landing});
+  if (flag.landing)
+    changed |= clock.raise(Key::landed_on(owner, *flag.landing), {*flag.landing, *flag.landing});
   changed |= clock.join(flag.clock());
   clock.lamport = std::max(clock.lamport, flag.lamport);
   return changed;

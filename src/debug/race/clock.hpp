@@ -51,7 +51,10 @@ class Key {
   Key(ThreadId thread, Fact fact, Lane lane = kNoLane, int target = kAllPes) noexcept
       : bits_(uint64_t{thread.pe} << 44 | uint64_t{thread.slot} << 32 | uint64_t{lane} << 24 |
               uint64_t{static_cast<uint8_t>(fact)} << 21 | static_cast<uint64_t>(target + 1)) {}
-  static Key landed_on(int pe) noexcept { return {{static_cast<uint32_t>(pe), 0}, Fact::kLanded}; }
+  // Odd and even landings are counted apart.
+  static Key landed_on(int pe, Time landing = 0) noexcept {
+    return {{static_cast<uint32_t>(pe), 0}, Fact::kLanded, static_cast<Lane>(landing % 2)};
+  }
 
   ThreadId thread() const noexcept {
     return {static_cast<uint32_t>(bits_ >> 44), static_cast<uint32_t>(bits_ >> 32) & 0xfff};

@@ -93,7 +93,7 @@ Landing Detector::next_landing(Location word) {
 }
 
 void Detector::observe(Location word, size_t bytes, Clock& clock) {
-  history_.observe(objects_.own(word, bytes), clock);
+  history_.observe(objects_.own(word, bytes), History::Observer::kAnotherPe, clock);
 }
 
 }  // namespace pgas::debug::race

@@ -122,9 +122,11 @@ void History::note_clash(const EventPointer& earlier, size_t line_start, const M
   }
 }
 
-bool History::observe(Interval word, Clock& clock) {
+// To know of one landing is to know of all lower ones of its parity. Other PEs get the odd numbers,
+// and so do not learn of all that the owner has waited for.
+bool History::observe(Interval word, Observer observer, Clock& clock) {
   bool changed = overflows_ != 0 && clock.join(forgotten_flags_);
-  const Time number = landings_ + 1;
+  const Time number = round_up(landings_ + 1, 2) + (observer == Observer::kAnotherPe ? 1 : 0);
   for_each_line(word, Keeping::kCompareOnly, [&](Line& line, size_t, const Mask& touched) {
     for (size_t index = 0, before = line.size(); index < before; ++index) {
       const Mask overlap = line[index].bytes & touched;

@@ -33,7 +33,8 @@ class History {
 
   // Adds to `clock` what a thread knows once it has seen the word's value. Returns whether that is
   // anything new.
-  bool observe(Interval word, Clock& clock);
+  enum class Observer { kOwner, kAnotherPe };
+  bool observe(Interval word, Observer observer, Clock& clock);
 
   // The landing for one more signal to the word.
   Landing next_landing(Interval word);

@@ -197,7 +197,9 @@ void Turn::observe(std::span<const Range> words) {
 void Turn::observe(Interval word) {
   if (const auto range = objects().at_a_neighbour(word)) return observe({&*range, 1});
   peers().receive();
-  if (timeline().learn([&](Clock& clock) { return detector_->history_.observe(word, clock); })) {
+  if (timeline().learn([&](Clock& clock) {
+        return detector_->history_.observe(word, History::Observer::kOwner, clock);
+      })) {
     peers().advance_past(timeline().clock());
     peers().receive();
   }

@@ -1,6 +1,10 @@
 /* ThreadSanitizer's annotations. LLVM's OpenMP runtime describes its synchronization by these, if
  * it finds them in the executable, and so may a program. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "hooks.h"
 
@@ -27,9 +31,22 @@ ANNOTATION(IgnoreWritesBegin, (void))
 ANNOTATION(IgnoreWritesEnd, (void))
 ANNOTATION(NewMemory, (void))
 
-/* By this call Archer asks whether a sanitizer is there. Without the option it prints a warning. */
-EXPORTED int RunningOnValgrind(void) {
-  setenv("TSAN_OPTIONS", "ignore_noninstrumented_modules=1", 0);
-  return 0;
-}
+/* By this call Archer asks whether a sanitizer is there. */
+EXPORTED int RunningOnValgrind(void) { return 0; }
 /* NOLINTEND(readability-identifier-naming) */
+
+/* The OpenMP runtime calls this as it starts. Archer lies beside it, where the loader may not look.
+ */
+EXPORTED __attribute__((weak)) void* ompt_start_tool(unsigned version, const char* name) {
+  Dl_info runtime;
+  char directory[PATH_MAX];
+  char path[PATH_MAX + sizeof "/libarcher.so"];
+  if (dladdr(name, &runtime) == 0 || realpath(runtime.dli_fname, directory) == NULL) return NULL;
+  *strrchr(directory, '/') = 0;
+  snprintf(path, sizeof path, "%s/libarcher.so", directory);
+  void* archer = dlopen(path, RTLD_LAZY);
+  void* (*start)(unsigned, const char*) = NULL;
+  if (archer != NULL) *(void**)&start = dlsym(archer, "ompt_start_tool");
+  setenv("TSAN_OPTIONS", "ignore_noninstrumented_modules=1", 0); /* Or Archer prints a warning. */
+  return start != NULL ? start(version, name) : NULL;
+}

@@ -74,8 +74,10 @@ add_library(pgas_memory STATIC
   memory/arena.cpp
   memory/local_heap.cpp
   memory/memory_budget.cpp
+  memory/memory_checker.cpp
   memory/page_cache.cpp
   memory/pinned_pages.cpp
+  memory/quarantine.cpp
   memory/registry.cpp)
 target_link_libraries(pgas_memory PUBLIC pgas_core)
 

@@ -5,17 +5,14 @@
 namespace pgas {
 namespace {
 
-// Sizes are rounded up to this, so that no gap is too small or too odd for every request.
-constexpr size_t kGrain = 16;
-
 // Gaps that are large enough but wrongly aligned could be many, so give up on them early.
 constexpr int kMisfitsToTry = 8;
 
 }  // namespace
 
-Allocator::Allocator(size_t capacity, Observer* observer)
-    : capacity_(round_down(capacity, kGrain)), observer_(observer) {
-  add_gap({0, capacity_});
+Allocator::Allocator(size_t capacity, Observer* observer, size_t origin)
+    : origin_(origin), capacity_(round_down(capacity, kGrain)), observer_(observer) {
+  add_gap({origin_, capacity_});
 }
 
 std::optional<size_t> Allocator::allocate(size_t bytes, size_t alignment) {
@@ -24,7 +21,7 @@ std::optional<size_t> Allocator::allocate(size_t bytes, size_t alignment) {
   int misfits = 0;
   for (auto gap = gaps_by_size_.lower_bound({bytes, 0}); gap != gaps_by_size_.end();) {
     const auto [size, start] = *gap;
-    const size_t offset = round_up(start, alignment);
+    const size_t offset = origin_ + round_up(start - origin_, alignment);
     if (offset - start <= size - bytes) {
       carve(gaps_.find(start + size), {offset, offset + bytes});
       blocks_.emplace(offset, bytes);

@@ -10,7 +10,7 @@
 
 namespace pgas {
 
-// Hands out offsets in [0, capacity), by best fit.
+// Hands out offsets in [origin, capacity), by best fit. Alignments count from the origin.
 //
 // The same calls give the same offsets, which keeps the heap symmetric with no messages.
 // The metadata is outside the managed memory, so that a stray put cannot reach it.
@@ -26,7 +26,10 @@ class Allocator {
     ~Observer() = default;
   };
 
-  explicit Allocator(size_t capacity, Observer* observer = nullptr);
+  // Sizes are rounded up to this, so that no gap is too small or too odd for every request.
+  static constexpr size_t kGrain = 16;
+
+  explicit Allocator(size_t capacity, Observer* observer = nullptr, size_t origin = 0);
 
   // `bytes` is not zero, and `alignment` is a power of two.
   std::optional<size_t> allocate(size_t bytes, size_t alignment);
@@ -47,6 +50,7 @@ class Allocator {
   void add_gap(Interval gap);
   void change_gap(Gaps::iterator gap, Interval changed);
 
+  size_t origin_;
   size_t capacity_;
   Observer* observer_;
   std::map<size_t, size_t> blocks_;  // Offset to size.

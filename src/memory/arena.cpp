@@ -18,9 +18,10 @@ constexpr size_t kExempt = kHugePage;
 Arena::Arena(const Config& config)
     : segment_(config.segment),
       memory_(config.memory),
+      origin_(config.origin),
       addresses_(config.addresses),
       budget_(config.budget),
-      allocator_(config.memory.size(), this),
+      allocator_(config.memory.size(), this, config.origin),
       pages_(config.memory, config.registrar.pins_memory(), config.budget, config.cpus,
              config.on_return) {
   if (config.registrar.pins_memory()) {
@@ -82,7 +83,7 @@ void Arena::given_back(Interval bytes, Interval gap) {
 // The huge pages that lie wholly in `gap`, and have some part of `bytes`.
 Interval Arena::whole_pages_of(Interval gap, Interval bytes) const noexcept {
   const size_t end = gap.end == memory_.size() ? SIZE_MAX : round_down(gap.end, kHugePage);
-  return Interval{std::max(kExempt, round_up(gap.start, kHugePage)), end}.within(
+  return Interval{std::max(origin_ + kExempt, round_up(gap.start, kHugePage)), end}.within(
       {round_down(bytes.start, kHugePage), round_up(bytes.end, kHugePage)});
 }
 

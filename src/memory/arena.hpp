@@ -28,7 +28,8 @@ class Arena final : Allocator::Observer {
     const MemoryBudget* budget;  // Null if it has no limit but its size.
     const cpu_set_t& cpus;
     PageCache::OnReturn on_return;
-    bool huge_pages;  // For what is pinned.
+    bool huge_pages;    // For what is pinned.
+    size_t origin = 0;  // The bytes before it are open to other PEs, but are not the arena's.
   };
 
   explicit Arena(const Config& config);
@@ -65,6 +66,7 @@ class Arena final : Allocator::Observer {
 
   Segment segment_;
   std::span<std::byte> memory_;
+  size_t origin_;
   AddressMap& addresses_;
   const MemoryBudget* budget_;
   std::optional<PinnedPages> pinned_;

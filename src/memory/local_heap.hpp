@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "memory/arena.hpp"
+#include "memory/memory_checker.hpp"
 
 namespace pgas {
 
@@ -14,7 +15,9 @@ class LocalHeap {
 
   // `on_growth` is called when the heap has taken more memory.
   LocalHeap(const Arena::Config& config, std::function<void()> on_growth)
-      : addresses_(config.addresses), on_growth_(std::move(on_growth)), arena_(config) {}
+      : addresses_(config.addresses), on_growth_(std::move(on_growth)), arena_(config) {
+    if (MemoryChecker::is_present()) checker_.emplace(config.memory);
+  }
 
   // `bytes` is not zero, and `alignment` is a power of two. Returns null if there is no room.
   void* allocate(size_t bytes, size_t alignment);
@@ -29,6 +32,7 @@ class LocalHeap {
   std::function<void()> on_growth_;
   std::mutex mutex_;
   Arena arena_;
+  std::optional<MemoryChecker> checker_;
 };
 
 }  // namespace pgas

@@ -49,7 +49,8 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
       info_(JobInfo::gather(bootstrap, {settings, layout_.messages, layout_.segment.bytes(),
                                         exchange.address(), backend_})),
       memory_({bootstrap.pe(), info_.node, layout_.segment.bytes(), layout_.local_heap_size,
-               info_.local_capacity, info_.heap_capacity, globals.image(), globals.file()},
+               info_.local_capacity, info_.heap_capacity, info_.quarantine_bytes, globals.image(),
+               globals.file()},
               exchange, addresses),
       waiter_(*addresses.wake_word(bootstrap.pe()), info_.oversubscribed, process::check_job,
               tasks::run_others),
@@ -155,13 +156,13 @@ void Job::start_heaps(const Settings& settings, AddressMap& addresses) {
   };
   heap_.emplace(Arena::Config{Segment::kHeap, memory_.heap(), addresses, router_,
                               settings.symmetric_size ? nullptr : &budget_, info_.cpus,
-                              forget_huge_pages, settings.huge_pages},
+                              forget_huge_pages, settings.huge_pages, info_.quarantine_bytes},
                 shm::NodeMemory::heap_alignment(info_.heap_capacity), teams_.world(),
                 [this, wanted = settings.huge_pages && !router_.pins_memory()](size_t bytes) {
                   on_heap_grown(bytes, wanted);
                 });
-  // A heap of a given size must hold as much under --check as without.
-  if (settings.check && !settings.symmetric_size) heap_->leave_gaps();
+  // A heap of a given size must hold as much under --check or a memory checker as without.
+  if ((settings.check || info_.has_memory_checker) && !settings.symmetric_size) heap_->leave_gaps();
   local_heap_.emplace(Arena::Config{Segment::kLocal, memory_.local_heap(), addresses, router_,
                                     &budget_, info_.cpus, nullptr, settings.huge_pages},
                       [this] {

@@ -12,6 +12,8 @@
 #include "core/os/limits.hpp"
 #include "core/os/mapping.hpp"
 #include "memory/memory_budget.hpp"
+#include "memory/memory_checker.hpp"
+#include "memory/quarantine.hpp"
 
 namespace pgas {
 namespace {
@@ -22,6 +24,8 @@ struct JobLimits {
   size_t share_of_budget;
   size_t mappable;
   Backend::Shortfall shortfall;
+  bool has_room_for_quarantine;
+  bool has_memory_checker;
   bool nodes_repeat = true;
   bool one_executable = true;
 
@@ -30,6 +34,8 @@ struct JobLimits {
     share_of_budget = std::min(share_of_budget, other.share_of_budget);
     mappable = std::min(mappable, other.mappable);
     shortfall.add(other.shortfall);
+    has_room_for_quarantine &= other.has_room_for_quarantine;
+    has_memory_checker |= other.has_memory_checker;
     nodes_repeat &= other.nodes_repeat;
     one_executable &= other.one_executable;
   }
@@ -65,6 +71,12 @@ size_t mappable_for_heaps(size_t wanted, size_t host_pes, size_t library_bytes) 
   const size_t mappable = std::min(free_address_space(2 * host_pes * each) / 2 / host_pes,
                                    resource_limit(RLIMIT_FSIZE));
   return mappable - std::min(mappable, library_bytes);
+}
+
+// The quarantine must take nothing from the heaps, so its address space comes from the program's.
+bool has_room_for_quarantine(size_t mappable, size_t library_bytes) {
+  return mappable >= 4 * Quarantine::kBytes &&
+         library_bytes + mappable + Quarantine::kBytes <= resource_limit(RLIMIT_FSIZE);
 }
 
 // The symmetric heap may grow to the PE's share of the budget, and the local one to all of it.
@@ -131,14 +143,15 @@ uint64_t our_executable() {
 PeInfo own_info(const Bootstrap& bootstrap, const JobInfo::Own& own, size_t host_pes) {
   const size_t budget = MemoryBudget::of_host(available_memory(), host_pes);
   const size_t wanted = own.settings.symmetric_size.value_or(budget) + budget;
+  const size_t mappable = mappable_for_heaps(wanted, host_pes, own.library_bytes);
   PeInfo info{
       .node_address = own.node_address,
       .node = JobInfo::own_node(bootstrap, own.settings),
       .cpus = {},
       .socket = -1,
       .cpu_quota = cpu_quota().value_or(CPU_SETSIZE),
-      .limits = {budget, budget / host_pes, mappable_for_heaps(wanted, host_pes, own.library_bytes),
-                 own.backend.shortfall()},
+      .limits = {budget, budget / host_pes, mappable, own.backend.shortfall(),
+                 has_room_for_quarantine(mappable, own.library_bytes), MemoryChecker::is_present()},
       .executable = our_executable(),
       .symmetric_size = own.settings.symmetric_size,
       .mailbox_bytes = own.messages.ring_bytes,
@@ -211,6 +224,7 @@ JobInfo JobInfo::gather(Bootstrap& bootstrap, const Own& own) {
                                      [&](int pe) { return bootstrap.host_of(pe); });
   }
   const size_t heap_capacity = heap_capacity_for(limits, ours.symmetric_size);
+  const bool wants_quarantine = own.settings.check || limits.has_memory_checker;
   return {
       .node = std::move(node),
       .sockets = std::move(sockets),
@@ -218,12 +232,15 @@ JobInfo JobInfo::gather(Bootstrap& bootstrap, const Own& own) {
       .shortfall = limits.shortfall,
       .host_pes = host_pes.size(),
       .heap_capacity = heap_capacity,
+      .quarantine_bytes =
+          wants_quarantine && limits.has_room_for_quarantine ? Quarantine::kBytes : 0,
       .local_capacity = local_capacity_for(limits, heap_capacity),
       .node_budget = node_budget,
       .cpus = cpus,
       .oversubscribed =
           static_cast<double>(host_pes.size()) > std::min<double>(CPU_COUNT(&cpus), quota),
       .one_executable = limits.one_executable,
+      .has_memory_checker = limits.has_memory_checker,
   };
 }
 

@@ -43,11 +43,13 @@ struct JobInfo {
   Backend::Shortfall shortfall;
   size_t host_pes;
   size_t heap_capacity;
+  size_t quarantine_bytes;  // In addition to `heap_capacity`. It is 0 if the heap is to have none.
   size_t local_capacity;
   size_t node_budget;   // For the heaps of this node's PEs together.
   cpu_set_t cpus;       // All that the PEs of this host may run on.
   bool oversubscribed;  // The host has more PEs than `cpus`, or than its CPU quota can run.
   bool one_executable;
+  bool has_memory_checker;  // On any PE.
 };
 
 }  // namespace pgas

@@ -36,8 +36,9 @@ NodeMemory::NodeMemory(const Config& config, const FileExchange& exchange, Addre
       local_heap_size_(config.local_heap_size),
       library_bytes_(config.library_bytes),
       heap_offset_(library_bytes_ + config.local_capacity),
-      file_(File::in_memory("pgas-heap", heap_offset_ + config.heap_capacity)),
-      own_(Mapping::shared(file_, heap_alignment(config.heap_capacity), heap_offset_)) {
+      file_(File::in_memory("pgas-heap", heap_offset_ + config.heap_origin + config.heap_capacity)),
+      own_(Mapping::shared(file_, heap_alignment(config.heap_capacity),
+                           heap_offset_ + config.heap_origin)) {
   for (auto& entries : tables_) entries.resize(config.members.size());
   enter(config.pe, own_.data(), config.image.globals.data());
 

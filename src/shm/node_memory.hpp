@@ -29,6 +29,7 @@ class NodeMemory {
     Location local_heap_size;  // A word of the library segment.
     size_t local_capacity;     // A multiple of the huge page size.
     size_t heap_capacity;      // A multiple of the page size.
+    size_t heap_origin;  // The heap has this many more bytes, before the address that is aligned.
     const ProgramImage& image;
     const File* globals;  // Null if the globals could not be moved onto a file.
   };
@@ -39,7 +40,7 @@ class NodeMemory {
   NodeMemory& operator=(const NodeMemory&) = delete;
   ~NodeMemory() { addresses_.clear(); }
 
-  // The heap's start is a multiple of this on every PE, which bounds what a block can ask for.
+  // The heap's origin is a multiple of this on every PE, which bounds what a block can ask for.
   static size_t heap_alignment(size_t capacity) noexcept;
 
   std::span<std::byte> heap() const noexcept { return own_.bytes().subspan(heap_offset_); }

@@ -29,6 +29,7 @@ add_library(pgas_core STATIC
   core/os/mpi.cpp
   core/os/program_threads.cpp
   core/os/resolver.cpp
+  core/os/signal_stack.cpp
   core/os/thread.cpp
   core/os/thread_stack.cpp
   core/placement.cpp
@@ -159,8 +160,10 @@ add_library(pgas_am STATIC
 target_link_libraries(pgas_am PUBLIC pgas_coll)
 
 add_library(pgas_debug STATIC
+  debug/check/backtrace.cpp
   debug/check/bounds.cpp
   debug/check/collectives.cpp
+  debug/check/crashes.cpp
   debug/check/messages.cpp
   debug/check/sources.cpp
   debug/check/thread_level.cpp

@@ -4,9 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <array>
 #include <charconv>
-#include <climits>
 #include <cstdio>
 #include <memory>
 
@@ -47,22 +45,44 @@ Symbols::Line parse_line(std::string_view text) {
   return line;
 }
 
-}  // namespace
+std::optional<std::string> read_line(FILE* stream) {
+  std::string line;
+  for (int letter = 0; (letter = std::fgetc(stream)) != '\n'; line += static_cast<char>(letter)) {
+    if (letter == EOF) return std::nullopt;
+  }
+  return line;
+}
 
-std::vector<Symbols::Line> PlainSymbols::lines_of(uintptr_t instruction) {
+// Includes the lines whose number is unknown.
+std::vector<Symbols::Line> ask_addr2line(uintptr_t instruction) {
   const auto object = LoadedObject::containing(instruction);
   if (!object) return {};
   // Naming the file by its descriptor keeps its path away from the shell.
   const File file = open_file_of(*object);
-  const std::string command = fmt::format("addr2line -i -e /proc/{}/fd/{} {:#x} 2>/dev/null",
+  const std::string command = fmt::format("addr2line -Cfi -e /proc/{}/fd/{} {:#x} 2>/dev/null",
                                           gettid(), file.get(), instruction - object->base);
   const std::unique_ptr<FILE, Destroyer<pclose>> answer(popen(command.c_str(), "re"));
-  std::vector<Line> lines;
-  std::array<char, PATH_MAX> text{};
-  while (answer && std::fgets(text.data(), text.size(), answer.get()) != nullptr) {
-    if (Line line = parse_line(text.data()); line.number != 0) lines.push_back(std::move(line));
+  std::vector<Symbols::Line> lines;
+  while (answer) {
+    const auto function = read_line(answer.get());
+    const auto place = read_line(answer.get());
+    if (!function || !place) break;
+    lines.emplace_back(parse_line(*place)).function = function == "??" ? "" : *function;
   }
   return lines;
+}
+
+}  // namespace
+
+std::vector<Symbols::Line> PlainSymbols::lines_of(uintptr_t instruction) {
+  std::vector<Line> lines = ask_addr2line(instruction);
+  std::erase_if(lines, [](const Line& line) { return line.number == 0; });
+  return lines;
+}
+
+std::string PlainSymbols::function_at(uintptr_t instruction) {
+  const std::vector<Line> lines = ask_addr2line(instruction);
+  return lines.empty() ? "" : lines.back().function;
 }
 
 std::vector<Symbols::Variable> PlainSymbols::variables_beside(uintptr_t address) {

@@ -9,6 +9,7 @@ namespace pgas::debug {
 class PlainSymbols final : public Symbols {
  public:
   std::vector<Line> lines_of(uintptr_t instruction) override;
+  std::string function_at(uintptr_t instruction) override;
   std::vector<Variable> variables_beside(uintptr_t address) override;
 };
 

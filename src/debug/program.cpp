@@ -17,15 +17,6 @@
 namespace pgas::debug {
 namespace {
 
-// A static program has no module, and neither has a build without libdw.
-Symbols* open_symbols() {
-  try {
-    return reinterpret_cast<OpenSymbols*>(load_module("symbols", "pgas_open_symbols", ""))();
-  } catch (const Error&) {
-    return new PlainSymbols;
-  }
-}
-
 // Never destroyed, as the program's destructors may still call the library.
 struct Knowledge {
   static Knowledge& instance() {
@@ -40,7 +31,7 @@ struct Knowledge {
   }
 
   std::mutex mutex;
-  Symbols* symbols = open_symbols();
+  std::unique_ptr<Symbols> symbols = open_symbols();
   std::map<uintptr_t, std::vector<Symbols::Line>> lines;
 };
 
@@ -73,19 +64,35 @@ Caller Caller::here() {
 
 std::string Caller::describe() const {
   const uintptr_t call = return_address_ - 1;
-  const auto file = LoadedObject::containing(call);
-  if (!file) return "at an unknown place";
+  if (!LoadedObject::containing(call)) return describe_address(call);
   Knowledge& known = Knowledge::instance();
   const std::lock_guard lock(known.mutex);
   const auto& lines = known.lines_of(call);
-  if (lines.empty()) {
-    return fmt::format("at {}+{:#x}",
-                       file->path.empty() ? program_invocation_short_name : file->file_name(),
-                       call - file->base);
-  }
+  if (lines.empty()) return describe_address(call);
   const auto own = std::ranges::find_if(lines, is_the_programs_own);
-  const Symbols::Line& line = own != lines.end() ? *own : lines.front();
+  return describe_line(own != lines.end() ? *own : lines.front());
+}
+
+std::string describe_line(const Symbols::Line& line) {
   return fmt::format("at {}:{}", name_of(line.file), line.number);
+}
+
+std::string describe_address(uintptr_t instruction) {
+  const auto file = LoadedObject::containing(instruction);
+  if (!file) return "at an unknown place";
+  return fmt::format("at {}+{:#x}",
+                     file->path.empty() ? program_invocation_short_name : file->file_name(),
+                     instruction - file->base);
+}
+
+// A static program has no module, and neither has a build without libdw.
+std::unique_ptr<Symbols> open_symbols() {
+  try {
+    auto* open = reinterpret_cast<OpenSymbols*>(load_module("symbols", "pgas_open_symbols", ""));
+    return std::unique_ptr<Symbols>(open());
+  } catch (const Error&) {
+    return std::make_unique<PlainSymbols>();
+  }
 }
 
 WaitState wait_state_of(const CallFrame& frame) {

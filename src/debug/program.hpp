@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,13 @@ class Caller {
  private:
   uintptr_t return_address_;
 };
+
+// "at ring.c:12", and for an instruction with no line "at ring+0x11c4".
+std::string describe_line(const Symbols::Line& line);
+std::string describe_address(uintptr_t instruction);
+
+// A reader that shares no lock with the rest of this header.
+std::unique_ptr<Symbols> open_symbols();
 
 // The WaitState of the calling thread, which waits in `frame`.
 WaitState wait_state_of(const CallFrame& frame);

@@ -14,6 +14,7 @@ class Symbols {
   struct Line {
     std::string file;
     int number;
+    std::string function{};  // Empty if unknown.
   };
 
   struct Variable {
@@ -26,6 +27,9 @@ class Symbols {
 
   // An instruction's line, then that of each call that was inlined around it. Empty if unknown.
   virtual std::vector<Line> lines_of(uintptr_t instruction) = 0;
+
+  // The name that the symbol table has for an instruction with no line. Empty if unknown.
+  virtual std::string function_at(uintptr_t instruction) = 0;
 
   // The variables of the executable or library that contains `address`.
   virtual std::vector<Variable> variables_beside(uintptr_t address) = 0;

@@ -1,3 +1,4 @@
+#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <unistd.h>
@@ -36,7 +37,13 @@ bool add_inlined_calls(Dwarf_Die& parent, Dwarf_Addr address, Dwarf_Files* files
   for (int end = dwarf_child(&parent, &entry); end == 0; end = dwarf_siblingof(&entry, &entry)) {
     const bool holds = dwarf_haspc(&entry, address) == 1;
     if (!add_inlined_calls(entry, address, files, lines) && !holds) continue;
-    if (dwarf_tag(&entry) != DW_TAG_inlined_subroutine) return true;
+    const int tag = dwarf_tag(&entry);
+    const bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+    if (const char* name = dwarf_diename(&entry);
+        is_function && name && lines.back().function.empty()) {
+      lines.back().function = name;
+    }
+    if (tag != DW_TAG_inlined_subroutine) return true;
     const char* file = dwarf_filesrc(files, number_in(entry, DW_AT_call_file), nullptr, nullptr);
     if (file != nullptr)
       lines.push_back({file, static_cast<int>(number_in(entry, DW_AT_call_line))});
@@ -58,6 +65,15 @@ class Libdw final : public Symbols {
     dwarf_lineno(line, &lines[0].number);
     add_inlined_calls(*unit, instruction - bias, files, lines);
     return lines;
+  }
+
+  std::string function_at(uintptr_t instruction) override {
+    const char* name = dwfl_module_addrname(module_at(instruction), instruction);
+    if (name == nullptr) return "";
+    if (!std::string_view(name).starts_with("_Z")) return name;
+    const std::unique_ptr<char, Destroyer<free>> plain(
+        abi::__cxa_demangle(name, nullptr, nullptr, nullptr));
+    return plain ? plain.get() : name;
   }
 
   std::vector<Variable> variables_beside(uintptr_t address) override {

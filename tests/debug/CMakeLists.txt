@@ -9,15 +9,15 @@ function(add_debug_program name)
   set_target_properties(debug_${name} PROPERTIES OUTPUT_NAME ${name} ENABLE_EXPORTS ON)
 endfunction()
 
-add_debug_program(program deadlocks.c heaps.c mistakes.c races.c workloads.c)
+add_debug_program(program crashes.c deadlocks.c heaps.c mistakes.c races.c workloads.c)
 
 add_executable(debug_inlined inlined.cpp)
 target_compile_options(debug_inlined PRIVATE -g)
 target_link_libraries(debug_inlined PRIVATE pgas::pgas)
 set_target_properties(debug_inlined PROPERTIES OUTPUT_NAME inlined)
 
-add_executable(test_debug ../jobs/command.cpp check_test.cpp deadlock_test.cpp heap_test.cpp
-               profile_test.cpp shuffle_test.cpp)
+add_executable(test_debug ../jobs/command.cpp check_test.cpp crash_test.cpp deadlock_test.cpp
+               heap_test.cpp profile_test.cpp shuffle_test.cpp)
 target_include_directories(test_debug PRIVATE ../jobs)
 target_link_libraries(test_debug PRIVATE GTest::gtest_main)
 target_precompile_headers(test_debug REUSE_FROM gtest_header_unoptimized)
@@ -33,11 +33,11 @@ if(TARGET pgas_ucx)
 endif()
 # These bring tools of their own, which cannot run beside a sanitizer.
 if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize=")
-  add_debug_program(with_asan heaps.c)
+  add_debug_program(with_asan crashes.c heaps.c)
   target_compile_options(debug_with_asan PRIVATE -fsanitize=address)
   target_link_options(debug_with_asan PRIVATE -fsanitize=address)
   add_dependencies(test_debug debug_with_asan)
-  list(APPEND suites Asan Memcheck)
+  list(APPEND suites Asan Crash Memcheck)
   if(TARGET pgas_ucx)
     list(APPEND suites AsanBetweenNodes)
   endif()

@@ -32,6 +32,7 @@ add_library(pgas_core STATIC
   core/os/signal_stack.cpp
   core/os/thread.cpp
   core/os/thread_stack.cpp
+  core/os/time_limit.cpp
   core/placement.cpp
   core/progress/biased_mutex.cpp
   core/progress/waiter.cpp
@@ -172,9 +173,11 @@ add_library(pgas_debug STATIC
   debug/plain_symbols.cpp
   debug/profile/charts.cpp
   debug/profile/findings.cpp
+  debug/profile/funnel.cpp
   debug/profile/page.cpp
   debug/profile/profiler.cpp
   debug/profile/recorders.cpp
+  debug/profile/report_writer.cpp
   debug/profile/tracer.cpp
   debug/program.cpp
   debug/shuffle/delay_queue.cpp
@@ -187,6 +190,7 @@ add_subdirectory(debug/race)
 add_library(pgas_runtime STATIC
   runtime/backend.cpp
   runtime/exit/abort_broadcast.cpp
+  runtime/exit/early_finish.cpp
   runtime/exit/exit.cpp
   runtime/exit/last_thread.cpp
   runtime/exit/teardown_guard.cpp

@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <future>
 #include <thread>
 
 #include "bootstrap/time_limit.hpp"
@@ -24,28 +23,6 @@ constexpr auto kTimeoutWhenLeaving = 2s;
 
 // A neighbour may leave the last fence, and exit, before this PE has left that fence.
 constexpr auto kTimeToLeaveAFence = 3s;
-
-// For a PE that is exiting. Runs `call` on a thread that is abandoned after `limit`, or skips it if
-// no thread can be started. Each time that the limit runs out, `is_excused` may grant as much
-// again.
-bool succeeds_within(std::chrono::milliseconds limit, std::function<void()> call,
-                     const std::function<bool()>& is_excused = {}) noexcept try {
-  const auto task = std::make_shared<std::packaged_task<void()>>(std::move(call));
-  auto result = task->get_future();
-  Thread thread = start_thread("pgas/launcher", [task] { (*task)(); });
-  const auto is_done = [&](auto time) {
-    return result.wait_for(time) == std::future_status::ready;
-  };
-  while (!wait_in_slices(limit, is_done)) {
-    if (is_excused && is_excused()) continue;
-    thread.detach();
-    return false;
-  }
-  result.get();
-  return true;
-} catch (const std::exception&) {
-  return false;
-}
 
 class LauncherBootstrap final : public Bootstrap {
  public:

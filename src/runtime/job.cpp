@@ -1,6 +1,7 @@
 #include "runtime/job.hpp"
 
 #include "core/error.hpp"
+#include "runtime/exit/early_finish.hpp"
 #include "runtime/exit/exit.hpp"
 #include "runtime/network_plan.hpp"
 #include "runtime/process.hpp"
@@ -11,13 +12,18 @@ namespace {
 
 // In a global exit peers are expected to disconnect, while our exit handlers may still be running.
 void fail_for_the_network(std::string_view cause) {
-  if (!in_global_exit()) process::fail("the network", cause);
+  if (!in_global_exit() && !early_finish::has_begun()) process::fail("the network", cause);
 }
 
 // Any finalize at exit must come first, as it both uses and destroys the network.
 void before_driver_unloads() noexcept {
   finalize_among_destructors();
   NetworkHalt::now();
+}
+
+std::optional<Location> reserve_report_funnel(const Settings& settings, LibrarySegment& segment) {
+  if (!settings.profile && !settings.trace) return std::nullopt;
+  return segment.reserve(debug::Funnel::kSharedBytes);
 }
 
 Job::Properties properties_of(const Backend& backend, const NetworkPlan& plan) {
@@ -44,6 +50,7 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
          AddressMap& addresses, const shm::FileExchange& exchange)
     : bootstrap_(bootstrap),
       layout_(settings, bootstrap.n_pes()),
+      report_funnel_(reserve_report_funnel(settings, layout_.segment)),
       backend_(settings, bootstrap.pe(),
                JobInfo::own_node(bootstrap, settings).size < bootstrap.n_pes()),
       info_(JobInfo::gather(bootstrap, {settings, layout_.messages, layout_.segment.bytes(),
@@ -127,6 +134,7 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
 void Job::start_modes(const Settings& settings, AddressMap& addresses) {
   addresses.close_fast_path();
   messaging_.keep_to_the_slow_path();
+  if (report_funnel_) report_writer_.emplace(router_, *report_funnel_);
   modes_.emplace(settings, debug::JobParts{
                                .router = router_,
                                .world = teams_.world(),
@@ -140,6 +148,12 @@ void Job::start_modes(const Settings& settings, AddressMap& addresses) {
                                .fail = process::fail,
                                .abort = process::abort_job,
                            });
+}
+
+// The wait ends with the process, as the job is over.
+void Job::finish_modes() {
+  if (!early_finish::call_off()) waiter_.poll_until([] { return false; });
+  modes_->finish();
 }
 
 void Job::serve_neighbours() {
@@ -225,7 +239,7 @@ void Job::finish(FinalizeWatch::Cause cause) {
   deadlock_detector_.stop();
   messaging_.stop_flusher();
   finalize_watch_.finish();
-  if (modes_) modes_->finish();
+  if (modes_) finish_modes();
   if (network_) {
     // A PMI library answers no look-up during a fence. The flush completes those that the sync has
     // begun, and the second sync needs no others.

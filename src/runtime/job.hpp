@@ -13,6 +13,7 @@
 #include "core/progress/waiter.hpp"
 #include "debug/deadlock.hpp"
 #include "debug/modes.hpp"
+#include "debug/profile/report_writer.hpp"
 #include "memory/address_map.hpp"
 #include "memory/local_heap.hpp"
 #include "memory/registry.hpp"
@@ -72,6 +73,9 @@ class Job {
   // Starts the proxy thread, through which neighbours reach what they cannot map. Idempotent.
   void serve_neighbours();
 
+  debug::ReportWriter* report_writer() noexcept {
+    return report_writer_ ? &*report_writer_ : nullptr;
+  }
   Router& router() noexcept { return router_; }
   coll::Teams& teams() noexcept { return teams_; }
   coll::ActiveSets& active_sets() noexcept { return active_sets_; }
@@ -90,6 +94,7 @@ class Job {
 
   void start_network(const Settings& settings, AddressMap& addresses);
   void start_modes(const Settings& settings, AddressMap& addresses);
+  void finish_modes();
   void start_heaps(const Settings& settings, AddressMap& addresses);
   void on_heap_grown(size_t bytes, bool huge_pages);
   void make_room_in_the_budget();
@@ -98,6 +103,7 @@ class Job {
 
   Bootstrap& bootstrap_;
   LibraryLayout layout_;
+  std::optional<Location> report_funnel_;
   Backend backend_;
   JobInfo info_;
   Registry registry_;
@@ -127,6 +133,7 @@ class Job {
   debug::DeadlockDetector deadlock_detector_;
   std::optional<InlineMap> inline_map_;
   std::optional<AbortBroadcast> abort_broadcast_;
+  std::optional<debug::ReportWriter> report_writer_;
   std::optional<debug::Modes> modes_;
 };
 

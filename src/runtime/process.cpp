@@ -15,6 +15,7 @@
 #include "core/progress/no_yield.hpp"
 #include "core/version.hpp"
 #include "debug/program.hpp"
+#include "runtime/exit/early_finish.hpp"
 #include "runtime/exit/exit.hpp"
 #include "runtime/exit/last_thread.hpp"
 
@@ -131,7 +132,10 @@ void start_job() {
   const Settings settings = read_settings();
   if (first && launcher.load()->pe() == 0) introduce(settings);
   require_mpi_of_the_same_size();
+  const bool has_modes = debug::Modes::wanted(settings) != 0;
+  if (has_modes) early_finish::expect_modes();
   running_job = new Job(*launcher, settings, Globals::of_this_process(), addresses);
+  if (has_modes) early_finish::admit_modes(job().report_writer());
   tell_oshrun(ControlBlock::Stage::kRunning);
 }
 
@@ -190,7 +194,10 @@ const Bootstrap& bootstrap() {
 
 void global_exit(int status) {
   called_global_exit = true;
-  leave_normally(end_job(ExitReason::Kind::kGlobalExit, status).status);
+  if (!forked) early_finish::tell_modes();
+  const ExitReason first = end_job(ExitReason::Kind::kGlobalExit, status);
+  if (!forked && first.kind == ExitReason::Kind::kGlobalExit) early_finish::write_reports();
+  leave_normally(first.status);
 }
 
 void check_job() {
@@ -205,7 +212,12 @@ void on_remote_exit(ExitReason reason) {
   if (Bootstrap* known = launcher.load()) reason = known->end_job(reason);
   // The caller of a global exit is on its way out, and must get to its exit handlers however
   // slowly.
-  if (reason.kind != ExitReason::Kind::kGlobalExit || !called_global_exit) on_job_ended(reason);
+  if (reason.kind == ExitReason::Kind::kGlobalExit) {
+    if (called_global_exit) return;
+    early_finish::tell_modes();
+    early_finish::write_reports();
+  }
+  on_job_ended(reason);
 }
 
 int pe_for_messages() noexcept {
@@ -220,7 +232,11 @@ void fail(std::string_view call, std::string_view cause) noexcept {
 
 void abort_job() noexcept {
   const ExitReason first = end_job(ExitReason::Kind::kFailure, EXIT_FAILURE);
-  leave_at_once(first.kind == ExitReason::Kind::kGlobalExit ? first.status : EXIT_FAILURE);
+  if (first.kind != ExitReason::Kind::kGlobalExit) leave_at_once(EXIT_FAILURE);
+  // A global exit settles the status, unless it claims a success that a mode has just disproved.
+  if (first.status != 0 || !early_finish::is_telling_modes()) leave_at_once(first.status);
+  tell_oshrun(ControlBlock::Exit::kFailedByAMode);
+  leave_at_once(EXIT_FAILURE);
 }
 
 }  // namespace pgas::process

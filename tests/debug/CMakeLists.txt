@@ -24,6 +24,7 @@ target_precompile_headers(test_debug REUSE_FROM gtest_header_unoptimized)
 target_compile_options(test_debug PRIVATE -O0)
 target_compile_definitions(test_debug PRIVATE
   PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:debug_program>:${CMAKE_CURRENT_SOURCE_DIR}"
+  WORKLOADS="${CMAKE_CURRENT_SOURCE_DIR}/workloads.c"
   TIME_LIMIT_SECONDS=${PGAS_TEST_TIMEOUT})
 add_dependencies(test_debug oshrun debug_program debug_inlined)
 

@@ -27,6 +27,94 @@ void expect_ring(const std::string& settings) {
 TEST(Profile, ShowsTrafficCallsAndSizes) { expect_ring(""); }
 TEST(BetweenNodes, ProfilesAreBroughtTogether) { expect_ring(kApart); }
 
+// The number of the first line of workloads.c that has `text`.
+std::string line_with(const std::string& text) {
+  const std::string found = run("grep -nF '" + text + "' " WORKLOADS).out;
+  return found.substr(0, found.find(':'));
+}
+
+TEST(Profile, ListsTheCostliestLinesFirst) {
+  const std::string page = page_of("oshrun -n 3 --profile page.html program ring uneven");
+  EXPECT_TRUE(matches(page, "*<th>Of that, waiting</th></tr>\n<tr><td>workloads.c:" +
+                                line_with("shmem_barrier_all") +
+                                "</td><td>shmem_barrier_all</td><td *%</td><td>3</td><td></td>"
+                                "<td>* ms</td><td>* ms</td></tr>*<h2>Calls*"));
+  EXPECT_TRUE(
+      matches(page, "*<td>workloads.c:" + line_with("shmem_putmem") +
+                        "</td><td>shmem_putmem</td><td *%</td><td>9</td><td>8.79 KiB</td>*"));
+}
+
+TEST(Profile, ShowsFileNamesAsText) {
+  const std::string page = page_of("oshrun -n 1 --profile page.html program odd_file");
+  EXPECT_TRUE(matches(page, "*<td>&lt;img src=x&gt;&amp;lt;.c:3</td><td>shmem_long_p</td>*"));
+  EXPECT_FALSE(matches(page, "*<img*"));
+}
+
+TEST(Profile, CoversOnlyThePhasesThatPcontrolMarks) {
+  const std::string page = page_of("oshrun -n 2 --profile page.html program phases");
+  EXPECT_TRUE(matches(page, "*<title>PE 1 to PE 0: 32 B in 4 operations</title>*"));
+  EXPECT_FALSE(matches(page, "*shmem_long_p*"));
+  EXPECT_FALSE(matches(page, "*shmem_finalize*"));
+  // With the pauses, the run has taken more than a second.
+  const size_t end_of_title = page.find("</h1>");
+  EXPECT_NE(page.substr(end_of_title - 2, 2), " s");
+}
+
+TEST(Trace, CoversOnlyThePhasesThatPcontrolMarks) {
+  const std::string get = " shmem_long_g(8, 0)";
+  EXPECT_TRUE(printed(run("oshrun -n 1 --trace t.json program phases && summarize_trace.py t.json"),
+                      "PE 0: 4 calls:" + get + get + get + get + "\n"));
+}
+
+// Prints the profile's source, and a summary of the trace.
+Result cut_short(const std::string& settings, const std::string& how) {
+  return run(settings + "oshrun -n 3 --profile p.html --trace t.json program cut_short " + how +
+             "; status=$?; cat p.html; summarize_trace.py t.json; exit $status");
+}
+
+void expect_reports_after_global_exit(const std::string& settings) {
+  for (const std::string how : {"0 0 wait", "2 0 wait", "1 0 compute", "0 0 compute",
+                                "2 0 finalize", "0 0 exit", "2 0 put"}) {
+    const Result result = cut_short(settings, how);
+    const bool may_fill_the_trace = how == "2 0 put";
+    EXPECT_TRUE(ended(result, 0, may_fill_the_trace ? "*" : "")) << how;
+    EXPECT_TRUE(matches(result.out,
+                        "*<td>shmem_putmem</td><td *%</td><td>3</td><td>2.93 KiB*</html>\n"
+                        "PE 0: * shmem_putmem(1000, 1)*\nPE 1: * shmem_putmem(1000, 2)*\n"
+                        "PE 2: * shmem_putmem(1000, 0)*"))
+        << how;
+  }
+  const Result at_once = cut_short(settings, "2 5 at_once");
+  EXPECT_TRUE(ended(at_once, 5, "oshrun: PE 2 called shmem_global_exit with status 5\n"));
+  EXPECT_TRUE(matches(at_once.out, "*</html>\nPE 0: *\nPE 1: *\nPE 2: 0 calls:\n"));
+}
+
+TEST(Profile, AndTraceAreWrittenAfterAGlobalExit) { expect_reports_after_global_exit(""); }
+TEST(BetweenNodes, ReportsAreWrittenAfterAGlobalExit) { expect_reports_after_global_exit(kApart); }
+
+TEST(Profile, CountsTheWaitsThatAGlobalExitCutsShort) {
+  EXPECT_TRUE(matches(cut_short("", "1 0 wait").out,
+                      "*<td>shmem_long_wait_until</td><td *%</td><td>2</td>*"
+                      "PE 0: 3 calls: * shmem_long_wait_until\nPE 1: 2 calls: *"));
+}
+
+void expect_a_stopped_pe_to_be_left_out(const std::string& settings) {
+  const Result result = cut_short(settings, "2 0 stop");
+  EXPECT_TRUE(
+      ended(result, 0, "pgas: PE 0: warning: the reports leave out PE 1, *PE 1 was killed*"));
+  EXPECT_TRUE(
+      matches(result.out, "*<li>The records of PE 1 are missing*</html>\nPE 0: *\nPE 2: *"));
+}
+
+TEST(Profile, LeavesOutAPeThatIsStoppedAtAGlobalExit) { expect_a_stopped_pe_to_be_left_out(""); }
+TEST(BetweenNodes, ReportsLeaveOutAStoppedPe) { expect_a_stopped_pe_to_be_left_out(kApart); }
+
+TEST(Profile, ThatCannotBeWrittenDoesNotChangeAGlobalExit) {
+  EXPECT_TRUE(
+      ended(run("oshrun -n 2 --trace /dev/full program cut_short 1 0 wait"), 0,
+            "pgas: PE 0: shmem_global_exit: warning: cannot write \"/dev/full\": No space*"));
+}
+
 TEST(Profile, NamesAHotSpotAndItsSetting) {
   const std::string page = page_of("oshrun -n 4 --profile page.html program flood");
   EXPECT_TRUE(matches(page, "*<li>PE 0 is a hot spot: it is the target of 100% of*"));

@@ -167,7 +167,9 @@ PGAS_API void PGAS_NAME(shmem_info_get_name)(char* name);
  * @ingroup setup
  * @brief Passes a hint to a profiling tool.
  *
- * The library itself does nothing in this call. It exists for a tool to replace.
+ * Under `oshrun --profile` or `--trace`, it pauses or resumes the recording of the calling PE, in
+ * all its threads. Recording is on after shmem_init(). Otherwise the library does nothing in this
+ * call, which a tool may replace.
  *
  * A tool can replace any standard function by defining one of the same name. It reaches the
  * library's function through a twin whose name starts with an extra `p`, such as
@@ -175,8 +177,8 @@ PGAS_API void PGAS_NAME(shmem_info_get_name)(char* name);
  * functions, so a tool sees only the program's calls. Generic names, extensions and message calls
  * have no twins, and a tool does not see calls that `PGAS_INLINE` has inlined.
  *
- * @param level By convention, 0 turns profiling off, 1 turns it on, and 2 asks the tool to write
- *   out its data. The tool defines other levels, and any further arguments.
+ * @param level 0 or less turns profiling off, and 1 or more turns it on. Level 2 also asks a tool
+ *   to write out its data. A tool defines what higher levels add, and any further arguments.
  *
  * @sample
  * @code{.c}
@@ -201,6 +203,6 @@ PGAS_API void PGAS_NAME(shmem_info_get_name)(char* name);
  * @see shmem_init()
  * @{
  */
-/** Does nothing, unless a tool replaces it. */
+/** Turns profiling off or on. */
 PGAS_API void PGAS_NAME(shmem_pcontrol)(int level, ...);
 /** @} */

@@ -78,8 +78,10 @@ PGAS_ENTRY(void, shmem_info_get_name, (char* name)) {
   });
 }
 
-// The standard reserves this call for profiling tools, so the library does nothing.
-PGAS_ENTRY(void, shmem_pcontrol, (int /*level*/, ...)) {}
+// It has no call frame, so any thread may call it, and no profile shows it.
+PGAS_ENTRY(void, shmem_pcontrol, (int level, ...)) {
+  guarded(PGAS_CALL, [&] { debug::tell(&debug::Mode::control_profiling, level); });
+}
 
 PGAS_EXPORT const char* shmemx_network_property(const char* name) {
   return guarded(__func__, [&]() -> const char* {

@@ -41,8 +41,9 @@ class ControlBlock {
   enum class StateQuery : uint32_t { kNone, kAsked, kAnswering, kAnswered };
 
   // How far a PE has got with leaving. With kExited the program has called exit, and the process
-  // waits in finalize. A program that has used start_pes is meant to leave that way.
-  enum class Exit : uint8_t { kNone, kExited, kExitedAfterStartPes };
+  // waits in finalize. A program that has used start_pes is meant to leave that way. With
+  // kFailedByAMode, a debugging mode has found an error after another PE's global exit with 0.
+  enum class Exit : uint8_t { kNone, kExited, kExitedAfterStartPes, kFailedByAMode };
 
   // How far a PE has got with its job. With kFinished neither pgas nor an MPI needs the launcher,
   // and with kDeparted the PE has told a PMI launcher so.

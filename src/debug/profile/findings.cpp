@@ -26,6 +26,14 @@ uint64_t total_of(const Profile& profile, Counter Counters::*counter) {
   return total;
 }
 
+Finding missing(const Profile& profile) {
+  if (profile.missing.empty()) return std::nullopt;
+  return fmt::format(
+      "The records of {} are missing, as they did not arrive in time after shmem_global_exit. "
+      "Their time shows as computing.",
+      profile.missing);
+}
+
 Finding hot_spot(const Profile& profile) {
   constexpr double kHot = 2.5;  // As a multiple of the other PEs' mean.
   constexpr uint64_t kFewOperations = 100;
@@ -58,6 +66,7 @@ Finding credits(const Profile& profile) {
 // Compares shares of each PE's own run, as the runs differ a little in length.
 Finding imbalance(const Profile& profile) {
   constexpr double kUneven = 1.25;
+  if (!profile.missing.empty()) return std::nullopt;
   const auto computing = [](const Pe& pe) { return pe.computing() / pe.elapsed; };
   const auto waiting = [](const Pe& pe) { return pe.time.waiting / pe.elapsed; };
   const int top = profile.top_pe(computing);
@@ -141,8 +150,8 @@ Finding oversubscription(const Profile& profile) {
 
 std::vector<std::string> findings_of(const Profile& profile) {
   std::vector<std::string> findings;
-  for (const auto find : {hot_spot, credits, imbalance, costly_call, small_transfers, packs,
-                          doorbells, copies, oversubscription}) {
+  for (const auto find : {missing, hot_spot, credits, imbalance, costly_call, small_transfers,
+                          packs, doorbells, copies, oversubscription}) {
     if (Finding found = find(profile)) findings.push_back(std::move(*found));
   }
   if (findings.empty())

@@ -24,7 +24,7 @@ p { margin: .2em 0; color: #525c6b }
 section { overflow-x: auto }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { text-align: right; padding: .2em .5em; border-bottom: 1px solid #e3e6eb; white-space: nowrap }
-th:first-child, td:first-child { text-align: left }
+th:first-child, td:first-child, #lines :is(th, td):nth-child(2) { text-align: left }
 td[style] { background: linear-gradient(#cfe0f5, #cfe0f5) left / var(--share) 70% no-repeat }
 svg { shape-rendering: crispEdges }
 text { font-size: 12px; fill: #525c6b }
@@ -60,30 +60,60 @@ std::string section(const char* title, std::string_view note, std::string_view b
   return fmt::format("<section><h2>{}</h2><p>{}</p>\n{}</section>\n", title, note, body);
 }
 
-std::string calls_of(const Profile& profile) {
-  std::vector<std::pair<std::string, Profile::Call>> calls(profile.calls.begin(),
-                                                           profile.calls.end());
-  std::ranges::sort(calls, std::greater(),
+// The entries that take the most time, in that order.
+template <class Key>
+auto costliest_of(const std::map<Key, Profile::Call>& all) {
+  std::vector<std::pair<Key, Profile::Call>> entries(all.begin(), all.end());
+  std::ranges::sort(entries, std::greater(),
                     [](const auto& entry) { return entry.second.time.in_calls; });
-  const std::string note =
-      fmt::format("Times include any handlers that a call runs.{}",
-                  calls.size() > kMostCalls
-                      ? fmt::format(" These are the {} costliest of {}.", kMostCalls, calls.size())
-                      : "");
-  calls.resize(std::min(calls.size(), kMostCalls));
+  entries.resize(std::min(entries.size(), kMostCalls));
+  return entries;
+}
+
+std::string note_on(size_t entries, std::string_view note) {
+  if (entries <= kMostCalls) return std::string(note);
+  return fmt::format("{} These are the {} costliest of {}.", note, kMostCalls, entries);
+}
+
+std::string share_and_count(const Profile& profile, const Profile::Call& call) {
+  const double share = call.time.in_calls / profile.pe_seconds();
+  return bar(fmt::format("{:.1f}%", 100 * share), share) + cell(as_count(call.count));
+}
+
+std::string mean_and_waiting(const Profile& profile, const Profile::Call& call) {
+  return cell(as_time(call.time.in_calls / profile.n_pes())) +
+         cell(as_time(call.time.waiting / profile.n_pes()));
+}
+
+std::string calls_of(const Profile& profile) {
   std::vector<std::string> rows;
-  for (const auto& [name, call] : calls) {
-    const double share = call.time.in_calls / profile.pe_seconds();
-    rows.push_back(cell(name) + bar(fmt::format("{:.1f}%", 100 * share), share) +
-                   cell(as_count(call.count)) +
-                   cell(as_time(call.time.in_calls / static_cast<double>(call.count))) +
-                   cell(as_time(call.time.in_calls / profile.n_pes())) +
-                   cell(as_time(call.time.waiting / profile.n_pes())) +
+  for (const auto& [name, call] : costliest_of(profile.calls)) {
+    const auto count = static_cast<double>(std::max<uint64_t>(call.count, 1));
+    rows.push_back(cell(escaped(name)) + share_and_count(profile, call) +
+                   cell(as_time(call.time.in_calls / count)) + mean_and_waiting(profile, call) +
                    cell(fmt::format("{} on PE {}", as_time(call.longest), call.longest_pe)));
   }
   const std::array headings{"Call",          "Share of the run", "Count", "Each",
                             "Mean for a PE", "Of that, waiting", "Most"};
-  return section("Calls", note, table("calls", headings, rows));
+  return section("Calls",
+                 note_on(profile.calls.size(), "Times include any handlers that a call runs."),
+                 table("calls", headings, rows));
+}
+
+std::string lines_of(const Profile& profile) {
+  std::vector<std::string> rows;
+  for (const auto& [line, call] : costliest_of(profile.lines)) {
+    rows.push_back(
+        cell(escaped(line.first)) + cell(escaped(line.second)) + share_and_count(profile, call) +
+        cell(call.bytes == 0 ? "" : as_bytes(call.bytes)) + mean_and_waiting(profile, call));
+  }
+  const std::array headings{"Line",  "Call",          "Share of the run", "Count",
+                            "Bytes", "Mean for a PE", "Of that, waiting"};
+  return section(
+      "Lines",
+      note_on(profile.lines.size(),
+              "Where the program makes its calls. Counts and bytes are those of all PEs."),
+      table("lines", headings, rows));
 }
 
 std::string sizes_of(const Profile& profile) {
@@ -140,13 +170,13 @@ std::string page_of(const Profile& profile) {
   return fmt::format(
       "{}<title>Profile of {}</title></head>\n<body><h1>Profile of {} PE{}, over {}</h1><p "
       "id=\"command\">{}</p>\n"
-      "<h2>What stands out</h2><ul id=\"findings\"><li>{}</li></ul>\n{}{}{}</body></html>\n",
+      "<h2>What stands out</h2><ul id=\"findings\"><li>{}</li></ul>\n{}{}{}{}</body></html>\n",
       kHead, command, profile.n_pes(), profile.n_pes() == 1 ? "" : "s",
       as_time(profile.pe_seconds() / profile.n_pes()), command, fmt::join(findings, "</li>\n<li>"),
       pair_of(section("Traffic", fmt::format("Bytes outside collectives{}.", binned),
                       traffic_map_of(profile)),
               section("Time", "Each PE's share of the run.", time_chart_of(profile))),
-      calls_of(profile), pair_of(sizes_of(profile), counters_of(profile)));
+      lines_of(profile), calls_of(profile), pair_of(sizes_of(profile), counters_of(profile)));
 }
 
 }  // namespace pgas::debug

@@ -53,12 +53,34 @@ struct Profile {
     }
   };
 
-  struct Call {
+  // Of some calls on one PE.
+  struct Cost {
     uint64_t count = 0;
-    Time time;  // Summed over the PEs.
+    uint64_t bytes = 0;
+    Time time;
+
+    void add(const Cost& other) noexcept {
+      count += other.count;
+      bytes += other.bytes;
+      time.add(other.time);
+    }
+  };
+
+  // Summed over the PEs.
+  struct Call : Cost {
     double longest = -1;
     int longest_pe = 0;
+
+    void add(int pe, const Cost& cost) noexcept {
+      Cost::add(cost);
+      if (cost.time.in_calls <= longest) return;
+      longest = cost.time.in_calls;
+      longest_pe = pe;
+    }
   };
+
+  // A place such as "ring.c:12", and the function that is called there.
+  using Line = std::pair<std::string, std::string>;
 
   // The map of traffic has at most this many rows and columns, so each may stand for several PEs.
   static constexpr int kMostBins = 64;
@@ -89,7 +111,9 @@ struct Profile {
   std::string command;
   bool oversubscribed = false;
   std::vector<Pe> pes;
+  std::string missing;  // Names the PEs whose records have not arrived, if there are any.
   std::map<std::string, Call> calls;
+  std::map<Line, Call> lines;
   int pes_per_bin;
   std::vector<std::vector<Traffic>> map;  // By the caller's bin, then its target's.
 };

@@ -1,25 +1,35 @@
 // Counts each thread's calls and traffic, and brings them together as a Profile.
 #include <algorithm>
 #include <bit>
+#include <cstring>
+#include <deque>
 #include <fstream>
 #include <unordered_map>
 
 #include "bootstrap/wait_state.hpp"
 #include "core/config/report_files.hpp"
-#include "debug/profile/gather.hpp"
-#include "debug/profile/per_thread.hpp"
 #include "debug/profile/profile.hpp"
-#include "debug/profile/recorders.hpp"
+#include "debug/profile/recorder.hpp"
+#include "debug/profile/stopwatch.hpp"
 
 namespace pgas::debug {
 namespace {
 
 static_assert(Profile::kKindNames.size() == Transfer::kKinds);
 
-struct CallRow {
-  FixedText<64> name;
-  uint64_t count = 0;
-  Profile::Time time;
+// A function of the library, and the return address of a call to it.
+using Site = std::pair<const char*, uintptr_t>;
+
+struct HashOfSite {
+  size_t operator()(const Site& site) const noexcept {
+    return site.second ^ std::hash<const char*>()(site.first) << 1;
+  }
+};
+
+struct LineRow {
+  FixedText<64> call;
+  FixedText<288> place;  // A file's name, and a number.
+  Profile::Cost cost;
 };
 
 struct PeerRow {
@@ -27,17 +37,39 @@ struct PeerRow {
   Profile::Traffic traffic;
 };
 
-struct Totals {
-  std::unordered_map<const char*, CallRow> calls;
+double seconds(std::chrono::nanoseconds time) {
+  return std::chrono::duration<double>(time).count();
+}
+
+struct Totals final : Recorder::Log {
+  explicit Totals(const Counters& of_the_pe) : counters(of_the_pe) {}
+
+  void count_transfer(const Transfer& transfer, size_t bytes) override {
+    peers[transfer.pe].add({1, bytes});
+    ++sizes[static_cast<size_t>(transfer.kind)][std::bit_width(std::max<size_t>(bytes, 1) - 1)];
+  }
+
+  void count_call(const RecordedCall& call) override {
+    const CallFrame::Record& record = call.record;
+    Profile::Cost& cost = sites[{call.name, call.caller.return_address()}];
+    cost.add({record.continues_statement ? 0U : 1U, record.bytes, {}});
+    if (call.is_in_a_handler) return;  // The call that runs the handler counts this time.
+    const Profile::Time spent{seconds(record.spent), seconds(record.waited)};
+    cost.time.add(spent);
+    time.add(spent);
+    const uint64_t stalls = counters.credit_waits.get() + counters.backlog_waits.get();
+    if (std::exchange(stalls_seen, stalls) != stalls && record.peer != CallFrame::kNobody) {
+      peers[record.peer].waiting_for_credits += spent.waiting;
+    }
+  }
+
+  const Counters& counters;
+  std::unordered_map<Site, Profile::Cost, HashOfSite> sites;
   std::unordered_map<int, Profile::Traffic> peers;
   decltype(Profile::Pe::sizes) sizes{};
   Profile::Time time;
   uint64_t stalls_seen = 0;
 };
-
-double seconds(std::chrono::nanoseconds time) {
-  return std::chrono::duration<double>(time).count();
-}
 
 std::string own_command() {
   std::string command;
@@ -48,49 +80,58 @@ std::string own_command() {
   return command;
 }
 
-class Profiler final : public Mode {
+std::vector<LineRow> line_rows(const std::deque<Totals>& threads) {
+  std::map<Site, Profile::Cost> sites;
+  for (const Totals& totals : threads) {
+    for (const auto& [site, cost] : totals.sites) sites[site].add(cost);
+  }
+  std::vector<LineRow> rows;
+  rows.reserve(sites.size());
+  for (const auto& [site, cost] : sites) {
+    const std::string place = Caller(site.second).describe().substr(std::strlen("at "));
+    rows.push_back({{site.first}, {place}, cost});
+  }
+  return rows;
+}
+
+std::vector<PeerRow> peer_rows(const std::deque<Totals>& threads) {
+  std::map<int, Profile::Traffic> peers;
+  for (const Totals& totals : threads) {
+    for (const auto& [pe, traffic] : totals.peers) peers[pe].add(traffic);
+  }
+  std::vector<PeerRow> rows;
+  rows.reserve(peers.size());
+  for (const auto& [pe, traffic] : peers) rows.push_back({pe, traffic});
+  return rows;
+}
+
+class Profiler final : public Recorder {
  public:
   Profiler(const JobParts& parts, const Stopwatch& stopwatch, std::string path)
       : parts_(parts), stopwatch_(stopwatch), path_(std::move(path)) {}
 
-  bool transfer(const Transfer& transfer) override {
-    Totals& totals = totals_.own();
-    const size_t bytes = transfer.bytes + (transfer.signal ? sizeof(uint64_t) : 0);
-    totals.peers[transfer.pe].add({1, bytes});
-    ++totals.sizes[static_cast<size_t>(transfer.kind)]
-                  [std::bit_width(std::max<size_t>(bytes, 1) - 1)];
-    return false;
-  }
+  Log& new_log() override { return threads_.emplace_back(parts_.counters); }
 
-  void leave(CallFrame& frame) noexcept override {
-    Totals& totals = totals_.own();
-    CallRow& row = totals.calls[frame.call()];
-    if (!frame.record().continues_statement) ++row.count;
-    if (frame.is_in_a_handler()) return;  // The call that runs the handler counts this time.
-    const CallFrame::Record& record = frame.record();
-    const Profile::Time time{seconds(record.spent), seconds(record.waited)};
-    row.time.add(time);
-    totals.time.add(time);
-    const uint64_t stalls =
-        parts_.counters.credit_waits.get() + parts_.counters.backlog_waits.get();
-    if (std::exchange(totals.stalls_seen, stalls) != stalls && record.peer != CallFrame::kNobody) {
-      totals.peers[record.peer].waiting_for_credits += time.waiting;
-    }
-  }
-
-  void finish() override {
+  void add_own(PeRecords& records) override {
     const Profile::Pe own = summary();
-    Profile profile(parts_.router.pe() == 0 ? parts_.router.n_pes() : 1);
-    gather<Profile::Pe>(parts_, {&own, 1}, [&](int pe, auto theirs) {
-      profile.pes[static_cast<size_t>(pe)] = theirs[0];
-    });
-    gather<CallRow>(parts_, call_rows(), [&](int pe, auto rows) {
-      for (const CallRow& row : rows) add(profile, pe, row);
-    });
-    gather<PeerRow>(parts_, peer_rows(), [&](int pe, auto rows) {
-      for (const PeerRow& row : rows) add(profile, pe, row);
-    });
-    if (parts_.router.pe() != 0) return;
+    records.add<Profile::Pe>({&own, 1});
+    records.add<LineRow>(line_rows(threads_));
+    records.add<PeerRow>(peer_rows(threads_));
+  }
+
+  void take(int pe, PeRecords& records) override {
+    Profile& profile = pe == 0 ? profile_.emplace(parts_.router.n_pes()) : *profile_;
+    profile.pes[static_cast<size_t>(pe)] = records.take<Profile::Pe>().at(0);
+    add(profile, pe, records.take<LineRow>());
+    for (const PeerRow& row : records.take<PeerRow>()) add(profile, pe, row);
+  }
+
+  void write(std::span<const int> missing_pes) override {
+    Profile& profile = *profile_;
+    for (const int pe : missing_pes) {
+      profile.pes[static_cast<size_t>(pe)].elapsed = profile.pes[0].elapsed;
+    }
+    if (!missing_pes.empty()) profile.missing = name_pes(missing_pes);
     profile.command = own_command();
     profile.oversubscribed = parts_.router.waiter().oversubscribed();
     ReportFile(path_).write(page_of(profile));
@@ -99,11 +140,9 @@ class Profiler final : public Mode {
  private:
   Profile::Pe summary() const {
     Profile::Pe own;
-    own.elapsed = seconds(stopwatch_.now());
-    std::ranges::transform(kCounterNames, own.counters.begin(), [&](const CounterName& name) {
-      return (parts_.counters.*name.counter).get();
-    });
-    for (const Totals& totals : totals_.all()) {
+    own.elapsed = seconds(stopwatch_.total().time);
+    own.counters = stopwatch_.total().counters;
+    for (const Totals& totals : threads_) {
       if (totals.time.in_calls > own.time.in_calls) own.time = totals.time;
       for (size_t kind = 0; kind < own.sizes.size(); ++kind) {
         std::ranges::transform(own.sizes[kind], totals.sizes[kind], own.sizes[kind].begin(),
@@ -115,38 +154,17 @@ class Profiler final : public Mode {
     return own;
   }
 
-  std::vector<CallRow> call_rows() const {
-    std::map<std::string_view, size_t> places;
-    std::vector<CallRow> rows;
-    for (const Totals& totals : totals_.all()) {
-      for (const auto& [call, part] : totals.calls) {
-        const auto [place, added] = places.try_emplace(call, rows.size());
-        if (added) rows.push_back({{call}, 0, {}});
-        rows[place->second].count += part.count;
-        rows[place->second].time.add(part.time);
-      }
+  // The compiler may have made several calls of one line.
+  static void add(Profile& profile, int pe, std::span<const LineRow> rows) {
+    std::map<std::string, Profile::Cost> calls;
+    std::map<Profile::Line, Profile::Cost> lines;
+    for (const LineRow& row : rows) {
+      const std::string call(row.call.view());
+      calls[call].add(row.cost);
+      lines[{std::string(row.place.view()), call}].add(row.cost);
     }
-    return rows;
-  }
-
-  std::vector<PeerRow> peer_rows() const {
-    std::map<int, Profile::Traffic> peers;
-    for (const Totals& totals : totals_.all()) {
-      for (const auto& [pe, traffic] : totals.peers) peers[pe].add(traffic);
-    }
-    std::vector<PeerRow> rows;
-    rows.reserve(peers.size());
-    for (const auto& [pe, traffic] : peers) rows.push_back({pe, traffic});
-    return rows;
-  }
-
-  static void add(Profile& profile, int pe, const CallRow& row) {
-    Profile::Call& call = profile.calls[std::string(row.name.view())];
-    call.count += row.count;
-    call.time.add(row.time);
-    if (row.time.in_calls <= call.longest) return;
-    call.longest = row.time.in_calls;
-    call.longest_pe = pe;
+    for (const auto& [call, cost] : calls) profile.calls[call].add(pe, cost);
+    for (const auto& [line, cost] : lines) profile.lines[line].add(pe, cost);
   }
 
   static void add(Profile& profile, int pe, const PeerRow& row) {
@@ -162,13 +180,14 @@ class Profiler final : public Mode {
   const JobParts& parts_;
   const Stopwatch& stopwatch_;
   std::string path_;
-  PerThread<Totals> totals_;
+  std::deque<Totals> threads_;
+  std::optional<Profile> profile_;  // On PE 0.
 };
 
 }  // namespace
 
-std::unique_ptr<Mode> make_profiler(const JobParts& parts, const Stopwatch& stopwatch,
-                                    std::string path) {
+std::unique_ptr<Recorder> make_profiler(const JobParts& parts, const Stopwatch& stopwatch,
+                                        std::string path) {
   return std::make_unique<Profiler>(parts, stopwatch, std::move(path));
 }
 

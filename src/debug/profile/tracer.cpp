@@ -2,12 +2,11 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <deque>
 
 #include "core/config/report_files.hpp"
 #include "core/error.hpp"
-#include "debug/profile/gather.hpp"
-#include "debug/profile/per_thread.hpp"
-#include "debug/profile/recorders.hpp"
+#include "debug/profile/recorder.hpp"
 
 namespace pgas::debug {
 namespace {
@@ -24,30 +23,44 @@ double microseconds(std::chrono::nanoseconds time) {
   return std::chrono::duration<double, std::micro>(time).count();
 }
 
-class Tracer final : public Mode {
+struct Events final : Recorder::Log {
+  explicit Events(std::atomic<int64_t>& room_of_the_pe) : room(room_of_the_pe) {}
+
+  void count_call(const RecordedCall& call) override {
+    if (room-- > 0) all.push_back({call.name, call.record});
+  }
+
+  std::atomic<int64_t>& room;
+  std::vector<Event> all;
+};
+
+class Tracer final : public Recorder {
  public:
   Tracer(const JobParts& parts, std::string path)
       : parts_(parts), path_(std::move(path)), share_(kMostEvents / parts.router.n_pes()) {}
 
-  void leave(CallFrame& frame) noexcept override {
-    if (calls_++ < share_) events_.own().push_back({frame.call(), frame.record()});
+  Log& new_log() override { return threads_.emplace_back(room_); }
+
+  void add_own(PeRecords& records) override {
+    records.add<int64_t>(std::array{std::max<int64_t>(-room_, 0)});
+    records.add<char>(own_events());
   }
 
-  void finish() override {
-    const int64_t left_out =
-        parts_.world.allreduce_sum({std::max<int64_t>(calls_ - share_, 0), 0, 0})[0];
-    std::optional<ReportFile> file;
-    if (parts_.router.pe() == 0) file.emplace(path_).write(R"({"traceEvents":[)");
-    gather<char>(parts_, own_events(), [&](int pe, std::span<const char> text) {
-      file->write(pe == 0 ? "\n" : ",\n");
-      file->write({text.data(), text.size()});
-    });
-    if (!file) return;
-    file->write("\n],\"displayTimeUnit\":\"ns\"}\n");
-    if (left_out == 0) return;
+  void take(int pe, PeRecords& records) override {
+    left_out_ += records.take<int64_t>().at(0);
+    const std::vector<char> text = records.take<char>();
+    if (pe == 0) file_.emplace(path_);
+    file_->write(pe == 0 ? "{\"traceEvents\":[\n" : ",\n");
+    file_->write({text.data(), text.size()});
+  }
+
+  void write(std::span<const int> /*missing_pes*/) override {
+    file_->write("\n],\"displayTimeUnit\":\"ns\"}\n");
+    file_.reset();
+    if (left_out_ == 0) return;
     report(0, fmt::format("warning: the trace has room for the first {} calls of each PE, and "
                           "leaves out {}",
-                          share_, left_out));
+                          share_, left_out_));
   }
 
  private:
@@ -58,8 +71,8 @@ class Tracer final : public Mode {
         R"({{"ph":"M","pid":{1},"name":"process_sort_index","args":{{"sort_index":{0}}}}})",
         pe, pe + 1);         // Viewers take process 0 for the kernel's.
     int64_t track = pe + 1;  // Viewers also need thread numbers to be unique in the trace.
-    for (const std::vector<Event>& of_a_thread : events_.all()) {
-      for (const auto& [call, record] : of_a_thread) {
+    for (const Events& of_a_thread : threads_) {
+      for (const auto& [call, record] : of_a_thread.all) {
         text += fmt::format(
             ",\n"
             R"({{"ph":"X","pid":{},"tid":{},"name":"{}","ts":{:.3f},"dur":{:.3f},"args":{{"waited_us":{:.3f})",
@@ -78,13 +91,17 @@ class Tracer final : public Mode {
   const JobParts& parts_;
   std::string path_;
   int64_t share_;
-  std::atomic<int64_t> calls_ = 0;
-  PerThread<std::vector<Event>> events_;
+  std::atomic<int64_t> room_ = share_;  // Below 0, it counts the calls that are left out.
+  std::deque<Events> threads_;
+
+  // On PE 0.
+  std::optional<ReportFile> file_;
+  int64_t left_out_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Mode> make_tracer(const JobParts& parts, std::string path) {
+std::unique_ptr<Recorder> make_tracer(const JobParts& parts, std::string path) {
   return std::make_unique<Tracer>(parts, std::move(path));
 }
 

@@ -19,6 +19,10 @@ using namespace std::chrono_literals;
 // After a failure PEs only flush their output.
 constexpr auto kTimeToFlush = 300ms;
 
+std::string describe_failure(int pe) {
+  return fmt::format("PE {} ended the job because of the error above", pe);
+}
+
 }  // namespace
 
 std::string describe_timeout(std::chrono::duration<double> timeout) {
@@ -90,6 +94,9 @@ void Supervisor::on_exit(int pe, int wait_status) {
   // The status of a job that is ending is settled. A crash is still reported if the job would
   // otherwise look like a success.
   if (job_is_ending_) {
+    if (control_.slot(pe).exit == ControlBlock::Exit::kFailedByAMode) {
+      record(EXIT_FAILURE, describe_failure(pe));
+    }
     if (killed && outcome_.messages.empty()) {
       outcome_.messages.push_back(
           fmt::format("PE {} {} as the job ended", pe, describe_end(wait_status)));
@@ -107,7 +114,7 @@ void Supervisor::on_exit_by_a_pe() {
   if (job_is_ending_ || reason.kind == ExitReason::Kind::kNone) return;
   job_is_ending_ = true;
   if (reason.kind == ExitReason::Kind::kFailure) {
-    record(reason.status, fmt::format("PE {} ended the job because of the error above", reason.pe));
+    record(reason.status, describe_failure(reason.pe));
     deadline_ = Clock::now() + kTimeToFlush;
     return;
   }

@@ -9,6 +9,7 @@ add_library(pgas_oshrun STATIC
   oshrun/cli/output_policy.cpp
   oshrun/cli/placement_policy.cpp
   oshrun/local/binding.cpp
+  oshrun/local/debugger.cpp
   oshrun/local/descendants.cpp
   oshrun/local/exit_notice.cpp
   oshrun/local/launch.cpp

@@ -79,9 +79,6 @@ class Bootstrap {
   // Whether end_job() notifies the other PEs. If not, they must tell each other, or be killed.
   virtual bool broadcasts_exit() const noexcept = 0;
 
-  // A waiting thread calls this. If the launcher has asked where the PE waits, it gets the answer.
-  virtual void answer_state_query(WaitState (* /*find_out*/)()) {}
-
   // The thread of the launcher's library, if it has one. An MPI may have started it before us.
   virtual std::optional<pid_t> library_thread() const noexcept { return std::nullopt; }
 

@@ -223,6 +223,17 @@ void tell_oshrun(ControlBlock::Stage stage) noexcept {
   if (own_place != nullptr) own_place->control.slot(own_place->slot_index).stage = stage;
 }
 
+void answer_state_query(WaitState (*find_out)()) {
+  using enum ControlBlock::StateQuery;
+  if (own_place == nullptr) return;
+  ControlBlock::PeSlot& slot = own_place->control.slot(own_place->slot_index);
+  if (auto found = slot.state_query.load();
+      found == kAsked && slot.state_query.compare_exchange_strong(found, kAnswering)) {
+    slot.wait_state = find_out();
+    slot.state_query = kAnswered;
+  }
+}
+
 bool launcher_is_ours_alone() noexcept { return !joined_other_launcher; }
 
 void let_neighbours_read_this_process() {

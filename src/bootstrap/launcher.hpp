@@ -15,6 +15,8 @@ std::unique_ptr<Bootstrap> join_launcher(Bootstrap::ExitHandler on_exit_reason);
 // These do nothing unless oshrun has started this PE.
 void tell_oshrun(ControlBlock::Exit exit) noexcept;
 void tell_oshrun(ControlBlock::Stage stage) noexcept;
+// A waiting thread calls this. If oshrun has asked where the PE waits, it gets the answer.
+void answer_state_query(WaitState (*find_out)());
 
 // Whether no MPI in this process could have joined the same launcher. False under PMIx or PMI.
 bool launcher_is_ours_alone() noexcept;

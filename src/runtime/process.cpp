@@ -204,8 +204,7 @@ void check_job() {
   // A thread of the library must not run the program's exit handlers.
   if (debug::CallFrame::current() == nullptr) return;
   leave_if_job_is_over();
-  launcher.load()->answer_state_query(
-      [] { return debug::wait_state_of(*debug::CallFrame::current()); });
+  answer_state_query([] { return debug::wait_state_of(*debug::CallFrame::current()); });
 }
 
 void on_remote_exit(ExitReason reason) {

@@ -20,8 +20,9 @@ set(jobs ${PROJECT_SOURCE_DIR}/tests/jobs)
 # This is the bound within which a failure must end a job.
 set(time_limit 60)
 
-add_executable(test_cluster cluster.cpp ending_test.cpp exposure_test.cpp lookups_test.cpp
-               oshrun_test.cpp pmi_test.cpp slurm_test.cpp traffic_test.cpp ${jobs}/command.cpp)
+add_executable(test_cluster cluster.cpp debugging_test.cpp ending_test.cpp exposure_test.cpp
+               lookups_test.cpp oshrun_test.cpp pmi_test.cpp slurm_test.cpp traffic_test.cpp
+               ${jobs}/command.cpp)
 target_include_directories(test_cluster PRIVATE ${jobs})
 target_link_libraries(test_cluster PRIVATE GTest::gtest_main)
 target_precompile_headers(test_cluster REUSE_FROM gtest_header_unoptimized)
@@ -31,6 +32,14 @@ target_compile_definitions(test_cluster PRIVATE
   PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:jobs_scenario>:$<TARGET_FILE_DIR:cluster_traffic>"
   TIME_LIMIT_SECONDS=${time_limit})
 add_dependencies(test_cluster oshcheck oshrun jobs_scenario pgas_pmix pgas_ucx)
+
+add_executable(cluster_debugged ../debug/deadlocks.c ../debug/workloads.c ${jobs}/scenarios/main.c)
+target_include_directories(cluster_debugged PRIVATE ${jobs}/scenarios)
+target_compile_definitions(cluster_debugged PRIVATE _GNU_SOURCE)
+target_compile_options(cluster_debugged PRIVATE -g)
+target_link_libraries(cluster_debugged PRIVATE pgas::pgas Threads::Threads)
+set_target_properties(cluster_debugged PROPERTIES OUTPUT_NAME debugged)
+add_dependencies(test_cluster cluster_debugged)
 
 foreach(name lookups tracer traffic with_mpi with_mpich)
   string(REPLACE mpich mpi source ${name})
@@ -79,5 +88,6 @@ set_tests_properties(cluster.large_job PROPERTIES TIMEOUT ${ctest_timeout})
 if(NOT PGAS_REQUIRE_CLUSTER)
   set_tests_properties(cluster.large_job PROPERTIES SKIP_RETURN_CODE 77)
 endif()
-add_cluster_tests(cluster "" CutLink Ending Exposure Lookups Mpi Oshrun Pmix Traffic)
-add_cluster_tests(cluster.hydra TEST_WITH_PMI=1 CutLink Ending Hydra Lookups Mpi Oshrun Pmi Traffic)
+add_cluster_tests(cluster "" CutLink Debugging Ending Exposure Lookups Mpi Oshrun Pmix Traffic)
+add_cluster_tests(cluster.hydra TEST_WITH_PMI=1
+                  CutLink Debugging Ending Hydra Lookups Mpi Oshrun Pmi Traffic)

@@ -16,6 +16,7 @@
 #include "core/version.hpp"
 #include "oshrun/cli/host_choice.hpp"
 #include "oshrun/cli/options.hpp"
+#include "oshrun/local/debugger.hpp"
 #include "oshrun/local/descendants.hpp"
 #include "oshrun/local/launch.hpp"
 #include "oshrun/local/output_forwarder.hpp"
@@ -32,6 +33,8 @@ namespace {
 constexpr int kUsageStatus = 2;
 
 int run_local_job(const Options& options, int n_pes, const Signals& signals, const File& owner) {
+  std::optional<TerminalKeeper> terminal;
+  if (options.debugged_pe) terminal.emplace();
   const Descendants descendants;
   const Launcher launcher(options, n_pes, signals);
   set_job_variables(options, n_pes);
@@ -41,13 +44,15 @@ int run_local_job(const Options& options, int n_pes, const Signals& signals, con
   Outcome outcome;
   try {
     std::vector<pid_t> pids = launcher.start(control, forwarder);
-    Supervisor supervisor(control, std::move(pids), signals, forwarder.connect_oshrun());
+    Supervisor supervisor(control, std::move(pids), signals, forwarder.connect_oshrun(),
+                          options.debugged_pe);
     forwarder.start();
     outcome = supervisor.run(options.timeout, owner.get());
   } catch (const CannotRun& failure) {
     outcome = {failure.status, {failure.cause}};
   }
   Descendants::kill_all();
+  terminal.reset();
   prepare_to_wait_for_reader(owner);
   forwarder.finish();
   if (const auto error = forwarder.write_error()) {
@@ -163,6 +168,7 @@ int main(int argc, char** argv) {
     const Options options = Options::parse(words);
     const auto choice =
         options.action == Options::Action::kRun ? HostChoice::plan(options) : HostChoice();
+    if (options.action == Options::Action::kRun) require_debuggable(options, choice);
     status_on_error = EXIT_FAILURE;
     if (options.action == Options::Action::kHelp) return print(usage());
     if (options.action == Options::Action::kVersion) {

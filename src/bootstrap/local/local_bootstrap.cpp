@@ -87,16 +87,6 @@ class LocalBootstrap final : public Bootstrap {
   ExitReason end_job(ExitReason reason) noexcept override { return control_.end_job(reason); }
   bool broadcasts_exit() const noexcept override { return true; }
 
-  void answer_state_query(WaitState (*find_out)()) override {
-    using enum ControlBlock::StateQuery;
-    ControlBlock::PeSlot& slot = control_.slot(pe_);
-    if (auto found = slot.state_query.load();
-        found == kAsked && slot.state_query.compare_exchange_strong(found, kAnswering)) {
-      slot.wait_state = find_out();
-      slot.state_query = kAnswered;
-    }
-  }
-
   // Stops the watch thread, as tools such as Valgrind report a live thread as a leak. After
   // end_job() the thread is left alone, because it may be the one that calls exit.
   void depart() noexcept override {

@@ -149,6 +149,13 @@ void set_timeout(Use& use) {
   use.options.timeout = std::chrono::duration<double>(seconds);
 }
 
+void set_debugged_pe(Use& use) {
+  const std::string_view text = use.input.value_or("0");
+  use.options.debugged_pe = parse_integer(text);
+  if (use.options.debugged_pe.value_or(-1) >= 0) return;
+  throw Error("{} {:?} is not valid; it takes the number of a PE", use.flag, text);
+}
+
 void set_directory(Use& use) {
   use.program().directory = use.value();
   if (use.program().directory.empty()) throw Error("{} needs a directory", use.flag);
@@ -193,6 +200,7 @@ constexpr auto kJobFlags = std::to_array<Flag>({
     {"profile",
      [](Use& use) { add_setting(use, "PGAS_PROFILE", use.value(), "the path of a file"); }},
     {"trace", [](Use& use) { add_setting(use, "PGAS_TRACE", use.value(), "the path of a file"); }},
+    {"gdb", set_debugged_pe},
     {"timeout", set_timeout},
     {"stdin", require_input_for_pe_0},
     {"allow-run-as-root", [](Use& use) { use.options.allows_root = true; }},
@@ -253,7 +261,7 @@ constexpr auto kRefusals = std::to_array<Refusal>({
     {"nolocal", "name the other hosts with --host"},
     {"preload-binary preload-files s", "every host needs the files at the same paths"},
     {"output timestamp-output prepend-pattern xml xterm", "use --tag-output or --output-filename"},
-    {"debug debugger tv gdb", "use --check, or put a debugger before the program"},
+    {"debug debugger tv", "use --gdb, or put a debugger before the program"},
 });
 
 const auto* find_in(const auto& table, std::string_view name) {

@@ -103,10 +103,12 @@ PBS, LSF or Grid Engine.
   --bind-to PART|none  bind each PE to one hwthread, core, numa node or socket, or not at all
                        (default: to its share of the cores, if there are enough)
   --report-bindings    say on which host and CPUs each PE runs
-  --timeout SECONDS    end the job after this long, with status 124
+  --timeout SECONDS    end the job after this long, with status 124, and say where each PE waits
   --tag-output         start each line of output with its PE's number
   --output-filename D  also write each PE's output to D/1/rank.N/stdout and stderr
-  --check              stop at the first misuse or deadlock, and say where it is
+  --check              stop at the first misuse, deadlock or crash, and say where it is
+  --race[=continue]    stop at the first data race, or go on and report each pair of lines once
+  --gdb[=PE]           run this PE under gdb, which gets standard input (default: PE 0)
   --shuffle[=SEED]     deliver puts late and out of order, to expose a missing fence or quiet
   --profile FILE.html  write a page that shows the job's traffic, and where its time goes
   --trace FILE.json    write a trace of each PE's calls, for Perfetto

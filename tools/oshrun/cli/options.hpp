@@ -43,6 +43,7 @@ struct Options {
   OutputPolicy output;
   bool reports_bindings = false;
   std::optional<std::chrono::duration<double>> timeout;
+  std::optional<int> debugged_pe;
   bool dry_run = false;
 
   // The words that have set `placement`, `output` and `reports_bindings`, for each host to parse.

@@ -8,6 +8,7 @@
 #include "core/config/variable.hpp"
 #include "core/error.hpp"
 #include "oshrun/local/binding.hpp"
+#include "oshrun/local/debugger.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -70,23 +71,30 @@ Launcher::Launcher(const Options& options, int n_pes, const Signals& signals)
 
 std::vector<pid_t> Launcher::start(const ControlBlock& control, OutputForwarder& forwarder) const {
   set_variable(kControlVariable, std::to_string(control.export_fd()));
+  const std::optional<int> debugged = options_.debugged_pe;
+  const Command gdb = debugged ? under_gdb(options_.program_of(*debugged)) : Command();
   std::optional<Spawner> spawner;
+  const Command* spawned = nullptr;
 
   std::vector<pid_t> pids;
   for (int pe = 0; pe < n_pes_; ++pe) {
     set_variable(kPeVariable, std::to_string(pe));
-    const std::array<File, 2> output = forwarder.connect(pe);
+    // gdb gets our own streams, as it needs the terminal.
+    const std::array<File, 2> output =
+        pe != debugged ? forwarder.connect(pe) : std::array<File, 2>();
     const Program& program = options_.program_of(pe);
-    if (pe == 0 || &program != &options_.program_of(pe - 1)) {
+    const Command& command = pe == debugged ? gdb : program.command;
+    if (std::exchange(spawned, &command) != &command) {
       if (spawner) spawner->confirm();
-      spawner.emplace(program.command, program.directory);
+      spawner.emplace(command, program.directory);
     }
     pids.push_back(spawner->start([&] {
       take_slot(control.slot(pe), program);
-      if (pe != 0) read_no_input();
+      if (pe != debugged.value_or(0)) read_no_input();
+      if (debugged && pe != debugged) setpgid(0, 0);  // Out of the reach of Ctrl-C.
       bind_to(cpus_, pe);
       if (options_.reports_bindings) report_binding(pe);
-      redirect_output(output);
+      if (pe != debugged) redirect_output(output);
       setrlimit(RLIMIT_NOFILE, &original_descriptors_);
       signals_.restore_mask();
     }));

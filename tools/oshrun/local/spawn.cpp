@@ -12,6 +12,7 @@
 
 #include "core/error.hpp"
 #include "core/os/limits.hpp"
+#include "oshrun/cli/hosts.hpp"
 
 namespace pgas::oshrun {
 namespace {
@@ -33,6 +34,22 @@ pid_t fork_dependent(std::string_view action) {
 }
 
 }  // namespace
+
+CannotRun CannotRun::for_program(const std::string& name, int error) {
+  return {fmt::format("cannot run {:?}: {}", name, describe_errno(error)),
+          error == ENOENT ? 127 : 126};
+}
+
+std::filesystem::path path_of_program(const std::string& program,
+                                      const std::filesystem::path& start) {
+  const char* directories = std::getenv("PATH");
+  if (program.find('/') != std::string::npos || directories == nullptr) return start / program;
+  for (const std::string_view directory : split(directories, ':')) {
+    std::filesystem::path path = start / directory / program;
+    if (access(path.c_str(), X_OK) == 0) return path;
+  }
+  return start / program;
+}
 
 pid_t checked_fork(std::string_view action) {
   const pid_t pid = fork();
@@ -74,8 +91,7 @@ void Spawner::confirm() {
   // The pipe closes with nothing in it once every exec has succeeded.
   errors_.write_end = File();
   if (int number = 0; read(errors_.read_end.get(), &number, sizeof number) > 0) {
-    throw CannotRun{fmt::format("cannot run {:?}: {}", command_[0], describe_errno(number)),
-                    number == ENOENT ? 127 : 126};
+    throw CannotRun::for_program(command_[0], number);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -20,9 +21,15 @@ inline void append(Command& command, const Command& more) {
 }
 
 struct CannotRun {
+  static CannotRun for_program(const std::string& name, int error);
+
   std::string cause;
   int status;  // For the program itself, 127 or 126, as from a shell.
 };
+
+// Searches for the program as a Spawner in the directory `start` does. It may not exist.
+std::filesystem::path path_of_program(const std::string& program,
+                                      const std::filesystem::path& start);
 
 void set_variable(const std::string& name, const std::string& value);
 

@@ -19,6 +19,9 @@ using namespace std::chrono_literals;
 // After a failure PEs only flush their output.
 constexpr auto kTimeToFlush = 300ms;
 
+// The status of gdb -return-child-result if its program has never run, or has been killed.
+constexpr int kGdbSawNoExit = 255;
+
 std::string describe_failure(int pe) {
   return fmt::format("PE {} ended the job because of the error above", pe);
 }
@@ -30,15 +33,17 @@ std::string describe_timeout(std::chrono::duration<double> timeout) {
 }
 
 Supervisor::Supervisor(const ControlBlock& control, std::vector<pid_t> pids, const Signals& signals,
-                       File remarks)
+                       File remarks, std::optional<int> debugged_pe)
     : control_(control),
       signals_(signals),
       pids_(std::move(pids)),
       running_(pids_.size()),
-      remarks_(std::move(remarks)) {}
+      remarks_(std::move(remarks)),
+      debugged_pe_(debugged_pe) {}
 
 Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, int owner) {
-  if (timeout) deadline_ = Clock::now() + std::chrono::ceil<Clock::duration>(*timeout);
+  if (timeout)
+    deadline_ = timeout_at_ = Clock::now() + std::chrono::ceil<Clock::duration>(*timeout);
   while (running_ > 0) {
     std::array<pollfd, 3> events{{{signals_.descriptor(), POLLIN, 0},
                                   {owner, 0, 0},
@@ -58,12 +63,15 @@ Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, in
       write_all(remarks_.get(), ExitNotice::text_for(*pe));
     }
     // PEs cannot flush their output faster than it is read.
-    if (in_global_exit() && reader_is_behind()) deadline_ = Clock::now() + kTimeToExitAtMost;
+    if (in_global_exit() && !only_gdb_is_left_ && reader_is_behind())
+      deadline_ = Clock::now() + kTimeToExitAtMost;
     if (running_ > 0 && deadline_ && Clock::now() >= *deadline_) {
-      if (in_global_exit()) note_straggler();
+      if (job_is_ending_ && leave_it_to_gdb()) continue;
+      if (only_gdb_is_left_ && timeout) record(kTimeoutStatus, describe_timeout(*timeout));
+      if (in_global_exit() && !only_gdb_is_left_) note_straggler();
       if (job_is_ending_) break;
-      record(kTimeoutStatus,
-             describe_timeout(timeout.value_or(0s)) + query_wait_states(control_, pids_));
+      record(kTimeoutStatus, describe_timeout(timeout.value_or(0s)) +
+                                 describe_wait_states(query_wait_states(control_, pids_)));
       end_job();
     }
   }
@@ -71,8 +79,11 @@ Outcome Supervisor::run(std::optional<std::chrono::duration<double>> timeout, in
 }
 
 void Supervisor::forward(int signal) const {
-  for (const pid_t pid : pids_) {
-    if (pid != 0) kill(pid, signal);
+  for (int pe = 0; const pid_t pid : pids_) {
+    // An interrupt is for gdb alone.
+    const bool is_spared = signal == SIGINT && debugged_pe_.value_or(pe) != pe;
+    if (pid != 0 && !is_spared) kill(pid, signal);
+    ++pe;
   }
 }
 
@@ -91,6 +102,11 @@ void Supervisor::reap() {
 void Supervisor::on_exit(int pe, int wait_status) {
   const int status = exit_status_of(wait_status);
   const bool killed = WIFSIGNALED(wait_status);
+  if (only_gdb_is_left_) return;
+  if (pe == debugged_pe_ && status == kGdbSawNoExit && !job_is_ending_) {
+    record(EXIT_FAILURE, fmt::format("gdb has quit, and PE {} had not exited by itself", pe));
+    return end_job();
+  }
   // The status of a job that is ending is settled. A crash is still reported if the job would
   // otherwise look like a success.
   if (job_is_ending_) {
@@ -175,6 +191,23 @@ void Supervisor::note_straggler() {
   outcome_.messages.push_back(
       fmt::format("PE {} was killed, as it had not exited {} s after shmem_global_exit",
                   running - pids_.begin(), kTimeToExit.count()));
+}
+
+// The user may still be looking at the PE, so gdb outlasts the job, though not --timeout.
+bool Supervisor::leave_it_to_gdb() {
+  if (!debugged_pe_ || only_gdb_is_left_ || outcome_.status == kTimeoutStatus) return false;
+  const pid_t gdb = pids_[static_cast<size_t>(*debugged_pe_)];
+  if (gdb == 0) return false;
+  for (const pid_t pid : pids_) {
+    if (pid != 0 && pid != gdb) kill(pid, SIGKILL);
+  }
+  outcome_.messages.emplace_back("the job has ended; quit gdb when you are done");
+  for (const std::string& message : std::exchange(outcome_.messages, {})) {
+    write_all(remarks_.get(), fmt::format("oshrun: {}\n", message));
+  }
+  only_gdb_is_left_ = true;
+  deadline_ = timeout_at_;
+  return true;
 }
 
 void Supervisor::record(int status, std::string message) {

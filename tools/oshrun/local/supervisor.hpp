@@ -30,9 +30,9 @@ struct Outcome {
 // Watches the PEs, and decides when the job is over and what its status is.
 class Supervisor {
  public:
-  // `remarks` leads to standard error.
+  // `remarks` leads to standard error. The process of `debugged_pe` is a gdb.
   Supervisor(const ControlBlock& control, std::vector<pid_t> pids, const Signals& signals,
-             File remarks);
+             File remarks, std::optional<int> debugged_pe);
 
   // Returns once all PEs have ended, or their time to exit has run out. `owner` hangs up if the
   // process that the user started is killed.
@@ -59,6 +59,7 @@ class Supervisor {
   bool has_finalized(int pe) const;
   bool in_global_exit() const;
   void note_straggler();
+  bool leave_it_to_gdb();
   void record(int status, std::string message);
   void end_job();
   void allow_for_stop(Clock::duration stop);
@@ -69,12 +70,15 @@ class Supervisor {
   std::vector<pid_t> pids_;  // Zero once reaped.
   size_t running_;
   File remarks_;
+  std::optional<int> debugged_pe_;
+  bool only_gdb_is_left_ = false;
   ExitNotice exit_notice_{control_};
   std::vector<Departure> departures_;
   Outcome outcome_;
   bool job_is_ending_ = false;
   // The --timeout deadline, or once the job is ending, the time by which the PEs must have exited.
   std::optional<Clock::time_point> deadline_;
+  std::optional<Clock::time_point> timeout_at_;
 };
 
 }  // namespace pgas::oshrun

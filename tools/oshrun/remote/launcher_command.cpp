@@ -170,6 +170,7 @@ std::string local_job_for_shell(const Options& options, int n_pes) {
   Command command = {own_path(), "--host", "localhost"};
   if (options.programs.size() == 1) append(command, {"-n", std::to_string(n_pes)});
   if (options.timeout) append(command, {"--timeout", fmt::to_string(options.timeout->count())});
+  if (options.debugged_pe) command.push_back(fmt::format("--gdb={}", *options.debugged_pe));
   append(command, program_and_its_options(options));
   return shell_line(command);
 }

@@ -59,10 +59,9 @@ std::optional<IpAddress> own_address_towards(const std::vector<Host>& hosts) {
 
 }  // namespace
 
-Lifelines::Lifelines(const std::vector<Host>& hosts, LauncherKind launcher)
+Lifelines::Lifelines(const std::vector<Host>& hosts, bool to_carry)
     : events_(File::adopt(epoll_create1(EPOLL_CLOEXEC), "watch the hosts")) {
-  const bool on_loopback =
-      launcher == LauncherKind::kHydra && std::ranges::all_of(hosts, is_this_host, &Host::name);
+  const bool on_loopback = to_carry && std::ranges::all_of(hosts, is_this_host, &Host::name);
   const auto own = on_loopback ? IpAddress::resolve("127.0.0.1") : own_address_towards(hosts);
   if (!own || own->is_loopback() != on_loopback) return;
   const sockaddr_storage address = own->with_port(0);
@@ -104,9 +103,9 @@ std::vector<Lifelines::News> Lifelines::poll() {
     }
     Line& line = lines_[socket];
     errno = 0;
-    if (read_more(socket, line.greeting)) {
-      read_greeting(line);
-      if (line.socket && line.greeting.size() <= kLongestGreeting) continue;
+    if (read_more(socket, line.received)) {
+      line.peer ? read_answer(line) : read_greeting(line);
+      if (line.socket && (line.peer || line.received.size() <= kLongestGreeting)) continue;
     } else if (errno == EAGAIN) {
       continue;
     } else if (line.peer) {
@@ -119,18 +118,31 @@ std::vector<Lifelines::News> Lifelines::poll() {
 }
 
 void Lifelines::read_greeting(Line& line) {
-  if (line.peer || !line.greeting.ends_with('\n')) return;
+  if (!line.received.ends_with('\n')) return;
   News peer{.pe = 0, .host = {}, .lost = false};
   std::string secret;
-  if (!(std::istringstream(line.greeting) >> secret >> peer.pe >> peer.host) || secret != secret_)
+  if (!(std::istringstream(line.received) >> secret >> peer.pe >> peer.host) || secret != secret_)
     return;
   if (peer.pe == kInputLine) {
     epoll_ctl(events_.get(), EPOLL_CTL_DEL, line.socket.get(), nullptr);
     input_line_ = for_input(std::move(line.socket));
   } else {
     line.peer = peer;
+    line.received.clear();
     send(line.socket.get(), signals_.data(), signals_.size(), MSG_NOSIGNAL);
   }
+}
+
+void Lifelines::read_answer(Line& line) {
+  if (line.received.size() < sizeof(WaitState)) return;
+  line.received.copy(reinterpret_cast<char*>(&answers_[line.peer->pe]), sizeof(WaitState));
+  line.received.clear();
+}
+
+bool Lifelines::have_all_answered() const {
+  return std::ranges::all_of(lines_, [&](const auto& entry) {
+    return !entry.second.peer || answers_.contains(entry.second.peer->pe);
+  });
 }
 
 void Lifelines::send_signal(int signal) {
@@ -178,6 +190,10 @@ bool Lifeline::is_lost() {
   if (error == 0 && read_more(socket_.get(), signals_)) return false;
   socket_ = File();
   return greeting.empty() && is_silence(error);
+}
+
+void Lifeline::answer(const WaitState& state) const {
+  send(socket_.get(), &state, sizeof state, MSG_NOSIGNAL);
 }
 
 // The remote kernel acknowledges our FIN, even if oshrun itself is stopped.

@@ -4,6 +4,7 @@
 //
 // Under Hydra the lifelines also carry signals, most of which Hydra cannot pass on. One more such
 // connection carries PE 0's standard input, as Hydra ends a job whose input is read slowly.
+// For --timeout they carry the question of where each PE waits, and the answers.
 #pragma once
 
 #include <poll.h>
@@ -13,11 +14,14 @@
 #include <string>
 #include <vector>
 
+#include "bootstrap/wait_state.hpp"
 #include "core/os/file.hpp"
 #include "oshrun/cli/hosts.hpp"
-#include "oshrun/remote/launcher_kind.hpp"
 
 namespace pgas::oshrun {
+
+// Goes down a lifeline in place of a signal, and asks for the WaitState of its PE.
+inline constexpr char kStateQuery = 0;
 
 // The side of the oshrun that the user started.
 class Lifelines {
@@ -29,8 +33,8 @@ class Lifelines {
   };
 
   // Listens only on the address that leads to `hosts`. If every PE is on this host, it listens on
-  // loopback for Hydra's sake, and otherwise not at all.
-  Lifelines(const std::vector<Host>& hosts, LauncherKind launcher);
+  // loopback if the lines have something `to_carry`, and otherwise not at all.
+  Lifelines(const std::vector<Host>& hosts, bool to_carry);
 
   // What a PeWrapper needs in order to connect: an address, a port and a secret.
   const std::string& contact() const noexcept { return contact_; }
@@ -41,18 +45,23 @@ class Lifelines {
   // Reaches each PeWrapper, at the latest when it has connected.
   void send_signal(int signal);
 
+  // The answers to kStateQuery that poll() has read, by PE.
+  const std::map<int, WaitState>& answers() const noexcept { return answers_; }
+  bool have_all_answered() const;
+
   // The connection for PE 0's input, once poll() has seen it. Until then, and afterwards, empty.
   File take_input_line() { return std::move(input_line_); }
 
  private:
   struct Line {
     File socket;
-    std::string greeting;
+    std::string received;      // The greeting, and after it the answer.
     std::optional<News> peer;  // Once the greeting has shown the secret.
   };
 
   void accept_all();
   void read_greeting(Line& line);
+  void read_answer(Line& line);
   void watch(const File& socket) const;
 
   File events_;
@@ -62,6 +71,7 @@ class Lifelines {
   std::map<int, Line> lines_;
   std::string signals_;  // All that have been sent, a byte for each.
   File input_line_;
+  std::map<int, WaitState> answers_;
 };
 
 // A PeWrapper's side.
@@ -78,6 +88,9 @@ class Lifeline {
   bool is_lost();
   // The signals that is_lost() has read since the last call, a byte for each.
   std::string take_signals() { return std::exchange(signals_, {}); }
+
+  // For kStateQuery.
+  void answer(const WaitState& state) const;
 
   // Waits until oshrun's host has shown that it can still be reached. Returns false if it cannot.
   bool confirm();

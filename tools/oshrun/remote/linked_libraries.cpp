@@ -1,32 +1,18 @@
 #include "oshrun/remote/linked_libraries.hpp"
 
 #include <link.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 
 #include "core/os/mpi.hpp"
-#include "oshrun/cli/hosts.hpp"
 
 namespace pgas::oshrun {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Searches for the program as Spawner does.
-fs::path path_of(const std::string& program, const fs::path& start) {
-  const char* directories = std::getenv("PATH");
-  if (program.find('/') != std::string::npos || directories == nullptr) return start / program;
-  for (const std::string_view directory : split(directories, ':')) {
-    fs::path path = start / directory / program;
-    if (access(path.c_str(), X_OK) == 0) return path;
-  }
-  return start / program;
-}
 
 // A read past the end gives zeros, which end every table.
 template <class T>
@@ -75,7 +61,8 @@ std::vector<std::string> libraries_linked_by(const fs::path& path) {
 
 LinkedMpi mpi_linked_by(const std::vector<Program>& programs) {
   for (const Program& program : programs) {
-    const auto libraries = libraries_linked_by(path_of(program.command[0], program.directory));
+    const auto libraries =
+        libraries_linked_by(path_of_program(program.command[0], program.directory));
     if (std::ranges::any_of(libraries, mpi::is_mpich_library)) return LinkedMpi::kMpich;
     if (std::ranges::any_of(libraries, mpi::is_library)) return LinkedMpi::kOpenMpi;
   }

@@ -8,11 +8,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <set>
+#include <thread>
 
 #include "core/error.hpp"
 #include "oshrun/local/descendants.hpp"
 #include "oshrun/local/launch.hpp"
 #include "oshrun/local/output_forwarder.hpp"
+#include "oshrun/local/state_query.hpp"
 #include "oshrun/local/supervisor.hpp"
 #include "oshrun/remote/input.hpp"
 #include "oshrun/remote/lifeline.hpp"
@@ -83,6 +85,7 @@ class LauncherWatch {
                 Streams& streams, Lifelines& lifelines)
       : launcher_command_(launcher_command),
         launcher_(launcher),
+        n_pes_(n_pes),
         unstarted_(n_pes),
         streams_(streams),
         lifelines_(lifelines) {}
@@ -105,7 +108,7 @@ class LauncherWatch {
       deliver_signals();
       if (output_is_lost()) dismiss();
       if (timeout && Clock::now() - start >= *timeout && !reaped()) {
-        record(kTimeoutStatus, describe_timeout(*timeout));
+        if (outcome_.status == 0) time_out(*timeout);
         dismiss();
       }
       // A launcher cannot finish faster than its output is read.
@@ -167,6 +170,7 @@ class LauncherWatch {
       if (report.kind == Report::Kind::kDismissed) expect_exit();
       if (report.kind != Report::Kind::kEnded) continue;
       running_.erase(report.pe);
+      ended_.insert(report.pe);
       if (!first_to_end_) first_to_end_ = report.pe;
       if (report.status == 0 || outcome_.status != 0) continue;
       record(report.status, report.text);
@@ -186,6 +190,25 @@ class LauncherWatch {
       end_job(fmt::format("PE {} exited without calling shmem_init, while other PEs still need it",
                           *first_to_end_));
     }
+  }
+
+  void time_out(std::chrono::duration<double> timeout) {
+    record(kTimeoutStatus, describe_timeout(timeout));
+    lifelines_.send_signal(kStateQuery);
+    const Clock::time_point due = Clock::now() + kTimeToAnswer + 1s;
+    do {
+      std::this_thread::sleep_for(kRecheckInterval);
+      lifelines_.poll();
+    } while (!lifelines_.have_all_answered() && Clock::now() < due);
+
+    std::vector<WaitState> job;
+    for (int pe = 0; pe < n_pes_; ++pe) {
+      const auto answer = lifelines_.answers().find(pe);
+      job.push_back(answer != lifelines_.answers().end() ? answer->second
+                    : ended_.contains(pe)                ? state_after_exit()
+                                                         : state_unknown());
+    }
+    outcome_.messages.front() += describe_wait_states(job);
   }
 
   void end_job(std::string cause) {
@@ -286,6 +309,7 @@ class LauncherWatch {
 
   const LauncherCommand& launcher_command_;
   pid_t launcher_;
+  int n_pes_;
   int unstarted_;
   Streams& streams_;
   Lifelines& lifelines_;
@@ -293,6 +317,7 @@ class LauncherWatch {
   int idle_looks_ = 0;  // Not a time, as the clock also runs while this process is stopped.
   std::string slurm_step_;
   std::set<int> running_;
+  std::set<int> ended_;
   bool some_pe_has_joined_ = false;
   bool all_pes_have_joined_ = false;
   std::optional<int> first_to_end_;
@@ -314,7 +339,8 @@ int run_remote_job(const Options& options, const LauncherCommand& launcher_comma
                    const HostChoice& choice, const Signals& signals, const File& owner) {
   Streams streams;
   const Descendants descendants;
-  Lifelines lifelines(choice.hosts, launcher_command.kind);
+  Lifelines lifelines(choice.hosts,
+                      launcher_command.kind == LauncherKind::kHydra || options.timeout);
   LauncherWatch watch(launcher_command,
                       start_launcher(launcher_command, signals, streams, lifelines), choice.n_pes(),
                       streams, lifelines);

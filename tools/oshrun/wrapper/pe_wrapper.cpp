@@ -21,6 +21,7 @@
 #include "oshrun/local/exit_notice.hpp"
 #include "oshrun/local/launch.hpp"
 #include "oshrun/local/output_forwarder.hpp"
+#include "oshrun/local/state_query.hpp"
 #include "oshrun/local/supervisor.hpp"
 #include "oshrun/remote/lifeline.hpp"
 #include "oshrun/remote/reports.hpp"
@@ -132,7 +133,10 @@ class PeWrapper {
       poll(events.data(), events.size(), static_cast<int>(ExitNotice::kTimeBetweenLooks.count()));
       cut_off_ = events[2].revents != 0 && lifeline_.is_lost();
       if (events[1].revents != 0 || cut_off_) return std::nullopt;
-      for (const char signal : lifeline_.take_signals()) pass_on(signal, pid);
+      for (const char signal : lifeline_.take_signals()) {
+        signal == kStateQuery ? lifeline_.answer(query_wait_states(*control_, {&pid, 1}).front())
+                              : pass_on(signal, pid);
+      }
       if (exit_notice.look()) tell_of_early_exit();
       tell_of_init();
       // The PE has ended the job, but the script that has started it goes on.

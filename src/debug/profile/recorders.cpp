@@ -1,5 +1,6 @@
 #include "debug/profile/recorders.hpp"
 
+#include <cstring>
 #include <filesystem>
 #include <optional>
 
@@ -29,7 +30,7 @@ class Recording final : public Mode {
     if (!frame.is_in_a_handler()) writer_.hold_back();
     const bool opens = stopwatch_.is_running() && !frame.is_in_a_handler();
     // The first look at a line is slow, and is no part of the call's time.
-    const Caller caller = opens ? Caller::here() : Caller(0);
+    const Caller caller = opens ? caller_of(frame) : Caller(0);
     frame.record().entered = stopwatch_.now();
     if (!opens) return;
     threads_.change_own([&](ThreadState& thread) { thread.open_call = call_in(frame, caller); });
@@ -38,7 +39,7 @@ class Recording final : public Mode {
   void leave(CallFrame& frame) noexcept override {
     frame.record().spent = stopwatch_.now() - frame.record().entered;
     const bool is_running = stopwatch_.is_running();
-    const Caller caller = is_running ? Caller::here() : Caller(0);
+    const Caller caller = is_running ? caller_of(frame) : Caller(0);
     threads_.change_own([&](ThreadState& thread) {
       if (!frame.is_in_a_handler()) thread.open_call.reset();
       if (is_running && stopwatch_.is_running()) count(thread, call_in(frame, caller));
@@ -81,6 +82,11 @@ class Recording final : public Mode {
     std::vector<Recorder::Log*> logs;
     std::optional<RecordedCall> open_call;  // As it was at its start.
   };
+
+  // The finalize at exit is called by the loader, and by no line of the program.
+  static Caller caller_of(const CallFrame& frame) {
+    return std::strcmp(frame.function(), "exit") == 0 ? Caller(0) : Caller::here();
+  }
 
   static RecordedCall call_in(CallFrame& frame, Caller caller) {
     return {frame.call(), caller, frame.record(), frame.is_in_a_handler()};

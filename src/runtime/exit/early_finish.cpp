@@ -1,6 +1,7 @@
 #include "runtime/exit/early_finish.hpp"
 
 #include <atomic>
+#include <mutex>
 #include <thread>
 
 #include "core/error.hpp"
@@ -26,7 +27,13 @@ using enum Stage;
 constinit std::atomic<Stage> stage = kNoModes;
 constinit debug::ReportWriter* report_writer = nullptr;
 
-bool advance(Stage from, Stage to) noexcept { return stage.compare_exchange_strong(from, to); }
+// A program's ThreadSanitizer sees our mutexes but not our atomics, and would report a race.
+constinit std::mutex handover;
+
+bool advance(Stage from, Stage to) noexcept {
+  const std::lock_guard lock(handover);
+  return stage.compare_exchange_strong(from, to);
+}
 
 void wait_while(Stage passing, std::chrono::milliseconds limit) noexcept {
   for (; stage == passing && limit > 0ms; limit -= 1ms) std::this_thread::sleep_for(1ms);
@@ -38,7 +45,7 @@ void expect_modes() noexcept { stage = kStarting; }
 
 void admit_modes(debug::ReportWriter* writer) noexcept {
   report_writer = writer;
-  stage = kRunning;
+  advance(kStarting, kRunning);
 }
 
 bool call_off() noexcept { return advance(kRunning, kNoModes); }
@@ -51,7 +58,7 @@ void tell_modes() noexcept {
   } catch (const std::exception& error) {
     process::fail(kCall, error.what());
   }
-  stage = kTold;
+  advance(kTelling, kTold);
 }
 
 // On a thread of its own, as a thread of the program may hold a lock for good, and a file may
@@ -70,7 +77,7 @@ void write_reports() noexcept {
     }
   };
   if (!succeeds_within(kTimeToWrite, write)) warn("the reports could not be completed in time");
-  stage = kWritten;
+  advance(kWriting, kWritten);
 }
 
 bool is_telling_modes() noexcept { return stage == kTelling; }

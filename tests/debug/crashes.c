@@ -53,8 +53,8 @@ static int keep_the_loaders_lock(struct dl_phdr_info* object, size_t size, void*
 
 static void say_so_and_exit(int signal) {
   (void)signal;
-  fputs("the program's handler\n", stderr);
-  _exit(7);
+  static const char text[] = "the program's handler\n";
+  _exit(write(STDERR_FILENO, text, sizeof text - 1) > 0 ? 7 : 1);
 }
 
 SCENARIO(crash) {

@@ -41,9 +41,8 @@ TEST(Check, GrantsTheSameAllocationsAsARunWithout) {
 
 TEST(Asan, ReportsTheFirstBytePastABlock) {
   for (const std::string way : {"malloc", "calloc", "align", "grown", "shrunk", "local"}) {
-    for (const std::string bytes : {" 61", " 256", " 0x1000000"}) {
-      expect_poisoned("oshrun -n 2 with_asan overrun " + way + bytes);
-    }
+    const std::string job = "oshrun -n 2 with_asan overrun " + way;
+    for (const char* bytes : {" 61", " 256", " 0x1000000"}) expect_poisoned(job + bytes);
   }
   expect_poisoned("SHMEM_SYMMETRIC_SIZE=512 oshrun -n 2 with_asan overrun malloc 256");
 }

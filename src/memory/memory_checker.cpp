@@ -32,9 +32,13 @@ bool MemoryChecker::is_present() noexcept {
   return has_address_sanitizer() || memcheck::is_running();
 }
 
-// AddressSanitizer's marks would outlive the mapping.
+// AddressSanitizer's marks would outlive the mapping. After a finalize at exit the memory stays
+// mapped, and later exit handlers may still read their blocks.
 MemoryChecker::~MemoryChecker() {
-  for (const auto& [block, bytes] : blocks_) memcheck::ask(kFreeLike, {block, size_t{0}});
+  for (const auto& [block, bytes] : blocks_) {
+    memcheck::ask(kFreeLike, {block, size_t{0}});
+    memcheck::ask(kMakeDefined, {block, bytes});
+  }
   unpoison({0, memory_.size()});
 }
 

@@ -84,6 +84,7 @@ TEST(Memcheck, SeesBlocksAndWhereTheyWereMade) {
 
 TEST(Memcheck, LeavesARightProgramAlone) {
   EXPECT_TRUE(printed(run(on_pe_1(kMemcheck + "program", "churn")), ""));
+  EXPECT_TRUE(printed(run(on_pe_1(kMemcheck + "program", "read_at_exit")), ""));
   // A global exit leaves the library's threads running, which memcheck calls possible leaks.
   EXPECT_TRUE(printed(
       run(on_pe_1(kMemcheck + "--show-leak-kinds=definite program", "churn global_exit")), ""));

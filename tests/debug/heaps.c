@@ -84,6 +84,17 @@ SCENARIO(churn) {
   }
 }
 
+static volatile char* kept;
+
+static void read_what_is_kept(void) { REQUIRE(*kept == 0); }
+
+// The handler runs after the finalize that start_pes leaves to the exit.
+SCENARIO(read_at_exit) {
+  atexit(read_what_is_kept);
+  start_pes(0);
+  kept = shmem_calloc(1, 1);
+}
+
 // Prints which of many random requests a small heap has granted. The contents must survive them.
 SCENARIO(crowd) {
   enum { kBlocks = 12 };

@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <shmem.h>
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -17,14 +16,16 @@
 
 namespace pgas::debug {
 
+class ReportWriter;
+
 // The parts of the job that a mode works with. They outlive it.
 struct JobParts {
   Router& router;
   coll::Team& world;
   const Counters& counters;
   Location diagnostics;
-  const cpu_set_t& cpus;  // For a mode's own threads.
-  std::function<am::Messenger&()> messenger;
+  ReportWriter* report_writer;  // Null unless there is a profile or a trace.
+  const cpu_set_t& cpus;        // For a mode's own threads.
   int (*thread_level)();
   void (*fail)(std::string_view call, std::string_view cause);
   void (*abort)();  // As `fail`, for a mode that has written its own report.
@@ -61,6 +62,9 @@ struct Transfer {
   const Request* request = nullptr;
 
   bool is_standard() const noexcept { return context != SHMEM_CTX_INVALID; }
+  bool fills_local() const noexcept {
+    return kind == Kind::kGet || (operation && local != nullptr);
+  }
 };
 
 // The transfers that a quiet completes.

@@ -62,6 +62,11 @@ Caller Caller::here() {
   return Caller(find_return_address(returns_to_the_program));
 }
 
+Caller Caller::above(uintptr_t return_address) {
+  const uintptr_t found = find_return_address(returns_to_the_program, return_address);
+  return Caller(found != 0 ? found : return_address);
+}
+
 std::string Caller::describe() const {
   const uintptr_t call = return_address_ - 1;
   if (!LoadedObject::containing(call)) return describe_address(call);

@@ -18,6 +18,10 @@ class Caller {
   // Takes some tens of nanoseconds. The first call from each place reads debug information.
   static Caller here();
 
+  // The same from a hook of the compiler's, which returns to `return_address`. That may be in a
+  // function of the standard library's headers.
+  static Caller above(uintptr_t return_address);
+
   // For the code that has called a hook of the compiler's.
   explicit Caller(uintptr_t return_address) noexcept : return_address_(return_address) {}
 

@@ -21,11 +21,6 @@ void before_driver_unloads() noexcept {
   NetworkHalt::now();
 }
 
-std::optional<Location> reserve_report_funnel(const Settings& settings, LibrarySegment& segment) {
-  if (!settings.profile && !settings.trace) return std::nullopt;
-  return segment.reserve(debug::Funnel::kSharedBytes);
-}
-
 Job::Properties properties_of(const Backend& backend, const NetworkPlan& plan) {
   const net::Capabilities can = backend.adapter().capabilities();
   const auto yes_or_no = [](bool it) { return it ? "yes" : "no"; };
@@ -50,7 +45,6 @@ Job::Job(Bootstrap& bootstrap, const Settings& settings, const Globals& globals,
          AddressMap& addresses, const shm::FileExchange& exchange)
     : bootstrap_(bootstrap),
       layout_(settings, bootstrap.n_pes()),
-      report_funnel_(reserve_report_funnel(settings, layout_.segment)),
       backend_(settings, bootstrap.pe(),
                JobInfo::own_node(bootstrap, settings).size < bootstrap.n_pes()),
       info_(JobInfo::gather(bootstrap, {settings, layout_.messages, layout_.segment.bytes(),
@@ -134,16 +128,14 @@ void Job::start_network(const Settings& settings, AddressMap& addresses) {
 void Job::start_modes(const Settings& settings, AddressMap& addresses) {
   addresses.close_fast_path();
   messaging_.keep_to_the_slow_path();
-  if (report_funnel_) report_writer_.emplace(router_, *report_funnel_);
+  if (layout_.report_funnel) report_writer_.emplace(router_, *layout_.report_funnel);
   modes_.emplace(settings, debug::JobParts{
                                .router = router_,
                                .world = teams_.world(),
                                .counters = counters_,
                                .diagnostics = layout_.diagnostics,
+                               .report_writer = report_writer_ ? &*report_writer_ : nullptr,
                                .cpus = info_.cpus,
-                               .messenger = [this]() -> am::Messenger& {
-                                 return messaging_.started_messenger();
-                               },
                                .thread_level = process::thread_level,
                                .fail = process::fail,
                                .abort = process::abort_job,

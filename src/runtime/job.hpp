@@ -103,7 +103,6 @@ class Job {
 
   Bootstrap& bootstrap_;
   LibraryLayout layout_;
-  std::optional<Location> report_funnel_;
   Backend backend_;
   JobInfo info_;
   Registry registry_;

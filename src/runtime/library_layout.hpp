@@ -4,6 +4,7 @@
 #include "bootstrap/bootstrap.hpp"
 #include "coll/teams.hpp"
 #include "debug/modes.hpp"
+#include "debug/profile/funnel.hpp"
 #include "debug/waves.hpp"
 #include "memory/memory_budget.hpp"
 #include "rma/finalize_watch.hpp"
@@ -15,7 +16,10 @@ namespace pgas {
 struct LibraryLayout {
   LibraryLayout(const Settings& settings, int n_pes)
       : diagnostics(segment.reserve(debug::Modes::shared_bytes(settings, n_pes))),
-        messages(settings, n_pes, segment) {}
+        messages(settings, n_pes, segment) {
+    if (settings.profile || settings.trace)
+      report_funnel = segment.reserve(debug::Funnel::kSharedBytes);
+  }
 
   LibrarySegment segment;
   Location exit_reason = segment.reserve(sizeof(ExitReason));
@@ -28,6 +32,7 @@ struct LibraryLayout {
   Location teams = segment.reserve(coll::Teams::kSharedBytes);
   Location staging = segment.reserve(coll::Staging::kSharedBytes);
   am::Layout messages;
+  std::optional<Location> report_funnel;
 };
 
 }  // namespace pgas

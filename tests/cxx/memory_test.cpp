@@ -76,7 +76,9 @@ void check_ownership() {
   EXPECT_EQ(first.data(), block);
   EXPECT_EQ(std::accumulate(first.begin(), first.end(), 0), 15);
   first = Array();
-  EXPECT_EQ(Array(3).data(), block) << "the block was not freed";
+  // --check holds a freed symmetric block back.
+  const bool held = std::is_same_v<Array, symmetric<int>> && std::getenv("PGAS_CHECK") != nullptr;
+  EXPECT_EQ(Array(3).data() == block, !held) << "the block was not freed";
 }
 
 TEST(Symmetric, OwnsItsBlock) { check_ownership<symmetric<int>>(); }

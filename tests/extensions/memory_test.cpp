@@ -181,7 +181,8 @@ TEST(SegmentBase, ReachesExactlyTheNeighbours) {
   for (int pe = 0; pe < shmem_n_pes(); ++pe) {
     auto* base = static_cast<std::byte*>(shmemx_segment_base(SHMEMX_SEGMENT_OF(all[pe]), pe));
     const bool neighbour = shmem_team_translate_pe(SHMEM_TEAM_WORLD, pe, SHMEM_TEAM_SHARED) >= 0;
-    ASSERT_EQ(base != nullptr, neighbour && !std::getenv("PGAS_CHECK"));
+    ASSERT_EQ(base != nullptr,
+              neighbour && (shmemx_debug_modes() & (SHMEMX_MODE_CHECK | SHMEMX_MODE_RACE)) == 0);
     EXPECT_EQ(shmemx_segment_base(0, pe), nullptr);
     if (base == nullptr) continue;
     EXPECT_EQ(*reinterpret_cast<int*>(base + SHMEMX_OFFSET_OF(all[pe])), 10 + pe);

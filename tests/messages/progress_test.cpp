@@ -39,7 +39,8 @@ TEST(BetweenPes, EveryWaitingCallRunsHandlersButNotThoseOfAnExplicitChannel) {
 TEST(Progress, CallsThatDoNotWaitForOtherProgramsRunNoHandler) {
   const int me = shmem_my_pe();
   for_each_memory([&](Memory memory) {
-    const Symmetric<uint64_t> cells(memory, 2);
+    const Symmetric<uint64_t> cells(memory, 2 * shmem_n_pes());
+    uint64_t* own = &cells[2 * me];
     Channel channel;
     Stream stream(channel);
     std::vector<pgas_request> requests(3);
@@ -54,12 +55,13 @@ TEST(Progress, CallsThatDoNotWaitForOtherProgramsRunNoHandler) {
     requests.push_back(stream.send_nb(me, kLarge));
 
     for (int pe = 0; pe <= last_pe(); ++pe) {
-      const uint64_t value = shmem_uint64_g(&cells[0], pe);
-      shmem_uint64_p(&cells[0], value, pe);
+      const uint64_t value = shmem_uint64_g(&own[0], pe);
+      shmem_uint64_p(&own[0], value, pe);
       shmem_fence();
-      shmem_uint64_put_signal(&cells[0], &value, 1, &cells[1], 1, SHMEM_SIGNAL_ADD, pe);
-      shmem_uint64_atomic_fetch_or(&cells[0], 0, pe);
-      shmem_signal_fetch(&cells[1]);
+      shmem_uint64_put_signal(&own[0], &value, 1, &own[1], 1, SHMEM_SIGNAL_ADD, pe);
+      shmem_fence();
+      shmem_uint64_atomic_fetch_or(&own[0], 0, pe);
+      shmem_signal_fetch(&own[1]);
       shmem_quiet();
     }
     EXPECT_EQ(stream.received_from(me), 0);

@@ -1,4 +1,6 @@
 // Tagged messages and requests.
+#include <shmemx.h>
+
 #include <cstring>
 
 #include "messages/messaging.h"
@@ -24,7 +26,9 @@ class Tagged : public testing::Test {
 
   pgas_request post(uint64_t tag, uint64_t ignore = 0, int pe = previous_pe()) {
     pgas_request request = nullptr;
+    shmemx_race_begin();  // The tests that post several look only at their receipts.
     EXPECT_OK(pgas_recv_nb(channel, pe, tag, ignore, room.data(), room.size(), &request));
+    shmemx_race_end();
     return request;
   }
 

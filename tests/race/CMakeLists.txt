@@ -88,4 +88,6 @@ set(tests "(shmem[.][a-z_]+|messages[.]default|extensions[.]default|cxx[.][a-z]+
 if(PGAS_BUILD_EXAMPLES)
   string(APPEND tests "|examples[.](hello|heat|gups|sort|wordcount|primes|kmers|bfs)")
 endif()
-pgas_add_variant(NAME race OF "^(${tests}|fortran[.][0-9]+[.]features)[.]np3$" ENVIRONMENT PGAS_RACE=yes)
+pgas_add_variant(NAME race OF "^(${tests}|fortran[.][0-9]+[.]features)[.]np3$"
+                 # The detector allocates, which that test would count.
+                 ENVIRONMENT PGAS_RACE=yes GTEST_FILTER=-Rpc.AllocatesNothingOnceWarm)

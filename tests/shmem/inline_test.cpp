@@ -1,7 +1,7 @@
 // The calls that PGAS_INLINE does in the caller.
 #define PGAS_INLINE
 #include <gtest/gtest.h>
-#include <shmem.h>
+#include <shmemx.h>
 
 #include "support/job.h"
 
@@ -90,12 +90,12 @@ TEST(Inline, CallsAreAtomicWithTheLibrarys) {
 TEST(Inline, TheLibraryIsCalledOnlyForWhatIsNotMappedEvenOnceTheHeapHasGrown) {
   const Block filler(Memory::kHeap, size_t{4} << 20);
   for_each_memory([](Memory memory) {
-    const Symmetric<long> word(memory);
+    const Symmetric<long> word(memory, shmem_n_pes());
     for (int pe = 0; pe < shmem_n_pes(); ++pe) {
       library_calls = 0;
-      shmem_long_p(word.data(), 1, pe);
+      shmem_long_p(word.data() + shmem_my_pe(), 1, pe);
       // A debugging mode must see them all.
-      const bool inlined = shmem_ptr(word.data(), pe) != nullptr && !std::getenv("PGAS_CHECK");
+      const bool inlined = shmem_ptr(word.data(), pe) != nullptr && shmemx_debug_modes() == 0;
       EXPECT_EQ(library_calls, inlined ? 0 : 1) << "PE " << pe;
     }
   });

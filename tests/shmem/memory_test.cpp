@@ -26,6 +26,7 @@ void expect_symmetric(void* block, size_t bytes) {
   auto* first = static_cast<uint8_t*>(block);
   for (uint8_t* byte : {first, first + bytes - 1}) {
     shmem_uint8_p(byte, sample<uint8_t>(shmem_my_pe(), bytes), next_pe());
+    shmem_fence();  // The two may be one byte.
   }
   shmem_barrier_all();
   EXPECT_EQ(first[0], sample<uint8_t>(previous_pe(), bytes));

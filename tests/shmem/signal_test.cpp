@@ -1,5 +1,5 @@
 #include <gtest/gtest.h>
-#include <shmem.h>
+#include <shmemx.h>
 
 #include "call.h"
 #include "types.h"
@@ -106,11 +106,13 @@ TEST(Signal, LosesNoContendedAddition) {
     const auto rounds = sized<uint64_t>(200);
     uint64_t* signal = prepare_signal(scene);
     scene.barrier();
+    shmemx_race_begin();  // Nobody reads the data, and fences would ease the contention.
     for (uint64_t round = 0; round < rounds; ++round) {
       shmem_signal_add(signal, 1, 0);
       shmem_uint64_put_signal(scene.dest<uint64_t>() + scene.rank, &round, 1, signal, 2,
                               SHMEM_SIGNAL_ADD, 0);
     }
+    shmemx_race_end();
     scene.barrier();
     EXPECT_EQ(shmem_signal_fetch(signal),
               kStart + (scene.rank == 0 ? 3 * rounds * scene.size() : 0));

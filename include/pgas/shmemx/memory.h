@@ -130,7 +130,7 @@ PGAS_API void* shmemx_portable_address(const void* local);
  * @param bytes The size of a word: 4 or 8.
  *
  * @return shmemx_segment_base() returns the base, or null if the caller does not map that segment.
- * Under `oshrun --check` all bases are null, so that the library sees every access.
+ * Under `oshrun --check` or `--race` all bases are null, so that the library sees every access.
  *
  * shmemx_cpu_atomics() returns 1 if the CPU's atomic instructions on a mapped word are atomic with
  * the library's operations on it, and otherwise 0. The answer is the same on all PEs for the whole

@@ -309,7 +309,8 @@ constexpr std::array kSettings = {
         .accepted = "yes or no",
         .default_text = "no",
         .help = "End the job at the first misuse of the library or at a deadlock, and say where it "
-                "is, as oshrun --check does. It must be equal on all PEs.",
+                "is, as oshrun --check does. A PE that crashes prints its backtrace. It must be "
+                "equal on all PEs.",
     },
     Setting{
         .name = "PGAS_RACE",

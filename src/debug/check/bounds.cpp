@@ -63,9 +63,9 @@ class Bounds final : public Mode {
   bool transfer(const Transfer& transfer) override {
     if (transfer.operation) require_aligned("the target", transfer.remote, transfer.bytes);
     if (transfer.signal) require_aligned("sig_addr", transfer.signal->word, sizeof(uint64_t));
-    if (transfer.bytes == 0 || transfer.strides) return false;
+    if (transfer.bytes == 0 || transfer.strides || transfer.section != nullptr) return false;
     if (const auto own = addresses_.find(transfer.local, 1, Access::kRead)) {
-      touch(transfer.kind == Transfer::Kind::kPut ? "source" : "dest", *own, transfer.bytes);
+      touch(transfer.fills_local() ? "dest" : "source", *own, transfer.bytes);
     }
     return false;
   }

@@ -15,7 +15,8 @@ namespace {
 // Fills in each CallFrame's record, and shows the recorders what happens within a phase.
 class Recording final : public Mode {
  public:
-  Recording(const JobParts& parts, const Settings& settings) : stopwatch_(parts.counters) {
+  Recording(const JobParts& parts, const Settings& settings)
+      : writer_(*parts.report_writer), stopwatch_(parts.counters) {
     // The program may change its directory.
     using std::filesystem::absolute;
     if (const auto& path = settings.profile) {
@@ -117,7 +118,7 @@ class Recording final : public Mode {
     });
   }
 
-  ReportWriter& writer_ = ReportWriter::of_this_job();
+  ReportWriter& writer_;
   Stopwatch stopwatch_;
   std::vector<Recorder*> recorders_;
   std::mutex new_logs_;

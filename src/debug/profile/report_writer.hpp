@@ -22,14 +22,8 @@ class ReportWriter {
 
   // `shared` has Funnel::kSharedBytes of the library segment.
   ReportWriter(Router& router, Location shared) noexcept
-      : router_(router), funnel_(router, shared) {
-    current_ = this;
-  }
-  ReportWriter(const ReportWriter&) = delete;
-  ReportWriter& operator=(const ReportWriter&) = delete;
-  ~ReportWriter() { current_ = nullptr; }
+      : router_(router), funnel_(router, shared) {}
 
-  static ReportWriter& of_this_job() noexcept { return *current_; }
   Recorder& add(std::unique_ptr<Recorder> recorder) {
     return *recorders_.emplace_back(std::move(recorder));
   }
@@ -51,8 +45,6 @@ class ReportWriter {
  private:
   std::vector<int> gather(Funnel::Deadline start_by, Funnel::Deadline end_by);
   void complete_files(std::span<const int> missing_pes) const;
-
-  static inline constinit ReportWriter* current_ = nullptr;
 
   Router& router_;
   Funnel funnel_;

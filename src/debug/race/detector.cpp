@@ -39,6 +39,7 @@ Detector::Detector(const JobParts& parts, Location shared, const Settings& setti
       parts_.fail("--race", error.what());
     }
   });
+  addresses_ = &parts.router.addresses();
   running_ = this;
 }
 
@@ -78,8 +79,12 @@ void Detector::finish() {
 }
 
 void Detector::finish_early() {
-  Turn::take([](Turn& turn) { turn.peers().receive(); }, Turn::Newcomer::kExpected);
-  running_ = nullptr;
+  Turn::take(
+      [](Turn& turn) {
+        turn.peers().receive();
+        running_ = nullptr;  // So that no turn waits for PEs that have left.
+      },
+      Turn::Newcomer::kExpected);
 }
 
 void Detector::judge(Location start, size_t bytes, const EventPointer& event) {

@@ -26,7 +26,12 @@ class Detector final : Peers::Owner {
   Detector& operator=(const Detector&) = delete;
   ~Detector() { stop(); }
 
-  static bool is_running() noexcept { return running_.load(std::memory_order_relaxed) != nullptr; }
+  static bool is_running() noexcept { return running_.load(std::memory_order_acquire) != nullptr; }
+
+  // It needs no turn.
+  static bool is_symmetric(size_t address) noexcept {
+    return addresses_->find_variable(reinterpret_cast<void*>(address), 1).has_value();
+  }
 
   // Collective, once all traffic is complete. Judges what is left, and prints the summary.
   void finish();
@@ -46,6 +51,7 @@ class Detector final : Peers::Owner {
   // These outlive every detector, as any thread of the program may come for a turn at any time.
   static inline constinit std::mutex mutex_;
   static inline constinit std::atomic<Detector*> running_ = nullptr;
+  static inline constinit const AddressMap* addresses_ = nullptr;
   static inline constinit uint64_t detectors_ = 0;
   static inline constinit std::atomic<int> waiting_turns_ = 0;
 

@@ -1,5 +1,6 @@
 #include "debug/race/instrumentation.hpp"
 
+#include "core/os/imports.hpp"
 #include "debug/race/threads.hpp"
 
 namespace pgas::debug::race {
@@ -32,11 +33,19 @@ bool stores_a_flag_behind_a_fence(ThreadState& thread, Interval word, uintptr_t 
   return is_a_flag;
 }
 
+// In C++ an access may be deep in the standard library. Finding the program's line reads debug
+// information for each site, so it is done only where that is likely to pay.
+uintptr_t caller_of(uintptr_t site, Interval bytes) {
+  static const bool is_cxx = has_import(LoadedObject::executable(), "__gxx_personality_v0");
+  return is_cxx && Detector::is_symmetric(bytes.start) ? Caller::above(site).return_address()
+                                                       : site;
+}
+
 void load_or_store(ThreadState& thread, Interval bytes, uintptr_t site, bool writes) {
   if (thread.volatile_load) Turn::take([](Turn&) {});
   if (writes && stores_a_flag_behind_a_fence(thread, bytes, site)) return;
   ThreadState::is_busy = true;
-  const bool has_room = thread.runs.add(site, bytes, writes);
+  const bool has_room = thread.runs.add(site, bytes, writes, caller_of(site, bytes));
   ThreadState::is_busy = false;
   if (!has_room) Turn::take([](Turn&) {});
 }

@@ -1,4 +1,6 @@
 // What the calls of POSIX threads, of C11's and of the C++ runtime order.
+#include "core/os/signal_stack.hpp"
+#include "debug/modes.hpp"
 #include "debug/race/interception.hpp"
 #include "debug/race/threads.hpp"
 
@@ -60,6 +62,7 @@ Word creates(Original original, Arguments arguments) {
   if (!start) return original(arguments);
 
   Word (*run)(Word) = [](Word given) {
+    if (checking()) provide_signal_stack();  // We have displaced the hook of --check that does so.
     std::unique_ptr<Start> own(reinterpret_cast<Start*>(given));
     take_turn_for_the_program([&](Turn& turn) { turn.timeline().acquire(own->known); },
                               Turn::Newcomer::kExpected);

@@ -16,7 +16,7 @@ struct pgas_race_run {
   uintptr_t site; /* The hook's return address, or 0 if the run is free. */
   uintptr_t start;
   uintptr_t end;
-  uintptr_t writes;
+  uintptr_t origin; /* For the library alone. */
 };
 
 enum { PGAS_RACE_RUNS = 512 };

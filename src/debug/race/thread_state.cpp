@@ -6,17 +6,24 @@
 
 namespace pgas::debug::race {
 
-bool Runs::add(uintptr_t site, Interval bytes, bool writes) {
+bool Runs::add(uintptr_t site, Interval bytes, bool writes, uintptr_t caller) {
   pgas_race_run& run = table_[PGAS_RACE_RUN_OF(site)];
-  if (run.site == site && (run.writes != 0) == writes && bytes.start <= run.end &&
+  const uintptr_t origin = 2 * caller + (writes ? 1 : 0);
+  if (run.site == site && run.origin == origin && bytes.start <= run.end &&
       bytes.end >= run.start) {
     run.start = std::min(run.start, bytes.start);
     run.end = std::max(run.end, bytes.end);
     return true;
   }
   run.site != 0 ? closed_.push_back(run) : in_use_.push_back(&run);
-  run = {site, bytes.start, bytes.end, writes ? 1U : 0U};
+  run = {site, bytes.start, bytes.end, origin};
   return closed_.size() < kMostClosed;
+}
+
+Access Runs::access_of(const pgas_race_run& run) noexcept {
+  return {.kind = run.origin % 2 != 0 ? Access::Kind::kWrite : Access::Kind::kRead,
+          .role = Access::Role::kProgram,
+          .site = run.origin / 2};
 }
 
 std::vector<pgas_race_run>& Runs::close() {

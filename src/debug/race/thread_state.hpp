@@ -20,7 +20,9 @@ class Runs {
   pgas_race_run* table() noexcept { return table_.data(); }
 
   // For an access that the hooks could not add to a run. Returns false if it is time for a turn.
-  bool add(uintptr_t site, Interval bytes, bool writes);
+  // `caller` is the return address to report.
+  bool add(uintptr_t site, Interval bytes, bool writes, uintptr_t caller);
+  static Access access_of(const pgas_race_run& run) noexcept;
 
   bool empty() const noexcept { return in_use_.empty(); }
 

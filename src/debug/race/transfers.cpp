@@ -74,7 +74,7 @@ void Transfers::log(Turn& turn, const Transfer& transfer, Lane request) {
 
   // The local side goes first, so that a flag makes it known.
   if (transfer.local != nullptr && transfer.bytes != 0) {
-    const bool fills = transfer.kind == Transfer::Kind::kGet || fetches(transfer);
+    const bool fills = transfer.fills_local();
     Access local = common;
     local.kind = fills ? kWrite : kRead;
     local.role = fills ? kResult : kSource;

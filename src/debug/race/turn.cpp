@@ -106,11 +106,8 @@ void Turn::judge_loads_and_stores() {
   }
   std::vector<pgas_race_run>& runs = thread_->runs.close();
   // The runs of one site share an event.
-  std::ranges::stable_sort(runs, {}, &pgas_race_run::site);
-  for (const auto& [site, start, end, writes] : runs) {
-    touch({start, end},
-          {.kind = writes != 0 ? kWrite : kRead, .role = Access::Role::kProgram, .site = site});
-  }
+  std::ranges::stable_sort(runs, {}, &pgas_race_run::origin);
+  for (const pgas_race_run& run : runs) touch({run.start, run.end}, Runs::access_of(run));
   runs.clear();
 }
 

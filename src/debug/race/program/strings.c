@@ -4,9 +4,8 @@
 size_t __real_strlen(const char* text);
 size_t __real_strnlen(const char* text, size_t most);
 
-/* A call's source and its destination need a run each. Both sites are within the call. */
 #define READ(start, bytes) tell_of_access(start, bytes, SITE, PGAS_RACE_LOAD)
-#define WRITE(start, bytes) tell_of_access(start, bytes, SITE - 3, PGAS_RACE_STORE)
+#define WRITE(start, bytes) tell_of_access(start, bytes, SITE, PGAS_RACE_STORE)
 #define COPY(bytes) READ(source, bytes), WRITE(dest, bytes)
 
 #define WRAP(Result, name, parameters, arguments, accesses) \

@@ -22,12 +22,13 @@ function(add_program name wrapper)
   add_dependencies(race_${name} pgas pgas_race)
 endfunction()
 
-set(scenarios ../jobs/scenarios/main.c calls.c memory.c threads.c)
+set(scenarios ../jobs/scenarios/main.c calls.c correct.c memory.c threads.c)
 set(c_flags -O1 -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR}/tests/jobs/scenarios -fopenmp)
 add_program(calls_only oshcc ${scenarios} FLAGS ${c_flags} DEPENDS scenes.h)
 add_program(instrumented oshcc ${scenarios} FLAGS ${c_flags} --race DEPENDS scenes.h)
 add_program(cxx oshc++ cxx.cpp FLAGS -std=c++20 --race)
-set(suites Calls Memory Threads Reports Cxx)
+add_program(own_new oshc++ own_new.cpp FLAGS --race)
+set(suites Calls Correct Memory Threads Reports Cxx)
 
 find_program(PGAS_CLANG NAMES clang-14 clang)
 if(PGAS_CLANG)
@@ -45,7 +46,8 @@ if(TARGET pgas_ucx)
 endif()
 
 # So that the linters know the flags of these sources.
-add_library(race_sources OBJECT EXCLUDE_FROM_ALL calls.c memory.c threads.c cxx.cpp random_program.cpp)
+add_library(race_sources OBJECT EXCLUDE_FROM_ALL calls.c correct.c memory.c threads.c cxx.cpp own_new.cpp
+            random_program.cpp)
 target_include_directories(race_sources PRIVATE ../jobs/scenarios)
 target_compile_definitions(race_sources PRIVATE _GNU_SOURCE)
 target_compile_options(race_sources PRIVATE -fopenmp)

@@ -101,6 +101,24 @@ TEST(BetweenNodes, TheSameRacesAreFound) {
   expect_found(kApart + kRace + "cxx", {"pointer", "remote_call"});
 }
 
+TEST(Correct, ProgramsPass) {
+  for (const std::string scene :
+       {"flag_reset_by_a_third_pe", "counter_beside_another", "quiet_as_a_thread_exits",
+        "signals_that_interrupt_malloc", "loads_that_must_not_yield", "second_init"}) {
+    EXPECT_TRUE(ended(run("oshrun -n 4 --race instrumented " + scene), 0, "")) << scene;
+  }
+}
+
+TEST(Correct, ProgramsPassWithTheirOwnOperatorNew) {
+  EXPECT_TRUE(ended(run(kRace + "own_new"), 0, ""));
+}
+
+TEST(Correct, TransfersMayOverflowTheHistory) {
+  EXPECT_TRUE(
+      ended(run("PGAS_RACE_HISTORY=1m " + kRace + "calls_only signal_behind_more_than_the_history"),
+            0, "pgas: warning: --race has dropped history on 2 PEs*"));
+}
+
 TEST(Memory, IsNotCheckedWithoutTheFlagOfOshrun) {
   EXPECT_TRUE(ended(run("oshrun -n 3 instrumented sync_for_a_barrier"), 0, ""));
   EXPECT_TRUE(ended(run("oshrun -n 3 instrumented posix atomic mended"), 0, ""));

@@ -164,6 +164,7 @@ pgas_status start_send(Call call, pgas_channel handle, const Message& message,
 // A member that has yet to come may be waiting for one of the channel's handlers.
 void enter_collective_on(Channel& channel) {
   const Messenger::Invitation invitation(&channel);
+  debug::tell(&debug::RaceHooks::waiting_for_handlers);
   debug::enter_quieting_collective(debug::CallFrame::current()->function(), channel.team);
 }
 
@@ -247,6 +248,7 @@ PGAS_EXPORT pgas_status pgas_am_register(pgas_channel channel, pgas_handler hand
   return with_channel(__func__, InHandlers::kForbidden, channel,
                       [&](Messenger& messenger, Channel& it) -> pgas_status {
                         if (handler == nullptr || id == nullptr) return PGAS_ERR_ARGUMENT;
+                        debug::tell(&debug::RaceHooks::waiting_for_handlers);
                         debug::enter_quieting_collective("pgas_am_register", it.team);
                         am::Handler added{handler, placer_or_null, user};
                         debug::tell(&debug::RaceHooks::follow_handler, &it, &added);

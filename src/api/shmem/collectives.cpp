@@ -36,10 +36,10 @@ void broadcast(Group& group, size_t element_bytes, void* dest, const void* sourc
   const bool wanted = Root == RootDest::kFilled || group.rank() != root;
   const auto to = wanted ? std::optional(writable(group, dest, bytes)) : std::nullopt;
   const Location from = readable(group, source, bytes);
-  debug::enter_collective(group, argument("nelems", count), argument("PE_root", root),
-                          argument("source at offset", from.offset));
   debug::tell(&debug::RaceHooks::narrow_collective,
               debug::InformationFlow{debug::InformationFlow::Kind::kFromRoot, root});
+  debug::enter_collective(group, argument("nelems", count), argument("PE_root", root),
+                          argument("source at offset", from.offset));
   if (group.rank() == root) debug::use_buffer(LocalBuffer::read(source, bytes));
   if (group.rank() != root || (wanted && dest != source))
     debug::use_buffer(LocalBuffer::written(dest, bytes));

@@ -15,11 +15,11 @@ void reduce_in(coll::Group& group, void* dest, const void* source, size_t count,
   const size_t bytes = times(count, op.element_bytes);
   const Location to = symmetric_in(group, "dest", dest, bytes, Access::kWrite);
   const Location from = symmetric_in(group, "source", source, bytes, Access::kRead);
-  enter_symmetric_collective(group, count, to, from);
   if (scan != Scan::kNo) {
     debug::tell(&debug::RaceHooks::narrow_collective,
                 debug::InformationFlow{debug::InformationFlow::Kind::kUpwards});
   }
+  enter_symmetric_collective(group, count, to, from);
   use_buffers(dest, bytes, source, bytes);
   coll::reduce(group, to, from, count, op, scan);
 }

@@ -56,7 +56,6 @@ void start(Job& job, const coll::Team& team, const CollectiveArgs& args, pgas_re
 
 // As a request, so that it also advances while the yield hook waits in the library.
 void run(Job& job, coll::Team& team, const CollectiveArgs& args) {
-  debug::tell(&debug::RaceHooks::narrow_collective, flow_of(args));
   debug::use_buffer(buffer_of(team, args));
   if (coll::try_on_slots(team, args)) return;
   Request& request = job.requests().take();
@@ -70,8 +69,10 @@ void run(Job& job, coll::Team& team, const CollectiveArgs& args) {
 PGAS_EXPORT void shmemx_broadcast(shmem_team_t team, void* buffer, size_t bytes, int root) {
   with_job(__func__, [&](Job& job) {
     coll::Team& it = team_of(job, team);
+    const CollectiveArgs args = broadcast(it, buffer, bytes, root);
+    debug::tell(&debug::RaceHooks::narrow_collective, flow_of(args));
     debug::enter_collective(it, debug::argument("bytes", bytes), debug::argument("root", root));
-    run(job, it, broadcast(it, buffer, bytes, root));
+    run(job, it, args);
   });
 }
 

@@ -13,6 +13,7 @@ target_sources(pgas_debug PRIVATE
   peers.cpp
   posix_threads.cpp
   reporter.cpp
+  signals.cpp
   sites.cpp
   streams.cpp
   thread_state.cpp

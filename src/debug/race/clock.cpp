@@ -16,7 +16,8 @@ bool raise_entry(Entry& entry, Times times, SiteId site) noexcept {
 
 // The order of keys puts a lane's completion for all PEs before the lane's other facts.
 bool implies(const Entry& complete, const Entry& other) noexcept {
-  return complete.key == Key(other.key.thread(), Key::Fact::kComplete, other.key.lane()) &&
+  return other.key.fact() != Key::Fact::kLanded &&
+         complete.key == Key(other.key.thread(), Key::Fact::kComplete, other.key.lane()) &&
          complete.times.sure >= other.times.sure && complete.times.maybe >= other.times.maybe;
 }
 
@@ -49,7 +50,7 @@ bool Clock::raise(Key key, Times times, SiteId site) {
 // Also drops what a quiet has made redundant, so that a clock has a few entries for each thread.
 bool Clock::merge(const Clock& other, Certainty certainty) {
   lamport = std::max(lamport, other.lamport);
-  std::vector<Entry> merged;
+  Vector<Entry> merged;
   merged.reserve(std::max(entries_.size(), other.entries_.size()) + 2);
   Entry complete{Key::landed_on(0), {}, 0};
   bool changed = false;

@@ -3,7 +3,8 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
+
+#include "debug/race/containers.hpp"
 
 namespace pgas::debug::race {
 
@@ -105,7 +106,7 @@ class Clock {
  private:
   bool merge(const Clock& other, Certainty certainty);
 
-  std::vector<Entry> entries_;  // Sorted by key.
+  Vector<Entry> entries_;  // Sorted by key.
 };
 
 }  // namespace pgas::debug::race

@@ -1,6 +1,7 @@
 #include "debug/race/detector.hpp"
 
 #include "core/error.hpp"
+#include "core/os/imports.hpp"
 #include "debug/race/turn.hpp"
 
 namespace pgas::debug::race {
@@ -39,12 +40,13 @@ Detector::Detector(const JobParts& parts, Location shared, const Settings& setti
       parts_.fail("--race", error.what());
     }
   });
+  imports_operator_new = has_import(LoadedObject::executable(), "_Znwm");
   addresses_ = &parts.router.addresses();
   running_ = this;
 }
 
 void Detector::serve(const std::stop_token& stop) {
-  ThreadState::is_busy = true;
+  const Busy for_good;
   WakeWord& word = *streams_.wake_word(parts_.router.pe());
   const std::stop_callback on_stop(stop, [&] { word.wake(); });
   for (std::optional<WakeWord::Ticket> ticket; !stop.stop_requested();) {
@@ -85,6 +87,7 @@ void Detector::finish_early() {
         running_ = nullptr;  // So that no turn waits for PEs that have left.
       },
       Turn::Newcomer::kExpected);
+  running_ = nullptr;
 }
 
 void Detector::judge(Location start, size_t bytes, const EventPointer& event) {

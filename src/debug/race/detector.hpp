@@ -20,6 +20,9 @@ class Detector final : Peers::Owner {
   // Whether any of the program was compiled with --race.
   static inline constinit std::atomic<bool> is_instrumented = false;
 
+  // Whether the executable is C++, and has no operator new of its own.
+  static inline constinit bool imports_operator_new = false;
+
   // There is at most one detector in a process. It is running from its construction until stop().
   Detector(const JobParts& parts, Location shared, const Settings& settings);
   Detector(const Detector&) = delete;

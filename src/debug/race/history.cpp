@@ -64,7 +64,10 @@ History::Verdict History::judge(const Event& earlier, const Event& later) const 
       (earlier.thread == later.thread || !ends_before(later, earlier, pe_, &Times::sure));
   const bool is_same = static_cast<const Access&>(earlier) == later &&
                        earlier.snapshot == later.snapshot && earlier.landing == later.landing;
-  return {&earlier, is_same, clashes, supersedes(later, earlier, ordered)};
+  // A flag stays unless its successor knows all that it stands for, which a landing does not prove.
+  const bool is_known =
+      ordered && (!earlier.may_be_a_flag() || starts_before(earlier, later, &Times::sure));
+  return {&earlier, is_same, clashes, supersedes(later, earlier, is_known)};
 }
 
 std::span<const History::Clash> History::add(Interval bytes, const EventPointer& event,
@@ -134,8 +137,8 @@ bool History::observe(Interval word, Observer observer, Clock& clock) {
       if (overlap.none() || !flag->writes()) continue;
       if (flag->is_open && flag->role == Access::Role::kTarget && !flag->landing) {
         // The event may stand for writes to other words too, which nobody has seen.
-        auto part = std::make_shared<Event>(*flag);
-        part->landing = std::make_shared<Time>(0);
+        auto part = race::make_shared<Event>(*flag);
+        part->landing = race::make_shared<Time>(0);
         flag = std::move(part);
         if (line[index].bytes == overlap) {
           line[index].event = flag;
@@ -159,7 +162,7 @@ Landing History::next_landing(Interval word) {
         found = event->landing;
     }
   });
-  return found ? found : std::make_shared<Time>(0);
+  return found ? found : race::make_shared<Time>(0);
 }
 
 void History::forget(Interval bytes) {

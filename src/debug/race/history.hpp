@@ -3,8 +3,6 @@
 
 #include <array>
 #include <bitset>
-#include <unordered_map>
-#include <vector>
 
 #include "core/intervals.hpp"
 #include "debug/race/access.hpp"
@@ -53,7 +51,7 @@ class History {
     Mask bytes;
     EventPointer event;
   };
-  using Line = std::vector<Entry>;
+  using Line = Vector<Entry>;
   using Page = std::array<Line, kPageBytes / kLineBytes>;
 
   struct Verdict {
@@ -76,10 +74,10 @@ class History {
   size_t bytes_ = 0;
   size_t overflows_ = 0;
   Time landings_ = 0;
-  std::unordered_map<size_t, Page> pages_;
+  HashMap<size_t, Page> pages_;
   size_t latest_number_ = SIZE_MAX;
   Page* latest_page_ = nullptr;
-  std::vector<Clash> clashes_;
+  Vector<Clash> clashes_;
 
   // What the forgotten flags stood for. Every observation learns all of it, so that forgetting
   // can hide a race, and cannot make one up.

@@ -54,7 +54,7 @@ class RaceHooks {
   virtual void follow_callback(const Request* request_or_null, pgas_callback* callback,
                                void** user) = 0;
 
-  // For the blocking collective that the call has entered.
+  // For the blocking collective that the call is about to enter.
   virtual void narrow_collective(InformationFlow flow) = 0;
   virtual void start_collective(const coll::Team* team, InformationFlow flow,
                                 const Request* request) = 0;
@@ -66,7 +66,9 @@ class RaceHooks {
   virtual void start_receive(const am::Channel* channel, const Request* request) = 0;
   // It replaces the handler.
   virtual void follow_handler(const am::Channel* channel, am::Handler* handler) = 0;
-  // A collective call has waited for the handlers, and has completed their transfers.
+  // Around a collective that waits for the handlers, and completes their transfers. The first comes
+  // before it is entered.
+  virtual void waiting_for_handlers() = 0;
   virtual void handlers_done() = 0;
 
   // Other PEs can reach the memory from now on. `made` is "allocated" or "registered".

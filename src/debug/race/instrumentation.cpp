@@ -1,6 +1,5 @@
 #include "debug/race/instrumentation.hpp"
 
-#include "core/os/imports.hpp"
 #include "debug/race/threads.hpp"
 
 namespace pgas::debug::race {
@@ -34,26 +33,23 @@ bool stores_a_flag_behind_a_fence(ThreadState& thread, Interval word, uintptr_t 
 }
 
 // In C++ an access may be deep in the standard library. Finding the program's line reads debug
-// information for each site, so it is done only where that is likely to pay.
+// information for each site, so it is done only where that is likely to pay. It also calls operator
+// new, which must not be the program's own.
 uintptr_t caller_of(uintptr_t site, Interval bytes) {
-  static const bool is_cxx = has_import(LoadedObject::executable(), "__gxx_personality_v0");
-  return is_cxx && Detector::is_symmetric(bytes.start) ? Caller::above(site).return_address()
-                                                       : site;
+  return Detector::imports_operator_new && Detector::is_symmetric(bytes.start)
+             ? Caller::above(site).return_address()
+             : site;
 }
 
 void load_or_store(ThreadState& thread, Interval bytes, uintptr_t site, bool writes) {
   if (thread.volatile_load) Turn::take([](Turn&) {});
   if (writes && stores_a_flag_behind_a_fence(thread, bytes, site)) return;
-  ThreadState::is_busy = true;
-  const bool has_room = thread.runs.add(site, bytes, writes, caller_of(site, bytes));
-  ThreadState::is_busy = false;
+  const bool has_room = (Busy(), thread.runs.add(site, bytes, writes, caller_of(site, bytes)));
   if (!has_room) Turn::take([](Turn&) {});
 }
 
 void access(Interval bytes, uintptr_t site, pgas_race_run** runs, pgas_race_event event) {
-  ThreadState::is_busy = true;
-  ThreadState* thread = ThreadState::find_or_make();
-  ThreadState::is_busy = false;
+  ThreadState* thread = (Busy(), ThreadState::find_or_make());
   if (thread == nullptr || bytes.size() == 0) return;
   *runs = thread->runs.table();
   const bool writes = event == PGAS_RACE_STORE || event == PGAS_RACE_VOLATILE_STORE;
@@ -117,7 +113,8 @@ void on_program_event(uintptr_t start, uintptr_t bytes, uintptr_t site, uintptr_
         synchronize(turn, {start, start + bytes}, site, detail & 0xff, event);
       });
     case PGAS_RACE_RELEASE:
-      return release_to(start, Turn::Newcomer::kExpected);
+      release_to(start, Turn::Newcomer::kExpected);
+      return expect_threads();
     case PGAS_RACE_ACQUIRE:
       return acquire_from(start, Turn::Newcomer::kExpected);
   }

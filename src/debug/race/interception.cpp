@@ -82,6 +82,8 @@ void intercept_synchronization() {
   };
   redirect(posix_interceptors(), of_interest);
   redirect(openmp_interceptors(), all);
+  redirect(signal_interceptors(), of_interest);
+  wrap_installed_handlers();
 }
 
 }  // namespace pgas::debug::race

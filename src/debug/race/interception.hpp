@@ -32,8 +32,10 @@ struct Interceptor {
   Word (*intercept)(Original original, Arguments arguments);
 };
 
-// These are in posix_threads.cpp and openmp.cpp.
+// These are in posix_threads.cpp, openmp.cpp and signals.cpp.
 std::span<const Interceptor> posix_interceptors();
 std::span<const Interceptor> openmp_interceptors();
+std::span<const Interceptor> signal_interceptors();
+void wrap_installed_handlers();
 
 }  // namespace pgas::debug::race

@@ -13,7 +13,7 @@ namespace {
 struct OpenRequest {
   Access latest;  // Of the accesses that it completes.
   std::optional<Messages::Mailbox> receives_from{};
-  Collectives::Awaited members{};
+  ExchangePointer collective{};
 };
 
 class RaceMode final : public Mode, public RaceHooks {
@@ -25,6 +25,7 @@ class RaceMode final : public Mode, public RaceHooks {
   }
 
   void enter(CallFrame& /*frame*/) override {
+    ThreadState::is_in_a_signal_handler = false;  // One may have been left by a jump.
     const ThreadState* thread = ThreadState::find();
     if (thread != nullptr && thread->has_unjudged_accesses()) Turn::take([](Turn&) {});
   }
@@ -40,7 +41,7 @@ class RaceMode final : public Mode, public RaceHooks {
     frame.awaits("");  // Its group may be gone.
     Turn::take([&](Turn& turn) {
       Transfers::observe_fetched(turn, call.fetched);
-      if (call.collective) Collectives::exchange(turn, *call.collective);
+      if (call.collective) Collectives::finish(turn, *call.collective, Turn::Handlers::kRun);
     });
   }
 
@@ -97,7 +98,6 @@ class RaceMode final : public Mode, public RaceHooks {
 
   void use_buffer(const LocalBuffer& buffer, const Request* request) override {
     Turn::take([&](Turn& turn) {
-      Collectives::note_a_buffer(turn);
       with_request(turn, request, [&](Lane lane) { Transfers::use(turn, buffer, lane); });
     });
   }
@@ -106,12 +106,12 @@ class RaceMode final : public Mode, public RaceHooks {
     Turn::take([&](Turn& turn) {
       const auto open = requests_.extract(request);
       if (!open) return;
-      const auto& [latest, mailbox, members] = open.mapped();
+      const auto& [latest, mailbox, collective] = open.mapped();
       turn.complete(latest);
       if (mailbox && request->receipt) {
         Messages::receive(turn, *mailbox, request->receipt->source, request->receipt->tag);
       }
-      Collectives::finish(turn, members);
+      if (collective) Collectives::finish(turn, *collective, Turn::Handlers::kHold);
     });
   }
 
@@ -133,17 +133,27 @@ class RaceMode final : public Mode, public RaceHooks {
 
   // ---- Collectives ----
 
+  void narrow_collective(InformationFlow flow) override {
+    Turn::take([&](Turn& turn) { turn.thread().open_call().flow = flow; });
+  }
   void enter_collective(coll::Group& group, const char* /*kind*/,
                         std::span<const Argument> /*arguments*/) override {
-    Turn::take([&](Turn& turn) { collectives_.enter(turn, group); });
-  }
-  void narrow_collective(InformationFlow flow) override {
-    Turn::take([&](Turn& turn) { turn.thread().open_call().collective->flow = flow; });
+    Turn::take([&](Turn& turn) {
+      OpenCall& call = turn.thread().open_call();
+      auto steps = collectives_.plan(group, call.flow);
+      if (call.waits_for_handlers) {
+        call.steps_after_handlers = std::move(steps);
+      } else {
+        call.collective = Collectives::start(turn, std::move(steps), Streams::Reader::kWaiting);
+      }
+    });
   }
   void start_collective(const coll::Team* team, InformationFlow flow,
                         const Request* request) override {
-    Turn::take(
-        [&](Turn& turn) { open(turn, request).members = collectives_.start(turn, *team, flow); });
+    Turn::take([&](Turn& turn) {
+      open(turn, request).collective =
+          Collectives::start(turn, collectives_.plan(*team, flow), Streams::Reader::kDetector);
+    });
   }
 
   // ---- Messages ----
@@ -165,12 +175,18 @@ class RaceMode final : public Mode, public RaceHooks {
   void follow_handler(const am::Channel* channel, am::Handler* handler) override {
     Turn::take([&](Turn& turn) { *handler = messages_.follow(turn, *channel, *handler); });
   }
+  void waiting_for_handlers() override {
+    Turn::take([&](Turn& turn) { turn.thread().open_call().waits_for_handlers = true; });
+  }
   void handlers_done() override {
     Turn::take([&](Turn& turn) {
       messages_.follow_all_handlers(turn);
       transfers_.quiet(turn, {SHMEM_CTX_DEFAULT});
+      const ExchangePointer exchange =
+          Collectives::start(turn, std::move(turn.thread().open_call().steps_after_handlers),
+                             Streams::Reader::kWaiting);
       // The call has promised that no later message is handled in it.
-      turn.thread().open_call().collective->may_run_handlers = false;
+      Collectives::finish(turn, *exchange, Turn::Handlers::kHold);
     });
   }
 

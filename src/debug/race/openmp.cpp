@@ -51,7 +51,8 @@ Word start_region(Original original, Arguments arguments, Word reductions, unsig
   const Region region{reductions, arguments[0], arguments[1], sections};
   arguments[0] = reinterpret_cast<Word>(run_region);
   arguments[1] = reinterpret_cast<Word>(&region);
-  release_to(part_of(&region, Region::kFork), kStranger);
+  expect_threads();
+  release_to(part_of(&region, Region::kFork));
   const Word result = original(arguments);
   acquire_from(part_of(&region, Region::kJoin));
   acquire_from(kFinishedTasks);

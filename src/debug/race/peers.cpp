@@ -36,10 +36,27 @@ void Peers::log(const Range& range, const Access& access,
   send(range.pe, Head::Type::kRange, lamport_, bytes_of(Place{range.start, range.bytes}));
 }
 
-Correspondent Peers::query(const Range& word) {
+ExchangePointer Peers::query(const Range& word) {
   send(word.pe, Head::Type::kQuery, lamport_,
        bytes_of(Query{{word.start, word.bytes}, ++queries_made_}), {}, Streams::Reader::kDetector);
-  return {word.pe, {Label::Kind::kAnswer, 0, queries_made_}};
+  const Exchange::Step answer{Exchange::Step::kJoin,
+                              {word.pe, {Label::Kind::kAnswer, 0, queries_made_}}};
+  auto exchange = race::make_shared<Exchange>(Exchange{{}, {answer}, Streams::Reader::kAny});
+  advance(exchange);
+  return exchange;
+}
+
+void Peers::advance(const ExchangePointer& exchange) {
+  for (; !exchange->is_done(); ++exchange->taken) {
+    const auto& [kind, other] = exchange->steps[exchange->taken];
+    if (kind == Exchange::Step::kReplace) exchange->known = {};
+    if (kind == Exchange::Step::kPost) {
+      post(other, exchange->known, exchange->reader);
+    } else if (!take(other, other.label.number, exchange->known)) {
+      awaited_[other] = exchange;
+      return;
+    }
+  }
 }
 
 void Peers::post(const Correspondent& to, const Clock& clock, Streams::Reader reader) {
@@ -69,7 +86,7 @@ const Clock* Peers::find(const Correspondent& from) const {
 bool Peers::receive() {
   if (!read_streams()) return false;
   do {
-    const std::vector due = std::exchange(queries_, {});
+    const auto due = std::exchange(queries_, {});
     read_streams();
     handle_in_causal_order();
     for (const auto& [pe, query] : due) {
@@ -128,10 +145,10 @@ void Peers::handle_in_causal_order() {
 void Peers::handle(Incoming& from, const Head& head, std::span<const std::byte> body) {
   switch (head.type) {
     case Head::Type::kClock:
-      from.snapshot = std::make_shared<Snapshot>(Clock(body, head.lamport));
+      from.snapshot = race::make_shared<Snapshot>(Clock(body, head.lamport));
       break;
     case Head::Type::kAccess:
-      from.event = std::make_shared<Event>(read_as<Access>(body), from.snapshot, head.lamport);
+      from.event = race::make_shared<Event>(read_as<Access>(body), from.snapshot, head.lamport);
       break;
     case Head::Type::kRange: {
       const auto [start, bytes] = read_as<Place>(body);
@@ -145,10 +162,12 @@ void Peers::handle(Incoming& from, const Head& head, std::span<const std::byte> 
     case Head::Type::kQuery:
       queries_.emplace_back(from.pe, read_as<Query>(body));
       break;
-    case Head::Type::kPost:
-      posted_[{from.pe, read_as<Label>(body)}].join(
-          Clock(body.subspan(sizeof(Label)), head.lamport));
+    case Head::Type::kPost: {
+      const Correspondent sender{from.pe, read_as<Label>(body)};
+      posted_[sender].join(Clock(body.subspan(sizeof(Label)), head.lamport));
+      if (const auto waiting = awaited_.extract(sender)) advance(waiting.mapped());
       break;
+    }
   }
 }
 

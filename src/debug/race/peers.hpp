@@ -4,7 +4,6 @@
 // carried out, so whoever has seen its effect can find it in the owner's history.
 #pragma once
 
-#include <map>
 #include <optional>
 
 #include "debug/race/history.hpp"
@@ -15,7 +14,7 @@ namespace pgas::debug::race {
 
 // Names a clock that one PE posts to another, for a collective, a message or a query.
 struct Label {
-  enum class Kind : uint64_t { kCollective, kNonblocking, kActive, kTagged, kAnswer };
+  enum class Kind : uint64_t { kCollective, kActive, kTagged, kAnswer };
 
   Kind kind;
   uint64_t series;  // The group or the channel.
@@ -31,6 +30,25 @@ struct Correspondent {
 
   auto operator<=>(const Correspondent&) const = default;
 };
+
+// One member's part in passing clocks round a group. Whichever thread finds the clock that it lacks
+// takes it further, so it needs nothing of the program but its start.
+struct Exchange {
+  struct Step {
+    enum Kind { kPost, kJoin, kReplace };
+
+    Kind kind;
+    Correspondent other;
+  };
+
+  bool is_done() const noexcept { return taken == steps.size(); }
+
+  Clock known;
+  Vector<Step> steps;
+  Streams::Reader reader;
+  size_t taken = 0;
+};
+using ExchangePointer = std::shared_ptr<Exchange>;
 
 // Not thread-safe. What is sent only joins a stream, and Streams::send() must follow.
 class Peers {
@@ -53,8 +71,11 @@ class Peers {
   void log(const Range& range, const Access& access,
            const std::shared_ptr<const Snapshot>& snapshot);
 
-  // The owner of `word` will post what is known from observing it.
-  Correspondent query(const Range& word);
+  // Asks the owner of `word` what is known from observing it.
+  ExchangePointer query(const Range& word);
+
+  // Takes the steps that need not wait. receive() takes the others.
+  void advance(const ExchangePointer& exchange);
 
   // Clocks with one label are joined.
   void post(const Correspondent& to, const Clock& clock, Streams::Reader reader);
@@ -99,7 +120,7 @@ class Peers {
     std::optional<Head> next() const noexcept;
 
     int pe;
-    std::vector<std::byte> bytes{};
+    Vector<std::byte> bytes{};
     size_t read = 0;
     bool is_listed = false;
     std::shared_ptr<const Snapshot> snapshot{};
@@ -118,11 +139,12 @@ class Peers {
   int pe_;
   uint64_t lamport_ = 0;
   uint64_t queries_made_ = 0;
-  std::unordered_map<int, Outgoing> outgoing_;
-  std::unordered_map<int, Incoming> incoming_;
-  std::vector<Incoming*> with_bytes_;
-  std::vector<std::pair<int, Query>> queries_;
-  std::map<Correspondent, Clock> posted_;
+  HashMap<int, Outgoing> outgoing_;
+  HashMap<int, Incoming> incoming_;
+  Vector<Incoming*> with_bytes_;
+  Vector<std::pair<int, Query>> queries_;
+  Map<Correspondent, Clock> posted_;
+  Map<Correspondent, ExchangePointer> awaited_;
 };
 
 }  // namespace pgas::debug::race

@@ -60,6 +60,7 @@ Word creates(Original original, Arguments arguments) {
       },
       Turn::Newcomer::kIgnored);
   if (!start) return original(arguments);
+  expect_threads();
 
   Word (*run)(Word) = [](Word given) {
     if (checking()) provide_signal_stack();  // We have displaced the hook of --check that does so.

@@ -13,7 +13,6 @@ namespace pgas::debug::race {
 namespace {
 
 Doubt doubt_about(const Event& one, const Event& other, int owner) {
-  if (mpi::has_started()) return Doubt::kMpi;
   if (one.follows_shmem_ptr || other.follows_shmem_ptr) return Doubt::kPointers;
   const bool may_be_ordered =
       ends_before(one, other, owner, &Times::maybe) ||
@@ -44,11 +43,14 @@ void Reporter::report(const History::Clash& clash, const Event& later) {
   const std::vector<Interval> unintended = intended_.gaps_within(clash.bytes);
   if (unintended.empty()) return;
   const int pe = parts_.router.pe();
-  const Doubt doubt = doubt_about(earlier, later, pe);
-  const bool is_sure = doubt == Doubt::kNone;
-  if (!seen_.emplace(+earlier.thread.pe, earlier.site, +later.thread.pe, later.site, is_sure)
+  Doubt doubt = doubt_about(earlier, later, pe);
+  if (!seen_
+           .emplace(+earlier.thread.pe, earlier.site, +later.thread.pe, later.site,
+                    doubt == Doubt::kNone)
            .second)
     return;
+  if (mpi::has_started()) doubt = Doubt::kMpi;
+  const bool is_sure = doubt == Doubt::kNone;
 
   const auto hash_of = [&](const Event& access) {
     return std::hash<std::string_view>()(

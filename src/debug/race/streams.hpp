@@ -4,8 +4,7 @@
 // transport they are at the receiver before whatever the program sends next.
 #pragma once
 
-#include <vector>
-
+#include "debug/race/containers.hpp"
 #include "rma/router.hpp"
 
 namespace pgas::debug::race {
@@ -49,7 +48,7 @@ class Streams {
 
  private:
   struct Outgoing {
-    std::vector<std::byte> unsent;
+    Vector<std::byte> unsent;
     uint64_t sent = 0;
     bool is_listed = false;
     Reader reader = Reader::kAny;
@@ -70,9 +69,9 @@ class Streams {
   Router& router_;
   Location shared_;
   size_t ring_bytes_;
-  std::vector<Outgoing> outgoing_;
-  std::vector<int> with_unsent_;
-  std::vector<uint64_t> read_;
+  Vector<Outgoing> outgoing_;
+  Vector<int> with_unsent_;
+  Vector<uint64_t> read_;
 };
 
 }  // namespace pgas::debug::race

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <climits>
+
 #include "debug/race/threads.hpp"
 
 namespace pgas::debug::race {
@@ -26,7 +28,7 @@ Access Runs::access_of(const pgas_race_run& run) noexcept {
           .site = run.origin / 2};
 }
 
-std::vector<pgas_race_run>& Runs::close() {
+Vector<pgas_race_run>& Runs::close() {
   for (pgas_race_run* run : in_use_) closed_.push_back(std::exchange(*run, {}));
   in_use_.clear();
   return closed_;
@@ -39,26 +41,26 @@ OpenCall& ThreadState::open_call() {
 }
 
 // A state is used again and never freed, as the hooks of its exiting thread still read its runs.
-// The destructor of a key runs after those of the program's thread-local variables.
 ThreadState* ThreadState::find_or_make() {
-  if (own_ != nullptr || has_exited_) return own_;
-  static std::mutex& mutex = *new std::mutex;
-  static auto& spare = *new std::vector<ThreadState*>;
-  static const pthread_key_t key = [] {
-    pthread_key_t made{};
-    pthread_key_create(&made, [](void*) {
-      end_this_thread();
-      has_exited_ = true;
-      own_->runs.close().clear();
-      const std::lock_guard lock(mutex);
-      spare.push_back(std::exchange(own_, nullptr));
-    });
-    return made;
-  }();
+  if (own_ != nullptr || exit_rounds_ != 0) return own_;
+  static constinit std::mutex mutex;
+  static constinit ThreadState* spare = nullptr;
+  static constinit pthread_key_t key{};
+  [[maybe_unused]] static const int created = pthread_key_create(&key, [](void* value) {
+    // The destructors of the program's keys may still call the library, so ours goes last.
+    if (++exit_rounds_ < PTHREAD_DESTRUCTOR_ITERATIONS) {
+      pthread_setspecific(key, value);
+      return;
+    }
+    end_this_thread();
+    own_->runs.close().clear();
+    const std::lock_guard lock(mutex);
+    own_->next_spare_ = spare;
+    spare = std::exchange(own_, nullptr);
+  });
   const std::lock_guard lock(mutex);
-  if (spare.empty()) spare.push_back(new ThreadState);
-  own_ = spare.back();
-  spare.pop_back();
+  own_ = spare != nullptr ? std::exchange(spare, spare->next_spare_)
+                          : std::construct_at(FromMalloc<ThreadState>().allocate(1));
   own_->detector = 0;
   pthread_setspecific(key, own_);
   return own_;

@@ -4,7 +4,6 @@
 #include <array>
 #include <exception>
 #include <optional>
-#include <vector>
 
 #include "debug/call_frame.hpp"
 #include "debug/race/hooks.hpp"
@@ -27,29 +26,14 @@ class Runs {
   bool empty() const noexcept { return in_use_.empty(); }
 
   // Leaves no run open, so that the thread's next access comes to the library.
-  std::vector<pgas_race_run>& close();
+  Vector<pgas_race_run>& close();
 
  private:
   static constexpr size_t kMostClosed = 1024;
 
   std::array<pgas_race_run, PGAS_RACE_RUNS> table_{};
-  std::vector<pgas_race_run*> in_use_;
-  std::vector<pgas_race_run> closed_;
-};
-
-struct CollectiveCall {
-  struct Step {
-    Correspondent to;
-    Correspondent from;
-  };
-
-  int rank;
-  int size;
-  std::vector<Step> steps{};
-  InformationFlow flow{};
-  // The call's own use of its buffers is not among what the others learn.
-  std::optional<Time> time_before_buffers{};
-  bool may_run_handlers = true;
+  Vector<pgas_race_run*> in_use_;
+  Vector<pgas_race_run> closed_;
 };
 
 // An atomic that returns a word's value.
@@ -61,9 +45,21 @@ struct Fetch {
 // What is left to do when a call ends.
 struct OpenCall {
   const CallFrame* frame;
-  std::optional<CollectiveCall> collective{};
-  std::vector<Fetch> fetched{};
+  InformationFlow flow{};
+  ExchangePointer collective{};
+  bool waits_for_handlers = false;
+  Vector<Exchange::Step> steps_after_handlers{};
+  Vector<Fetch> fetched{};
   int exceptions = std::uncaught_exceptions();
+};
+
+// Sets ThreadState::is_busy for as long as it lives.
+class Busy {
+ public:
+  Busy() noexcept;
+  Busy(const Busy&) = delete;
+  Busy& operator=(const Busy&) = delete;
+  ~Busy();
 };
 
 struct ThreadState {
@@ -83,7 +79,7 @@ struct ThreadState {
   };
   std::optional<VolatileLoad> volatile_load;
   int stores_behind_a_fence = 0;  // How many more may be the flag that the fence was for.
-  std::vector<OpenCall> open_calls;
+  Vector<OpenCall> open_calls;
 
   // The timeline is valid only while its detector's number is `detector`.
   Timeline* timeline = nullptr;
@@ -91,11 +87,18 @@ struct ThreadState {
 
   // Set while the thread is in the detector, whose own accesses and locks are none of its business.
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local bool is_busy = false;
+  [[gnu::tls_model(
+      "initial-exec")]] static inline constinit thread_local bool is_in_a_signal_handler = false;
 
  private:
+  ThreadState* next_spare_ = nullptr;
+
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local ThreadState* own_ =
       nullptr;
-  static inline constinit thread_local bool has_exited_ = false;
+  static inline constinit thread_local int exit_rounds_ = 0;
 };
+
+inline Busy::Busy() noexcept { ThreadState::is_busy = true; }
+inline Busy::~Busy() { ThreadState::is_busy = false; }
 
 }  // namespace pgas::debug::race

@@ -2,6 +2,10 @@
 
 namespace pgas::debug::race {
 
+void expect_threads() {
+  take_turn_for_the_program([](Turn& turn) { turn.timelines().expect_another(); });
+}
+
 void release_to(uintptr_t object, Turn::Newcomer newcomer) {
   take_turn_for_the_program(
       [&](Turn& turn) { turn.timelines().object_at(object).join(turn.timeline().release(0)); },

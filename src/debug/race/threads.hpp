@@ -9,7 +9,7 @@ namespace pgas::debug::race {
 
 // Whether what the calling thread does now is the program's doing, and a detector runs.
 inline bool is_in_the_program() noexcept {
-  return Detector::is_running() && !ThreadState::is_busy &&
+  return Detector::is_running() && !ThreadState::is_busy && !ThreadState::is_in_a_signal_handler &&
          (CallFrame::current() == nullptr || am::Callback::running());
 }
 
@@ -31,6 +31,9 @@ void take_turn_for_the_program(Body body, Turn::Newcomer newcomer = Turn::Newcom
   const KeptErrno kept;
   Turn::take(body, newcomer);
 }
+
+// The calling thread is about to start others.
+void expect_threads();
 
 // An object is named by any number, such as its address.
 void release_to(uintptr_t object, Turn::Newcomer newcomer = Turn::Newcomer::kIgnored);

@@ -13,32 +13,36 @@ constexpr size_t kVacantBeforeReuse = 32;
 }  // namespace
 
 const std::shared_ptr<const Snapshot>& Timeline::snapshot() {
-  if (!snapshot_) snapshot_ = std::make_shared<Snapshot>(clock_);
+  if (!snapshot_) snapshot_ = race::make_shared<Snapshot>(clock_);
   return snapshot_;
 }
 
 Time Timeline::time_for(const Access& access) noexcept {
   if (flagged_at_ && (!access.is_open || flagged_at_ != access.site)) tick();
   if (access.may_be_a_flag()) flagged_at_ = access.site;
+  used_lanes_[access.lane] = true;
   return now_;
 }
 
-Clock Timeline::release(SiteId site, std::optional<Time> up_to) {
+Clock Timeline::release(SiteId site) {
   Clock known = clock_;
-  const Time time = up_to.value_or(now_);
-  known.raise({id_, kRan}, {time, time}, site);
+  known.raise({id_, kRan}, {now_, now_}, site);
   tick();
   return known;
 }
 
-void Timeline::establish(Key::Fact fact, Lane lane, int target) {
-  const std::span all = clock_.entries_of(id_.pe);
-  for (const auto& [key, times, site] : std::vector(all.begin(), all.end())) {
-    if (key.fact() == kRan) clock_.raise({key.thread(), fact, lane, target}, times);
-  }
-  clock_.raise({id_, fact, lane, target}, {now_, now_});
-  snapshot_.reset();
-  tick();
+void Timelines::establish(Timeline& timeline, Key::Fact fact, Lane lane, int target) const {
+  timeline.learn([&](Clock& clock) {
+    bool changed = false;
+    for (const Timeline& each : all_) {
+      if (!each.has_used(lane)) continue;
+      const Times times =
+          &each == &timeline ? Times{each.now(), each.now()} : clock.at({each.id(), kRan});
+      if (times.maybe != 0) changed |= clock.raise({each.id(), fact, lane, target}, times);
+    }
+    return changed;
+  });
+  timeline.tick();
 }
 
 Timeline& Timelines::add() {
@@ -87,7 +91,7 @@ Clock& Timelines::object_at(uintptr_t address) {
 
 std::shared_ptr<Clock> Timelines::round_of(uintptr_t barrier) {
   std::shared_ptr<Clock>& round = rounds_[barrier];
-  if (!round) round = std::make_shared<Clock>();
+  if (!round) round = race::make_shared<Clock>();
   return round;
 }
 

@@ -1,9 +1,8 @@
 // The clocks of a PE's threads, and of the objects through which those threads synchronize.
 #pragma once
 
-#include <deque>
+#include <bitset>
 #include <optional>
-#include <unordered_map>
 
 #include "core/intervals.hpp"
 #include "debug/race/access.hpp"
@@ -30,7 +29,7 @@ class Timeline {
   Time time_for(const Access& access) noexcept;
 
   // The clock for a thread that synchronizes with this one, by a call at `site`.
-  Clock release(SiteId site, std::optional<Time> up_to = std::nullopt);
+  Clock release(SiteId site);
 
   // Calls edit(clock), which returns whether it has changed the clock.
   template <class Edit>
@@ -43,8 +42,7 @@ class Timeline {
     return learn([&](Clock& own) { return own.join(other); });
   }
 
-  // Establishes `fact` for all that the PE's threads are known to have started.
-  void establish(Key::Fact fact, Lane lane, int target = Key::kAllPes);
+  bool has_used(Lane lane) const noexcept { return used_lanes_[lane]; }
 
   Interval stack{};
   int intended_depth = 0;
@@ -55,6 +53,7 @@ class Timeline {
   ThreadId id_;
   Time now_ = 1;
   std::optional<SiteId> flagged_at_;
+  std::bitset<256> used_lanes_;
   Clock clock_;
   std::shared_ptr<const Snapshot> snapshot_;
 };
@@ -72,7 +71,12 @@ class Timelines {
   // For a thread whose start was not seen, and whose other synchronization may be unseen too.
   void admit_a_stranger(Timeline& timeline);
 
-  bool has_several() const noexcept { return all_.size() > 1; }
+  // Establishes `fact` for all that `timeline` knows the PE's threads to have started in the lane.
+  void establish(Timeline& timeline, Key::Fact fact, Lane lane, int target = Key::kAllPes) const;
+
+  // A new thread may be slow to come for its timeline.
+  void expect_another() noexcept { expects_another_ = true; }
+  bool has_several() const noexcept { return expects_another_ || all_.size() > 1; }
   bool is_on_a_stack(size_t address) const noexcept;
 
   // Where order may be missed, each of a thread's calls may follow all that the others have done.
@@ -89,11 +93,12 @@ class Timelines {
  private:
   int pe_;
   bool misses_order_;
-  std::deque<Timeline> all_;
-  std::deque<Timeline*> vacant_;
+  bool expects_another_ = false;
+  Deque<Timeline> all_;
+  Deque<Timeline*> vacant_;
   Clock all_turns_;
-  std::unordered_map<size_t, Clock> objects_;
-  std::unordered_map<uintptr_t, std::shared_ptr<Clock>> rounds_;
+  HashMap<size_t, Clock> objects_;
+  HashMap<uintptr_t, std::shared_ptr<Clock>> rounds_;
 };
 
 }  // namespace pgas::debug::race

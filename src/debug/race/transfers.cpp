@@ -125,7 +125,7 @@ void Transfers::observe_fetched(Turn& turn, std::span<const Fetch> fetches) {
 
 void Transfers::fence(Turn& turn, shmem_ctx_t context) {
   if (context == SHMEM_CTX_INVALID) return;
-  turn.timeline().establish(Key::Fact::kFenced, lane_of(context));
+  turn.timelines().establish(turn.timeline(), Key::Fact::kFenced, lane_of(context));
   turn.thread().stores_behind_a_fence = kStoresBehindAFence;
 }
 

@@ -8,8 +8,9 @@ namespace {
 using enum Access::Kind;
 using Keeping = History::Keeping;
 
-// PEs that log to each other also read each other's logs, and so need no third core for it.
-constexpr size_t kLoggedPerReceive = 512;
+// After so many ranges a turn sends them, which bounds what a strided transfer holds. It also reads
+// what has come, so that PEs which log to each other need no further cores.
+constexpr size_t kLoggedPerPause = 512;
 
 Interval own_stack() noexcept {
   pthread_attr_t attributes;
@@ -25,12 +26,8 @@ Interval own_stack() noexcept {
 
 }  // namespace
 
-Turn::Turn() : lock_(Detector::mutex_), detector_(Detector::running_) {
-  ThreadState::is_busy = true;
-}
-
 bool Turn::begin(Newcomer newcomer) {
-  thread_ = newcomer == Newcomer::kIgnored ? ThreadState::find() : ThreadState::find_or_make();
+  thread_ = ThreadState::find_or_make();
   if (thread_ == nullptr) return false;
   if (thread_->detector != detector_->number_) {
     if (newcomer == Newcomer::kIgnored && !thread_->has_unjudged_accesses()) return false;
@@ -48,6 +45,10 @@ bool Turn::begin(Newcomer newcomer) {
 
 void Turn::end() {
   timelines().after_a_turn(timeline());
+  send_all();
+}
+
+void Turn::send_all() {
   if (!detector_->streams_.send())
     wait_until(Handlers::kHold, [&] { return detector_->streams_.send(); });
 }
@@ -62,16 +63,6 @@ void Turn::fail(const std::exception& error) const {
 // failed to end before its finalize can find that the detector has stopped.
 template <class Ready>
 void Turn::wait_until(Handlers handlers, Ready ready) {
-  const auto enter = [&] {
-    while_locked_.emplace();
-    lock_.lock();
-    ThreadState::is_busy = true;
-  };
-  const auto leave = [&] {
-    ThreadState::is_busy = false;
-    lock_.unlock();
-    while_locked_.reset();
-  };
   const auto look = [&] {
     if (!Detector::is_running()) return true;
     peers().receive();
@@ -80,23 +71,24 @@ void Turn::wait_until(Handlers handlers, Ready ready) {
   };
   if (look()) return;
   ++Detector::waiting_turns_;
-  leave();
+  exclusion_.reset();
   const auto look_in_turn = [&] {
-    enter();
-    const bool done = look();
-    leave();
-    return done;
+    const Exclusion exclusion;
+    return look();
   };
   Waiter& waiter = detector_->parts_.router.waiter();
-  handlers == Handlers::kRun ? waiter.until(look_in_turn) : waiter.poll_until(look_in_turn);
-  enter();
+  if (handlers == Handlers::kRun) {
+    waiter.until(look_in_turn);
+  } else {
+    const NoYield within_a_hook;
+    waiter.poll_until(look_in_turn);
+  }
+  exclusion_.emplace();
   --Detector::waiting_turns_;
 }
 
-Clock Turn::await(const Correspondent& from, Handlers handlers) {
-  Clock posted;
-  wait_until(handlers, [&] { return peers().take(from, from.label.number, posted); });
-  return posted;
+void Turn::await(const Exchange& exchange, Handlers handlers) {
+  wait_until(handlers, [&] { return exchange.is_done(); });
 }
 
 void Turn::judge_loads_and_stores() {
@@ -104,9 +96,9 @@ void Turn::judge_loads_and_stores() {
     watch(load->word, {.kind = kWatch, .role = Access::Role::kProgram, .site = load->site});
     if (timelines().has_several()) timeline().acquire(timelines().object_at(load->word.start));
   }
-  std::vector<pgas_race_run>& runs = thread_->runs.close();
+  Vector<pgas_race_run>& runs = thread_->runs.close();
   // The runs of one site share an event.
-  std::ranges::stable_sort(runs, {}, &pgas_race_run::origin);
+  std::ranges::sort(runs, {}, &pgas_race_run::origin);
   for (const pgas_race_run& run : runs) touch({run.start, run.end}, Runs::access_of(run));
   runs.clear();
 }
@@ -123,7 +115,7 @@ EventPointer Turn::own_event(const Access& access) {
   EventPointer& latest = detector_->latest_own_event_;
   const auto& snapshot = timeline().snapshot();
   if (!latest || static_cast<const Access&>(*latest) != access || latest->snapshot != snapshot)
-    latest = std::make_shared<Event>(access, snapshot, peers().lamport());
+    latest = race::make_shared<Event>(access, snapshot, peers().lamport());
   return latest;
 }
 
@@ -134,11 +126,14 @@ void Turn::log(const Range& range, const Access& access) {
     detector_->judge(range.start, range.bytes, own_event(access));
   } else {
     if (access.is_atomic()) detector_->own_landing_ = detector_->next_landing(range.start);
-    auto event = std::make_shared<Event>(access, timeline().snapshot(), peers().lamport());
+    auto event = race::make_shared<Event>(access, timeline().snapshot(), peers().lamport());
     event->landing = detector_->own_landing_;
     detector_->judge(range.start, range.bytes, event);
   }
-  if (++detector_->logged_ % kLoggedPerReceive == 0) peers().receive();
+  // A signal and its data stay together.
+  if (access.has_signal || ++detector_->logged_ % kLoggedPerPause != 0) return;
+  peers().receive();
+  send_all();
 }
 
 void Turn::touch(Interval bytes, Access access) {
@@ -180,7 +175,7 @@ void Turn::give_pointer_to(int pe) const {
 }
 
 void Turn::observe(std::span<const Range> words) {
-  std::vector<Correspondent> answers;
+  Vector<ExchangePointer> answers;
   for (const Range& word : words) {
     if (word.pe != pe()) {
       answers.push_back(peers().query(word));
@@ -188,7 +183,10 @@ void Turn::observe(std::span<const Range> words) {
       observe(objects().own(word.start, word.bytes));
     }
   }
-  for (const Correspondent& owner : answers) acquire(await(owner));
+  for (const ExchangePointer& answer : answers) {
+    await(*answer);
+    acquire(answer->known);
+  }
 }
 
 void Turn::observe(Interval word) {
@@ -216,7 +214,7 @@ void Turn::acquire(const Clock& clock) {
 }
 
 void Turn::complete(Lane lane, int target) const {
-  timeline().establish(Key::Fact::kComplete, lane, target);
+  timelines().establish(timeline(), Key::Fact::kComplete, lane, target);
   for (const auto& [key, times, site] : timeline().clock().entries_of(pe())) {
     if (key.lane() == lane) detector_->completed_.raise(key, times);
   }

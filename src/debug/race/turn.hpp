@@ -19,6 +19,8 @@ class Turn {
   template <class Body>
   static void take(Body body, Newcomer newcomer = Newcomer::kStranger) {
     if (!Detector::is_running() || ThreadState::is_busy) return;
+    // The library's own threads come here too, with locks that the holder of the turn may need.
+    if (newcomer == Newcomer::kIgnored && ThreadState::find() == nullptr) return;
     Turn turn;
     if (turn.detector_ == nullptr) return;
     try {
@@ -32,7 +34,7 @@ class Turn {
 
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
-  ~Turn() { ThreadState::is_busy = false; }
+  ~Turn() = default;
 
   int pe() const noexcept { return detector_->parts_.router.pe(); }
   ThreadState& thread() const noexcept { return *thread_; }
@@ -69,24 +71,35 @@ class Turn {
   void complete(Lane lane, int target = Key::kAllPes) const;
   void complete(const Access& started) const;
 
-  // Waits for a posted clock, and takes it. Others may have turns meanwhile.
+  // Others may have turns meanwhile. With kRun, so may this thread's handlers and tasks.
   enum class Handlers { kRun, kHold };
-  Clock await(const Correspondent& from, Handlers handlers = Handlers::kHold);
+  void await(const Exchange& exchange, Handlers handlers = Handlers::kHold);
 
  private:
-  Turn();
+  Turn() {
+    exclusion_.emplace();
+    detector_ = Detector::running_;
+  }
 
   bool begin(Newcomer newcomer);
   void end();
   [[noreturn]] void fail(const std::exception& error) const;
+  void send_all();
   void judge_loads_and_stores();
   EventPointer own_event(const Access& access);
   void judge_own(Interval bytes, const Access& access);
   template <class Ready>
   void wait_until(Handlers handlers, Ready ready);
 
-  std::optional<NoYield> while_locked_{std::in_place};
-  std::unique_lock<std::mutex> lock_;
+  struct Exclusion {
+    Exclusion() = default;
+
+    Busy busy;
+    NoYield no_tasks;
+    std::lock_guard<std::mutex> lock{Detector::mutex_};
+  };
+
+  std::optional<Exclusion> exclusion_;
   Detector* detector_;
   ThreadState* thread_ = nullptr;
 };

@@ -7,25 +7,33 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from driver import SOURCES, Library, figure, positive, print_table
-from examples import build_examples, reported_ms
+from driver import SOURCES, Library, execute, figure, positive, print_table
+from examples import reported_ms
 
 EXAMPLES = {"heat": ["256", "5000"], "gups": ["17"]}
 
 
 def compare(binaries: Path, runs: int, scratch: Path) -> None:
     oshcc, oshrun = [str(binaries / "oshcc")], str(binaries / "oshrun")
-    modes: dict[str, list[str]] = {
-        "none": [], "--check": ["--check"], "--shuffle": ["--shuffle=1"],
-        "--profile": ["--profile", str(scratch / "profile.html")],
-        "--trace": ["--trace", str(scratch / "trace.json")]}
-    build_examples(Library(oshcc, [oshrun], scratch))
+    plain, instrumented = scratch / "plain", scratch / "instrumented"
+    for directory, flags in ((plain, []), (instrumented, ["--race"])):
+        directory.mkdir()
+        for example in EXAMPLES:
+            execute([*oshcc, "-O3", "-g", *flags, str(SOURCES.parent / "examples" / f"{example}.c"),
+                     "-o", str(directory / example)])
+    modes: dict[str, tuple[Path, list[str]]] = {
+        "none": (plain, []), "--check": (plain, ["--check"]), "--shuffle": (plain, ["--shuffle=1"]),
+        "--profile": (plain, ["--profile", str(scratch / "profile.html")]),
+        "--trace": (plain, ["--trace", str(scratch / "trace.json")]),
+        "--race": (plain, ["--race"]),
+        "none, after oshcc --race": (instrumented, []),
+        "--race, after oshcc --race": (instrumented, ["--race"])}
     samples: dict[tuple[str, str], list[float]] = defaultdict(list)
     for run in range(runs):
         print(f"run {run + 1} of {runs}", file=sys.stderr)
         for example, arguments in EXAMPLES.items():
-            for mode, flags in modes.items():
-                library = Library(oshcc, [oshrun, *flags], scratch)
+            for mode, (directory, flags) in modes.items():
+                library = Library(oshcc, [oshrun, *flags], directory)
                 samples[example, mode].append(reported_ms(library, 2, example, *arguments))
 
     def cells(example: str, mode: str) -> list[str]:

@@ -20,7 +20,8 @@ extern const shmem_ctx_t shmemx_ctx_default;
 extern const shmem_ctx_t shmemx_ctx_invalid;
 extern struct pgas_inline_map pgas_inline_map_v1;
 
-// What the hooks of `oshcc --race` call.
+// What the hooks of `oshcc --race` use.
+extern int pgas_race_is_on_v1;
 extern void pgas_race_event_v1(uintptr_t, uintptr_t, uintptr_t, uintptr_t, unsigned);
 
 /* A typedef may be repeated only with the same type. */

@@ -4,6 +4,8 @@
 #include "core/os/imports.hpp"
 #include "debug/race/turn.hpp"
 
+constinit int pgas_race_is_on_v1 = 0;
+
 namespace pgas::debug::race {
 namespace {
 
@@ -43,6 +45,7 @@ Detector::Detector(const JobParts& parts, Location shared, const Settings& setti
   imports_operator_new = has_import(LoadedObject::executable(), "_Znwm");
   addresses_ = &parts.router.addresses();
   running_ = this;
+  std::atomic_ref(pgas_race_is_on_v1).store(1);
 }
 
 void Detector::serve(const std::stop_token& stop) {

@@ -16,15 +16,16 @@ constexpr size_t kMostClashes = 64;
 }  // namespace
 
 History::Page* History::page_at(size_t number, Keeping keeping) {
-  if (number == latest_number_) return latest_page_;
+  auto& [recent_number, recent] = recent_pages_[number % recent_pages_.size()];
+  if (number == recent_number) return recent;
   auto page = pages_.find(number);
   if (page == pages_.end()) {
     if (keeping == Keeping::kCompareOnly) return nullptr;
     page = pages_.try_emplace(number).first;
     bytes_ += sizeof(Page) + 3 * kAllocatorOverhead;
   }
-  latest_number_ = number;
-  return latest_page_ = &page->second;
+  recent_number = number;
+  return recent = &page->second;
 }
 
 // Calls visit(line, its first address, the part of `bytes` that is in it).
@@ -57,6 +58,12 @@ bool History::may_have(Interval bytes) {
 }
 
 History::Verdict History::judge(const Event& earlier, const Event& later) const noexcept {
+  // Atomics that many PEs make on one table come here.
+  if (&earlier == &later)
+    return {&earlier, true, earlier.is_open && conflict(earlier, later), false};
+  if (!conflict(earlier, later) && !starts_before(earlier, later, &Times::sure))
+    return {&earlier, false, false, false};
+
   const bool ordered = ends_before(earlier, later, pe_, &Times::sure);
   // Records from different PEs can be read in the wrong order, if they come while we are reading.
   const bool clashes =
@@ -196,7 +203,7 @@ void History::stay_within_the_limit() {
     }
   }
   pages_.clear();
-  latest_number_ = SIZE_MAX;
+  recent_pages_ = {};
   bytes_ = 0;
   ++overflows_;
 }

@@ -75,8 +75,7 @@ class History {
   size_t overflows_ = 0;
   Time landings_ = 0;
   HashMap<size_t, Page> pages_;
-  size_t latest_number_ = SIZE_MAX;
-  Page* latest_page_ = nullptr;
+  std::array<std::pair<size_t, Page*>, 1024> recent_pages_{};  // Page 0 is never mapped.
   Vector<Clash> clashes_;
 
   // What the forgotten flags stood for. Every observation learns all of it, so that forgetting

@@ -72,6 +72,9 @@ class RaceMode final : public Mode, public RaceHooks {
 
   bool transfer(const Transfer& transfer) override {
     if (transfer.kind == Transfer::Kind::kMessage) return false;
+    // An atomic's cache miss can pass while we log it.
+    if (transfer.operation)
+      __builtin_prefetch(parts_.router.addresses().direct(transfer.remote, transfer.pe), 1);
     Turn::take([&](Turn& turn) {
       with_request(turn, transfer.request,
                    [&](Lane lane) { transfers_.log(turn, transfer, lane); });

@@ -38,6 +38,9 @@ enum pgas_race_event {
 };
 /* NOLINTEND(readability-identifier-naming) */
 
+/* Whether this process has ever run under --race. */
+extern __attribute__((visibility("default"))) int pgas_race_is_on_v1;
+
 /* For a load or a store, `detail` is the address of the thread's pointer to its runs, which the
  * library sets. */
 __attribute__((visibility("default"))) void pgas_race_event_v1(uintptr_t start, uintptr_t bytes,

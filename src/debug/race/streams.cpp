@@ -70,6 +70,7 @@ void Streams::send_to(int pe, Outgoing& stream) {
     rest = rest.subspan(piece.size());
     if (std::byte* mapped = router_.addresses().direct(place, pe)) {
       std::ranges::copy(piece, mapped);
+      __builtin_prefetch(mapped + 4 * kCacheLine, 1);
       apply(AtomicOp::kSet, router_.addresses().direct(tail, pe), stream.sent);
       std::atomic_thread_fence(std::memory_order_release);
     } else {

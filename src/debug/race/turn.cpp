@@ -12,6 +12,20 @@ using Keeping = History::Keeping;
 // what has come, so that PEs which log to each other need no further cores.
 constexpr size_t kLoggedPerPause = 512;
 
+// A stencil reads each element from several sites, and the history would keep only one of them.
+constexpr size_t kRunsWorthTrimming = 64;
+
+void trim_overlaps(Vector<pgas_race_run>& runs) {
+  std::ranges::sort(runs, {}, &pgas_race_run::start);
+  std::array<uintptr_t, 2> covered{};  // For reads, and for writes.
+  for (pgas_race_run& run : runs) {
+    uintptr_t& end = covered[Runs::access_of(run).writes() ? 1 : 0];
+    run.start = std::max(run.start, end);
+    end = std::max(run.end, end);
+  }
+  std::erase_if(runs, [](const pgas_race_run& run) { return run.start >= run.end; });
+}
+
 Interval own_stack() noexcept {
   pthread_attr_t attributes;
   if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
@@ -97,6 +111,7 @@ void Turn::judge_loads_and_stores() {
     if (timelines().has_several()) timeline().acquire(timelines().object_at(load->word.start));
   }
   Vector<pgas_race_run>& runs = thread_->runs.close();
+  if (runs.size() > kRunsWorthTrimming) trim_overlaps(runs);
   // The runs of one site share an event.
   std::ranges::sort(runs, {}, &pgas_race_run::origin);
   for (const pgas_race_run& run : runs) touch({run.start, run.end}, Runs::access_of(run));

@@ -2,7 +2,8 @@
 #include "hooks.h"
 
 static struct pgas_race_run free_runs[PGAS_RACE_RUNS];
-__thread struct pgas_race_run* pgas_race_runs = free_runs;
+__thread __attribute__((tls_model("initial-exec"))) struct pgas_race_run* pgas_race_runs =
+    free_runs;
 
 static inline void lengthen_run(const void* start, size_t bytes, uintptr_t site,
                                 enum pgas_race_event event) {

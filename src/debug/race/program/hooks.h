@@ -14,5 +14,6 @@ extern __thread __attribute__((tls_model("initial-exec"),
 
 static inline void tell_of_access(const volatile void* start, size_t bytes, uintptr_t site,
                                   enum pgas_race_event event) {
+  if (!__atomic_load_n(&pgas_race_is_on_v1, __ATOMIC_RELAXED)) return;
   pgas_race_event_v1((uintptr_t)start, bytes, site, (uintptr_t)&pgas_race_runs, event);
 }

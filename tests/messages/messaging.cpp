@@ -134,7 +134,7 @@ pgas_request Stream::send_nb(int pe, size_t bytes) {
 }
 
 void Computation::run() const {
-  *static_cast<volatile int*>(started_.data()) = 1;
+  __atomic_store_n(started_.data(), 1, __ATOMIC_RELEASE);
   while (*static_cast<volatile int*>(ended_.data()) == 0) std::this_thread::yield();
 }
 

@@ -82,6 +82,22 @@ SCENE(quiet_as_a_thread_exits) {
   shmem_long_g(data, me);
 }
 
+static void add(void* sum, const void* more, size_t count, void* user) {
+  (void)count, (void)user;
+  *(long*)sum += *(const long*)more;
+}
+
+SCENE(reduction_that_its_team_finishes) {
+  (void)me, (void)mended;
+  shmem_team_t team = SHMEM_TEAM_INVALID;
+  REQUIRE(shmemx_team_split(SHMEM_TEAM_WORLD, 0, 0, NULL, 0, &team) == 0);
+  pgas_request request = NULL;
+  shmemx_reduce_nb(team, data, data, 1, sizeof *data, add, NULL, &request);
+  shmem_team_destroy(team);
+  use(data[0]);
+  pgas_wait(&request, NULL);
+}
+
 static volatile sig_atomic_t ticks;
 
 static void tick(int signal) {

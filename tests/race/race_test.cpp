@@ -104,7 +104,8 @@ TEST(BetweenNodes, TheSameRacesAreFound) {
 TEST(Correct, ProgramsPass) {
   for (const std::string scene :
        {"flag_reset_by_a_third_pe", "counter_beside_another", "quiet_as_a_thread_exits",
-        "signals_that_interrupt_malloc", "loads_that_must_not_yield", "second_init"}) {
+        "reduction_that_its_team_finishes", "signals_that_interrupt_malloc",
+        "loads_that_must_not_yield", "second_init"}) {
     EXPECT_TRUE(ended(run("oshrun -n 4 --race instrumented " + scene), 0, "")) << scene;
   }
 }

@@ -103,7 +103,9 @@ TEST(Inline, TheLibraryIsCalledOnlyForWhatIsNotMappedEvenOnceTheHeapHasGrown) {
 
 TEST(Inline, AGetInALoopSeesALaterPut) {
   const Symmetric<long> flag(Memory::kHeap);
+  shmemx_race_begin();  // The standard does not let a get poll, but programs do.
   shmem_long_p(flag.data(), 1, next_pe());
+  shmemx_race_end();
   // Any call in the loop, such as for the time, would keep the compiler from hoisting the load.
   const int me = shmem_my_pe();
   long* const word = flag.data();

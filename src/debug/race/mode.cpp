@@ -185,6 +185,7 @@ class RaceMode final : public Mode, public RaceHooks {
     Turn::take([&](Turn& turn) {
       messages_.follow_all_handlers(turn);
       transfers_.quiet(turn, {SHMEM_CTX_DEFAULT});
+      Transfers::complete_requests(turn);
       const ExchangePointer exchange =
           Collectives::start(turn, std::move(turn.thread().open_call().steps_after_handlers),
                              Streams::Reader::kWaiting);

@@ -20,7 +20,7 @@ const std::shared_ptr<const Snapshot>& Timeline::snapshot() {
 Time Timeline::time_for(const Access& access) noexcept {
   if (flagged_at_ && (!access.is_open || flagged_at_ != access.site)) tick();
   if (access.may_be_a_flag()) flagged_at_ = access.site;
-  used_lanes_[access.lane] = true;
+  used_lanes_.set(access.lane).set(access.request);
   return now_;
 }
 

@@ -136,8 +136,13 @@ void Transfers::quiet(Turn& turn, const Scope& scope) {
   if (!scope.context) {
     for (size_t context = 0; context < std::min<size_t>(lanes_.size(), kContextLanes); ++context)
       complete(turn, static_cast<Lane>(kFirstContextLane + context), target);
+    complete_requests(turn);
   }
   turn.thread().stores_behind_a_fence = kStoresBehindAFence;
+}
+
+void Transfers::complete_requests(Turn& turn) {
+  for (Lane lane = kFirstRequestLane; lane < kFirstContextLane; ++lane) turn.complete(lane);
 }
 
 // Another thread's atomic may be too late for this quiet, and so stays for a later one.

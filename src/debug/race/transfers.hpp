@@ -12,6 +12,10 @@ class Transfers {
   void fence(Turn& turn, shmem_ctx_t context);
   void quiet(Turn& turn, const Scope& scope);
 
+  // Destroying a team, or waiting for a channel's messages, completes requests that nobody has
+  // tested.
+  static void complete_requests(Turn& turn);
+
   // For fetching atomics that have their results.
   static void observe_fetched(Turn& turn, std::span<const Fetch> fetches);
 

@@ -58,6 +58,12 @@ class Heaps {
     return mapped_[static_cast<size_t>(pe)][index(heap)];
   }
 
+  // The race detector sees an accessor's own loads and stores, and must see them in the image that
+  // asks for them. Null without that mode, or if the address is on another node.
+  std::byte* mapped_for_accessors(const Address& remote) const noexcept {
+    return finds_races_ ? static_cast<std::byte*>(shmem_ptr(remote.pointer, remote.pe)) : nullptr;
+  }
+
   bool maps_all_images() const noexcept { return maps_all_images_; }
 
   // The address that the calls of pgas take.
@@ -108,6 +114,7 @@ class Heaps {
 
   int own_pe_ = shmem_my_pe();
   bool maps_all_images_ = false;
+  bool finds_races_ = (shmemx_debug_modes() & SHMEMX_MODE_RACE) != 0;
   std::vector<std::array<std::byte*, kHeaps>> mapped_;
   std::array<std::byte*, kHeaps> library_bases_{};
   // locate() reads these, since the program may still free memory after shmem_finalize().

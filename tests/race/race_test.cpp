@@ -142,14 +142,17 @@ TEST(Threads, FailNoJobWhoseAtomicsAreUnseen) {
                     "pgas: warning: --race has found 1 possible data race\n"));
 }
 
-TEST(Fortran, NamesImagesAndStatements) {
-  EXPECT_TRUE(ended(run(kRace + "coarrays none"), 1,
-                    "pgas: data race on image 3, bytes 8 to 11 of the block allocated at *\n"
-                    "  image 1 wrote them with * at coarrays.f90:11\n"
-                    "  image 3 read them at coarrays.f90:21\n"
-                    "  No statement orders the two\n*"));
-  for (const std::string order : {"all", "images", "event"})
-    EXPECT_TRUE(printed(run("oshrun -n 3 --race coarrays " + order), "42\n")) << order;
+TEST(Fortran, NamesImagesAndLines) {
+  for (int gfortran = 0; gfortran < GFORTRANS; ++gfortran) {
+    const std::string program = kRace + "coarrays" + std::to_string(gfortran) + " ";
+    EXPECT_TRUE(ended(run(program + "none"), 1,
+                      "pgas: data race on image 3, bytes 8 to 11 of the block allocated at *\n"
+                      "  image 1 wrote them *at coarrays.f90:11\n"
+                      "  image 3 read them at coarrays.f90:21\n"
+                      "  No statement orders the two\n*"));
+    for (const std::string order : {"all", "images", "event"})
+      EXPECT_TRUE(printed(run(program + order), "42\n")) << program << order;
+  }
 }
 
 TEST(Reports, SayWhichCallFellShort) {

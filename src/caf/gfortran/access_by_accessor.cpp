@@ -24,9 +24,11 @@ void select(Coindexed& object, Selector selector, const int* stat) {
 std::byte* start_here(const Coindexed& object) {
   const Address start = object.token->address_on(object.pe);
   if (object.pe == image().pe) return start.pointer;
-  if (!start.is_mapped() || may_hold_pointers(*object.token)) return nullptr;
-  image().messages.complete();  // An earlier assignment may have gone through a pointer to here.
-  return start.pointer;
+  if (may_hold_pointers(*object.token)) return nullptr;
+  std::byte* mapped = start.is_mapped() ? start.pointer : image().heaps.mapped_for_accessors(start);
+  // An earlier assignment may have gone through a pointer to here.
+  if (mapped != nullptr) image().messages.complete();
+  return mapped;
 }
 
 Invocation invocation_here(const Coindexed& object, std::byte* start, Descriptor& room) {

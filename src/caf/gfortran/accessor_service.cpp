@@ -152,11 +152,16 @@ class Service {
 
 int add_accessor_service() {
   const bool checking = (shmemx_debug_modes() & SHMEMX_MODE_CHECK) != 0;
-  return image().messages.add([checking](const pgas_message& request) {
+  const bool finds_races = (shmemx_debug_modes() & SHMEMX_MODE_RACE) != 0;
+  return image().messages.add([checking, finds_races](const pgas_message& request) {
     // Not at the start, as libgfortran sets its own handler after that.
     static std::once_flag once;
     if (checking) std::call_once(once, explain_crashes);
+    // The detector would take the accesses for this image's, and does not see the asker wait for
+    // them.
+    if (finds_races) shmemx_race_begin();
     Service(request).run();
+    if (finds_races) shmemx_race_end();
   });
 }
 

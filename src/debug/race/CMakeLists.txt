@@ -40,9 +40,5 @@ set_target_properties(pgas_race PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/pgas)
 configure_file(program/race.specs ${PROJECT_BINARY_DIR}/lib/pgas/race.specs COPYONLY)
 
-set(wrapped memcmp bcmp strcmp strncmp strlen strnlen)
-foreach(name memcpy memmove mempcpy memset strcpy strncpy)
-  list(APPEND wrapped ${name} __${name}_chk)
-endforeach()
-list(JOIN wrapped " " wrapped)
+set(wrapped "memcpy memmove mempcpy memset memcmp bcmp strcpy strncpy strcmp strncmp strlen strnlen")
 set_target_properties(pgas_race PROPERTIES PGAS_WRAPPED "${wrapped}")  # For the wrappers.

@@ -102,11 +102,13 @@ const char* line_for(Doubt doubt) {
 std::string describe(const Race& race, const Sites& sites) {
   const SiteText first = sites.text_of(race.first.thread.pe, race.first.site);
   const SiteText second = sites.text_of(race.second.thread.pe, race.second.site);
+  const bool in_statements =
+      first.is_a_statement || second.is_a_statement ||
+      (pe_names.first != 0 && first.call.view().empty() && second.call.view().empty());
   return fmt::format("pgas: {}data race on {}, {}\n{}{}  {}\n{}",
                      race.doubt != Doubt::kNone ? "warning: possible " : "", name_of(race.owner),
                      race.memory, line_for(race.first, first), line_for(race.second, second),
-                     advice_on(race, sites, first.is_a_statement || second.is_a_statement),
-                     line_for(race.doubt));
+                     advice_on(race, sites, in_statements), line_for(race.doubt));
 }
 
 }  // namespace pgas::debug::race

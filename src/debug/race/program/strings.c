@@ -15,11 +15,8 @@ size_t __real_strnlen(const char* text, size_t most);
     return __real_##name arguments;                         \
   }
 
-/* With _FORTIFY_SOURCE, the compiler also passes the room at `dest`. */
-#define WRAP_WITH_A_SIZE(name, Source, accesses)                                                \
-  WRAP(void*, name, (void* dest, Source source, size_t bytes), (dest, source, bytes), accesses) \
-  WRAP(void*, __##name##_chk, (void* dest, Source source, size_t bytes, size_t room),           \
-       (dest, source, bytes, room), accesses)
+#define WRAP_WITH_A_SIZE(name, Source, accesses) \
+  WRAP(void*, name, (void* dest, Source source, size_t bytes), (dest, source, bytes), accesses)
 
 static size_t at_most(size_t length, size_t most) { return length < most ? length + 1 : most; }
 
@@ -40,8 +37,6 @@ WRAP_WITH_A_SIZE(memset, int, (WRITE(dest, bytes)))
 WRAP_WITH_A_SIZE(strncpy, const char*,
                  (READ(source, at_most(__real_strnlen(source, bytes), bytes)), WRITE(dest, bytes)))
 WRAP(char*, strcpy, (char* dest, const char* source), (dest, source), (COPY(__real_strlen(source) + 1)))
-WRAP(char*, __strcpy_chk, (char* dest, const char* source, size_t room), (dest, source, room),
-     (COPY(__real_strlen(source) + 1)))
 WRAP(int, memcmp, (const void* one, const void* other, size_t bytes), (one, other, bytes), (COMPARE(bytes)))
 WRAP(int, bcmp, (const void* one, const void* other, size_t bytes), (one, other, bytes), (COMPARE(bytes)))
 WRAP(int, strcmp, (const char* one, const char* other), (one, other), (COMPARE(compared(one, other, SIZE_MAX))))

@@ -16,7 +16,8 @@ EXAMPLES = {"heat": ["256", "5000"], "gups": ["17"]}
 def compare(binaries: Path, runs: int, scratch: Path) -> None:
     oshcc, oshrun = [str(binaries / "oshcc")], str(binaries / "oshrun")
     plain, instrumented = scratch / "plain", scratch / "instrumented"
-    for directory, flags in ((plain, []), (instrumented, ["--race"])):
+    builds: dict[Path, list[str]] = {plain: [], instrumented: ["--race"]}
+    for directory, flags in builds.items():
         directory.mkdir()
         for example in EXAMPLES:
             execute([*oshcc, "-O3", "-g", *flags, str(SOURCES.parent / "examples" / f"{example}.c"),

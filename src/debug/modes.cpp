@@ -26,8 +26,8 @@ size_t Modes::shared_bytes(const Settings& settings, int n_pes) noexcept {
   return kRaceOffset + (settings.race != RaceChoice::kNo ? race::shared_bytes(n_pes) : 0);
 }
 
-Modes::Modes(const Settings& settings, JobParts parts)
-    : parts_(std::move(parts)), flags_(wanted(settings)) {
+Modes::Modes(const Settings& settings, const JobParts& parts)
+    : parts_(parts), flags_(wanted(settings)) {
   if (settings.check) add_checks(all_, parts_);
   if (settings.profile || settings.trace) add_recorders(all_, parts_, settings);
   if (settings.race != RaceChoice::kNo)

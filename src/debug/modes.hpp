@@ -18,7 +18,7 @@ class Modes final : Waiter::Observer {
   static size_t shared_bytes(const Settings& settings, int n_pes) noexcept;
 
   // The constructor and finish() are collective.
-  Modes(const Settings& settings, JobParts parts);
+  Modes(const Settings& settings, const JobParts& parts);
   void finish();
 
   Modes(const Modes&) = delete;

@@ -9,25 +9,25 @@ Correspondent Collectives::next(Direction direction, const coll::Group& group, i
   return {pe, {Label::Kind::kCollective, key, ++counts_[{direction, key, pe}]}};
 }
 
-// Dissemination. A scan leaves out the steps that wrap around, and a broadcast those that are not
-// in the binomial tree from its root.
+// No member waits for one that the collective's own result does not depend on.
 Vector<Exchange::Step> Collectives::plan(const coll::Group& group, InformationFlow flow) {
-  using enum InformationFlow::Kind;
   const int size = group.size();
-  const int place = (group.rank() + size - flow.root) % size;
+  const int rank = group.rank();
   Vector<Exchange::Step> steps;
+  const auto add = [&](Direction direction, int other) {
+    steps.push_back({direction, next(direction, group, other)});
+  };
+  if (flow.kind == InformationFlow::Kind::kFromRoot) {
+    if (rank != flow.root) add(Direction::kFrom, flow.root);
+    for (int distance = 1; rank == flow.root && distance < size; ++distance)
+      add(Direction::kTo, rank + distance);
+    return steps;
+  }
+  // Dissemination. A scan leaves out the steps that wrap around.
+  const bool wraps = flow.kind == InformationFlow::Kind::kAll;
   for (int distance = 1; distance < size; distance *= 2) {
-    const auto sends = [&](int sender) {
-      return flow.kind == kAll || (sender >= 0 && sender + distance < size &&
-                                   (flow.kind == kUpwards || sender < distance));
-    };
-    if (sends(place))
-      steps.push_back(
-          {Exchange::Step::kPost, next(Direction::kTo, group, group.rank() + distance)});
-    if (sends(place - distance)) {
-      steps.push_back({flow.kind == kFromRoot ? Exchange::Step::kReplace : Exchange::Step::kJoin,
-                       next(Direction::kFrom, group, group.rank() + size - distance)});
-    }
+    if (wraps || rank + distance < size) add(Direction::kTo, rank + distance);
+    if (wraps || rank >= distance) add(Direction::kFrom, rank + size - distance);
   }
   return steps;
 }

@@ -15,7 +15,7 @@ class Collectives {
   static void finish(Turn& turn, const Exchange& exchange, Turn::Handlers handlers);
 
  private:
-  enum class Direction { kTo, kFrom };
+  using Direction = Exchange::Direction;
 
   Correspondent next(Direction direction, const coll::Group& group, int rank);
 

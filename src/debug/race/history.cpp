@@ -98,7 +98,9 @@ std::span<const History::Clash> History::add(Interval bytes, const EventPointer&
       if (verdict.clashes && overlap.any()) note_clash(entry.event, start, overlap);
       if (verdict.is_same) {
         if (!std::exchange(is_kept, true)) entry.bytes |= touched;
-      } else if (verdict.is_superseded && (entry.bytes ^= overlap).none()) {
+      } else if (verdict.is_superseded) {
+        entry.bytes ^= overlap;
+        if (entry.bytes.any()) continue;
         std::swap(entry, line.back());
         line.pop_back();
         --index;

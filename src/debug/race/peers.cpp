@@ -39,7 +39,7 @@ void Peers::log(const Range& range, const Access& access,
 ExchangePointer Peers::query(const Range& word) {
   send(word.pe, Head::Type::kQuery, lamport_,
        bytes_of(Query{{word.start, word.bytes}, ++queries_made_}), {}, Streams::Reader::kDetector);
-  const Exchange::Step answer{Exchange::Step::kJoin,
+  const Exchange::Step answer{Exchange::Direction::kFrom,
                               {word.pe, {Label::Kind::kAnswer, 0, queries_made_}}};
   auto exchange = race::make_shared<Exchange>(Exchange{{}, {answer}, Streams::Reader::kAny});
   advance(exchange);
@@ -48,9 +48,8 @@ ExchangePointer Peers::query(const Range& word) {
 
 void Peers::advance(const ExchangePointer& exchange) {
   for (; !exchange->is_done(); ++exchange->taken) {
-    const auto& [kind, other] = exchange->steps[exchange->taken];
-    if (kind == Exchange::Step::kReplace) exchange->known = {};
-    if (kind == Exchange::Step::kPost) {
+    const auto& [direction, other] = exchange->steps[exchange->taken];
+    if (direction == Exchange::Direction::kTo) {
       post(other, exchange->known, exchange->reader);
     } else if (!take(other, other.label.number, exchange->known)) {
       awaited_[other] = exchange;

@@ -34,10 +34,10 @@ struct Correspondent {
 // One member's part in passing clocks round a group. Whichever thread finds the clock that it lacks
 // takes it further, so it needs nothing of the program but its start.
 struct Exchange {
+  // A step posts all that is known so far, or waits for a clock and adds it.
+  enum class Direction { kTo, kFrom };
   struct Step {
-    enum Kind { kPost, kJoin, kReplace };
-
-    Kind kind;
+    Direction direction;
     Correspondent other;
   };
 

@@ -203,11 +203,13 @@ class Generator {
   }
 
   void synchronize(size_t index, const Step& next) {
-    const Step rival = model_.program()[index];
-    if (rival.kind == Step::kPutSignal && rival.other == next.pe && from_to(0, 1) == 0)
-      return model_.add({Step::kSignalWait, rival.pe, rival.other, 0, index});
-    if (rival.kind >= Step::kGetNbi)
+    Step rival = model_.program()[index];
+    if (rival.kind == Step::kPutSignal && from_to(0, 2) != 0) {
+      model_.add({Step::kSignalWait, rival.pe, rival.other, 0, index});
+      rival.pe = rival.other;  // The target passes on what it has learned.
+    } else if (rival.kind >= Step::kGetNbi) {
       model_.add({kind(Step::kFence, Step::kPeQuiet), rival.pe, rival.other, rival.context});
+    }
     if (rival.pe == next.pe) return;
     const Step::Kind how = from_to(0, 3) == 0 ? kind(Step::kSync, Step::kBroadcast)
                                               : kind(Step::kFlagPut, Step::kLock);

@@ -31,9 +31,11 @@ function(add_errors_test)
                                   $<TARGET_FILE:mishaps> ${ARGN})
 endfunction()
 
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
-  add_variant(apart "^race[.]random[.]few$" ${apart})
-endif()
+function(add_race_variant)
+  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+    add_variant(apart "^race[.]random[.]few$" ${apart} ${ARGN})
+  endif()
+endfunction()
 
 string(JOIN | scenarios many_to_one busy_receiver busy_receiver.tiny full_queue short_send
        back_pressure many_threads limits)

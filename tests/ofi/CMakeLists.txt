@@ -20,6 +20,7 @@ if(TARGET pgas_pmix)
 endif()
 add_network_test(network ENVIRONMENT ${mixed} COMMAND ${run_network_test})
 
+add_race_variant()
 add_variant(apart "^shmem[.][a-z_]+[.]np2$" ${apart})
 add_variant(mixed "^shmem[.][a-z_]+[.]np5$" ${mixed})
 add_variant(workers "^(shmem[.](context|thread)[.]np3|torture[.]default[.]np5)$" ${apart} PGAS_WORKERS=3)

@@ -61,6 +61,14 @@ SCENE(flag_with_no_fence) {
   }
 }
 
+// The put has arrived when the wait begins.
+SCENE(wait_for_the_end_of_a_put) {
+  const long ones[] = {1, 1};
+  if (me == 0) RACY(shmem_long_put(data, ones, mended ? 1 : 2, 1));
+  if (me == 1) pause_milliseconds(20);
+  if (me == 1) RACY(shmem_long_wait_until(&data[mended ? 0 : 1], SHMEM_CMP_EQ, 1));
+}
+
 SCENE(fence_for_a_third_pe) {
   if (me == 0) {
     RACY(shmem_long_p(data, 1, 2));

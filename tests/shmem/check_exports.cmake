@@ -23,7 +23,8 @@ foreach(type uint ulong ulonglong int32 int64 uint32 uint64 size ptrdiff)
 endforeach()
 
 list(TRANSFORM names PREPEND p OUTPUT_VARIABLE twins)
-set(expected ${names} ${twins} pgas_inline_map_v1 __register_atfork)
+set(expected ${names} ${twins} pgas_inline_map_v1 pgas_race_event_v1 pgas_race_is_on_v1
+             __register_atfork)
 file(GLOB headers "${INCLUDE_DIRECTORY}/pgas/messages/*.h" "${INCLUDE_DIRECTORY}/pgas/shmemx/*.h")
 foreach(header IN LISTS headers)
   file(STRINGS "${header}" declared REGEX "^PGAS_(API|DATA) ")

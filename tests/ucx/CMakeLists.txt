@@ -28,6 +28,7 @@ add_network_test(nic.executor ENVIRONMENT ${nic}
                  COMMAND $<TARGET_FILE:oshrun> -n 3 --timeout ${PGAS_TEST_TIMEOUT}
                          $<TARGET_FILE:test_ucx_atomics>)
 
+add_race_variant()
 add_variant(apart "^shmem[.][a-z_]+[.]np[23]$" ${apart})
 add_variant(mixed "^shmem[.][a-z_]+[.](np5|unmapped[.]np3)$" ${mixed})
 add_variant(workers "^(shmem[.](context|thread)[.]np3|torture[.]default[.]np5)$" ${apart} PGAS_WORKERS=3)

@@ -72,6 +72,7 @@ add_variant(apart.strict "^shmem[.][a-z_]+[.]np2$" ${apart} ${strict})
 add_variant(apart.strict "^messages[.]default[.]np2$" ${apart} ${strict})
 add_variant(mixed.strict "^extensions[.]default[.]np3$" ${mixed} ${strict})
 add_variant(mixed "^cxx[.]default[.]np3$" ${mixed})
+add_race_variant(${strict})
 
 list(APPEND wrapper ${fixed_addresses})
 add_faults_test(4 5 1)

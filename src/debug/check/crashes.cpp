@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <csetjmp>
 #include <csignal>
 #include <cstring>
@@ -25,7 +26,7 @@
 namespace pgas::debug {
 namespace {
 
-constexpr int kMillisecondsForLines = 5000;
+constexpr std::chrono::seconds kTimeForLines{5};
 constexpr int kSecondsInAll = 8;
 
 // A fault this close to the stack pointer is one on the stack's guard.
@@ -61,9 +62,9 @@ void start_timer(int signal) noexcept {
 
 bool await_description() noexcept {
   sem_post(&wake_describer);
-  for (int waited = 0; !crash.is_described && waited < kMillisecondsForLines; ++waited) {
-    poll(nullptr, 0, 1);
-  }
+  // On a busy host, counted pauses could add up to more than the timer allows.
+  const auto deadline = std::chrono::steady_clock::now() + kTimeForLines;
+  while (!crash.is_described && std::chrono::steady_clock::now() < deadline) poll(nullptr, 0, 1);
   return crash.is_described && crash.description != nullptr;
 }
 

@@ -144,7 +144,10 @@ bool History::observe(Interval word, Observer observer, Clock& clock) {
       const Mask overlap = line[index].bytes & touched;
       EventPointer flag = line[index].event;
       if (overlap.none() || !flag->writes()) continue;
-      if (flag->is_open && flag->role == Access::Role::kTarget && !flag->landing) {
+      // One word of a longer put says nothing of that put, whenever it has come.
+      const bool lands =
+          flag->may_be_a_flag() && flag->is_open && flag->role == Access::Role::kTarget;
+      if (lands && !flag->landing) {
         // The event may stand for writes to other words too, which nobody has seen.
         auto part = race::make_shared<Event>(*flag);
         part->landing = race::make_shared<Time>(0);
@@ -156,7 +159,7 @@ bool History::observe(Interval word, Observer observer, Clock& clock) {
           append(line, {overlap, flag});
         }
       }
-      if (flag->landing && *flag->landing == 0) *flag->landing = landings_ = number;
+      if (lands && *flag->landing == 0) *flag->landing = landings_ = number;
       changed |= learn_from(*flag, pe_, clock);
     }
   });

@@ -17,7 +17,6 @@ void __tsan_acquire(void* object) {
   pgas_race_event_v1((uintptr_t)object, 0, 0, 0, PGAS_RACE_ACQUIRE);
 }
 
-/* NOLINTBEGIN(readability-identifier-naming): the names are ThreadSanitizer's. */
 #define ANNOTATION(name, effect)                                           \
   EXPORTED void Annotate##name(const char* file, int line, void* object) { \
     (void)file, (void)line, effect(object);                                \
@@ -33,7 +32,6 @@ ANNOTATION(NewMemory, (void))
 
 /* By this call Archer asks whether a sanitizer is there. */
 EXPORTED int RunningOnValgrind(void) { return 0; }
-/* NOLINTEND(readability-identifier-naming) */
 
 /* The OpenMP runtime calls this as it starts. Archer lies beside it, where the loader may not look.
  */

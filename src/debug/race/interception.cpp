@@ -43,7 +43,7 @@ bool has_locks_of_no_interest(const LoadedObject& object) {
                                     "libomp",    "libiomp", "libarcher"};
   return std::ranges::any_of(
              kRuntimes, [&](const char* name) { return object.file_name().starts_with(name); }) ||
-         object.path.find("/pgas/") + 6 == object.path.size() - object.file_name().size() ||
+         object.path.substr(0, object.path.rfind('/')).ends_with("/pgas") ||
          holds(object, &slots) || holds(object, dlsym(RTLD_DEFAULT, "malloc"));
 }
 

@@ -23,6 +23,7 @@
 #include "cxx/per_pe.hpp"
 #include "cxx/ptr.hpp"
 #include "cxx/quiesce.hpp"
+#include "cxx/statement.hpp"
 #include "cxx/team.hpp"
 #include "cxx/transfers.hpp"
 

@@ -51,7 +51,7 @@ expect private_address 1 'PE 1: pgas::ptr: the address is not in memory that oth
 expect no_member 1 'PE 1: pgas::team::barrier: this PE is not a member of the team'
 expect too_many_objects 1 'pgas::per_pe: at most 4096 can exist at once'
 expect library_on_one_pe 1 'PE 2: pgas::rpc or pgas::post: *a library that this one has not loaded'
-expect no_job 1 'pgas: pgas::post: no pgas::job exists'
+expect no_job 1 'pgas: PE [012]: pgas::post: no pgas::job exists'
 
 expect global_exit 5 ''
 expect two_jobs 0 ''

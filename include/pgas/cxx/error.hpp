@@ -1,9 +1,8 @@
 // Exceptions that come from other PEs, and errors that end the job.
 #pragma once
 
-#include <shmem.h>
+#include <shmemx.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <stdexcept>
@@ -42,10 +41,8 @@ inline bool library_is_running() noexcept {
 }
 
 [[noreturn, gnu::cold]] inline void fail(std::string_view call, std::string_view cause) noexcept {
-  std::string line = "pgas: ";
-  if (library_is_running()) line += "PE " + std::to_string(shmem_my_pe()) + ": ";
-  line.append(call).append(": ").append(cause).append("\n");
-  std::fputs(line.c_str(), stderr);
+  shmemx_set_statement(nullptr);
+  shmemx_report(std::string(call).append(": ").append(cause).c_str());
   shmem_global_exit(EXIT_FAILURE);
 }
 

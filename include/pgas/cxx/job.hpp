@@ -71,6 +71,7 @@ class job {
       runtime.segment_bases[slot] = static_cast<std::byte*>(base);
     }
     runtime.cpu_atomics = {shmemx_cpu_atomics(4) != 0, shmemx_cpu_atomics(8) != 0};
+    runtime.debug_modes = shmemx_debug_modes();
     runtime.wake_ups = static_cast<uint64_t*>(shmem_calloc(1, sizeof(uint64_t)));
     if (runtime.wake_ups == nullptr) detail::fail(kCall, "the symmetric heap is full");
 

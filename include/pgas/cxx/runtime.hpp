@@ -25,6 +25,7 @@ struct alignas(64) Runtime {
   std::byte** segment_bases = nullptr;  // SHMEMX_SEGMENTS for each PE.
   std::array<bool, 2> cpu_atomics{};    // For words of 4 and 8 bytes.
   uint64_t* wake_ups = nullptr;         // Symmetric, so that the library can wait for it to change.
+  unsigned debug_modes = 0;
 
   int nested_jobs = 0;
   int jobs_ended = 0;

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 #include <utility>
 
@@ -15,6 +16,15 @@
 #include "runtime.hpp"
 
 namespace pgas {
+
+class team;
+
+namespace detail {
+
+// A second object for the same team, which keeps that team alive.
+inline team share(const team& original) noexcept;
+
+}  // namespace detail
 
 /// An ordered group of PEs, with a barrier, a broadcast and a reduction.
 ///
@@ -39,20 +49,18 @@ class team {
   team() = default;
   /// Takes over `other`, which becomes empty.
   team(team&& other) noexcept
-      : handle_(std::exchange(other.handle_, SHMEM_TEAM_INVALID)), lifetime_(other.lifetime_) {}
+      : handle_(std::exchange(other.handle_, SHMEM_TEAM_INVALID)),
+        split_(std::move(other.split_)) {}
   /// Takes over `other`, and destroys the team that this object held.
   team& operator=(team other) noexcept {
     std::swap(handle_, other.handle_);
-    std::swap(lifetime_, other.lifetime_);
+    std::swap(split_, other.split_);
     return *this;
   }
 
   /// Destroys a team that split() has made, which is collective. For other teams it does nothing.
-  ~team() {
-    const bool owned = *this && handle_ != SHMEM_TEAM_WORLD && handle_ != SHMEM_TEAM_SHARED;
-    if (!owned || !lifetime_.ends_in_order()) return;
-    shmem_team_destroy(enter("pgas::~team"));
-  }
+  /// A team that has containers lasts until the last of them is destroyed.
+  ~team() = default;
 
   /// Tells whether this PE is a member.
   explicit operator bool() const noexcept { return handle_ != SHMEM_TEAM_INVALID; }
@@ -79,7 +87,9 @@ class team {
     if (shmemx_team_split(enter(kCall), color, key, nullptr, 0, &made) != 0) {
       detail::fail(kCall, "a PE is in too many teams");
     }
-    return team(made);
+    team result(made);
+    if (result) result.split_ = std::make_shared<Split>(made);
+    return result;
   }
 
   /// Completes this PE's puts, and waits for all members.
@@ -139,6 +149,25 @@ class team {
   }
 
  private:
+  friend team detail::share(const team& original) noexcept;
+
+  // Owns a team that split() has made.
+  class Split {
+   public:
+    explicit Split(shmem_team_t handle) noexcept : handle_(handle) {}
+    Split(const Split&) = delete;
+    Split& operator=(const Split&) = delete;
+    ~Split() {
+      if (!lifetime_.ends_in_order()) return;
+      detail::progress("pgas::~team");
+      shmem_team_destroy(handle_);
+    }
+
+   private:
+    shmem_team_t handle_;
+    detail::Lifetime lifetime_;
+  };
+
   explicit team(shmem_team_t handle) noexcept : handle_(handle) {}
 
   shmem_team_t enter(const char* call) const noexcept {
@@ -161,7 +190,13 @@ class team {
   }
 
   shmem_team_t handle_ = SHMEM_TEAM_INVALID;
-  detail::Lifetime lifetime_;
+  std::shared_ptr<Split> split_;
 };
+
+inline team detail::share(const team& original) noexcept {
+  team second(original.handle_);
+  second.split_ = original.split_;
+  return second;
+}
 
 }  // namespace pgas

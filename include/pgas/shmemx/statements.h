@@ -26,7 +26,7 @@ extern "C" {
  * @param one,many The language's word for a PE, and the plural of that word.
  * @param first The number by which the language calls PE 0.
  * @param text What shmemx_report() prints on standard error. The message starts with the PE and the
- *   statement, and ends with the statement's line.
+ *   statement, and ends with the caller's line if the statement has one or a debugging mode is on.
  *
  * @errors The job ends with a message if a text is null.
  *

@@ -30,9 +30,10 @@ PGAS_EXPORT void shmemx_name_pes(const char* one, const char* many, int first) {
 PGAS_EXPORT void shmemx_report(const char* text) {
   guarded(__func__, [&] {
     std::string message = non_null("text", text);
-    if (const shmemx_statement* statement = debug::CallFrame::current_statement()) {
-      message = fmt::format("{}: {}", statement->name, text);
-      if (statement->caller != nullptr) message += "\n  called " + debug::Caller::here().describe();
+    const shmemx_statement* statement = debug::CallFrame::current_statement();
+    if (statement != nullptr) message = fmt::format("{}: {}", statement->name, text);
+    if (debug::modes != nullptr || (statement != nullptr && statement->caller != nullptr)) {
+      message += "\n  called " + debug::Caller::here().describe();
     }
     report(process::pe_for_messages(), message);
   });

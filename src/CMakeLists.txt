@@ -9,6 +9,7 @@ endif()
 
 # One library for each layer. A layer links only those below it.
 add_library(pgas_core STATIC
+  core/atomic.cpp
   core/config/report_files.cpp
   core/config/settings.cpp
   core/config/ucx_defaults.cpp

@@ -150,7 +150,8 @@ uint64_t& Worker::last_written(const Peer& peer, Location word) noexcept {
 
 // Each size of word has one executor, as an adapter's atomics need not be atomic with a CPU's.
 bool Worker::issue_atomic(Operation& atomic) {
-  if (shared_.adapter_atomics && atomic.atomic.bytes == sizeof(uint64_t)) {
+  if (shared_.adapter_atomics && atomic.atomic.bytes == sizeof(uint64_t) &&
+      !atomic.atomic.needs_cpu) {
     return post_adapter_atomic(atomic);
   }
   const Header header = Header::of(atomic.remote, atomic.atomic);

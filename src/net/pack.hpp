@@ -139,14 +139,14 @@ class Pack {
   size_t capacity_;
 };
 
-// ---- The records. Each says how much data it moves at a time, and whether it has an atomic. ----
+// ---- The records. Each says how much data it moves at a time, and whether it has an atomic that
+// may be the adapter's to execute. ----
 
 struct PutRecord {
-  static constexpr bool kIsAtomic = false;
-
   Location where;
   std::span<const std::byte> data;
 
+  static bool has_standard_atomic() noexcept { return false; }
   size_t block_bytes() const noexcept { return data.size(); }
   Room room() const noexcept { return {Pack::kWord + round_up(data.size(), Pack::kWord)}; }
   [[gnu::always_inline]] void write(Pack& pack) const noexcept {
@@ -156,11 +156,10 @@ struct PutRecord {
 };
 
 struct GetRecord {
-  static constexpr bool kIsAtomic = false;
-
   Location where;
   std::span<std::byte> dest;
 
+  static bool has_standard_atomic() noexcept { return false; }
   size_t block_bytes() const noexcept { return dest.size(); }
   Room room() const noexcept { return {2 * Pack::kWord, dest.size()}; }
   [[gnu::always_inline]] void write(Pack& pack) const noexcept {
@@ -170,12 +169,11 @@ struct GetRecord {
 };
 
 struct AtomicRecord {
-  static constexpr bool kIsAtomic = true;
-
   Location where;
   Atomic atomic;
   void* fetched = nullptr;  // A compare-and-swap always fetches.
 
+  bool has_standard_atomic() const noexcept { return !atomic.needs_cpu; }
   static size_t block_bytes() noexcept { return 0; }
   Room room() const noexcept {
     return fetched != nullptr ? Room{4 * Pack::kWord, atomic.bytes} : Room{2 * Pack::kWord};
@@ -193,11 +191,10 @@ struct AtomicRecord {
 
 // The order of a pack is all that a signal needs to follow its data.
 struct SignalRecord {
-  static constexpr bool kIsAtomic = true;
-
   PutRecord put;  // It may have no data.
   AtomicRecord signal;
 
+  static bool has_standard_atomic() noexcept { return true; }
   size_t block_bytes() const noexcept { return put.block_bytes(); }
   Room room() const noexcept { return {put.room().bytes + signal.room().bytes}; }
   [[gnu::always_inline]] void write(Pack& pack) const noexcept {
@@ -208,7 +205,6 @@ struct SignalRecord {
 
 // Evenly spaced blocks, which travel with no gaps. The remote step is not backwards.
 struct RowRecord {
-  static constexpr bool kIsAtomic = false;
   static constexpr size_t kOverhead = 6 * Pack::kWord;  // At most.
 
   bool is_put;
@@ -216,6 +212,7 @@ struct RowRecord {
   std::byte* local;
   Strides shape;
 
+  static bool has_standard_atomic() noexcept { return false; }
   size_t block_bytes() const noexcept { return shape.block_bytes; }
   Room room() const noexcept {
     const size_t data = shape.blocks * shape.block_bytes;

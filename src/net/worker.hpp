@@ -158,7 +158,8 @@ class Worker final : DriverEvents {
   // Only the CPU can execute a pack, and a word has one executor.
   template <class Record>
   [[gnu::always_inline]] bool can_pack(const Record& record) const noexcept {
-    return record.block_bytes() <= most_packed_bytes_ && (!Record::kIsAtomic || packs_atomics_);
+    return record.block_bytes() <= most_packed_bytes_ &&
+           (!record.has_standard_atomic() || packs_atomics_);
   }
   size_t largest_pack() const noexcept { return packs_.largest(); }
 

@@ -12,11 +12,14 @@ using Kind = net::Command::Kind;
 // How many elements ahead a loop on mapped memory prefetches.
 constexpr size_t kPrefetchDistance = 16;
 
-void for_each_mapped(std::byte* array, const Router::Elements& elements, auto visit) {
+// With `Writes` the prefetch asks for the line to be exclusive, which spares an atomic a second
+// trip to the cache that has it.
+template <bool Writes>
+void for_each_mapped(std::byte* array, const Router::Elements elements, auto visit) {
   const std::span indices = elements.indices;
   for (size_t place = 0; place < indices.size(); ++place) {
     if (place + kPrefetchDistance < indices.size()) {
-      __builtin_prefetch(array + indices[place + kPrefetchDistance] * elements.bytes);
+      __builtin_prefetch(array + indices[place + kPrefetchDistance] * elements.bytes, Writes);
     }
     visit(place, array + indices[place] * elements.bytes);
   }
@@ -131,7 +134,7 @@ void Router::gather(int pe, std::byte* dest, const Elements& source, Request* re
   const size_t bytes = source.bytes;
   const size_t count = source.indices.size();
   if (std::byte* mapped = addresses_.direct(source.array, pe)) {
-    for_each_mapped(mapped, source, [&](size_t place, const std::byte* element) {
+    for_each_mapped<false>(mapped, source, [&](size_t place, const std::byte* element) {
       copy_once(dest + place * bytes, {element, bytes});
     });
     return complete_loads();
@@ -158,7 +161,7 @@ void Router::scatter(int pe, const Elements& dest, const std::byte* source, Requ
     return net::PutRecord{dest.at(place), {source + place * bytes, bytes}};
   };
   if (std::byte* mapped = addresses_.direct(dest.array, pe)) {
-    return for_each_mapped(mapped, dest, [&](size_t place, std::byte* element) {
+    return for_each_mapped<true>(mapped, dest, [&](size_t place, std::byte* element) {
       copy_once(element, record_at(place).data);
     });
   }
@@ -175,20 +178,32 @@ void Router::scatter(int pe, const Elements& dest, const std::byte* source, Requ
   });
 }
 
-void Router::scatter(int pe, const Elements& dest, const std::byte* source, AtomicOp op,
+void Router::scatter(int pe, const Elements& dest, const std::byte* source, const Atomic& operation,
                      Request* request) {
-  const size_t bytes = dest.bytes;
+  switch (dest.bytes) {
+    case 1:
+      return scatter_words<uint8_t>(pe, dest, source, operation, request);
+    case 2:
+      return scatter_words<uint16_t>(pe, dest, source, operation, request);
+    case 4:
+      return scatter_words<uint32_t>(pe, dest, source, operation, request);
+    default:
+      return scatter_words<uint64_t>(pe, dest, source, operation, request);
+  }
+}
+
+template <class Word>
+void Router::scatter_words(int pe, Elements dest, const std::byte* source, Atomic operation,
+                           Request* request) {
   const size_t count = dest.indices.size();
-  const auto record_at = [&](size_t place) {
-    const auto operand = [&](auto word) {
-      std::memcpy(&word, source + place * sizeof word, sizeof word);
-      return Atomic::of(op, word);
-    };
+  const auto record_at = [=](size_t place) {
+    Word operand = 0;
+    std::memcpy(&operand, source + place * sizeof operand, sizeof operand);
     return net::AtomicRecord{dest.at(place),
-                             bytes == 4 ? operand(uint32_t{}) : operand(uint64_t{})};
+                             {operation.op, sizeof(Word), operand, 0, operation.needs_cpu}};
   };
-  if (std::byte* mapped = for_our_cpu(pe, dest.array, bytes)) {
-    return for_each_mapped(mapped, dest, [&](size_t place, std::byte* element) {
+  if (std::byte* mapped = for_our_cpu(pe, dest.array, operation)) {
+    return for_each_mapped<true>(mapped, dest, [=](size_t place, std::byte* element) {
       record_at(place).atomic.apply_to(element, nullptr);
     });
   }
@@ -198,7 +213,7 @@ void Router::scatter(int pe, const Elements& dest, const std::byte* source, Atom
   if (on_this_node(pe)) {
     for (size_t place = 0; place < count; ++place) go_alone(record_at(place));
     // Through the adapter they are not over yet, and a neighbour's transfers get no request.
-    if (is_for_the_adapter(dest.array, bytes)) flush({&default_context_, {&pe, 1}});
+    if (is_for_the_adapter(dest.array, operation)) flush({&default_context_, {&pe, 1}});
     return;
   }
   start_and_settle(pe, true, request,

@@ -108,11 +108,11 @@ const std::byte* Router::view(int pe, Location source, size_t bytes, std::byte* 
 
 // Performs the operation, and returns true, unless it has to go through the network.
 bool Router::try_on_node(int pe, Location word, const Atomic& operation, void* fetched) {
-  if (std::byte* mapped = for_our_cpu(pe, word, operation.bytes)) {
+  if (std::byte* mapped = for_our_cpu(pe, word, operation)) {
     operation.apply_to(mapped, fetched);
     return true;
   }
-  if (!on_this_node(pe) || is_for_the_adapter(word, operation.bytes)) return false;
+  if (!on_this_node(pe) || is_for_the_adapter(word, operation)) return false;
   proxy_->atomic(pe, word, operation, fetched);
   return true;
 }
@@ -120,7 +120,7 @@ bool Router::try_on_node(int pe, Location word, const Atomic& operation, void* f
 // For one that is not waited for, and that no pack has taken.
 void Router::start_atomic(Context& context, int pe, const net::Command& atomic) {
   net::Worker& worker = context.flows->worker;
-  if (worker.can_pack(net::AtomicRecord{}) || atomic.is_signal) {
+  if (worker.can_pack(net::AtomicRecord{atomic.remote, atomic.atomic}) || atomic.is_signal) {
     start(context, pe, atomic);
   } else {
     await(context, [&] { return worker.chain(*context.flows, pe, atomic); });

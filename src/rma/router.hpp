@@ -96,11 +96,12 @@ class Router final : public Registrar {
 
   template <class Word>
   Word fetching(int pe, Location word, AtomicOp op, Word operand, Word expected = 0) {
-    if (std::byte* mapped = for_our_cpu(pe, word, sizeof(Word))) {
+    const Atomic operation = Atomic::of(op, operand, expected);
+    if (std::byte* mapped = for_our_cpu(pe, word, operation)) {
       return apply(op, mapped, operand, expected);
     }
     Word old = 0;
-    atomic(pe, word, Atomic::of(op, operand, expected), &old);
+    atomic(pe, word, operation, &old);
     return old;
   }
 
@@ -128,8 +129,9 @@ class Router final : public Registrar {
 
   void gather(int pe, std::byte* dest, const Elements& source, Request* request);
   void scatter(int pe, const Elements& dest, const std::byte* source, Request* request);
-  // `op` fetches nothing, and the elements are words.
-  void scatter(int pe, const Elements& dest, const std::byte* source, AtomicOp op,
+  // The elements are words, and `source` has the operands of `operation`, which fetches nothing.
+  // If it needs the CPU, the words change in the order of their indices, and of the calls.
+  void scatter(int pe, const Elements& dest, const std::byte* source, const Atomic& operation,
                Request* request);
 
   // ---- For the library's own protocols ----
@@ -190,12 +192,12 @@ class Router final : public Registrar {
 
  private:
   // The library's own 64-bit words each have one writer, so any executor will do for them.
-  bool is_for_the_adapter(Location word, size_t bytes) const noexcept {
-    return !addresses_.cpu_may_update(bytes) && word.segment != Segment::kLibrary &&
-           word.segment != Segment::kConstants;
+  bool is_for_the_adapter(Location word, const Atomic& operation) const noexcept {
+    return !addresses_.cpu_may_update(operation.bytes) && !operation.needs_cpu &&
+           word.segment != Segment::kLibrary && word.segment != Segment::kConstants;
   }
-  std::byte* for_our_cpu(int pe, Location word, size_t bytes) const noexcept {
-    return is_for_the_adapter(word, bytes) ? nullptr : addresses_.direct(word, pe);
+  std::byte* for_our_cpu(int pe, Location word, const Atomic& operation) const noexcept {
+    return is_for_the_adapter(word, operation) ? nullptr : addresses_.direct(word, pe);
   }
   Context& context_of(Target target) noexcept {
     return target.context != nullptr ? *target.context : default_context_;
@@ -237,6 +239,9 @@ class Router final : public Registrar {
   template <class MakeRecord, class GoAlone>
   void start_elements(int pe, size_t count, Request* request, MakeRecord record_at,
                       GoAlone go_alone);
+  template <class Word>
+  void scatter_words(int pe, Elements dest, const std::byte* source, Atomic operation,
+                     Request* request);
   void fence_network(Context& context);
   void flush_network(const FlushScope& scope);
 

@@ -1,6 +1,8 @@
 // Gathers and scatters by lists of indices.
 #include <shmemx.h>
 
+#include <atomic>
+#include <limits>
 #include <numeric>
 #include <random>
 
@@ -97,6 +99,78 @@ TEST(Indexed, AddsAtomicallyInEveryType) {
   expect_exact_sums<int64_t>(SHMEMX_INT64);
   expect_exact_sums<float>(SHMEMX_FLOAT);
   expect_exact_sums<double>(SHMEMX_DOUBLE);
+}
+
+// Each PE updates the next one's elements, with no fence between operators that do not commute.
+template <class T>
+void expect_updates_in_order(int type) {
+  using Wide = std::conditional_t<std::is_integral_v<T>, __int128_t, T>;
+  const auto combine = [](int op, Wide old, Wide operand) -> Wide {
+    if constexpr (std::is_integral_v<T>) {
+      if (op == SHMEMX_AND) return old & operand;
+      if (op == SHMEMX_OR) return old | operand;
+      if (op == SHMEMX_XOR) return old ^ operand;
+      if (op == SHMEMX_MULTIPLY) return static_cast<uint64_t>(old) * static_cast<uint64_t>(operand);
+    }
+    if (op == SHMEMX_MULTIPLY) return old * operand;
+    if (op == SHMEMX_DIVIDE) return old / operand;
+    if (op == SHMEMX_MIN) return std::min(old, operand);
+    return op == SHMEMX_MAX ? std::max(old, operand) : old + operand;
+  };
+  constexpr size_t kElements = 40;
+  constexpr int kOperators = std::is_integral_v<T> ? SHMEMX_XOR : SHMEMX_MAX;
+  const Symmetric<T> elements(Memory::kHeap, kElements, std::numeric_limits<T>::lowest());
+  std::vector<T> expected(elements.data(), elements.data() + kElements);
+  shmem_barrier_all();
+  std::mt19937 random(type);
+  for (int call = 0; call < 3 * kOperators; ++call) {
+    const int op = (call + SHMEMX_DIVIDE - 1) % kOperators + 1;
+    std::vector<size_t> indices(1 + random() % 30);
+    std::vector<T> operands;
+    for (size_t& index : indices) {
+      index = random() % kElements;
+      operands.push_back(
+          static_cast<T>(call == 0 ? -1 : static_cast<int>(random() % 100) * 2 - 99));
+      expected[index] = static_cast<T>(combine(op, expected[index], operands.back()));
+    }
+    shmemx_scatter_update(elements.data(), operands.data(), indices.data(), indices.size(), type,
+                          op, next_pe(), nullptr);
+  }
+  shmem_barrier_all();
+  EXPECT_EQ(std::vector(elements.data(), elements.data() + kElements), expected) << "type " << type;
+}
+
+TEST(Indexed, UpdatesInOrderWithEveryOperatorAndType) {
+  expect_updates_in_order<int8_t>(SHMEMX_INT8);
+  expect_updates_in_order<uint8_t>(SHMEMX_UINT8);
+  expect_updates_in_order<int16_t>(SHMEMX_INT16);
+  expect_updates_in_order<uint16_t>(SHMEMX_UINT16);
+  expect_updates_in_order<int32_t>(SHMEMX_INT32);
+  expect_updates_in_order<uint32_t>(SHMEMX_UINT32);
+  expect_updates_in_order<int64_t>(SHMEMX_INT64);
+  expect_updates_in_order<uint64_t>(SHMEMX_UINT64);
+  expect_updates_in_order<float>(SHMEMX_FLOAT);
+  expect_updates_in_order<double>(SHMEMX_DOUBLE);
+}
+
+// Under PGAS_ATOMICS=nic, an adapter that executed them would neither pack nor be atomic with a
+// CPU.
+TEST(Indexed, UpdatesArePackedAndAtomicWithTheOwnersCpu) {
+  const Symmetric<int64_t> sum(Memory::kHeap);
+  const std::vector<size_t> indices(sized(5000));
+  const std::vector<int64_t> ones(indices.size(), 1);
+  uint64_t before = 0;
+  uint64_t after = 0;
+  pgas_counter("net.bundle_records", &before);
+  shmemx_scatter_update(sum.data(), ones.data(), indices.data(), indices.size(), SHMEMX_INT64,
+                        SHMEMX_ADD, next_pe(), nullptr);
+  for (const int64_t one : ones) std::atomic_ref(sum[0]) += one;
+  shmem_barrier_all();
+  pgas_counter("net.bundle_records", &after);
+  EXPECT_EQ(sum[0], 2 * std::ssize(ones));
+  if (shmem_team_translate_pe(SHMEM_TEAM_WORLD, next_pe(), SHMEM_TEAM_SHARED) < 0) {
+    EXPECT_GE(after - before, ones.size());
+  }
 }
 
 TEST(Indexed, WithNoIndicesNeedsNoMemoryAndYieldsNoRequest) {

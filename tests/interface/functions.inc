@@ -1909,6 +1909,7 @@ extern void shmemx_reduce(shmem_team_t, void*, const void*, size_t, size_t, shme
 extern void shmemx_reduce_nb(shmem_team_t, void*, const void*, size_t, size_t, shmemx_operator, void*, pgas_request*);
 extern void shmemx_scatter(void*, const void*, const size_t*, size_t, size_t, int, pgas_request*);
 extern void shmemx_scatter_add(void*, const void*, const size_t*, size_t, int, int, pgas_request*);
+extern void shmemx_scatter_update(void*, const void*, const size_t*, size_t, int, int, int, pgas_request*);
 extern unsigned shmemx_debug_modes(void);
 extern void shmemx_name_pes(const char*, const char*, int);
 extern void shmemx_report(const char*);

@@ -27,6 +27,10 @@ TEST(Extensions, RefuseBadTransfersAndCollectives) {
   expect_refusal("index", "shmemx_gather: the index 2305843009213693952 is past the end of*");
   expect_refusal("no_indices", "shmemx_scatter: indices is null");
   expect_refusal("type", "shmemx_scatter_add: type 0 is not SHMEMX_INT32,*");
+  expect_refusal("update_type", "shmemx_scatter_update: type 11 is not one of the SHMEMX_ types*");
+  expect_refusal("update_op", "shmemx_scatter_update: op 0 is not one of the SHMEMX_ operators*");
+  expect_refusal("floating_bits", "shmemx_scatter_update: *SHMEMX_XOR need an integer type");
+  expect_refusal("zero_divisor", "shmemx_scatter_update: source[[]1] is 0, by which an integer*");
   expect_refusal("unaligned", "shmemx_scatter_add: dest 0x* is not aligned to its elements of 8*");
   expect_refusal("root", "shmemx_broadcast: root 3 is out of range: the team has PEs 0 to 2");
   expect_refusal("operator", "shmemx_reduce: combine is null");

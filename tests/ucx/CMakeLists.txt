@@ -19,7 +19,7 @@ add_network_test(quiet ENVIRONMENT ${apart}
 set(nic ${mixed} PGAS_ATOMICS=nic)
 add_network_test(nic ENVIRONMENT ${nic}
                  COMMAND ${run_network_test} --gtest_filter=Atomics.*:Transfers.AreNotOvertaken*)
-add_variant(nic "^(shmem[.](atomic|signal)[a-z_]*[.]np3|torture[.]tiny)" ${nic})
+add_variant(nic "^(shmem[.](atomic|signal)[a-z_]*[.]np3|(extensions[.]default|cxx[.]array[a-z.]*)[.]np3|torture[.]tiny)" ${nic})
 add_executable(test_ucx_atomics atomics_test.cpp)
 target_link_libraries(test_ucx_atomics PRIVATE pgas_test_support ${CMAKE_DL_LIBS})
 target_precompile_headers(test_ucx_atomics REUSE_FROM gtest_header)

@@ -157,14 +157,14 @@ PGAS_API void shmemx_get_strided(void* dest, const void* source, size_t element_
  * if (shmem_my_pe() == 0) assert(histogram[5] == 2 * shmem_n_pes());
  * @endcode
  *
- * @see shmemx_put_strided(), shmem_atomic_add(), pgas_wait()
+ * @see shmemx_scatter_update(), shmemx_put_strided(), shmem_atomic_add(), pgas_wait()
  * @{
  */
-/** The types that shmemx_scatter_add() can add. */
+/** The types that shmemx_scatter_add() can add. shmemx_scatter_update() has more. */
 enum {
-  /** A signed or unsigned integer of 32 bits, which wraps around. */
+  /** An `int32_t`, which wraps around. For an addition it may also be unsigned. */
   SHMEMX_INT32 = 1,
-  /** A signed or unsigned integer of 64 bits, which wraps around. */
+  /** An `int64_t`, which wraps around. For an addition it may also be unsigned. */
   SHMEMX_INT64,
   /** A `float`. */
   SHMEMX_FLOAT,
@@ -180,6 +180,90 @@ PGAS_API void shmemx_scatter(void* dest, const void* source, const size_t* indic
 /** Adds the local `source[i]` to the remote `dest[indices[i]]`. */
 PGAS_API void shmemx_scatter_add(void* dest, const void* source, const size_t* indices,
                                  size_t count, int type, int pe, pgas_request* request_or_null);
+/** @} */
+
+/**
+ * @defgroup shmemx_scatter_update shmemx_scatter_update
+ * @ingroup extensions
+ * @brief Has the CPUs of the target's node update the elements that a list of indices names.
+ *
+ * The call sets the remote `dest[indices[i]]` to `dest[indices[i]] op source[i]`, for each `i` in
+ * turn. Indices may repeat. One thread's updates of an element take effect in the order of the list
+ * and of the calls, with no fence. The target's program takes no part. A handler may make the call,
+ * and the call runs neither handlers nor the yield hook.
+ *
+ * A CPU executes each update, whatever `PGAS_ATOMICS` says. So updates are always packed between
+ * nodes, and are atomic with each other and with the CPU's own atomic instructions. They are atomic
+ * with the standard atomics only where shmemx_cpu_atomics() returns 1.
+ *
+ * @param dest The symmetric or portable address of the array.
+ * @param source The operands, which lie side by side in any memory of the caller.
+ * @param indices The positions in the array, counted in elements.
+ * @param count The number of indices and of operands, which may be 0.
+ * @param type The type of the elements and the operands: one of those of shmemx_scatter_add(), or
+ *   one from SHMEMX_UINT32 to SHMEMX_UINT16.
+ * @param op An operator from SHMEMX_ADD to SHMEMX_XOR. Integers wrap around.
+ * @param pe The number of the target PE in the job.
+ * @param request_or_null Receives a request for pgas_wait(), or is null if the caller wants none.
+ *
+ * @completion As for shmemx_scatter_add(). Without a request, the call waits only for room, and the
+ * updates are complete after shmem_quiet().
+ *
+ * @errors The job ends with a message in the cases of shmemx_scatter_add(), if `op` is out of range
+ * or needs an integer type, or if an integer is to be divided by 0.
+ *
+ * @sample
+ * @code{.c}
+ * static double highest[2];
+ * const size_t places[3] = {1, 0, 1};
+ * const double scores[3] = {2.5, 1, 0.5};
+ * shmemx_scatter_update(highest, scores, places, 3, SHMEMX_DOUBLE,
+ *                       SHMEMX_MAX, 0, NULL);
+ * shmem_barrier_all();
+ * if (shmem_my_pe() == 0) assert(highest[1] == 2.5);
+ * @endcode
+ *
+ * @see shmemx_scatter_add(), shmemx_cpu_atomics(), shmem_quiet()
+ * @{
+ */
+/** The types that only shmemx_scatter_update() takes. */
+enum {
+  /** A `uint32_t`. */
+  SHMEMX_UINT32 = SHMEMX_DOUBLE + 1,
+  /** A `uint64_t`. */
+  SHMEMX_UINT64,
+  /** An `int8_t`. */
+  SHMEMX_INT8,
+  /** A `uint8_t`. */
+  SHMEMX_UINT8,
+  /** An `int16_t`. */
+  SHMEMX_INT16,
+  /** A `uint16_t`. */
+  SHMEMX_UINT16
+};
+/** The operators of shmemx_scatter_update(). */
+enum {
+  /** Adds the operand. */
+  SHMEMX_ADD = 1,
+  /** Multiplies by the operand. */
+  SHMEMX_MULTIPLY,
+  /** Divides by the operand. */
+  SHMEMX_DIVIDE,
+  /** Takes the operand if it is less than the element. */
+  SHMEMX_MIN,
+  /** Takes the operand if it is greater than the element. */
+  SHMEMX_MAX,
+  /** Clears the bits that are not set in the operand, which is an integer. */
+  SHMEMX_AND,
+  /** Sets the bits that are set in the operand, which is an integer. */
+  SHMEMX_OR,
+  /** Flips the bits that are set in the operand, which is an integer. */
+  SHMEMX_XOR
+};
+/** Combines the remote `dest[indices[i]]` with the local `source[i]`. */
+PGAS_API void shmemx_scatter_update(void* dest, const void* source, const size_t* indices,
+                                    size_t count, int type, int op, int pe,
+                                    pgas_request* request_or_null);
 /** @} */
 
 #ifdef __cplusplus

@@ -5,7 +5,9 @@
 
 #include "api/entry.hpp"
 #include "api/remote_addresses.hpp"
+#include "api/shmemx/update_operations.hpp"
 #include "core/error.hpp"
+#include "core/progress/no_yield.hpp"
 #include "rma/section.hpp"
 
 namespace pgas::api {
@@ -150,6 +152,29 @@ void by_index(Job& job, const IndexedCopy& it, int pe, pgas_request* handle, Cop
   });
 }
 
+// The arguments that shmemx_scatter_add() and shmemx_scatter_update() share.
+struct IndexedUpdate {
+  void* dest;
+  const void* source;
+  const size_t* indices;
+  size_t count;
+};
+
+void scatter_atomics(Job& job, const IndexedUpdate& it, const Atomic& operation, int pe,
+                     pgas_request* handle) {
+  if (reinterpret_cast<uintptr_t>(it.dest) % operation.bytes != 0) {
+    throw Error("dest {} is not aligned to its elements of {} bytes", it.dest, operation.bytes);
+  }
+  by_index(
+      job,
+      {debug::Transfer::Kind::kAtomic, it.dest, it.source, it.indices, it.count, operation.bytes},
+      pe, handle,
+      [&](int target, const Router::Elements& elements, std::byte* local, Request* request) {
+        refuse_division_by_zero(operation, {local, it.count * operation.bytes});
+        job.router().scatter(target, elements, local, operation, request);
+      });
+}
+
 }  // namespace
 
 PGAS_EXPORT void shmemx_put_nb(void* dest, const void* source, size_t bytes, int pe,
@@ -212,16 +237,19 @@ PGAS_EXPORT void shmemx_scatter_add(void* dest, const void* source, const size_t
     if (type < SHMEMX_INT32 || type > SHMEMX_DOUBLE) {
       throw Error("type {} is not SHMEMX_INT32, SHMEMX_INT64, SHMEMX_FLOAT or SHMEMX_DOUBLE", type);
     }
-    const size_t bytes = type == SHMEMX_INT32 || type == SHMEMX_FLOAT ? 4 : 8;
-    if (reinterpret_cast<uintptr_t>(dest) % bytes != 0) {
-      throw Error("dest {} is not aligned to its elements of {} bytes", dest, bytes);
-    }
-    const AtomicOp op = type >= SHMEMX_FLOAT ? AtomicOp::kAddFloating : AtomicOp::kAdd;
-    by_index(job, {debug::Transfer::Kind::kAtomic, dest, source, indices, count, bytes}, pe,
-             request_or_null,
-             [&](int target, const Router::Elements& elements, std::byte* local, Request* request) {
-               job.router().scatter(target, elements, local, op, request);
-             });
+    scatter_atomics(job, {dest, source, indices, count}, operation_of(type, SHMEMX_ADD), pe,
+                    request_or_null);
+  });
+}
+
+PGAS_EXPORT void shmemx_scatter_update(void* dest, const void* source, const size_t* indices,
+                                       size_t count, int type, int op, int pe,
+                                       pgas_request* request_or_null) {
+  with_job(__func__, [&](Job& job) {
+    const NoYield keeps_the_order;
+    Atomic operation = operation_of(type, op);
+    operation.needs_cpu = true;
+    scatter_atomics(job, {dest, source, indices, count}, operation, pe, request_or_null);
   });
 }
 

@@ -40,9 +40,9 @@ bool fetches(const Transfer& transfer) noexcept {
   return transfer.operation && transfer.local != nullptr;
 }
 
-// The transfers of <shmemx.h> are complete on return unless they have a request.
 bool outlasts_its_call(const Transfer& transfer) noexcept {
-  if (!transfer.is_standard()) return transfer.request != nullptr;
+  if (!transfer.is_standard())
+    return transfer.request != nullptr || transfer.kind != Transfer::Kind::kGet;
   return transfer.kind == Transfer::Kind::kPut || transfer.settle == LocalCompletion::kAtQuiet;
 }
 

@@ -31,6 +31,15 @@ static void misuse_transfer(void) {
   if (has_argument("unaligned")) {
     shmemx_scatter_add((char*)global + 4, global, indices, 1, SHMEMX_DOUBLE, 0, NULL);
   }
+  const size_t twice[] = {0, 0};
+  const int16_t divisors[] = {256, 0};
+  const int type = has_argument("update_type")     ? SHMEMX_UINT16 + 1
+                   : has_argument("floating_bits") ? SHMEMX_FLOAT
+                                                   : SHMEMX_INT16;
+  const int op = has_argument("update_op")      ? 0
+                 : has_argument("zero_divisor") ? SHMEMX_DIVIDE
+                                                : SHMEMX_OR;
+  shmemx_scatter_update(global, divisors, twice, type == SHMEMX_FLOAT ? 1 : 2, type, op, 0, NULL);
   if (has_argument("root")) shmemx_broadcast(SHMEM_TEAM_WORLD, global, 8, 3);
   if (has_argument("operator")) shmemx_reduce(SHMEM_TEAM_WORLD, global, global, 1, 8, NULL, NULL);
 }

@@ -169,7 +169,7 @@ class Origin {
     if (!scatters || indices.empty()) return;
     const std::byte* source = std::as_bytes(std::span(words)).data();
     how.op == AtomicOp::kAdd
-        ? router_.scatter(cell.pe, {cell.where, indices, 8}, source, how.op, nullptr)
+        ? router_.scatter(cell.pe, {cell.where, indices, 8}, source, how, nullptr)
         : router_.scatter(cell.pe, {cell.where, indices, 8}, source, nullptr);
   }
 

@@ -28,6 +28,16 @@ pgas::future<> wait_after_resuming() {
   pgas::rpc(2, pgas::my_pe).wait();
 }
 
+struct Unwritable {
+  void serialize(auto& /*archive*/) const {
+    if (chosen()) boom();
+  }
+};
+
+const pgas::team world = pgas::team::world();
+
+void ignore(const auto& /*result*/) {}
+
 using Scenarios = std::map<std::string_view, void (*)()>;
 
 // clang-format off
@@ -50,6 +60,7 @@ const Scenarios on_one_pe = {
     {"null_ptr", [] { *pgas::ptr<int>() = 1; }},
     {"private_address", [] { int local = 0; pgas::ptr(&local, 1); }},
     {"no_member", [] { pgas::team().barrier(); }},
+    {"no_member_gathers", [] { ignore(pgas::team().allgather(1)); }},
     {"library_on_one_pe", call_plugin},
 };
 
@@ -70,6 +81,24 @@ const Scenarios on_all_pes = {
     {"throw_in_operator", [] {
        static_cast<void>(pgas::team::world().reduce(1, [](int, int) { boom(); return 0; }));
      }},
+    {"throw_in_scan", [] {
+       ignore(world.inclusive_scan(1, [](int, int) { if (chosen()) boom(); return 0; }));
+     }},
+    {"throw_in_serialize", [] {
+       try { ignore(world.broadcast(Unwritable(), 1)); } catch (const std::exception&) {}
+     }},
+    {"throw_in_deserialize", [] { ignore(world.broadcast(Unwritable(), 0)); }},
+    {"bad_root", [] { ignore(world.gather(1, 3)); }},
+    {"few_to_scatter", [] { ignore(world.scatter(std::vector{1, 2}, 1)); }},
+    {"many_to_exchange", [] { ignore(world.all_to_all(std::vector<int>(chosen() ? 4 : 3))); }},
+    {"all_receive", [] {
+       if (pgas::my_pe() == 0) ignore(world.gather(1, 0)); else ignore(world.scatter(std::vector{1}, 0));
+     }},
+    {"different_roots", [] { ignore(world.gather(1, chosen() ? 1 : 0)); }},
+    {"different_values", [] { if (chosen()) ignore(world.allgather(1.F)); else ignore(world.allgather(1)); }},
+    {"barrier_or_gather", [] { if (chosen()) world.barrier(); else ignore(world.gather(1, 0)); }},
+    {"different_operands", [] { if (chosen()) ignore(world.reduce(1.F)); else ignore(world.reduce(1)); }},
+    {"absent_member", [] { if (chosen()) shmem_barrier_all(); else ignore(world.allgather(1)); }},
     {"early_return", [] { if (!chosen()) static_cast<void>(pgas::team::world().reduce(1)); }},
     {"different_sizes", [] { const pgas::symmetric<char> array(chosen() ? 0 : 8); }},
     {"different_types", [] { if (chosen()) pgas::per_pe<int>(); else pgas::per_pe<char>(); }},

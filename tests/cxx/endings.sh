@@ -25,7 +25,10 @@ expect caught_inside_the_job 1 'PE 1: waiting for other PEs: *destroyed a collec
 expect caught_before_finalize 1 'PE 1: waiting for other PEs: *destroyed a collective object'
 expect caught_and_ignored 1 'PE 1: waiting for other PEs: *destroyed a collective object'
 expect message_after_unwinding 1 'PE 1: waiting for other PEs: this PE cannot go on'
-expect throw_in_operator 1 'uncaught exception: boom'
+expect throw_in_operator 1 'pgas::team::reduce: the operator threw: boom'
+expect throw_in_scan 1 'PE 1: pgas::team::inclusive_scan: the operator threw: boom'
+expect throw_in_serialize 1 'PE 1: pgas::team::broadcast: serializing a value threw: boom'
+expect throw_in_deserialize 1 'PE 1: pgas::team::broadcast: deserializing a value threw: boom'
 
 expect throw_in_rpc 1 'PE 1: uncaught exception: boom (thrown on PE 2)'
 expect throw_in_post 1 'PE 2: pgas::post: a function from PE 1 threw: boom'
@@ -42,6 +45,17 @@ expect early_return 1 'PE 2: pgas::team::reduce: PE 1 is destroying its pgas::jo
 expect different_sizes 1 'is making a symmetric of [08] bytes, but this PE is making a symmetric of [08]'
 expect different_types 1 'is making a per_pe<@(int|char)>, but this PE is making a per_pe<'
 expect different_orders 1 'is destroying per_pe number [01], but this PE is destroying per_pe number'
+
+expect bad_root 1 'pgas::team::gather: root 3 is out of range: the team has ranks 0 to 2'
+expect few_to_scatter 1 "PE 1: pgas::team::scatter: the number of values is 2, but the team's size is 3"
+expect many_to_exchange 1 'PE 1: pgas::team::all_to_all: the number of values is 4'
+expect no_member_gathers 1 'PE 1: pgas::team::allgather: this PE is not a member of the team'
+expect all_receive 1 'pgas::team::@(gather: PE 2 is in *scatter|scatter: PE 0 is in *gather)'
+expect different_roots 1 'pgas::team::gather: PE [01] passes root [01], but this PE passes [01]'
+expect different_values 1 'pgas::team::allgather: PE [01] passes another type than this PE'
+PGAS_CHECK=yes expect barrier_or_gather 1 'pgas::team::@(barrier: PE 0 is in *gather|gather: PE 1 is in *barrier)'
+PGAS_CHECK=yes expect different_operands 1 'pgas::team::reduce: PE [01] passes another type'
+PGAS_CHECK=yes expect absent_member 1 'deadlock*in pgas::team::allgather at *endings'
 
 expect bad_pe 1 'PE 1: pgas::rpc: PE 3 is out of range: the job has PEs 0 to 2'
 expect bad_pe_of_symmetric 1 'PE 1: pgas::symmetric::on: PE -1 is out of range'

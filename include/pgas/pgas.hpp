@@ -26,5 +26,6 @@
 #include "cxx/statement.hpp"
 #include "cxx/team.hpp"
 #include "cxx/transfers.hpp"
+#include "cxx/when_all.hpp"
 
 #endif

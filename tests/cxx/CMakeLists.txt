@@ -15,7 +15,7 @@ add_calling_library(cxx_second_plugin MODULE)
 
 # ---- What must hold on every transport ----
 
-add_executable(test_cxx calls_test.cpp collectives_test.cpp memory_test.cpp)
+add_executable(test_cxx calls_test.cpp collectives_test.cpp futures_test.cpp memory_test.cpp)
 target_link_libraries(test_cxx PRIVATE pgas_test_support cxx_library ${CMAKE_DL_LIBS})
 target_precompile_headers(test_cxx REUSE_FROM gtest_header_unoptimized)
 target_compile_definitions(test_cxx PRIVATE FIRST_PLUGIN="$<TARGET_FILE:cxx_first_plugin>"

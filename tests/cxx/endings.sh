@@ -36,7 +36,11 @@ expect throw_in_posted_coroutine 1 'PE 2: pgas::post: a function from PE 1 threw
 expect drop_pending_error 1 'PE 1: pgas::future: destroyed without get(), which would throw: boom'
 expect drop_ready_error 1 'PE 1: pgas::future: destroyed without get(), which would throw: boom'
 expect get_twice 1 'PE 1: pgas::future::get: the future is empty'
+expect then_of_nothing 1 'PE 1: pgas::future::then: the future is empty'
+expect join_twice 1 'PE 1: pgas::when_all: the future is empty'
+expect drop_joined_error 1 'PE 1: pgas::future: destroyed without get(), which would throw: boom'
 
+expect wait_in_then 1 'PE 1: pgas::future::get: *nor may a coroutine'
 expect wait_in_function 1 'PE 2: pgas::future::get: a function run by rpc or post may not wait'
 expect wait_after_resuming 1 'PE 1: pgas::future::wait: *nor may a coroutine'
 expect quiesce_in_function 1 'PE 2: pgas::quiesce: a function run by rpc or post may not wait'

@@ -2,7 +2,9 @@
 
 #include <coroutine>
 #include <exception>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -53,12 +55,64 @@ struct Coroutine<void> : CoroutineBase<void> {
   void return_void() const noexcept {}
 };
 
+template <class T>
+PromiseBase& promise_of(const future<T>& whole, const char* call) noexcept;
+
+// What the function of a then() returns.
+template <class T, class Function>
+struct Continued : std::invoke_result<Function, T> {};
+template <class Function>
+struct Continued<void, Function> : std::invoke_result<Function> {};
+
+template <class Result>
+struct FutureOf : std::type_identity<future<Result>> {};
+template <class Result>
+struct FutureOf<future<Result>> : std::type_identity<future<Result>> {};
+
+template <class T, class Function>
+using Continuation =
+    typename FutureOf<std::remove_cvref_t<typename Continued<T, Function>::type>>::type;
+
+// GCC warns that a coroutine's frame in a header holds a lambda, although no other file shares it.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+
+// The frame keeps the function and its argument until the end, as a coroutine may refer to them.
+// Relay resumes a chain of these frames in a loop.
+template <class Result, class T, class Function>
+future<Result> continue_with(std::type_identity<future<Result>> /*result*/, future<T> before,
+                             Function function) {
+  std::optional<std::conditional_t<std::is_void_v<T>, bool, T>> argument;
+  if constexpr (std::is_void_v<T>) {
+    co_await before;
+  } else {
+    argument.emplace(co_await before);
+  }
+  const auto call = [&]() -> decltype(auto) {
+    if constexpr (std::is_void_v<T>) {
+      return std::invoke(std::move(function));
+    } else {
+      return std::invoke(std::move(function), std::move(*argument));
+    }
+  };
+  if constexpr (std::is_same_v<std::remove_cvref_t<decltype(call())>, future<Result>>) {
+    future<Result> inner = std::move(call());
+    co_return co_await inner;
+  } else {
+    co_return call();
+  }
+}
+
+#pragma GCC diagnostic pop
+
 }  // namespace detail
 
 /// The result of an rpc(), a transfer or a coroutine, which may not be there yet.
 ///
-/// A future can be moved but not copied. get() and `co_await` take the result, and leave the future
-/// empty. Waiting for an empty future ends the job.
+/// A future can be moved but not copied. get(), then() and `co_await` take the result, and leave
+/// the future empty. Waiting for an empty future ends the job.
 ///
 /// A coroutine that returns a future starts at once. If its `co_await` has to wait, it resumes
 /// where the functions of post() run, and under their rules.
@@ -98,6 +152,32 @@ class [[nodiscard]] future {
     if constexpr (!std::is_void_v<T>) return std::move(*taken->value);
   }
 
+  /// Returns a future of what `function` makes of the result. This future is then empty.
+  ///
+  /// The function runs at once if the result is there. Otherwise it runs where the functions of
+  /// post() run, and under their rules, even if the new future has been destroyed. If this future
+  /// has an exception, the function is skipped, and the new future gets the exception.
+  ///
+  /// Destroying the new future waits for the transfers that destroying this one would wait for. But
+  /// it is not itself a transfer, so a function of post() may not wait for it.
+  ///
+  /// @param function Takes a `T`, or nothing if that is `void`. It stays on this PE, so it may
+  ///   capture. If it returns a future, the new future has that one's result.
+  ///
+  /// @code{.cpp}
+  /// pgas::future<int> pe = pgas::rpc(0, pgas::my_pe);
+  /// assert(pe.then([](int number) { return number + 1; }).get() == 1);
+  /// @endcode
+  template <class Function>
+  detail::Continuation<T, Function> then(Function function) {
+    using Next = detail::Continuation<T, Function>;
+    const bool holds_transfer = promise(kThen).holds_transfer();
+    Next next =
+        detail::continue_with(std::type_identity<Next>(), std::move(*this), std::move(function));
+    if (holds_transfer) detail::promise_of(next, kThen).follow_transfer();
+    return next;
+  }
+
   /// For `co_await`: tells whether the result is there.
   bool await_ready() const noexcept { return promise("co_await").finished(); }
   /// For `co_await`: has the coroutine resumed when the result is there.
@@ -108,6 +188,9 @@ class [[nodiscard]] future {
   T await_resume() { return get(); }
 
  private:
+  friend detail::PromiseBase& detail::promise_of<T>(const future& whole, const char* call) noexcept;
+
+  static constexpr const char* kThen = "pgas::future::then";
   static constexpr const char* kReady = "pgas::future::ready";
   static constexpr const char* kWait = "pgas::future::wait";
   static constexpr const char* kGet = "pgas::future::get";
@@ -123,5 +206,12 @@ class [[nodiscard]] future {
 
   std::unique_ptr<detail::Promise<T>, Drop> promise_;
 };
+
+/// @cond
+template <class T>
+detail::PromiseBase& detail::promise_of(const future<T>& whole, const char* call) noexcept {
+  return whole.promise(call);
+}
+/// @endcond
 
 }  // namespace pgas

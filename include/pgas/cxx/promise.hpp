@@ -73,17 +73,26 @@ class PromiseBase : public Recycled {
     return attach(reinterpret_cast<uintptr_t>(coroutine.address()));
   }
 
+  std::exception_ptr take_exception() noexcept { return std::exchange(exception_, nullptr); }
+
   void rethrow_any_exception() {
-    if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
+    if (exception_) std::rethrow_exception(take_exception());
   }
 
+  // Whether a transfer may still be using the caller's memory, so that drop() has to wait.
+  bool holds_transfer() const noexcept {
+    return !finished() && (is_transfer_ || follows_transfer_);
+  }
+
+  // For a future that has consumed one which holds a transfer.
+  void follow_transfer() noexcept { follows_transfer_ = true; }
+
   void drop() noexcept {
-    if (!finished()) {
-      if (is_transfer_) shmem_quiet();
-    } else if (!exception_) {
+    if (finished() && !exception_) {
       delete this;
       return;
     }
+    if (holds_transfer()) shmem_quiet();
     dropped_while_unwinding_ = std::uncaught_exceptions() > 0;
     if (state_.exchange(kDropped, std::memory_order_acq_rel) == kFinished) discard();
   }
@@ -108,6 +117,7 @@ class PromiseBase : public Recycled {
   std::atomic<uintptr_t> state_ = kPending;
   std::exception_ptr exception_;
   bool is_transfer_ = false;
+  bool follows_transfer_ = false;
   bool dropped_while_unwinding_ = false;
 };
 

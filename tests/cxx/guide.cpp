@@ -18,6 +18,9 @@ bool run_samples() {
   require(sum_of_pes_from(0).get() == sum_of_pes, "sum_of_pes_from");
   require(why_it_failed(0) == "PE 0: no such key", "why_it_failed");
   require(largest_in_my_half(me) == (2 * me < pes ? (pes - 1) / 2 : pes - 1), "largest_in_my_half");
+  require(sum_over_pes().get() == sum_of_pes, "sum_over_pes");
+  require(first_index(2) == 2 * static_cast<size_t>(me), "first_index");
+  require(send_to_owners({0, 1, 2}) == std::vector(3, me), "send_to_owners");
 
   const pgas::symmetric<long> counter(1);
   require(pgas::team::world().reduce(take_ticket(counter)) == sum_of_pes, "take_ticket");

@@ -37,10 +37,11 @@ struct Finish {
 #pragma GCC diagnostic ignored "-Wsubobject-linkage"
 #endif
 
-// `collect` owns the futures of the promises, and makes the result of their values. Every
+// `futures` own the promises, and `collect` makes the result of their values. Every
 // exception is taken, because one that stayed in its future would end the job.
-template <class Promises, class Collect>
-future<std::invoke_result_t<Collect&>> await_all(Promises promises, Collect collect) {
+template <class Promises, class Futures, class Collect>
+future<std::invoke_result_t<Collect&, Futures&>> await_all(Promises promises, Futures futures,
+                                                           Collect collect) {
   std::exception_ptr first;
   for (PromiseBase* promise : promises) {
     co_await Finish{promise};
@@ -48,15 +49,15 @@ future<std::invoke_result_t<Collect&>> await_all(Promises promises, Collect coll
     if (!first) first = thrown;
   }
   if (first) std::rethrow_exception(first);
-  co_return collect();
+  co_return collect(futures);
 }
 
 #pragma GCC diagnostic pop
 
-template <class Promises, class Collect>
-auto join(Promises promises, Collect collect) {
+template <class Promises, class Futures, class Collect>
+auto join(Promises promises, Futures futures, Collect collect) {
   const bool holds_transfer = std::ranges::any_of(promises, &PromiseBase::holds_transfer);
-  auto all = await_all(std::move(promises), std::move(collect));
+  auto all = await_all(std::move(promises), std::move(futures), collect);
   if (holds_transfer) promise_of(all, kWhenAll).follow_transfer();
   return all;
 }
@@ -70,14 +71,15 @@ inline std::monostate take_value(future<>& /*finished*/) noexcept { return {}; }
 template <class... T>
 auto join_each(future<T>... futures) {
   const std::array<PromiseBase*, sizeof...(T)> promises{&promise_of(futures, kWhenAll)...};
-  return join(promises, [owned = std::tuple<future<T>...>(std::move(futures)...)]() mutable {
-    if constexpr (!(std::is_void_v<T> && ...)) {
-      const auto take_all = [](auto&... each) {
-        return std::tuple<decltype(take_value(each))...>(take_value(each)...);
-      };
-      return std::apply(take_all, owned);
-    }
-  });
+  return join(promises, std::tuple<future<T>...>(std::move(futures)...),
+              []([[maybe_unused]] auto& owned) {
+                if constexpr (!(std::is_void_v<T> && ...)) {
+                  const auto take_all = [](auto&... each) {
+                    return std::tuple<decltype(take_value(each))...>(take_value(each)...);
+                  };
+                  return std::apply(take_all, owned);
+                }
+              });
 }
 
 }  // namespace detail
@@ -116,7 +118,7 @@ auto when_all(std::vector<future<T>> futures) {
   promises.reserve(futures.size());
   for (const future<T>& each : futures)
     promises.push_back(&detail::promise_of(each, detail::kWhenAll));
-  return detail::join(std::move(promises), [owned = std::move(futures)]() mutable {
+  return detail::join(std::move(promises), std::move(futures), []([[maybe_unused]] auto& owned) {
     if constexpr (!std::is_void_v<T>) {
       std::vector<T> values;
       values.reserve(owned.size());

@@ -19,6 +19,7 @@
 #include "cxx/calls.hpp"
 #include "cxx/future.hpp"
 #include "cxx/job.hpp"
+#include "cxx/lines.hpp"
 #include "cxx/memory.hpp"
 #include "cxx/per_pe.hpp"
 #include "cxx/ptr.hpp"

@@ -28,6 +28,11 @@ pgas_add_job_test(NAME cxx.tiny.single PES 3 COMMAND test_cxx --gtest_filter=-Th
                   ENVIRONMENT TEST_SINGLE_THREADED=1 PGAS_AM_MAILBOX_SIZE=4k PGAS_AM_EAGER_LIMIT=56
                               PGAS_AM_BACKLOG=2k)
 
+add_executable(test_cxx_lines lines_test.cpp)
+target_link_libraries(test_cxx_lines PRIVATE pgas_test_support)
+target_precompile_headers(test_cxx_lines REUSE_FROM gtest_header_unoptimized)
+pgas_add_job_test(NAME cxx.lines PES 1 2 3 7 COMMAND test_cxx_lines)
+
 pgas_extract_samples(cxx.md cpp "${CMAKE_CURRENT_BINARY_DIR}/samples.inc")
 add_executable(cxx_guide guide.cpp)
 target_link_libraries(cxx_guide PRIVATE pgas::pgas)
@@ -52,4 +57,7 @@ endfunction()
 
 add_script_test(endings endings.sh $<TARGET_FILE:oshrun> $<TARGET_FILE:cxx_endings>
                 $<TARGET_FILE:cxx_endings_without_rdynamic>)
+add_executable(cxx_lines_endings lines_endings.cpp)
+target_link_libraries(cxx_lines_endings PRIVATE pgas::pgas)
+add_script_test(lines.endings lines_endings.sh $<TARGET_FILE:oshrun> $<TARGET_FILE:cxx_lines_endings>)
 add_script_test(refused refused.sh "${CMAKE_CXX_COMPILER}" "${PROJECT_SOURCE_DIR}/include")

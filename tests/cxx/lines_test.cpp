@@ -1,7 +1,11 @@
 // for_each_line, compared with a serial splitter. lines_endings.sh checks what ends the job.
 #include <gtest/gtest.h>
+#include <linux/capability.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <filesystem>
 #include <fstream>
@@ -116,6 +120,13 @@ std::string random_text(std::mt19937& random, size_t pieces, size_t longest) {
     bytes += special[random() % special.size()];
   }
   return bytes;
+}
+
+// Root could otherwise read any file.
+void drop_privileges_of_thread() {
+  __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
+  ASSERT_EQ(syscall(SYS_capset, &header, none.data()), 0);
 }
 
 class Lines : public testing::Test {
@@ -276,8 +287,12 @@ TEST_F(Lines, AreNotVisitedIfAFileCannotBeReadAndAllMembersThrow) {
   };
   expect_error(directory_.path() / "missing", std::errc::no_such_file_or_directory);
   expect_error(directory_.path(), std::errc::is_a_directory);
-  // Not even root may open this file for reading.
-  expect_error("/proc/sys/vm/drop_caches", std::errc::permission_denied);
+  const std::filesystem::path locked = directory_.write("locked", "a\n");
+  if (my_pe() == 0) std::filesystem::permissions(locked, std::filesystem::perms::none);
+  std::jthread([&] {
+    drop_privileges_of_thread();
+    expect_error(locked, std::errc::permission_denied);
+  }).join();
   check({"the job\ngoes on\n"});
 }
 

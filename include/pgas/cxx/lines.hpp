@@ -168,11 +168,12 @@ void read_lines(std::span<const std::filesystem::path> paths, Function& function
 /// or if the file shrinks.
 ///
 /// @code{.cpp}
-/// size_t bytes = 0;
-/// pgas::for_each_line("edges.txt", [&](const pgas::line& line) {
-///   if (line.text.empty()) line.refuse("is not an edge");
-///   bytes += line.text.size();
+/// int fields = 0;
+/// pgas::for_each_line("/proc/meminfo", [&](const pgas::line& line) {
+///   if (line.text.find(':') == std::string_view::npos) line.refuse("has no colon");
+///   ++fields;
 /// });
+/// assert(pgas::team::world().reduce(fields) > 0);
 /// @endcode
 /// @param path The file, which is the same on all members.
 /// @param function Takes a `const line&`. It may post and wait, but may not make collective calls.

@@ -15,15 +15,18 @@
 #error "<pgas/pgas.hpp> needs C++20: compile with -std=c++20"
 #else
 
+#include "cxx/array.hpp"
 #include "cxx/atomic_ref.hpp"
 #include "cxx/calls.hpp"
 #include "cxx/future.hpp"
 #include "cxx/job.hpp"
 #include "cxx/lines.hpp"
+#include "cxx/map.hpp"
 #include "cxx/memory.hpp"
 #include "cxx/per_pe.hpp"
 #include "cxx/ptr.hpp"
 #include "cxx/quiesce.hpp"
+#include "cxx/set.hpp"
 #include "cxx/statement.hpp"
 #include "cxx/team.hpp"
 #include "cxx/transfers.hpp"

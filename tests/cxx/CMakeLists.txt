@@ -15,21 +15,34 @@ add_calling_library(cxx_second_plugin MODULE)
 
 # ---- What must hold on every transport ----
 
+add_library(cxx_with_job OBJECT with_job.cpp)
+target_link_libraries(cxx_with_job PUBLIC pgas_test_support)
+
 add_executable(test_cxx calls_test.cpp collectives_test.cpp futures_test.cpp memory_test.cpp)
-target_link_libraries(test_cxx PRIVATE pgas_test_support cxx_library ${CMAKE_DL_LIBS})
+target_link_libraries(test_cxx PRIVATE cxx_with_job pgas_test_support cxx_library ${CMAKE_DL_LIBS})
 target_precompile_headers(test_cxx REUSE_FROM gtest_header_unoptimized)
 target_compile_definitions(test_cxx PRIVATE FIRST_PLUGIN="$<TARGET_FILE:cxx_first_plugin>"
                                             SECOND_PLUGIN="$<TARGET_FILE:cxx_second_plugin>")
 set_target_properties(test_cxx PROPERTIES ENABLE_EXPORTS ON)
 add_dependencies(test_cxx cxx_first_plugin cxx_second_plugin)
 
+set(tiny PGAS_AM_MAILBOX_SIZE=4k PGAS_AM_EAGER_LIMIT=56 PGAS_AM_BACKLOG=2k)
 pgas_add_job_test(NAME cxx.default PES 1 2 3 5 COMMAND test_cxx)
 pgas_add_job_test(NAME cxx.tiny.single PES 3 COMMAND test_cxx --gtest_filter=-Threads.*
-                  ENVIRONMENT TEST_SINGLE_THREADED=1 PGAS_AM_MAILBOX_SIZE=4k PGAS_AM_EAGER_LIMIT=56
-                              PGAS_AM_BACKLOG=2k)
+                  ENVIRONMENT TEST_SINGLE_THREADED=1 ${tiny})
+
+# Only a single thread's updates of an array wait in batches.
+add_executable(test_cxx_containers array_test.cpp map_test.cpp)
+target_link_libraries(test_cxx_containers PRIVATE cxx_with_job pgas_test_support)
+target_precompile_headers(test_cxx_containers REUSE_FROM gtest_header_unoptimized)
+pgas_add_job_test(NAME cxx.containers PES 1 2 3 4 5 6 7 COMMAND test_cxx_containers
+                  ENVIRONMENT TEST_SINGLE_THREADED=1)
+pgas_add_job_test(NAME cxx.containers.threads PES 1 2 3 7 COMMAND test_cxx_containers)
+pgas_add_job_test(NAME cxx.containers.tiny PES 3 COMMAND test_cxx_containers
+                  ENVIRONMENT TEST_SINGLE_THREADED=1 ${tiny})
 
 add_executable(test_cxx_lines lines_test.cpp)
-target_link_libraries(test_cxx_lines PRIVATE pgas_test_support)
+target_link_libraries(test_cxx_lines PRIVATE cxx_with_job pgas_test_support)
 target_precompile_headers(test_cxx_lines REUSE_FROM gtest_header_unoptimized)
 pgas_add_job_test(NAME cxx.lines PES 1 2 3 7 COMMAND test_cxx_lines)
 

@@ -35,15 +35,6 @@ void operator delete(void* block, size_t /*bytes*/) noexcept { std::free(block);
 namespace pgas::test {
 namespace {
 
-// All tests of the program run in one pgas::job, inside main's shmem_init.
-class WithJob : public testing::Environment {
-  void SetUp() override { job_.emplace(SHMEM_THREAD_SINGLE); }
-  void TearDown() override { job_.reset(); }
-
-  std::optional<job> job_;
-};
-const auto* const with_job = testing::AddGlobalTestEnvironment(new WithJob);
-
 // ---- What can be sent ----
 
 template <class T>

@@ -92,7 +92,7 @@ add_property_test(accesses accesses 25)
 add_property_test(few accesses 3)  # The transports repeat this one.
 
 # Correct programs must pass, and raise no alarm.
-set(tests "(shmem[.][a-z_]+|messages[.]default|extensions[.]default|cxx[.][a-z]+|python[.]ring)")
+set(tests "(shmem[.][a-z_]+|messages[.]default|extensions[.]default|cxx[.][a-z]+|cxx[.]containers[.]threads|python[.]ring)")
 if(PGAS_BUILD_EXAMPLES)
   string(APPEND tests "|examples[.](hello|heat|gups|sort|wordcount|primes|kmers|bfs)")
 endif()

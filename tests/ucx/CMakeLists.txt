@@ -19,7 +19,7 @@ add_network_test(quiet ENVIRONMENT ${apart}
 set(nic ${mixed} PGAS_ATOMICS=nic)
 add_network_test(nic ENVIRONMENT ${nic}
                  COMMAND ${run_network_test} --gtest_filter=Atomics.*:Transfers.AreNotOvertaken*)
-add_variant(nic "^(shmem[.](atomic|signal)[a-z_]*[.]np3|(extensions[.]default|cxx[.]array[a-z.]*)[.]np3|torture[.]tiny)" ${nic})
+add_variant(nic "^(shmem[.](atomic|signal)[a-z_]*[.]np3|(extensions[.]default|cxx[.]containers([.]threads)?)[.]np3|torture[.]tiny)" ${nic})
 add_executable(test_ucx_atomics atomics_test.cpp)
 target_link_libraries(test_ucx_atomics PRIVATE pgas_test_support ${CMAKE_DL_LIBS})
 target_precompile_headers(test_ucx_atomics REUSE_FROM gtest_header)
@@ -39,10 +39,10 @@ add_variant(apart "^extensions[.][a-z.]+[.]np3$" ${apart})
 add_variant(mixed "^extensions[.]default[.]np5$" ${mixed})
 add_variant(mixed "^torture[.]" ${mixed})
 # With so few connections, a PE reaches only its gateways directly.
-add_variant(relayed "^(torture[.]default|messages[.]default|shmem[.](rma|signal|ordering))[.]np5$"
+add_variant(relayed "^(torture[.]default|messages[.]default|cxx[.]containers|shmem[.](rma|signal|ordering))[.]np5$"
             ${mixed} PGAS_MAX_CONNECTIONS=1)
 add_variant(apart "^cxx[.][a-z.]+[.]np3$" ${apart})
-add_variant(mixed "^cxx[.](default[.]np5|endings)$" ${mixed})
+add_variant(mixed "^cxx[.](default[.]np5|containers([.]threads)?[.]np7|endings)$" ${mixed})
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
   add_variant(apart "^python[.]" ${apart})
 endif()

@@ -71,7 +71,7 @@ add_network_test(network.strict ENVIRONMENT ${mixed} ${strict} COMMAND ${run_net
 add_variant(apart.strict "^shmem[.][a-z_]+[.]np2$" ${apart} ${strict})
 add_variant(apart.strict "^messages[.]default[.]np2$" ${apart} ${strict})
 add_variant(mixed.strict "^extensions[.]default[.]np3$" ${mixed} ${strict})
-add_variant(mixed "^cxx[.]default[.]np3$" ${mixed})
+add_variant(mixed "^cxx[.](default|containers[.]threads)[.]np3$" ${mixed})
 add_race_variant(${strict})
 
 list(APPEND wrapper ${fixed_addresses})
@@ -101,7 +101,7 @@ add_network_test(fetch.strict ENVIRONMENT ${mixed} ${strict} PGAS_ATOMICS=nic
 set(nic ${mixed} ${strict} PGAS_ATOMICS=nic)
 add_network_test(nic.strict ENVIRONMENT ${nic}
                  COMMAND ${run_network_test} --gtest_filter=Atomics.*:Transfers.AreNotOvertaken*)
-add_variant(nic.strict "^(shmem[.](atomic|signal)[a-z_]*[.]np3|torture[.]tiny)" ${nic})
+add_variant(nic.strict "^((shmem[.](atomic|signal)[a-z_]*|cxx[.]containers)[.]np3|torture[.]tiny)" ${nic})
 add_variant(apart.strict "^messages[.]tiny[.]single[.]np2$" ${apart} ${strict})
 add_variant(apart "^messages[.](${scenarios})[.]np" ${apart})
 add_variant(mixed.strict "^torture[.](tiny|interrupted)" ${mixed} ${strict})

@@ -38,6 +38,7 @@ class Writer {
   }
 
   std::span<std::byte> bytes() const noexcept { return {start_, size_}; }
+  void truncate(size_t size) noexcept { size_ = size; }
 
  private:
   static constexpr size_t kBytesOnTheStack = 1024;
@@ -70,6 +71,8 @@ class Reader {
   void operator()(Values&... values) {
     ((values = read<Values>()), ...);
   }
+
+  bool is_at_end() const noexcept { return next_ == end_; }
 
   const std::byte* take(size_t bytes) {
     if (bytes > static_cast<size_t>(end_ - next_)) [[unlikely]]

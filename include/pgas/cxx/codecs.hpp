@@ -127,7 +127,7 @@ struct Codec<T> {
 // ---- The standard library's ----
 
 template <class T>
-concept Container = !SelfDescribing<T> && std::ranges::forward_range<T> && requires {
+concept StandardContainer = !SelfDescribing<T> && std::ranges::forward_range<T> && requires {
   typename T::allocator_type;
 };
 
@@ -137,7 +137,7 @@ concept WithStatefulOrder = requires {
 }
 &&!std::is_empty_v<typename T::key_compare>;
 
-template <Container T>
+template <StandardContainer T>
 struct Codec<T> {
   static_assert(!WithStatefulOrder<T>,
                 "pgas: a comparator with state cannot be sent, and the copy would have another "

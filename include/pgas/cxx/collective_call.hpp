@@ -17,9 +17,9 @@
 #include "archives.hpp"
 #include "error.hpp"
 #include "lockstep.hpp"
-#include "per_pe.hpp"
 #include "runtime.hpp"
 #include "statement.hpp"
+#include "type_name.hpp"
 
 namespace pgas::detail {
 

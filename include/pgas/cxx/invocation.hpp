@@ -24,11 +24,14 @@ namespace pgas::detail {
   fail(call, pgas_status_text(status));
 }
 
+inline void require_sent(const char* call, int pe, pgas_status status) noexcept {
+  if (status != PGAS_OK) refuse_send(call, pe, status);
+}
+
 inline void send(const char* call, int pe, int handler, const Writer& message) noexcept {
   const auto bytes = message.bytes();
-  const pgas_status status =
-      pgas_am_send(runtime.channel, pe, handler, nullptr, 0, bytes.data(), bytes.size());
-  if (status != PGAS_OK) refuse_send(call, pe, status);
+  require_sent(call, pe,
+               pgas_am_send(runtime.channel, pe, handler, nullptr, 0, bytes.data(), bytes.size()));
 }
 
 // What a function gets for an argument of type T.

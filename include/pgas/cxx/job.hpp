@@ -40,7 +40,12 @@ class job {
   ///   team.
   explicit job(int thread_level = SHMEM_THREAD_SERIALIZED) {
     shmem_init_thread(thread_level, nullptr);
-    if (detail::runtime.nested_jobs++ == 0) start(detail::runtime);
+    if (detail::runtime.nested_jobs++ == 0) {
+      start(detail::runtime);
+    } else if (thread_level == SHMEM_THREAD_MULTIPLE) {
+      progress();  // Sends the containers' batches, before other threads can add to them.
+    }
+    detail::notice_thread_level();
   }
 
   /// A job cannot be copied or moved.

@@ -26,7 +26,7 @@ T unpack(const CollectiveCall& call, std::span<const std::byte> bytes) noexcept 
 
 // A string or vector of plain elements. It travels from and to its own memory, unserialized.
 template <class T>
-concept Block = Container<T> && Codec<T>::kOneBlock;
+concept Block = StandardContainer<T> && Codec<T>::kOneBlock;
 
 // What would arrive if this PE sent the value to itself.
 template <class T>

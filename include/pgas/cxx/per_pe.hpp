@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "archives.hpp"
@@ -12,6 +11,7 @@
 #include "error.hpp"
 #include "lifetime.hpp"
 #include "lockstep.hpp"
+#include "type_name.hpp"
 
 namespace pgas {
 
@@ -46,14 +46,6 @@ class [[gnu::visibility("default")]] Listing {
 
   size_t place_;
 };
-
-template <class T>
-std::string name_of_type() {
-  const std::string_view signature = __PRETTY_FUNCTION__;
-  const size_t start = signature.find("T = ") + 4;
-  const size_t end = std::min(signature.find(';', start), signature.size() - 1);
-  return std::string(signature.substr(start, end - start));
-}
 
 // As an argument, it arrives as the target's T.
 template <class T>

@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "element.hpp"
 #include "error.hpp"
 #include "runtime.hpp"
 
@@ -39,59 +40,38 @@ constexpr void require_plain_data() noexcept {
                 "copyable. Keep other types in a pgas::per_pe");
 }
 
+// Loads and stores an element for *p and p[i]. Both are complete when they return.
 template <class T>
-constexpr void refuse_named_element() noexcept {
-  static_assert(kNever<T>,
-                "pgas: *p and p[i] stand for the element, and hold no copy of it, so they may not "
-                "be kept under a name. Give the variable the element's type, in place of auto");
-}
-
-// What *p and p[i] yield. Reading and assigning are complete when they return.
-//
-// Only the temporary works, which is const. A variable of this type would pass for a copy of the
-// value, and yet follow the element's later changes. It is an lvalue or, in a return statement, an
-// rvalue that is not const.
-template <class T>
-class Element {
+class PtrAccess {
  public:
   using Value = std::remove_const_t<T>;
 
-  Element(Place array, ptrdiff_t index) noexcept : array_(array), index_(index) {
+  PtrAccess(Place array, ptrdiff_t index) noexcept : array_(array), index_(index) {
     require_plain_data<T>();
   }
-  Element(const Element&) = default;
 
-  operator Value() const&& noexcept { return load(); }
-  operator Value() const& noexcept { return refuse(); }
-  operator Value() && noexcept { return refuse(); }
-
-  // NOLINTBEGIN(bugprone-unhandled-self-assignment): they assign to the element.
-  const Element&& operator=(const Value& value) const&& noexcept requires(!std::is_const_v<T>) {
-    if (std::byte* base = runtime.segment_bases[array_.segment]) [[likely]] {
-      *in(base) = value;
-    } else {
-      store(portable(), value, array_.pe());
-    }
-    return std::move(*this);
-  }
-  const Element&& operator=(const Element&& other) const&& noexcept {
-    return std::move(*this) = other.load();
-  }
-  void operator=(const Element& other) const&& noexcept { other.refuse(); }
-  void operator=(const Value& /*value*/) const& noexcept { refuse(); }
-  // NOLINTEND(bugprone-unhandled-self-assignment)
-
- private:
   Value load() const noexcept {
     if (std::byte* base = runtime.segment_bases[array_.segment]) [[likely]]
       return *in(base);
     return fetch(portable(), array_.pe());
   }
-  Value refuse() const noexcept {
-    refuse_named_element<T>();
-    return load();
+
+  void store(const Value& value) const noexcept {
+    if (std::byte* base = runtime.segment_bases[array_.segment]) [[likely]] {
+      *in(base) = value;
+    } else {
+      send(portable(), value, array_.pe());
+    }
   }
 
+  template <int Op>
+  void update(const Value& /*operand*/) const noexcept {
+    static_assert(kNever<T>,
+                  "pgas: an element of a ptr can only be read and assigned. To update it, use "
+                  "pgas::atomic_ref, or keep it in a pgas::array");
+  }
+
+ private:
   T* in(std::byte* base) const noexcept {
     return reinterpret_cast<T*>(base + SHMEMX_OFFSET_OF(array_.portable)) + index_;
   }
@@ -104,7 +84,7 @@ class Element {
     shmem_getmem(&bytes, source, sizeof bytes, pe);
     return std::bit_cast<Value>(bytes);
   }
-  [[gnu::noinline]] static void store(T* dest, Value value, int pe) noexcept {
+  [[gnu::noinline]] static void send(T* dest, Value value, int pe) noexcept {
     shmem_putmem(dest, &value, sizeof value, pe);
     shmem_pe_quiet(&pe, 1);
   }
@@ -166,10 +146,11 @@ class ptr {
   T* local() const noexcept { return static_cast<T*>(shmem_ptr(address(), pe())); }
 
   /// Returns a proxy that reads the element when converted to `T`, and writes it when assigned to.
-  const detail::Element<T> operator*() const noexcept { return {place_, 0}; }
+  const detail::Element<T, detail::PtrAccess<T>> operator*() const noexcept { return (*this)[0]; }
   /// Returns a proxy for the element that is `index` places further on the same PE.
-  const detail::Element<T> operator[](std::integral auto index) const noexcept {
-    return {place_, static_cast<ptrdiff_t>(index)};
+  const detail::Element<T, detail::PtrAccess<T>> operator[](
+      std::integral auto index) const noexcept {
+    return detail::Element<T, detail::PtrAccess<T>>({place_, static_cast<ptrdiff_t>(index)});
   }
 
   /// Moves forward by `count` elements, on the same PE.

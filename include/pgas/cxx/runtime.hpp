@@ -26,6 +26,7 @@ struct alignas(64) Runtime {
   std::array<bool, 2> cpu_atomics{};    // For words of 4 and 8 bytes.
   uint64_t* wake_ups = nullptr;         // Symmetric, so that the library can wait for it to change.
   unsigned debug_modes = 0;
+  bool has_threads = false;  // The thread level is SHMEM_THREAD_MULTIPLE.
 
   int nested_jobs = 0;
   int jobs_ended = 0;
@@ -35,6 +36,13 @@ struct alignas(64) Runtime {
 // Visible, so that the program and its shared libraries have one between them. It has no
 // destructor, as a static object's may still need it.
 [[gnu::visibility("default")]] inline constinit Runtime runtime;
+
+// A nested initialization may have raised the level.
+inline void notice_thread_level() noexcept {
+  int level = SHMEM_THREAD_SINGLE;
+  shmem_query_thread(&level);
+  if (level == SHMEM_THREAD_MULTIPLE && !runtime.has_threads) runtime.has_threads = true;
+}
 
 inline void require_job(const char* call) noexcept {
   if (runtime.channel != nullptr) return;

@@ -160,7 +160,8 @@ PGAS_API void shmemx_get_strided(void* dest, const void* source, size_t element_
  * @see shmemx_scatter_update(), shmemx_put_strided(), shmem_atomic_add(), pgas_wait()
  * @{
  */
-/** The types that shmemx_scatter_add() can add. shmemx_scatter_update() has more. */
+/** The types of elements. shmemx_scatter_add() takes the first four, and shmemx_scatter_update()
+ * all. */
 enum {
   /** An `int32_t`, which wraps around. For an addition it may also be unsigned. */
   SHMEMX_INT32 = 1,
@@ -169,7 +170,19 @@ enum {
   /** A `float`. */
   SHMEMX_FLOAT,
   /** A `double`. */
-  SHMEMX_DOUBLE
+  SHMEMX_DOUBLE,
+  /** A `uint32_t`. */
+  SHMEMX_UINT32,
+  /** A `uint64_t`. */
+  SHMEMX_UINT64,
+  /** An `int8_t`. */
+  SHMEMX_INT8,
+  /** A `uint8_t`. */
+  SHMEMX_UINT8,
+  /** An `int16_t`. */
+  SHMEMX_INT16,
+  /** A `uint16_t`. */
+  SHMEMX_UINT16
 };
 /** Sets the local `dest[i]` to the remote `source[indices[i]]`. */
 PGAS_API void shmemx_gather(void* dest, const void* source, const size_t* indices, size_t count,
@@ -200,8 +213,8 @@ PGAS_API void shmemx_scatter_add(void* dest, const void* source, const size_t* i
  * @param source The operands, which lie side by side in any memory of the caller.
  * @param indices The positions in the array, counted in elements.
  * @param count The number of indices and of operands, which may be 0.
- * @param type The type of the elements and the operands: one of those of shmemx_scatter_add(), or
- *   one from SHMEMX_UINT32 to SHMEMX_UINT16.
+ * @param type The type of the elements and the operands. The entry of shmemx_gather() lists the
+ *   types, from SHMEMX_INT32 to SHMEMX_UINT16.
  * @param op An operator from SHMEMX_ADD to SHMEMX_XOR. Integers wrap around.
  * @param pe The number of the target PE in the job.
  * @param request_or_null Receives a request for pgas_wait(), or is null if the caller wants none.
@@ -226,21 +239,6 @@ PGAS_API void shmemx_scatter_add(void* dest, const void* source, const size_t* i
  * @see shmemx_scatter_add(), shmemx_cpu_atomics(), shmem_quiet()
  * @{
  */
-/** The types that only shmemx_scatter_update() takes. */
-enum {
-  /** A `uint32_t`. */
-  SHMEMX_UINT32 = SHMEMX_DOUBLE + 1,
-  /** A `uint64_t`. */
-  SHMEMX_UINT64,
-  /** An `int8_t`. */
-  SHMEMX_INT8,
-  /** A `uint8_t`. */
-  SHMEMX_UINT8,
-  /** An `int16_t`. */
-  SHMEMX_INT16,
-  /** A `uint16_t`. */
-  SHMEMX_UINT16
-};
 /** The operators of shmemx_scatter_update(). */
 enum {
   /** Adds the operand. */

@@ -41,6 +41,12 @@ pgas_add_job_test(NAME cxx.containers.threads PES 1 2 3 7 COMMAND test_cxx_conta
 pgas_add_job_test(NAME cxx.containers.tiny PES 3 COMMAND test_cxx_containers
                   ENVIRONMENT TEST_SINGLE_THREADED=1 ${tiny})
 
+add_executable(test_cxx_flood flood_test.cpp)
+target_link_libraries(test_cxx_flood PRIVATE cxx_with_job pgas_test_support)
+target_compile_options(test_cxx_flood PRIVATE -O2)
+pgas_add_job_test(NAME cxx.flood PES 2 COMMAND test_cxx_flood
+                  ENVIRONMENT TEST_SINGLE_THREADED=1 PGAS_AM_BACKLOG=1m)
+
 add_executable(test_cxx_lines lines_test.cpp)
 target_link_libraries(test_cxx_lines PRIVATE cxx_with_job pgas_test_support)
 target_precompile_headers(test_cxx_lines REUSE_FROM gtest_header_unoptimized)

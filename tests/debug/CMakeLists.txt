@@ -11,13 +11,15 @@ endfunction()
 
 add_debug_program(program crashes.c deadlocks.c heaps.c mistakes.c races.c workloads.c)
 
-add_executable(debug_inlined inlined.cpp)
-target_compile_options(debug_inlined PRIVATE -g)
-target_link_libraries(debug_inlined PRIVATE pgas::pgas)
-set_target_properties(debug_inlined PROPERTIES OUTPUT_NAME inlined)
+foreach(program containers inlined)
+  add_executable(debug_${program} ${program}.cpp)
+  target_compile_options(debug_${program} PRIVATE -g)
+  target_link_libraries(debug_${program} PRIVATE pgas::pgas)
+  set_target_properties(debug_${program} PROPERTIES OUTPUT_NAME ${program})
+endforeach()
 
-add_executable(test_debug ../jobs/command.cpp check_test.cpp crash_test.cpp deadlock_test.cpp
-               gdb_test.cpp heap_test.cpp profile_test.cpp shuffle_test.cpp)
+add_executable(test_debug ../jobs/command.cpp check_test.cpp containers_test.cpp crash_test.cpp
+               deadlock_test.cpp gdb_test.cpp heap_test.cpp profile_test.cpp shuffle_test.cpp)
 target_include_directories(test_debug PRIVATE ../jobs)
 target_link_libraries(test_debug PRIVATE GTest::gtest_main)
 target_precompile_headers(test_debug REUSE_FROM gtest_header_unoptimized)
@@ -26,9 +28,9 @@ target_compile_definitions(test_debug PRIVATE
   PROGRAM_PATH="$<TARGET_FILE_DIR:oshrun>:$<TARGET_FILE_DIR:debug_program>:${CMAKE_CURRENT_SOURCE_DIR}"
   WORKLOADS="${CMAKE_CURRENT_SOURCE_DIR}/workloads.c"
   TIME_LIMIT_SECONDS=${PGAS_TEST_TIMEOUT})
-add_dependencies(test_debug oshrun debug_program debug_inlined)
+add_dependencies(test_debug oshrun debug_program debug_containers debug_inlined)
 
-set(suites Check Deadlock Profile Shuffle Timeout Trace)
+set(suites Check Containers Deadlock Profile Shuffle Timeout Trace)
 if(TARGET pgas_ucx)
   list(APPEND suites BetweenNodes)
 endif()

@@ -92,10 +92,12 @@ add_property_test(accesses accesses 25)
 add_property_test(few accesses 3)  # The transports repeat this one.
 
 # Correct programs must pass, and raise no alarm.
-set(tests "(shmem[.][a-z_]+|messages[.]default|extensions[.]default|cxx[.][a-z]+|cxx[.]containers[.]threads|python[.]ring)")
+set(tests "(shmem[.][a-z_]+|messages[.]default|extensions[.]default|cxx[.][a-z]+|python[.]ring)")
 if(PGAS_BUILD_EXAMPLES)
   string(APPEND tests "|examples[.](hello|heat|gups|sort|wordcount|primes|kmers|bfs)")
 endif()
 pgas_add_variant(NAME race OF "^(${tests}|fortran[.][0-9]+[.]features)[.]np3$"
                  # The detector allocates, which that test would count.
                  ENVIRONMENT PGAS_RACE=yes GTEST_FILTER=-Rpc.AllocatesNothingOnceWarm)
+# Each operation on a map is a message here, and those of several threads are slow to check.
+pgas_add_variant(NAME race OF "^cxx[.]containers[.]threads[.]np3$" ENVIRONMENT PGAS_RACE=yes TEST_SLOW_NETWORK=1)

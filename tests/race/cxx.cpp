@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
     const bool mended = argc > 2;
     const int me = pgas::my_pe();
     pgas::symmetric<long> words(4);
+    pgas::array<long> numbers(6);
     pgas::team::world().barrier();
 
     if (scene == "pointer") {
@@ -32,6 +33,14 @@ int main(int argc, char** argv) {
           std::async(std::launch::async, [&] { RACY(shmem_long_get(&words[0], &words[1], 1, 1)); });
       if (mended) done.wait();
       RACY(words[0] = 2);
+    } else if (scene == "update_and_read") {
+      if (me == 0) RACY(numbers[5] += 1);
+      mended ? pgas::quiesce() : shmem_sync_all();  // A sync does not complete the update.
+      if (me == 1) RACY(numbers.gather({4, 5}).get());
+    } else if (scene == "write_and_local") {
+      if (me == 0) RACY(numbers[5] = 1);
+      if (mended) pgas::quiesce();
+      if (me == 2) RACY(numbers.local()[1] = 2);
     }
     pgas::team::world().barrier();
   }

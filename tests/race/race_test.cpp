@@ -80,7 +80,10 @@ TEST(Calls, RaceInAnInstrumentedProgram) { expect_found(kRace + "instrumented", 
 TEST(Memory, RacesWithCalls) { expect_found(kRace + "instrumented", kMemoryScenes); }
 TEST(Memory, RacesThroughPointers) { expect_found(kRace + "instrumented", kPointerScenes); }
 TEST(Threads, Race) { expect_found(kRace + "instrumented", kThreadScenes); }
-TEST(Cxx, Races) { expect_found(kRace + "cxx", {"pointer", "remote_call", "future"}); }
+TEST(Cxx, Races) {
+  expect_found(kRace + "cxx",
+               {"pointer", "remote_call", "future", "update_and_read", "write_and_local"});
+}
 
 TEST(Calls, RaceBesideTheOtherModes) {
   for (const std::string& scene : kCallScenes) {
@@ -99,7 +102,7 @@ TEST(Clang, FindsTheSame) {
 TEST(BetweenNodes, TheSameRacesAreFound) {
   expect_found(kApart + kRace + "calls_only", kCallScenes);
   expect_found(kApart + kRace + "instrumented", kMemoryScenes);
-  expect_found(kApart + kRace + "cxx", {"pointer", "remote_call"});
+  expect_found(kApart + kRace + "cxx", {"pointer", "remote_call", "update_and_read"});
 }
 
 TEST(Correct, ProgramsPass) {

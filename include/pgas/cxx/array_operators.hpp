@@ -44,7 +44,7 @@ class ArrayAccess {
         "pgas: only integers, float and double can be updated in place. For another type, "
         "give scatter() a function");
     static_assert(std::is_integral_v<Value> || Op < SHMEMX_AND,
-                  "pgas: &=, |= and ^= need an integer");
+                  "pgas: the bitwise updates need an integer");
     static_assert(!std::is_same_v<Value, bool> || Op >= SHMEMX_MIN,
                   "pgas: a bool can be updated only with &=, |=, ^=, min and max");
     if constexpr (Op == SHMEMX_DIVIDE && std::is_integral_v<Value>) {

@@ -3,13 +3,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
   return()
 endif()
 
-# The first python3 on PATH may be a user's own, which does not see the system's NumPy.
-execute_process(COMMAND python3 -c "import numpy" RESULT_VARIABLE lacks_numpy ERROR_QUIET)
-if(lacks_numpy)
-  set(python /usr/bin/python3)
-else()
-  set(python python3)
-endif()
+pgas_find_python(python numpy)
 
 pgas_add_job_test(NAME python.ring PES 1 3
                   COMMAND ${python} "${PROJECT_SOURCE_DIR}/examples/ring.py" $<TARGET_FILE:pgas>)

@@ -53,14 +53,15 @@ function(pgas_add_test)
   set_property(GLOBAL PROPERTY pgas_unused_variants "${unused}")
 endfunction()
 
-# pgas_add_job_test(NAME name PES count... COMMAND program [argument...]
+# pgas_add_job_test(NAME name PES count... COMMAND program [argument...] [DRIVER word...]
 #                   [ENVIRONMENT NAME=value...] [PROPERTIES name value...])
 #
 # Registers `name.npN` for each count N: a job of N PEs that passes by exiting with 0. The program
 # is an executable target or a path. Every test of several PEs is registered here, so this is the
-# one place that knows how jobs are launched.
+# one place that knows how jobs are launched. A DRIVER gets the job's command as its last arguments,
+# and passes or fails in the job's place.
 function(pgas_add_job_test)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME" "PES;COMMAND;ENVIRONMENT;PROPERTIES")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME" "PES;COMMAND;DRIVER;ENVIRONMENT;PROPERTIES")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_NAME OR NOT arg_PES OR NOT arg_COMMAND)
     message(FATAL_ERROR "pgas_add_job_test needs NAME, PES and COMMAND")
   endif()
@@ -74,10 +75,23 @@ function(pgas_add_job_test)
   endif()
   foreach(pes IN LISTS arg_PES)
     pgas_add_test(NAME ${arg_NAME}.np${pes}
-                  COMMAND ${launcher} -n ${pes} --timeout ${PGAS_TEST_TIMEOUT} ${program} ${arg_COMMAND}
+                  COMMAND ${arg_DRIVER} ${launcher} -n ${pes} --timeout ${PGAS_TEST_TIMEOUT}
+                          ${program} ${arg_COMMAND}
                   ENVIRONMENT TEST_JOB_PES=${pes} ${arg_ENVIRONMENT}
                   PROPERTIES PROCESSORS ${pgas_busy_slots} ${arg_PROPERTIES})
   endforeach()
+endfunction()
+
+# pgas_find_python(VARIABLE MODULES)
+#
+# The first python3 on PATH may be a user's own, which does not see the system's modules.
+function(pgas_find_python variable modules)
+  execute_process(COMMAND python3 -c "import ${modules}" RESULT_VARIABLE lacks_modules ERROR_QUIET)
+  if(lacks_modules)
+    set(${variable} /usr/bin/python3 PARENT_SCOPE)
+  else()
+    set(${variable} python3 PARENT_SCOPE)
+  endif()
 endfunction()
 
 # A pattern that a renamed test has left behind would drop its variants without a word.

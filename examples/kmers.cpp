@@ -1,133 +1,98 @@
 // Counts the k-mers of a FASTA file: each run of K bases within a sequence, on the given strand.
 // Prints each with its count, in order.
 //
-// PE 0 deals out the bases. Every PE posts each of its k-mers to the PE that owns that k-mer.
+// Every PE reads a share of the lines, and counts in a pgas::map the k-mers that end in its share.
 //
 //   oshc++ -std=c++20 -O3 kmers.cpp -o kmers && oshrun ./kmers genome.fa 21
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdint>
-#include <iostream>
-#include <map>
 #include <pgas/pgas.hpp>
-#include <stdexcept>
 #include <string>
 #include <string_view>
-#include <unordered_map>
-#include <vector>
 
-#include "lines.hpp"
+#include "report.hpp"
+#include "text.hpp"
 
 namespace {
 
-using Map = std::unordered_map<std::string, uint64_t>;
-using SortedCounts = std::map<std::string, uint64_t>;
-
 constexpr size_t kDefaultLength = 21;
-constexpr char kBreak = 'N';  // No k-mer spans an uncertain base, or two sequences.
+// These stand among the bases, and no k-mer includes one.
+constexpr char kHeader = '>', kUncertain = 'N', kBad = '?';
 
-size_t parse_length(std::string_view text) {
-  size_t length = 0;
-  const auto read = std::from_chars(text.data(), text.data() + text.size(), length);
-  if (read.ptr != text.data() + text.size() || length < 1 || length > 1000) {
-    throw std::runtime_error("K must be a whole number from 1 to 1000, not '" + std::string(text) +
-                             "'");
-  }
-  return length;
+size_t parse_length(const std::string& text) {
+  const size_t k = parse_whole(text).value_or(0);
+  if (k < 1 || k > 1000) fail("K must be a whole number from 1 to 1000, not '" + text + "'");
+  return k;
 }
 
-char base_of(const Line& line, char letter) {
+char base_of(char letter) {
   const auto upper = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  const auto is_one_of = [&](std::string_view letters) {
-    return letters.find(upper) != std::string_view::npos;
-  };
-  if (is_one_of("ACGT")) return upper;
+  if (std::string_view("ACGT").find(upper) != std::string_view::npos) return upper;
   if (upper == 'U') return 'T';
-  if (is_one_of("NRYKMSWBDHV")) return kBreak;
-  line.refuse({&letter, 1}, "is not a base (expected A, C, G, T, U, or an IUPAC code such as N)");
+  return std::string_view("NRYKMSWBDHV").find(upper) != std::string_view::npos ? kUncertain : kBad;
 }
 
-// Returns all the sequences as one string of A, C, G, T and kBreak.
-std::string read_fasta(const std::string& path) {
+// Collective. Returns this PE's share of the bases. Only a PE that is `strict` refuses a line.
+std::string read_share(const std::string& file, bool strict, bool needs_header) {
   std::string bases;
-  for_each_line(path, [&](const Line& line) {
-    if (line.text.starts_with(';')) return;
-    if (line.text.starts_with('>')) return bases.push_back(kBreak);
-    if (bases.empty()) {
-      line.refuse(line.text, "is not a FASTA header (expected '>' and a name, in ASCII or UTF-8)");
+  read_lines(file, [&](const pgas::line& line) {
+    const std::string_view text = trimmed(line.text);
+    if (text.empty() || text.starts_with(';')) return;
+    if (text.starts_with('>')) return bases.push_back(kHeader);
+    if (strict && needs_header && bases.empty()) {
+      line.refuse(text, "is not a FASTA header (expected '>' and a name, in ASCII or UTF-8)");
     }
-    for (const char letter : line.text) {
-      if (letter != ' ' && letter != '\t') bases += base_of(line, letter);
+    for (const char letter : text) {
+      if (letter == ' ' || letter == '\t') continue;
+      bases += base_of(letter);
+      if (strict && bases.back() == kBad) {
+        line.refuse({&letter, 1},
+                    "is not a base (expected A, C, G, T, U, or an IUPAC code such as N)");
+      }
     }
   });
-  if (bases.empty()) throw std::runtime_error(path + " holds no FASTA record");
   return bases;
 }
 
-void for_each_kmer(std::string_view bases, size_t k, auto visit) {
-  for (size_t end = 1, unbroken = 0; end <= bases.size(); end++) {
-    unbroken = bases[end - 1] == kBreak ? 0 : unbroken + 1;
-    if (unbroken >= k) visit(bases.substr(end - k, k));
-  }
+// Collective. Returns this PE's share, or ends the job at the file's first bad line. Only PE 0
+// knows at once that its bad line is the first, so another PE reads its share again to name one.
+std::string read_fasta(const std::string& file) {
+  const pgas::team world = pgas::team::world();
+  std::string bases = read_share(file, /*strict=*/world.rank() == 0, /*needs_header=*/true);
+  if (world.reduce(bases.size()) == 0) fail(file + " holds no FASTA record");
+
+  const bool needs_header = world.exclusive_scan(bases.size()) == 0 && !bases.empty();
+  const bool is_bad = (needs_header && bases[0] != kHeader) || bases.find(kBad) != bases.npos;
+  const int first_bad = world.reduce(is_bad ? world.rank() : world.size(), std::ranges::min);
+  if (first_bad != world.size()) read_share(file, world.rank() == first_bad, needs_header);
+  return bases;
 }
 
-// Collective. Returns this PE's share of PE 0's bases, and enough more to finish its last k-mer.
-std::string deal(std::string_view bases, size_t k) {
-  pgas::per_pe<std::string> share;
-  const auto keep = [](std::string& own, std::string piece) { own = std::move(piece); };
-  const size_t each = bases.size() / pgas::n_pes() + 1;
-  for (int pe = 0; pe * each < bases.size(); pe++) {
-    share.post(pe, keep, bases.substr(pe * each, each + k - 1));
-  }
-  pgas::quiesce();
-  return std::move(*share);
-}
-
-SortedCounts gather(const pgas::per_pe<Map>& counts) {
-  std::vector<pgas::future<Map>> parts(pgas::n_pes());
-  for (int pe = 0; pe < pgas::n_pes(); pe++) {
-    parts[pe] = counts.rpc(pe, [](Map& own) -> const Map& { return own; });
-  }
-  SortedCounts all;
-  for (auto& part : parts) {
-    for (const auto& [kmer, count] : part.get()) all.emplace(kmer, count);
-  }
-  return all;
-}
-
-void check_and_print(const SortedCounts& counts, std::string_view bases, size_t k) {
-  SortedCounts expected;
-  for_each_kmer(bases, k, [&](std::string_view kmer) { ++expected[std::string(kmer)]; });
-  if (counts != expected) throw std::runtime_error("WRONG: the result differs from a serial count");
-
-  for (const auto& [kmer, count] : counts) std::cout << kmer << ' ' << count << '\n';
-  if (!std::cout.flush()) throw std::runtime_error("cannot write the result");
-  std::cerr << "counted " << counts.size() << " different " << k << "-mers on " << pgas::n_pes()
-            << " PEs: correct\n";
+// Collective. Returns the `count` bases before this PE's share, which may be from several shares.
+std::string bases_before(std::string_view share, size_t count) {
+  const auto tail = [count](std::string_view bases) {
+    return std::string(bases.substr(bases.size() - std::min(bases.size(), count)));
+  };
+  const auto join = [&](const std::string& a, const std::string& b) { return tail(a + b); };
+  return pgas::team::world().exclusive_scan(tail(share), "", join);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  const pgas::job job;  // From here on, an exception on any PE ends the job with its message.
-  const bool is_reader = pgas::my_pe() == 0;
-  size_t k = kDefaultLength;
-  std::string bases;
-  if (is_reader) {
-    if (argc != 2 && argc != 3) throw std::runtime_error("usage: kmers FASTA_FILE [K]");
-    if (argc == 3) k = parse_length(argv[2]);
-    bases = read_fasta(argv[1]);
+  const pgas::job job;
+  if (argc != 2 && argc != 3) fail("usage: kmers FASTA_FILE [K]");
+  const size_t k = argc == 3 ? parse_length(argv[2]) : kDefaultLength;
+
+  std::string bases = read_fasta(argv[1]);
+  bases.insert(0, bases_before(bases, k - 1));
+
+  pgas::map<std::string, uint64_t> counts;
+  for (size_t end = 1, run = 0; end <= bases.size(); end++) {
+    run = bases[end - 1] == kHeader || bases[end - 1] == kUncertain ? 0 : run + 1;
+    if (run >= k) counts.update({&bases[end - k], k}, [](uint64_t& count) { ++count; });
   }
-  k = pgas::team::world().broadcast(k, 0);
-
-  pgas::per_pe<Map> counts;
-  const auto count = [](Map& own, std::string kmer) { ++own[std::move(kmer)]; };
-  for_each_kmer(deal(bases, k), k, [&](std::string_view kmer) {
-    const auto owner = static_cast<int>(std::hash<std::string_view>{}(kmer) % pgas::n_pes());
-    counts.post(owner, count, kmer);
-  });
-  pgas::quiesce();
-
-  if (is_reader) check_and_print(gather(counts), bases, k);
+  print_sorted(counts, "counted " + std::to_string(counts.size()) + " different " +
+                           std::to_string(k) + "-mers");
 }

@@ -24,6 +24,12 @@ target_link_libraries(kmers PRIVATE pgas::pgas)
 add_executable(bfs bfs.cpp)
 target_link_libraries(bfs PRIVATE pgas::pgas)
 
+add_executable(pagerank pagerank.cpp)
+target_link_libraries(pagerank PRIVATE pgas::pgas)
+
+add_executable(wordfreq wordfreq.cpp)
+target_link_libraries(wordfreq PRIVATE pgas::pgas)
+
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   add_subdirectory(tests)
 endif()

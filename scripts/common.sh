@@ -49,6 +49,8 @@ test_packages+=(doxygen lowdown man-db groff-base)
 # The Python example runs with NumPy, and is checked against its types.
 python_packages=(python3 python3-numpy)
 test_packages+=("${python_packages[@]}")
+# The graph examples are compared with NetworkX, whose PageRank needs SciPy.
+test_packages+=(python3-networkx python3-scipy)
 # Programs must work under these.
 test_packages+=(gdb valgrind libjemalloc-dev)
 # The race detector is tested with a second compiler, and with its OpenMP runtime.

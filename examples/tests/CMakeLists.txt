@@ -1,6 +1,7 @@
-# The examples check their own answers.
 set_directory_properties(PROPERTIES LABELS examples)
 set(pes 1 2 3 8)
+
+# These examples check their own answers.
 pgas_add_job_test(NAME examples.hello PES ${pes} COMMAND hello)
 pgas_add_job_test(NAME examples.heat PES ${pes} COMMAND heat 101 301)
 pgas_add_job_test(NAME examples.heat_with_one_row_each PES 8 COMMAND heat 8 20)
@@ -8,8 +9,13 @@ pgas_add_job_test(NAME examples.gups PES ${pes} COMMAND gups 14)
 pgas_add_job_test(NAME examples.sort PES ${pes} COMMAND sort "${CMAKE_CURRENT_SOURCE_DIR}/../numbers.txt")
 pgas_add_job_test(NAME examples.wordcount PES ${pes} COMMAND wordcount "${PROJECT_SOURCE_DIR}/LICENSE")
 pgas_add_job_test(NAME examples.primes PES ${pes} COMMAND primes 1000003)
-pgas_add_job_test(NAME examples.kmers PES ${pes} COMMAND kmers "${CMAKE_CURRENT_SOURCE_DIR}/../genome.fa")
-pgas_add_job_test(NAME examples.bfs PES ${pes} COMMAND bfs "${CMAKE_CURRENT_SOURCE_DIR}/../edges.txt")
+
+# No PE of these holds the whole input, so a script works out the answers.
+pgas_find_python(python "networkx, scipy")
+foreach(example bfs kmers pagerank wordfreq)
+  pgas_add_job_test(NAME examples.${example} PES ${pes} 5 COMMAND ${example}
+                    DRIVER ${python} "${CMAKE_CURRENT_SOURCE_DIR}/compare.py" ${example})
+endforeach()
 
 foreach(count IN LISTS pes)
   add_test(NAME examples.input.np${count}

@@ -93,6 +93,10 @@ expect_refusal "cannot read missing.txt: No such file" wordcount missing.txt
 expect_refusal "cannot read .: Is a directory" wordcount .
 expect_refusal "expected one argument" wordcount
 
+expect_output wordfreq 'b a\r\nb' '      1 a\n      2 b\n'
+expect_refusal "cannot read missing.txt: No such file" wordfreq input.txt missing.txt
+expect_refusal "usage: wordfreq" wordfreq
+
 expect_output kmers '>one\nACGT\nACG\n>two\nTACNGTA\n' 'ACG 2\nCGT 1\nGTA 2\nTAC 2\n' 3
 expect_output kmers '\xEF\xBB\xBF; note\r\n>a\r\n\r\n ac gu\t\r\n>empty\r>b\rCG' 'AC 1\nCG 2\nGT 1\n' 2
 expect_output kmers '>shorter than K\nACGT\n' ''
@@ -102,15 +106,27 @@ expect_bad_file kmers '>protein\r\n\r\nMKVLA\r\n' "bad.txt:3: 'L' is not a base"
 expect_bad_file kmers '\n' "bad.txt holds no FASTA record"
 expect_bad_file kmers '>a\nAC\n' "K must be a whole number from 1 to 1000, not '0'" 0
 expect_refusal "cannot read missing.txt: No such file" kmers missing.txt
+printf '>piped\nAC\nXT\n' | expect_refusal "/dev/stdin:3: 'X' is not a base" kmers /dev/stdin
 
 expect_output bfs '1 2\n2 3\n4 3\n1 3\n3 3\n2 1\n8 9\n' '1 0\n2 1\n3 1\n4 2\n'
 expect_output bfs '\xEF\xBB\xBF% note\r\n\r\n 5\t06 # why\r\n6, 18446744073709551615' \
   '5 1\n6 0\n18446744073709551615 1\n' 6
-for bad in 'from,to' 7 '1 2 0.5' '-1 2' '1 18446744073709551616'; do
+for bad in 'from,to' 7 '1 2 0.5' '-1 2' '1;2,5' '1,5 2' '1,,2' ',1,2' '1.0 2' \
+  '1 18446744073709551616'; do
   expect_bad_file bfs "1 2\n\n$bad\n" "bad.txt:3: '$bad' is not an edge"
 done
 expect_bad_file bfs '# nothing\n' "bad.txt holds no edge"
 expect_bad_file bfs '1 2\n' "START must be a vertex of the graph, not '3'" 3
+expect_output bfs '1 2\n\xEF\xBB\xBF2 3\n' '1 0\n2 1\n3 2\n'
+expect_output bfs '"1","2"\n' '1 0\n2 1\n'
+expect_bad_file bfs '1,2\n#N/A,3\n' "bad.txt:2: '#N/A,3' starts with a spreadsheet's error"
+expect_refusal "usage: bfs" bfs
+
+expect_output pagerank '5 5\n' '5 1\n'
+expect_bad_file pagerank 'from,to\n1,2\n' "bad.txt:1: 'from,to' is not an edge"
+expect_bad_file pagerank '' "bad.txt holds no edge" input.txt
+expect_refusal "cannot read missing.txt: No such file" pagerank input.txt missing.txt
+expect_refusal "usage: pagerank" pagerank
 
 expect_primes 2 0
 expect_primes 3 1

@@ -94,7 +94,7 @@ add_property_test(few accesses 3)  # The transports repeat this one.
 # Correct programs must pass, and raise no alarm.
 set(tests "(shmem[.][a-z_]+|messages[.]default|extensions[.]default|cxx[.][a-z]+|cxx[.]containers[.]threads|python[.]ring)")
 if(PGAS_BUILD_EXAMPLES)
-  string(APPEND tests "|examples[.](hello|heat|gups|sort|wordcount|primes|kmers|bfs)")
+  string(APPEND tests "|examples[.](hello|heat|gups|sort|wordcount|primes|kmers|bfs|pagerank|wordfreq)")
 endif()
 pgas_add_variant(NAME race OF "^(${tests}|fortran[.][0-9]+[.]features)[.]np3$"
                  # The detector allocates, which that test would count.

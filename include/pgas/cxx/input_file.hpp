@@ -17,6 +17,7 @@
 #include <string>
 #include <system_error>
 
+#include "descriptor.hpp"
 #include "error.hpp"
 
 namespace pgas::detail {
@@ -25,37 +26,6 @@ inline constexpr const char* kForEachLine = "pgas::for_each_line";
 
 // The size of a stream, which is any input that only one PE can read, from start to end.
 inline constexpr uint64_t kUnknownSize = std::numeric_limits<uint64_t>::max();
-
-class Descriptor {
- public:
-  // Opening a FIFO does not wait for its writer. Standard input is duplicated, because it may be a
-  // socket, which cannot be opened by name.
-  explicit Descriptor(const std::filesystem::path& path) noexcept
-      : number_(path.native() == "/dev/stdin"
-                    ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                    : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-
-  int number() const noexcept { return number_; }
-
-  // Returns false, with the cause in errno, if the file could not be opened or examined.
-  bool examine(struct stat& status) const noexcept {
-    return number_ >= 0 && ::fstat(number_, &status) == 0;
-  }
-
- private:
-  int number_;
-};
-
-// Whether the path means a different file in each process.
-inline bool is_private_path(const std::filesystem::path& path) {
-  const std::string name = path.lexically_normal();
-  return name == "/dev/stdin" || name.starts_with("/dev/fd/") || name.starts_with("/proc/self/");
-}
 
 struct FileFacts {
   uint64_t size = kUnknownSize;

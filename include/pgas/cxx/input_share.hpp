@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "error.hpp"
+#include "file_call.hpp"
 #include "input_file.hpp"
-#include "runtime.hpp"
 #include "statement.hpp"
 #include "team.hpp"
 
@@ -25,19 +25,6 @@ struct FilePiece {
   uint64_t begin;
   uint64_t end;
 };
-
-inline void require_same_paths(std::span<const std::filesystem::path> paths, const team& members) {
-  const std::vector<std::string> own(paths.begin(), paths.end());
-  const std::vector<std::string> first = members.broadcast(own, 0);
-  if (own == first) return;
-  const auto [in_own, in_first] = std::ranges::mismatch(own, first);
-  const auto shown = [](auto name, auto end) {
-    return name == end ? "no more files" : "'" + *name + "'";
-  };
-  fail(kForEachLine, "this PE passes " + shown(in_own, own.end()) + " where PE " +
-                         std::to_string(members.pe(0)) + " passes " + shown(in_first, first.end()) +
-                         ". All members must pass the same files");
-}
 
 // Only rank 0 asks the file system, which would be slow to answer thousands of PEs.
 inline std::vector<FileFacts> agree_on_facts(std::span<const std::filesystem::path> paths,
@@ -57,9 +44,8 @@ inline std::vector<FileFacts> agree_on_facts(std::span<const std::filesystem::pa
 inline std::vector<FilePiece> find_share(std::span<const std::filesystem::path> paths,
                                          const team& members) {
   const Statement statement(kForEachLine);
-  progress(kForEachLine);
-  if (!members) fail(kForEachLine, "this PE is not a member of the team");
-  require_same_paths(paths, members);
+  require_member(kForEachLine, members);
+  if (const auto difference = compare_paths(paths, members)) fail(kForEachLine, *difference);
   const std::vector<FileFacts> facts = agree_on_facts(paths, members);
 
   uint64_t total = 0;

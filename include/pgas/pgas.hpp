@@ -23,6 +23,7 @@
 #include "cxx/lines.hpp"
 #include "cxx/map.hpp"
 #include "cxx/memory.hpp"
+#include "cxx/npy.hpp"
 #include "cxx/per_pe.hpp"
 #include "cxx/ptr.hpp"
 #include "cxx/quiesce.hpp"

@@ -74,3 +74,23 @@ add_executable(cxx_lines_endings lines_endings.cpp)
 target_link_libraries(cxx_lines_endings PRIVATE pgas::pgas)
 add_script_test(lines.endings lines_endings.sh $<TARGET_FILE:oshrun> $<TARGET_FILE:cxx_lines_endings>)
 add_script_test(refused refused.sh "${CMAKE_CXX_COMPILER}" "${PROJECT_SOURCE_DIR}/include")
+
+# ---- Arrays in .npy files ----
+
+add_executable(test_cxx_npy npy_test.cpp)
+target_link_libraries(test_cxx_npy PRIVATE cxx_with_job pgas_test_support)
+target_precompile_headers(test_cxx_npy REUSE_FROM gtest_header_unoptimized)
+target_link_options(test_cxx_npy PRIVATE LINKER:--wrap=pread,--wrap=fsync)
+pgas_add_job_test(NAME cxx.npy PES 1 2 3 7 COMMAND test_cxx_npy ENVIRONMENT TEST_SINGLE_THREADED=1)
+
+# The first python3 on PATH may be a user's own, which does not see the system's NumPy.
+execute_process(COMMAND python3 -c "import numpy" RESULT_VARIABLE lacks_numpy ERROR_QUIET)
+if(lacks_numpy)
+  set(python /usr/bin/python3)
+else()
+  set(python python3)
+endif()
+add_executable(cxx_npy_numpy npy_numpy.cpp)
+target_link_libraries(cxx_npy_numpy PRIVATE pgas::pgas)
+pgas_add_test(NAME cxx.npy.numpy COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/npy_numpy.py"
+                                         $<TARGET_FILE:oshrun> $<TARGET_FILE:cxx_npy_numpy>)

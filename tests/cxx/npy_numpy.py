@@ -6,6 +6,7 @@ import pathlib
 import subprocess
 import sys
 import tempfile
+from typing import Any
 
 import numpy as np
 
@@ -13,23 +14,24 @@ TYPES = """bool byte ubyte short ushort intc uintc long ulong longlong ulonglong
            single double csingle cdouble""".split()
 
 
-def values(name):
+def values(name: str) -> Any:
     """Returns value_at() of npy_numpy.cpp for each index."""
     dtype = np.dtype(name)
     index = np.arange(120, dtype=np.int64)
     number = (index - 30) * 0x01_0203_0405_0607
     real = index / 4 - 3
-    by_kind = {"b": index % 3 == 0, "i": number, "u": number, "f": real, "c": real + (real + 1) * 1j}
+    pair = real + (real + 1) * 1j
+    by_kind = {"b": index % 3 == 0, "i": number, "u": number, "f": real, "c": pair}
     return by_kind[dtype.kind].astype(dtype)
 
 
-def run(pes, mode, directory):
+def run(pes: int, mode: str, directory: pathlib.Path) -> str:
     oshrun, program = sys.argv[1:]
-    command = [oshrun, "-n", str(pes), "--timeout", "60", program, mode, directory]
+    command = [oshrun, "-n", str(pes), "--timeout", "60", program, mode, str(directory)]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def numpy_reads(directory, pes):
+def numpy_reads(directory: pathlib.Path, pes: int) -> None:
     run(pes, "write", directory)
     for name in TYPES:
         found = np.load(directory / f"{name}.npy")
@@ -37,7 +39,7 @@ def numpy_reads(directory, pes):
         assert np.array_equal(found, values(name)), (name, found)
 
 
-def arrays_read(directory, pes):
+def arrays_read(directory: pathlib.Path, pes: int) -> None:
     paths = []
     for name in TYPES:
         plain = values(name)
@@ -51,7 +53,7 @@ def arrays_read(directory, pes):
         ]:
             paths.append(directory / name / f"{array.size}-{form}.npy")
             with open(paths[-1], "wb") as file:
-                np.lib.format.write_array(file, array, version)
+                np.lib.format.write_array(file, array, version)  # type: ignore[no-untyped-call]
     assert sorted(run(pes, "read", directory).splitlines()) == sorted(map(str, paths))
 
 

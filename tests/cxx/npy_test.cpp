@@ -214,11 +214,18 @@ TEST_F(Npy, MovesCyclicSharesThatAreLargerThanTheBuffer) {
   expect_numbers(read_npy<int64_t>(file_, spread), size);
 }
 
+// The chain outlasts the waits that a write has anyway.
+void add_after_hops(array<int64_t>& counts, int hops) {
+  if (hops > 0) return post((my_pe() + 1) % n_pes(), add_after_hops, counts, hops - 1);
+  counts[0] += 100;
+}
+
 TEST_F(Npy, WritesUpdatesThatWerePending) {
   array<int64_t> counts(20);
   for (size_t index = 0; index < counts.size(); ++index) counts[index] += 1;
+  add_after_hops(counts, 1000);
   write_npy(file_, counts);
-  EXPECT_EQ(read_npy<int64_t>(file_).reduce(), 20 * n_pes());
+  EXPECT_EQ(read_npy<int64_t>(file_).reduce(), 120 * n_pes());
 }
 
 // ---- The format ----

@@ -23,8 +23,7 @@ void read_lines(const auto& files, auto visit) {
   try {
     pgas::for_each_line(files, visit);
   } catch (const std::system_error& error) {
-    const std::string what = error.what();  // It gives the call, the file and the cause.
-    fail("cannot read " + what.substr(what.find(' ') + 1));
+    fail(error.what());
   }
 }
 

@@ -10,13 +10,14 @@
 #include <cmath>
 #include <cstdlib>
 #include <iostream>
+#include <pgas/pgas.hpp>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "common.hpp"
-#include "lines.hpp"
+#include "text.hpp"
 
 namespace {
 
@@ -35,10 +36,11 @@ struct Input {
   std::vector<std::string> spellings;
 };
 
-Input read_input(const std::string& path) {
+Input read_input(const std::string& path, const pgas::team& reader) {
   Input input;
-  for_each_line(path, [&](const Line& line) {
-    const std::string text(line.text);
+  const auto parse = [&](const pgas::line& line) {
+    const std::string text(trimmed(line.text));
+    if (text.empty()) return;
     char* end = nullptr;
     const long double value = std::strtold(text.c_str(), &end);
     if (end != text.c_str() + text.size() || !std::isfinite(value)) {
@@ -47,7 +49,8 @@ Input read_input(const std::string& path) {
     }
     input.numbers.push_back({value, input.numbers.size()});
     input.spellings.push_back(text);
-  });
+  };
+  pgas::for_each_line(path, parse, reader);
   return input;
 }
 
@@ -122,11 +125,13 @@ void check_and_print(std::span<const Number> sorted, Input& input) {
 
 void run(int argc, char** argv) {
   const bool is_reader = shmem_my_pe() == 0;
+  const pgas::job job;  // Only the reading of lines needs the C++ layer.
+  const pgas::team reader = pgas::team::world().split(is_reader ? 0 : -1);
   static size_t count;
   Input input;
   if (is_reader) {
     if (argc != 2) throw std::runtime_error("expected one argument: a file of numbers");
-    input = read_input(argv[1]);
+    input = read_input(argv[1], reader);
     count = input.numbers.size();
   }
   shmem_barrier_all();

@@ -38,6 +38,7 @@ function(add_walkthrough name page)
                 COMMAND ${arg_WRAPPER} "${CMAKE_CURRENT_SOURCE_DIR}/walkthrough.sh"
                         $<TARGET_FILE_DIR:oshrun> "${PROJECT_SOURCE_DIR}/${page}" ${arg_NEED}
                 ENVIRONMENT "SHMEM_CC=${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS} -Wall -Wextra -Werror"
+                            "SHMEM_CXX=${CMAKE_CXX_COMPILER} ${CMAKE_CXX_FLAGS} -Wall -Wextra -Werror"
                 PROPERTIES PROCESSORS ${pgas_busy_slots} ${arg_PROPERTIES})
 endfunction()
 

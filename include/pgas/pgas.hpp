@@ -1,12 +1,12 @@
-// The C++20 interface: global pointers, futures and remote calls. See docs/cxx.md.
+// The C++20 interface: containers, global pointers, futures and remote calls. See docs/cxx.md.
 //
 // Include this header, not those in cxx/. Nothing in pgas::detail is an interface.
 #pragma once
 
 /// @addtogroup cxx
-/// `<pgas/pgas.hpp>` is a C++20 layer of global pointers, futures and remote calls. It uses only
-/// the public C calls, and can be mixed with them. Start with pgas::job. Misuse ends the job with a
-/// message that names the PE, the call and the cause.
+/// `<pgas/pgas.hpp>` is a C++20 layer of containers, global pointers, futures and remote calls. It
+/// uses only the public C calls, and can be mixed with them. Start with pgas::job. Misuse ends the
+/// job with a message that names the PE, the call and the cause.
 
 /// @namespace pgas
 /// The C++ interface.

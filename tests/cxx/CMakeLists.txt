@@ -52,11 +52,17 @@ target_link_libraries(test_cxx_lines PRIVATE cxx_with_job pgas_test_support)
 target_precompile_headers(test_cxx_lines REUSE_FROM gtest_header_unoptimized)
 pgas_add_job_test(NAME cxx.lines PES 1 2 3 7 COMMAND test_cxx_lines)
 
-pgas_extract_samples(cxx.md cpp "${CMAKE_CURRENT_BINARY_DIR}/samples.inc")
-add_executable(cxx_guide guide.cpp)
-target_link_libraries(cxx_guide PRIVATE pgas::pgas)
-target_include_directories(cxx_guide PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-pgas_add_job_test(NAME cxx.guide PES 3 COMMAND cxx_guide)
+# Runs the samples of docs/PAGE.md.
+function(add_guide name page samples)
+  pgas_extract_samples(${page}.md cpp "${CMAKE_CURRENT_BINARY_DIR}/${samples}")
+  add_executable(cxx_${name} ${name}.cpp)
+  target_link_libraries(cxx_${name} PRIVATE pgas::pgas)
+  target_include_directories(cxx_${name} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+  string(REPLACE _ . test ${name})
+  pgas_add_job_test(NAME cxx.${test} PES 3 COMMAND cxx_${name})
+endfunction()
+add_guide(guide cxx samples.inc)
+add_guide(containers_guide containers containers_samples.inc)
 
 # ---- Errors, when running and when compiling ----
 
@@ -89,13 +95,7 @@ target_precompile_headers(test_cxx_npy REUSE_FROM gtest_header_unoptimized)
 target_link_options(test_cxx_npy PRIVATE LINKER:--wrap=pread,--wrap=fsync)
 pgas_add_job_test(NAME cxx.npy PES 1 2 3 7 COMMAND test_cxx_npy ENVIRONMENT TEST_SINGLE_THREADED=1)
 
-# The first python3 on PATH may be a user's own, which does not see the system's NumPy.
-execute_process(COMMAND python3 -c "import numpy" RESULT_VARIABLE lacks_numpy ERROR_QUIET)
-if(lacks_numpy)
-  set(python /usr/bin/python3)
-else()
-  set(python python3)
-endif()
+pgas_find_python(python numpy)
 add_executable(cxx_npy_numpy npy_numpy.cpp)
 target_link_libraries(cxx_npy_numpy PRIVATE pgas::pgas)
 pgas_add_test(NAME cxx.npy.numpy COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/npy_numpy.py"

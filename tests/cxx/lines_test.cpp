@@ -15,6 +15,8 @@
 
 #include "support/job.h"
 
+#include "scratch_directory.h"
+
 namespace pgas::test {
 namespace {
 
@@ -23,33 +25,6 @@ using Texts = std::vector<std::string>;
 
 constexpr size_t kBuffer = detail::LineScanner::kBufferBytes;
 const std::string byte_order_mark = "\xEF\xBB\xBF";
-
-// A temporary directory for all PEs. Its constructor, its destructor and write() are collective.
-class ScratchDirectory {
- public:
-  ScratchDirectory() {
-    std::string name = std::filesystem::temp_directory_path() / "pgas-test-XXXXXX";
-    if (my_pe() == 0 && mkdtemp(name.data()) == nullptr) throw std::runtime_error("no " + name);
-    path_ = team::world().broadcast(name, 0);
-  }
-  ScratchDirectory(const ScratchDirectory&) = delete;
-  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
-  ~ScratchDirectory() {
-    team::world().barrier();
-    if (my_pe() == 0) std::filesystem::remove_all(path_);
-  }
-
-  const std::filesystem::path& path() const { return path_; }
-
-  std::filesystem::path write(const std::string& name, const std::string& bytes) const {
-    if (my_pe() == 0) std::ofstream(path_ / name, std::ios::binary) << bytes;
-    team::world().barrier();
-    return path_ / name;
-  }
-
- private:
-  std::filesystem::path path_;
-};
 
 struct Seen {
   std::string file;
@@ -282,7 +257,7 @@ TEST_F(Lines, AreNotVisitedIfAFileCannotBeReadAndAllMembersThrow) {
     } catch (const std::system_error& error) {
       EXPECT_EQ(error.code(), std::make_error_code(code));
       EXPECT_EQ(error.what(),
-                "pgas::for_each_line: " + bad.native() + ": " + error.code().message());
+                "pgas::for_each_line: cannot read " + bad.native() + ": " + error.code().message());
     }
   };
   expect_error(directory_.path() / "missing", std::errc::no_such_file_or_directory);

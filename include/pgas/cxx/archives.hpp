@@ -26,7 +26,8 @@ class Writer {
     (Codec<Values>::write(*this, values), ...);
   }
 
-  void append(const void* source, size_t bytes) {
+  // Inlined, most copies have a constant size.
+  [[gnu::always_inline]] void append(const void* source, size_t bytes) {
     std::memcpy(extend(bytes).data(), source, bytes);
   }
 

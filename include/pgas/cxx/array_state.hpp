@@ -7,8 +7,10 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
+#include <ranges>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -119,27 +121,19 @@ class ArrayState final : public ContainerState {
   // `checked` gives the index that an element of `indices` stands for.
   bool start_gather(T* dest, auto&& indices, auto checked) {
     send_all_held();
-    if (is_all_mapped_) {
-      const Layout layout = layout_;  // A copy stays in registers, whatever `dest` may alias.
-      const Part* parts = parts_.data();
-      for (const auto index : indices) {
-        const auto [rank, offset] = layout.locate(checked(index));
-        *dest++ = parts[rank].mapped[offset];
-      }
-      return true;
-    }
-    ProgramOrder::own().read([&] {
-      for (const auto index : indices) {
-        const auto [rank, offset] = layout_.locate(checked(index));
-        const Part& part = parts_[rank];
-        if (part.mapped != nullptr) {
-          *dest++ = part.mapped[offset];
-        } else {
-          shmem_getmem_nbi(dest++, part.address + offset, sizeof(T), part.pe);
+    const auto gather_chunks = [&] {
+      std::array<Layout::Position, kChunk> chunk;
+      const auto end = std::ranges::end(indices);
+      for (auto index = std::ranges::begin(indices); index != end;) {
+        size_t count = 0;
+        for (; count < chunk.size() && index != end; ++index) {
+          chunk[count++] = layout_.locate(checked(*index));
         }
+        gather_chunk(std::exchange(dest, dest + count), std::span(chunk).first(count));
       }
-    });
-    return false;
+    };
+    is_all_mapped_ ? gather_chunks() : ProgramOrder::own().read(gather_chunks);
+    return is_all_mapped_;
   }
 
   bool start_get(std::span<T> dest, size_t first) noexcept {
@@ -177,6 +171,7 @@ class ArrayState final : public ContainerState {
 
  private:
   static constexpr int kNoOp = 0;
+  static constexpr size_t kChunk = 128;  // Elements of a gather.
 
   struct alignas(64) Part {
     // The batch of updates. Its operator is kNoOp while it is empty.
@@ -293,7 +288,29 @@ class ArrayState final : public ContainerState {
         index, [&] { shmem_putmem(part.address + offset, &value, sizeof value, part.pe); });
   }
 
-  // ---- Ranges ----
+  // ---- Many elements ----
+
+  // The cache misses of the mapped elements overlap with each other, and with the calls. Sorting
+  // the two kinds with no branch spares a misprediction for every other element.
+  void gather_chunk(T* dest, std::span<const Layout::Position> chunk) const noexcept {
+    std::array<uint8_t, kChunk> near;
+    std::array<uint8_t, kChunk> far;
+    size_t nears = 0;
+    for (size_t each = 0; each < chunk.size(); ++each) {
+      const T* mapped = parts_[chunk[each].rank].mapped;
+      near[nears] = far[each - nears] = static_cast<uint8_t>(each);
+      nears += mapped != nullptr ? 1 : 0;
+    }
+    const auto element = [&](size_t each) {
+      return &parts_[chunk[each].rank].mapped[chunk[each].offset];
+    };
+    for (const size_t each : std::span(near).first(nears)) __builtin_prefetch(element(each));
+    for (const size_t each : std::span(far).first(chunk.size() - nears)) {
+      const Part& part = parts_[chunk[each].rank];
+      shmem_getmem_nbi(dest + each, part.address + chunk[each].offset, sizeof(T), part.pe);
+    }
+    for (const size_t each : std::span(near).first(nears)) dest[each] = *element(each);
+  }
 
   void for_each_piece(size_t first, size_t count, auto visit) const noexcept {
     layout_.for_each_piece(first, first + count, [&](const Layout::Piece& piece) {

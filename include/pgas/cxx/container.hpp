@@ -42,7 +42,7 @@ class ContainerState {
  public:
   // Collective. `purpose` describes the construction, which must be alike on all members.
   ContainerState(const char* call, const team& members, const std::string& purpose)
-      : members_(share(meet(call, members, purpose))), entry_(call, members, purpose, this) {
+      : members_(meet(call, members, purpose)), entry_(call, members, purpose, this) {
     notice_thread_level();
   }
   ContainerState(const ContainerState&) = delete;
@@ -133,11 +133,11 @@ class ContainerState {
   virtual void send_held(int rank) noexcept = 0;
   virtual size_t key_count() const noexcept { return 0; }
 
-  static const team& meet(const char* call, const team& members, const std::string& purpose) {
+  static team meet(const char* call, const team& members, const std::string& purpose) {
     require_job(call);
     if (!members) fail(call, "this PE is not a member of the team");
     if (members.handle() == SHMEM_TEAM_WORLD) Lockstep::meet(call, purpose);
-    return members;
+    return share(members);
   }
 
   static ContainerState& find(Id id) noexcept {
@@ -214,9 +214,10 @@ class Container {
   Container() = default;
   Container(Container&& other) noexcept { adopt(std::move(other.state_)); }
   Container& operator=(Container&& other) noexcept {
-    std::unique_ptr<State> taken = std::move(other.state_);
+    if (this == &other) return *this;
+    // The functions that run meanwhile may still use either container.
     if (state_ != nullptr) state_->close(State::kDestructor);
-    adopt(std::move(taken));
+    adopt(std::move(other.state_));
     return *this;
   }
   ~Container() {

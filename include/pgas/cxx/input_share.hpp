@@ -35,7 +35,7 @@ inline std::vector<FileFacts> agree_on_facts(std::span<const std::filesystem::pa
   for (size_t i = 0; i < paths.size(); ++i) {
     if (facts[i].error == 0) continue;
     throw std::system_error(facts[i].error, std::generic_category(),
-                            kForEachLine + (": " + paths[i].native()));
+                            kForEachLine + (": cannot read " + paths[i].native()));
   }
   return facts;
 }

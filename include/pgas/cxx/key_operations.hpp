@@ -52,17 +52,21 @@ struct KeyTraits<std::string> {
 template <class K>
 using KeyParameter = typename KeyTraits<K>::Parameter;
 
-// ---- Changes. Each is called with the owner's table, the hash, the key and its own arguments.
-// ----
+// ---- Changes ----
+
+// Each gets the owner's table, the hash, the key and its own arguments. It may move from the last
+// two.
 
 struct Insert {
-  void operator()(auto& table, uint32_t hash, auto&& key, auto&&... value) const {
-    table.try_emplace(hash, std::move(key), std::move(value)...);
+  void operator()(auto& table, uint32_t hash, auto& key, auto&&... value) const {
+    table.try_emplace(hash, std::move(key), decltype(value)(value)...);
   }
 };
 
 struct InsertOrAssign {
-  void operator()(auto& table, uint32_t hash, auto&& key, auto&& value) const {
+  template <class K, class V>
+  void operator()(Table<K, V>& table, uint32_t hash, auto& key,
+                  std::type_identity_t<V>&& value) const {
     const auto [entry, is_new] = table.try_emplace(hash, std::move(key), std::move(value));
     if (!is_new) entry.second = std::move(value);  // NOLINT(bugprone-use-after-move)
   }
@@ -74,7 +78,7 @@ struct Erase {
 
 struct Update {
   template <class K, class V, class Function, class... Arguments>
-  void operator()(Table<K, V>& table, uint32_t hash, auto&& key, Function&& function,
+  void operator()(Table<K, V>& table, uint32_t hash, auto& key, Function&& function,
                   Arguments&&... arguments) const {
     auto& entry = table.try_emplace(hash, std::move(key)).first;
     if constexpr (std::is_invocable_v<Function, V&, Arguments...>) {

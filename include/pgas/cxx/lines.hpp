@@ -69,7 +69,7 @@ concept PathList =
 ///
 /// The line and its text are valid only during that call of the function.
 /// @ingroup cxx
-class line {  // NOLINT(readability-identifier-naming): the interface is in lower case.
+class line {
  public:
   /// The line's bytes, without its ending.
   std::string_view text;

@@ -5,7 +5,7 @@
 
 namespace pgas {
 
-/// Waits until every post(), rpc(), put() and get() of every PE is over.
+/// Waits until every remote call, transfer and container operation of every PE is over.
 ///
 /// All PEs must make the call. It also waits for whatever those operations have started in turn. A
 /// function that a PE sends after leaving this call does not run inside it on any PE.

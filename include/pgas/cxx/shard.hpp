@@ -43,6 +43,7 @@ class Shard final : public Batcher {
       skip_gaps();
     }
     Cursor(const Cursor& other) noexcept { *this = other; }
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it is handled.
     Cursor& operator=(const Cursor& other) noexcept {
       if (this == &other) return *this;
       detach();

@@ -169,11 +169,11 @@ class Table {
     uint32_t place = kNowhere;
   };
 
-  static const K& key_of(const Entry& entry) noexcept {
+  const K& key_at(uint32_t place) const noexcept {
     if constexpr (std::is_void_v<V>) {
-      return entry;
+      return entries_[place];
     } else {
-      return entry.first;
+      return entries_[place].first;
     }
   }
 
@@ -187,8 +187,7 @@ class Table {
   size_t probe(uint32_t hash, const auto& key) const {
     for (size_t slot = home(hash);; slot = next(slot)) {
       const Slot& it = slots_[slot];
-      if (it.place == kNowhere || (it.hash == hash && key_of(entries_[it.place]) == key))
-        return slot;
+      if (it.place == kNowhere || (it.hash == hash && key_at(it.place) == key)) return slot;
     }
   }
 

@@ -153,7 +153,7 @@ struct Increment {
 
 // It hashes and prefetches as the map does, so the row shows only what sending costs.
 void update_by_hand(Table& table, const std::vector<size_t>& keys, Exchange<Increment>& exchange) {
-  constexpr size_t kAhead = 16;
+  constexpr size_t kGroup = 32;
   const uint64_t pes = pgas::n_pes();
   Exchange<Increment>::in_rounds(keys.size(), [&](size_t first, size_t last) {
     for (size_t each = first; each < last; ++each) {
@@ -161,12 +161,14 @@ void update_by_hand(Table& table, const std::vector<size_t>& keys, Exchange<Incr
       exchange.add((hash >> 32) * pes >> 32, {keys[each], static_cast<uint32_t>(hash), 1});
     }
     exchange.swap([&](size_t, std::span<Increment> records) {
-      for (size_t each = 0; each < records.size(); ++each) {
-        if (each + 2 * kAhead < records.size()) {
-          table.prefetch_slot(records[each + 2 * kAhead].hash);
-          table.prefetch_entry(records[each + kAhead].hash);
+      for (std::array<Table::Hint, kGroup> hints; !records.empty();) {
+        const std::span group = records.first(std::min(kGroup, records.size()));
+        records = records.subspan(group.size());
+        for (const Increment& record : group) table.prefetch_bucket(record.hash);
+        for (size_t i = 0; i < group.size(); ++i) hints[i] = table.prefetch_entry(group[i].hash);
+        for (size_t i = 0; i < group.size(); ++i) {
+          table.try_emplace(hints[i], group[i].key).first.second += group[i].step;
         }
-        table.try_emplace(records[each].hash, records[each].key).first.second += records[each].step;
       }
     });
   });

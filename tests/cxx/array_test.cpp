@@ -294,6 +294,15 @@ TEST(Array, IsReachedByRemoteCallsAfterAMove) {
   });
 }
 
+TEST(Array, IsReachedByRemoteCallsWhileItReplacesAnother) {
+  array<long> old(1);
+  array<long> fresh(1);
+  post(
+      next_pe(), [](array<long>& either) { either[0] += 1; }, fresh);
+  old = std::move(fresh);
+  EXPECT_EQ(old.reduce(), n_pes());
+}
+
 TEST(Array, OutlivesTheObjectOfItsTeam) {
   array<int> real(10, team::world().split(0));
   real[9] += 1;

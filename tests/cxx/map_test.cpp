@@ -143,6 +143,30 @@ TEST(Set, AgreesWithStdSet) {
   });
 }
 
+// With few different hashes, buckets overflow past the count that they can keep, and wrap around.
+TEST(Table, AgreesWithStdMapHoweverHashesCollide) {
+  std::mt19937 random(500);
+  for (const uint32_t different : {2U, 50U, UINT32_MAX}) {
+    detail::Table<int, int> table;
+    std::map<int, int> model;
+    for (int step = 0; step < 4000; ++step) {
+      const auto key = static_cast<int>(random() % 800);
+      const auto hash = ~static_cast<uint32_t>(detail::mix(key % different));
+      const auto* found = table.find(hash, key);
+      ASSERT_EQ(found != nullptr ? found->second : -1, model.contains(key) ? model[key] : -1);
+      if (random() % 4 < (step < 3000 ? 1U : 3U)) {
+        table.erase(hash, key);
+        model.erase(key);
+      } else {
+        table.try_emplace(table.prefetch_entry(hash), key, step);
+        model.try_emplace(key, step);
+      }
+      ASSERT_EQ(table.size(), model.size());
+    }
+    EXPECT_LE(table.entries().extent(), 800U);
+  }
+}
+
 // ---- Keys ----
 
 struct Padded {

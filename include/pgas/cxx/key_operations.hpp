@@ -54,33 +54,32 @@ using KeyParameter = typename KeyTraits<K>::Parameter;
 
 // ---- Changes ----
 
-// Each gets the owner's table, the hash, the key and its own arguments. It may move from the last
-// two.
+// Each gets the owner's table, a hint for it, the key and its own arguments. It may move from the
+// last two.
 
 struct Insert {
-  void operator()(auto& table, uint32_t hash, auto& key, auto&&... value) const {
-    table.try_emplace(hash, std::move(key), decltype(value)(value)...);
+  void operator()(auto& table, auto hint, auto& key, auto&&... value) const {
+    table.try_emplace(hint, std::move(key), decltype(value)(value)...);
   }
 };
 
 struct InsertOrAssign {
   template <class K, class V>
-  void operator()(Table<K, V>& table, uint32_t hash, auto& key,
-                  std::type_identity_t<V>&& value) const {
-    const auto [entry, is_new] = table.try_emplace(hash, std::move(key), std::move(value));
+  void operator()(Table<K, V>& table, auto hint, auto& key, std::type_identity_t<V>&& value) const {
+    const auto [entry, is_new] = table.try_emplace(hint, std::move(key), std::move(value));
     if (!is_new) entry.second = std::move(value);  // NOLINT(bugprone-use-after-move)
   }
 };
 
 struct Erase {
-  void operator()(auto& table, uint32_t hash, const auto& key) const { table.erase(hash, key); }
+  void operator()(auto& table, auto hint, const auto& key) const { table.erase(hint.hash, key); }
 };
 
 struct Update {
   template <class K, class V, class Function, class... Arguments>
-  void operator()(Table<K, V>& table, uint32_t hash, auto& key, Function&& function,
+  void operator()(Table<K, V>& table, auto hint, auto& key, Function&& function,
                   Arguments&&... arguments) const {
-    auto& entry = table.try_emplace(hash, std::move(key)).first;
+    auto& entry = table.try_emplace(hint, std::move(key)).first;
     if constexpr (std::is_invocable_v<Function, V&, Arguments...>) {
       run(std::forward<Function>(function), entry.second, std::forward<Arguments>(arguments)...);
     } else if constexpr (std::is_invocable_v<Function, const K&, V&, Arguments...>) {
@@ -118,14 +117,16 @@ class ChangeRecord {
   }
 
   explicit ChangeRecord(Reader& in)
-      : hash_(in.read<uint32_t>()),
+      : hint_{in.read<uint32_t>()},
         key_(KeyTraits<K>::read(in)),
         arguments_{in.read<Arguments>()...} {}
 
  private:
+  using Hint = typename Table<K, V>::Hint;
   using Values = std::tuple<Received<Arguments>...>;
 
-  // Records are read in groups, so that the cache misses of a group overlap.
+  // Records are read in groups, so that the cache misses of a group overlap. A run either
+  // erases or uses hints, so no hint is stale.
   static void serve(Batcher& owner, int source, Reader& in, uint32_t count) {
     constexpr size_t kGroup = std::clamp<size_t>(4096 / sizeof(ChangeRecord), 1, 32);
     auto& shard = static_cast<Shard<K, V>&>(owner);
@@ -134,21 +135,21 @@ class ChangeRecord {
     for (size_t left = count; left != 0;) {
       const std::span group = std::span(records).first(std::min(left, kGroup));
       left -= group.size();
-      for (auto& record : group) table.prefetch_slot(record.emplace(in).hash_);
-      for (auto& record : group) table.prefetch_entry(record->hash_);
+      for (auto& record : group) table.prefetch_bucket(record.emplace(in).hint_.hash);
+      for (auto& record : group) record->hint_ = table.prefetch_entry(record->hint_.hash);
       for (auto& record : group) {
-        if (auto* queue = shard.queue_for_change(record->hash_, record->key_)) [[unlikely]] {
-          static_cast<void>(apply_later(table, {{}, queue}, source, record->hash_,
+        if (auto* queue = shard.queue_for_change(record->hint_.hash, record->key_)) [[unlikely]] {
+          static_cast<void>(apply_later(table, {{}, queue}, source, record->hint_.hash,
                                         K(std::move(record->key_)), std::move(record->arguments_)));
         } else {
-          apply(table, record->hash_, record->key_, record->arguments_);
+          apply(table, record->hint_, record->key_, record->arguments_);
         }
       }
     }
   }
 
-  static void apply(Table<K, V>& table, uint32_t hash, auto& key, Values& arguments) {
-    std::apply([&](auto&&... each) { Change()(table, hash, key, decltype(each)(each)...); },
+  static void apply(Table<K, V>& table, Hint hint, auto& key, Values& arguments) {
+    std::apply([&](auto&&... each) { Change()(table, hint, key, decltype(each)(each)...); },
                std::move(arguments));
   }
 
@@ -157,13 +158,13 @@ class ChangeRecord {
                                                 Values arguments) {
     co_await turn;
     try {
-      apply(table, hash, key, arguments);
+      apply(table, {hash}, key, arguments);
     } catch (...) {
       Shard<K, V>::fail_on(source, std::current_exception());
     }
   }
 
-  uint32_t hash_;
+  Hint hint_;
   typename KeyTraits<K>::Arrived key_;
   Values arguments_;
 };

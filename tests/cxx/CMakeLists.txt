@@ -87,6 +87,16 @@ target_link_libraries(cxx_lines_endings PRIVATE pgas::pgas)
 add_script_test(lines.endings lines_endings.sh $<TARGET_FILE:oshrun> $<TARGET_FILE:cxx_lines_endings>)
 add_script_test(refused refused.sh "${CMAKE_CXX_COMPILER}" "${PROJECT_SOURCE_DIR}/include")
 
+# The manual promises a second compiler, and templates fail only where they are used.
+find_program(PGAS_CLANGXX NAMES clang++-14 clang++)
+if(PGAS_CLANGXX)
+  pgas_add_test(NAME cxx.clang
+                COMMAND "${PGAS_CLANGXX}" -std=c++20 -fsyntax-only -Wall -Wextra -Werror
+                        "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/tests"
+                        "${CMAKE_CURRENT_SOURCE_DIR}/array_test.cpp" "${CMAKE_CURRENT_SOURCE_DIR}/map_test.cpp"
+                        "${CMAKE_CURRENT_SOURCE_DIR}/npy_numpy.cpp" "${PROJECT_SOURCE_DIR}/examples/pagerank.cpp")
+endif()
+
 # ---- Arrays in .npy files ----
 
 add_executable(test_cxx_npy npy_test.cpp)

@@ -122,6 +122,14 @@ void change(Actor& actor, array<T>& real, std::vector<T>& model, size_t index) {
 #undef BOTH
 }
 
+template <class T>
+future<std::vector<T>> gather_range(const array<T>& real, size_t first, size_t count) {
+#if !defined(__clang__) || __clang_major__ >= 16  // Older ones cannot compile libstdc++'s views.
+  if (count % 2 == 0) return real.gather(std::views::iota(first, first + count));
+#endif
+  return real.gather(first, count);
+}
+
 // Each actor has a stretch of its own, and never synchronizes. So only the order of one thread's
 // operations makes its reads right.
 template <class T>
@@ -142,7 +150,7 @@ void act_alone(Actor& actor, array<T>& real, std::vector<T>& model) {
     } else if (kind == 1 && actor.is_here) {
       gathers.emplace_back(real.gather(indices), values);
     } else if (kind == 2 && actor.is_here) {
-      gathers.emplace_back(real.gather(std::views::iota(index, index + count)),
+      gathers.emplace_back(gather_range(real, index, count),
                            std::vector(&model[index], &model[index] + count));
     } else if (kind == 3) {
       std::iota(&model[index], &model[index] + count, T(0));
@@ -208,6 +216,38 @@ TEST(Array, UpdatesAreAtomicWithEachOther) {
   expect_atomic_sums<double>(400);
   expect_atomic_sums<uint64_t>(500);
   expect_atomic_sums<uint16_t>(600);
+}
+
+TEST(Array, TakesElementsAsIndicesAndOperands) {
+  enum { kFirst, kSecond };
+  array<int> numbers(3);
+  array<double> sums(3);
+  numbers.fill(2);
+  sums[numbers[kFirst]] += numbers[kSecond];
+  expect_same(sums, {0, 0, 2.0 * n_pes()});
+}
+
+// While the gather waits for room, the hook updates another element of the same owner.
+TEST(Array, KeepsItsOrderBesideTheTasksOfAYieldHook) {
+  const size_t part = sized(400'000);
+  array<long> numbers(part * n_pes(), distribution::block_cyclic(500));
+  const size_t last = numbers.size() - 1;
+  std::function<void()> task = [&] { numbers[last] += 1; };
+  const auto hook = [](void* pending) {
+    if (const auto run = std::exchange(*static_cast<std::function<void()>*>(pending), nullptr))
+      run();
+    return 0;
+  };
+  for (long round = 0; my_pe() == 0 && round < 10; ++round) {
+    numbers[last - 1] = round;
+    std::function<void()> pending = task;
+    shmemx_set_yield_hook(hook, &pending);
+    future<std::vector<long>> before = numbers.gather(0, last);
+    shmemx_set_yield_hook(nullptr, nullptr);
+    numbers[last - 1] += 100;
+    ASSERT_EQ(long(numbers[last - 1]), round + 100);
+    ASSERT_EQ(before.get().back(), round);
+  }
 }
 
 TEST(Array, HoldsBools) {

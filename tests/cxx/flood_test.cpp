@@ -94,17 +94,15 @@ TEST_F(Flood, OfAPeThatRunsNoFunctions) {
   pgas_channel_close(&channel);
 }
 
-TEST_F(Flood, OfAPeThatIsInALoopOverItsEntries) {
-  long other = key_ + 1;
-  while (sums_.owner(other) != 0) ++other;
-  sums_.insert(other, 0);
+TEST_F(Flood, OfTheEntryThatALoopIsOn) {
+  sums_.insert(key_, 0);
   quiesce();
   const auto entry = sums_.local().begin();
   shmem_sync_all();
   expect_bounded([&] { send_all(); },
                  [&] {
                    for (long step = 0; step < 2 * kUpdates; ++step) sums_.erase(-1 - step % 2);
-                   EXPECT_EQ(entry->first, other);
+                   EXPECT_EQ(entry->first, key_);
                  });
 }
 

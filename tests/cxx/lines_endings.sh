@@ -30,7 +30,7 @@ expect 1 "pgas: PE 2: $call: bad:101: 'bad one' is not an edge" plain good bad
 expect 1 "PE 2: $call: part:101: 'x' is not a vertex" plain part
 expect 1 "$call: binary:1: 'bad[?][?][?]$(printf %034d 0)...' is not an edge" plain binary
 
-expect 1 "uncaught exception: $call: missing: No such file or directory" plain good missing
+expect 1 "uncaught exception: $call: cannot read missing: No such file or directory" plain good missing
 expect 0 '0 lines' ignore_exceptions good missing
 
 { cat good; echo throw; cat good; } >throws

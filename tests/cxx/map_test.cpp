@@ -1,4 +1,6 @@
 // pgas::map and pgas::set, against a std::map.
+#include <chrono>
+#include <complex>
 #include <map>
 #include <numeric>
 #include <set>
@@ -8,6 +10,8 @@
 
 namespace pgas::test {
 namespace {
+
+using namespace std::chrono_literals;
 
 // Collective.
 template <class K, class V>
@@ -156,6 +160,7 @@ TEST(Table, AgreesWithStdMapHoweverHashesCollide) {
       ASSERT_EQ(found != nullptr ? found->second : -1, model.contains(key) ? model[key] : -1);
       if (random() % 4 < (step < 3000 ? 1U : 3U)) {
         table.erase(hash, key);
+        table.entries().destroy_retired([](uint32_t /*place*/) { return false; });
         model.erase(key);
       } else {
         table.try_emplace(table.prefetch_entry(hash), key, step);
@@ -173,6 +178,13 @@ struct Padded {
   char letter;
   double number;
   bool operator==(const Padded&) const = default;
+};
+
+struct Nested {
+  char pair[2];
+  std::complex<double> number;
+  std::chrono::seconds time;
+  bool operator==(const Nested&) const = default;
 };
 
 struct Listed {
@@ -196,6 +208,7 @@ TEST(Map, TakesEqualKeysOfAnyTypeForOne) {
   padded[0].letter = padded[1].letter = 'a';
   padded[0].number = 0.0, padded[1].number = -0.0;
   expect_two_keys(padded[0], padded[1], {'a', 1});
+  expect_two_keys<Nested>({{1, 2}, 0.0, 1s}, {{1, 2}, -0.0, 1s}, {{1, 3}, 0.0, 1s});
   expect_two_keys<Listed>({"a", {1}}, {"a", {1}}, {"a", {1, 0}});
   expect_two_keys<std::unordered_set<int>>({1, 2, 3}, {3, 2, 1}, {1, 2});
   expect_two_keys<std::variant<int, std::tuple<std::optional<Padded>>>>(padded[0], padded[1], 0);
@@ -249,6 +262,8 @@ TEST(Map, LetsALoopSendUpdatesToItsOwnEntries) {
         EXPECT_EQ(std::ssize(*found[0]), 2 * length);
       }));
       lists.erase(key);
+      // This sends the erasure and waits for room, which runs the questions while the loop is here.
+      checks.push_back(lists.contains(key).then([](bool is_there) { EXPECT_FALSE(is_there); }));
     }
     when_all(std::move(checks)).get();
     EXPECT_EQ(members.reduce(visited.size()), size_t{kKeys});
@@ -274,6 +289,45 @@ TEST(Map, LetsALoopWaitForItsOwnEntryAndKeepsThatAlive) {
   EXPECT_EQ(visits, before);
   EXPECT_EQ(names.size(), 40U);
   EXPECT_EQ(names.local().find(0) != names.local().end(), names.owner(0) == my_pe());
+}
+
+TEST(Map, ReusesThePlacesOfErasedKeysDuringLoops) {
+  constexpr int kKeys = 200;
+  map<int, int> window;
+  for (int key = 0; key < kKeys; ++key) window.insert(key, 0);
+  for (int round = 0; round < 10; ++round) {
+    ASSERT_EQ(window.size(), size_t{kKeys});
+    for (const auto& [key, value] : window.local()) {
+      ASSERT_EQ(key / kKeys, round) << "The next round has run inside size()";
+      const int next = key + kKeys;
+      window.erase(key);
+      window.insert(next, 0);
+      progress();
+    }
+  }
+  EXPECT_LE(state_of(window).table().entries().extent(), 2U * kKeys);
+}
+
+TEST(Map, RunsNothingOfTheNextRoundInsideAQuiescence) {
+  for_each_team([](const team& members) {
+    map<int, int> rounds(members);
+    for (int round = 0; round < sized(100); ++round) {
+      for (int key = 0; key < 16; ++key) rounds.insert_or_assign(key, round);
+      const future<bool> sends_at_once = rounds.contains(round % 16);
+      round % 2 == 0 ? rounds.quiesce() : static_cast<void>(rounds.size());
+      for (const auto& [key, value] : rounds.local()) ASSERT_EQ(value, round);
+    }
+  });
+}
+
+TEST(Map, TakesABracedListForSeveralKeysUnlessItIsOne) {
+  map<std::string, int> words;
+  set<std::pair<int, int>> pairs;
+  words.insert("be", 2);
+  pairs.insert({1, 2});
+  EXPECT_EQ(words.contains({"to", "be"}).get(), (std::vector{false, true}));
+  EXPECT_EQ(words.find({"be", "or"}).get(), (std::vector<std::optional<int>>{2, std::nullopt}));
+  EXPECT_TRUE(pairs.contains({1, 2}).get());
 }
 
 // ---- Functions that send ----
@@ -312,6 +366,19 @@ TEST(Map, QuiescesOnlyAfterTheCoroutinesThatAwaitIt) {
   });
 }
 
+future<> insert_late(set<int>& keys, int key) {
+  for (int trip = 0; trip < 50; ++trip) co_await rpc(my_pe(), [] {});
+  keys.insert(key);
+}
+
+TEST(Map, QuiescesOnlyAfterTheCoroutinesThatItWasSentTo) {
+  for_each_team([](const team& members) {
+    set<int> keys(members);
+    post(members.pe(0), insert_late, keys, my_pe());
+    EXPECT_EQ(keys.size(), static_cast<size_t>(members.size()));
+  });
+}
+
 struct Unwritable {
   bool throws = false;
   void serialize(auto& archive) {
@@ -325,6 +392,9 @@ TEST(Map, LosesOnlyTheOperationWhoseValueCannotBeWritten) {
   values.insert(0, {});
   for (int key = 1; key < 20; ++key) EXPECT_THROW(values.insert(key, {true}), std::runtime_error);
   for (int key = 20; key < 40; ++key) values.insert(key, {});
+  const auto ignore = [](auto&&...) {};
+  EXPECT_THROW(post(0, ignore, values, Unwritable{true}), std::runtime_error);
+  EXPECT_THROW(values.update(0, ignore, values, Unwritable{true}), std::runtime_error);
   EXPECT_EQ(values.size(), 21U);
 }
 

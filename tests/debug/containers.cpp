@@ -18,6 +18,7 @@ void misuse(std::string_view scene, pgas::array<int>& numbers, pgas::map<int, in
   if (scene == "lengths") MARKED(numbers.scatter({1, 2, 3}, two));
   if (scene == "offset") MARKED(numbers.global_index(4));
   if (scene == "zero") MARKED(numbers[3] /= 0);
+  if (scene == "wide") MARKED(numbers[3].min(1L << 32));
   if (scene == "empty") MARKED(pgas::array<int>().size());
   if (scene == "no_member") MARKED(pgas::set<int>(pgas::team()));
   if (scene == "no_block") MARKED(pgas::distribution::block_cyclic(0));

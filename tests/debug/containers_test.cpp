@@ -17,6 +17,7 @@ TEST(Containers, NameTheMistakeAndUnderCheckItsLine) {
       {"lengths", "array::scatter: there are 3 indices, but 2 values"},
       {"offset", "array::global_index: index 4 is out of range: this PE's part has 4 elements"},
       {"zero", "array::update: element 3 is divided by 0"},
+      {"wide", "array::update: element 3 gets the operand 4294967296, which does not fit its type"},
       {"empty", "array: the container has been moved from, or was made with no arguments"},
       {"no_member", "set: this PE is not a member of the team"},
       {"no_block", "distribution::block_cyclic: the length of a block is 0"}};

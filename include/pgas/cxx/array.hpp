@@ -112,13 +112,14 @@ class array : public detail::Container<detail::ArrayState<detail::Stored<T>>> {
   /// it writes. For numbers it also has the updates `+=`, `-=`, `*=`, `/=`, `&=`, `|=`, `^=`, `++`,
   /// `--`, `min(x)` and `max(x)`, which return nothing. Updates are atomic with each other, but not
   /// with reads and writes.
-  const detail::Element<T, detail::ArrayAccess<T>> operator[](std::integral auto index) noexcept {
-    return element<T>(kSubscript, index);
+  const detail::Element<T, detail::ArrayAccess<T>> operator[](
+      std::convertible_to<size_t> auto&& index) noexcept {
+    return element<T>(detail::plain(decltype(index)(index)));
   }
   /// Returns a proxy that can only read an element.
   const detail::Element<const T, detail::ArrayAccess<const T>> operator[](
-      std::integral auto index) const noexcept {
-    return element<const T>(kSubscript, index);
+      std::convertible_to<size_t> auto&& index) const noexcept {
+    return element<const T>(detail::plain(decltype(index)(index)));
   }
 
   // ---- Many elements ----
@@ -131,7 +132,7 @@ class array : public detail::Container<detail::ArrayState<detail::Stored<T>>> {
     if constexpr (detail::kIsA<std::remove_cvref_t<Indices>, std::ranges::iota_view>) {
       return gather(count != 0 ? checked(kGather, *indices.begin()) : 0, count);
     } else {
-      return detail::read_elements<T>(kGather, count, [&](std::span<Stored> dest) {
+      return detail::read_elements<T>(kGather, this->state(), count, [&](std::span<Stored> dest) {
         return this->state().start_gather(dest.data(), indices, [limit = size()](auto index) {
           return detail::checked_index(kGather, index, limit);
         });
@@ -143,7 +144,7 @@ class array : public detail::Container<detail::ArrayState<detail::Stored<T>>> {
   /// those of a `std::views::iota`.
   future<std::vector<T>> gather(size_t first, size_t count) const {
     check_range(kGather, first, count);
-    return detail::read_elements<T>(kGather, count, [&](std::span<Stored> dest) {
+    return detail::read_elements<T>(kGather, this->state(), count, [&](std::span<Stored> dest) {
       return this->state().start_get(dest, first);
     });
   }
@@ -170,24 +171,23 @@ class array : public detail::Container<detail::ArrayState<detail::Stored<T>>> {
     }
     const auto for_each_pair = [&](auto visit) {
       auto value = std::ranges::begin(values);
-      for (const auto index : indices) visit(checked(kScatter, index), static_cast<T>(*value++));
+      for (const auto index : indices)
+        visit(checked(kScatter, index), static_cast<std::ranges::range_value_t<Values>>(*value++));
     };
     constexpr int kOp = detail::update_op<T, Operator>();
     if constexpr (kOp != 0) {
-      for_each_pair([&](size_t index, const T& value) {
+      for_each_pair([&](size_t index, auto value) {
         detail::ArrayAccess<T>(this->state(), index).template update<kOp>(value);
       });
-    } else if constexpr (detail::kIsA<Operator, std::minus> &&
-                         detail::update_op<T, std::plus<>>() != 0) {
-      for_each_pair([&](size_t index, const T& value) { (*this)[index] -= value; });
     } else if constexpr (!std::is_same_v<Operator, detail::Assign>) {
       detail::ScatterAtOwners<T, Operator> scatter(this->state());
-      for_each_pair([&](size_t index, const T& value) { scatter.add(index, value); });
+      for_each_pair([&](size_t index, auto value) { scatter.add(index, static_cast<T>(value)); });
       scatter.finish(combine);
     } else if constexpr (detail::kIsA<std::remove_cvref_t<Indices>, std::ranges::iota_view>) {
       if (count != 0) scatter(checked(kScatter, *indices.begin()), values);
     } else {
-      for_each_pair([&](size_t index, const T& value) { this->state().store(index, value); });
+      for_each_pair(
+          [&](size_t index, auto value) { this->state().store(index, static_cast<T>(value)); });
     }
   }
 
@@ -309,9 +309,11 @@ class array : public detail::Container<detail::ArrayState<detail::Stored<T>>> {
   }
 
   template <class Seen>
-  detail::Element<Seen, detail::ArrayAccess<Seen>> element(const char* call,
-                                                           auto index) const noexcept {
-    return detail::Element<Seen, detail::ArrayAccess<Seen>>({this->state(), checked(call, index)});
+  detail::Element<Seen, detail::ArrayAccess<Seen>> element(auto index) const noexcept {
+    static_assert(std::integral<decltype(+index)>, "pgas: an index must be an integer");
+    using Index = std::conditional_t<std::is_integral_v<decltype(index)>, decltype(index), long>;
+    return detail::Element<Seen, detail::ArrayAccess<Seen>>(
+        {this->state(), checked(kSubscript, static_cast<Index>(index))});
   }
 
   std::span<T> own_part() const noexcept {
@@ -353,8 +355,10 @@ class array : public detail::Container<detail::ArrayState<detail::Stored<T>>> {
     if (source.layout() == layout()) return source.local();
     const detail::Statement statement(kTransform);
     copy.resize(this->state().own_size());
-    const auto offsets = std::views::iota(size_t{0}, copy.size());
-    source.state().start_gather(copy.data(), offsets, [&](size_t it) { return global_index(it); });
+    std::vector<size_t> indices(copy.size());
+    for (size_t offset = 0; offset < indices.size(); ++offset)
+      indices[offset] = global_index(offset);
+    source.state().start_gather(copy.data(), indices, std::identity());
     shmem_quiet();
     return {reinterpret_cast<const U*>(copy.data()), copy.size()};
   }
@@ -375,7 +379,7 @@ class array : public detail::Container<detail::ArrayState<detail::Stored<T>>> {
   template <class Result, class Operator>
   std::optional<Result> combine_all(Operator& combine) const {
     constexpr int kOp = detail::update_op<Result, Operator>();
-    constexpr bool kCommutes = kOp != 0 && kOp != SHMEMX_DIVIDE;
+    constexpr bool kCommutes = kOp > 0 && kOp != SHMEMX_DIVIDE;
     return collectively("pgas::array::reduce", [&] {
       return detail::reduce_array<Result>(this->state(), combine, kCommutes);
     });

@@ -18,6 +18,7 @@
 #include "array_state.hpp"
 #include "by_owner.hpp"
 #include "calls.hpp"
+#include "element.hpp"
 
 namespace pgas::detail {
 
@@ -37,8 +38,8 @@ class ArrayAccess {
   Stored<Value> load() const noexcept { return state_.load(index_); }
   void store(const Value& value) const noexcept { state_.store(index_, value); }
 
-  template <int Op>
-  void update(const Value& operand) const noexcept {
+  template <int Op, class Operand>
+  void update(Operand operand) const noexcept {
     static_assert(
         update_type<Value>() != 0,
         "pgas: only integers, float and double can be updated in place. For another type, "
@@ -47,15 +48,31 @@ class ArrayAccess {
                   "pgas: the bitwise updates need an integer");
     static_assert(!std::is_same_v<Value, bool> || Op >= SHMEMX_MIN,
                   "pgas: a bool can be updated only with &=, |=, ^=, min and max");
-    if constexpr (Op == SHMEMX_DIVIDE && std::is_integral_v<Value>) {
-      if (operand == 0) {
-        fail("pgas::array::update", "element " + std::to_string(index_) + " is divided by 0");
+    static_assert(!std::is_integral_v<Value> || !std::is_floating_point_v<Operand>,
+                  "pgas: an update of an integer needs an integer operand, as a fraction would be "
+                  "lost before the operation");
+    const auto converted = static_cast<Value>(operand);
+    // The other operators give the same result whether the operand or the result wraps around.
+    if constexpr (std::is_integral_v<Value> && Op >= SHMEMX_DIVIDE && Op <= SHMEMX_MAX) {
+      if (std::cmp_not_equal(+operand, +converted)) {
+        refuse("gets the operand " + std::to_string(+operand) + ", which does not fit its type");
       }
+      if (Op == SHMEMX_DIVIDE && converted == 0) refuse("is divided by 0");
     }
-    state_.update(Op, index_, operand);
+    if constexpr (Op != kSubtract) {
+      state_.update(Op, index_, converted);
+    } else if constexpr (std::is_integral_v<Value>) {
+      state_.update(SHMEMX_ADD, index_, static_cast<Value>(0 - static_cast<uint64_t>(converted)));
+    } else {
+      state_.update(SHMEMX_ADD, index_, -converted);
+    }
   }
 
  private:
+  [[noreturn, gnu::cold]] void refuse(const std::string& complaint) const noexcept {
+    fail("pgas::array::update", "element " + std::to_string(index_) + " " + complaint);
+  }
+
   State& state_;
   size_t index_;
 };
@@ -74,6 +91,7 @@ constexpr int update_op() noexcept {
   if (std::is_integral_v<T> && kIsA<Operator, std::bit_xor>) return SHMEMX_XOR;
   if (std::is_same_v<T, bool>) return 0;
   if (kIsA<Operator, std::plus>) return SHMEMX_ADD;
+  if (kIsA<Operator, std::minus>) return kSubtract;
   if (kIsA<Operator, std::multiplies>) return SHMEMX_MULTIPLY;
   return kIsA<Operator, std::divides> ? SHMEMX_DIVIDE : 0;
 }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "calls.hpp"
+#include "container.hpp"
 #include "error.hpp"
 #include "future.hpp"
 #include "statement.hpp"
@@ -33,16 +34,17 @@ size_t checked_index(const char* call, std::integral auto index, size_t size) no
 
 // The gets have no request between them, so a message to this PE completes them with a quiet. Every
 // wait runs that message, and quiescence counts it.
-inline void complete_gets(Token<PromiseBase> promise) noexcept {
+inline void complete_gets(ContainerState& /*array*/, Token<PromiseBase> promise) noexcept {
   shmem_quiet();
   promise->finish();
 }
 
 // `start` begins to fill a span, and returns whether it has finished.
 template <class T>
-future<std::vector<T>> read_elements(const char* call, size_t count, auto start) {
+future<std::vector<T>> read_elements(const char* call, ContainerState& array, size_t count,
+                                     auto start) {
   if constexpr (std::is_same_v<T, bool>) {
-    return read_elements<unsigned char>(call, count, start)
+    return read_elements<unsigned char>(call, array, count, start)
         .then([](const std::vector<unsigned char>& bytes) {
           return std::vector<bool>(bytes.begin(), bytes.end());
         });
@@ -61,7 +63,8 @@ future<std::vector<T>> read_elements(const char* call, size_t count, auto start)
       promise->finish_early();
     } else {
       promise->mark_as_transfer();
-      post(my_pe(), complete_gets, Token<PromiseBase>(promise.get()));
+      post(my_pe(), complete_gets, StateOf<ContainerState>{array},
+           Token<PromiseBase>(promise.get()));
     }
     return future<std::vector<T>>(promise.release());
   }

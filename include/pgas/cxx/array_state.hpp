@@ -99,6 +99,7 @@ class ArrayState final : public ContainerState {
       part.mapped[offset] = value;
     } else {
       store_by_call(part, offset, index, value);
+      send_batch(part);  // As in between_batches().
     }
   }
 
@@ -120,7 +121,6 @@ class ArrayState final : public ContainerState {
 
   // `checked` gives the index that an element of `indices` stands for.
   bool start_gather(T* dest, auto&& indices, auto checked) {
-    send_all_held();
     const auto gather_chunks = [&] {
       std::array<Layout::Position, kChunk> chunk;
       const auto end = std::ranges::end(indices);
@@ -132,8 +132,7 @@ class ArrayState final : public ContainerState {
         gather_chunk(std::exchange(dest, dest + count), std::span(chunk).first(count));
       }
     };
-    is_all_mapped_ ? gather_chunks() : ProgramOrder::own().read(gather_chunks);
-    return is_all_mapped_;
+    return start_reads(gather_chunks);
   }
 
   bool start_get(std::span<T> dest, size_t first) noexcept {
@@ -146,9 +145,7 @@ class ArrayState final : public ContainerState {
         release(request);
       });
     };
-    send_all_held();
-    is_all_mapped_ ? get_pieces() : ProgramOrder::own().read(get_pieces);
-    return is_all_mapped_;
+    return start_reads(get_pieces);
   }
 
   void put(size_t first, std::span<const T> source) noexcept {
@@ -159,8 +156,8 @@ class ArrayState final : public ContainerState {
                            piece.length * sizeof(T), &blocks, 1, part.pe, nullptr);
       });
     };
-    send_all_held();
-    is_all_mapped_ ? put_pieces() : ProgramOrder::own().store_range(put_pieces);
+    between_batches(
+        [&] { is_all_mapped_ ? put_pieces() : ProgramOrder::own().store_range(put_pieces); });
   }
 
   // Makes this thread's earlier operations visible to the functions that it sends next.
@@ -289,6 +286,19 @@ class ArrayState final : public ContainerState {
   }
 
   // ---- Many elements ----
+
+  // While `start` waits, the yield hook may run a task that opens a batch. This thread's next
+  // update must not join that one, which was opened before ProgramOrder knew of these calls.
+  void between_batches(auto start) {
+    send_all_held();
+    start();
+    send_all_held();
+  }
+
+  bool start_reads(auto start) {
+    between_batches([&] { is_all_mapped_ ? start() : ProgramOrder::own().read(start); });
+    return is_all_mapped_;
+  }
 
   // The cache misses of the mapped elements overlap with each other, and with the calls. Sorting
   // the two kinds with no branch spares a misprediction for every other element.

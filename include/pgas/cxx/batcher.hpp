@@ -12,6 +12,7 @@
 #include <cstring>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -99,11 +100,12 @@ class Batcher : public ContainerState {
   }
 
   // Executes the runs of a batch.
-  virtual void serve(int source, Reader& in) noexcept = 0;
+  virtual void serve(int source, std::span<const std::byte> runs) noexcept = 0;
 
   static void serve_batch(int source, const std::byte* start, size_t bytes) noexcept {
     Reader in(start, bytes);
-    in.read<StateOf<Batcher>>().serve(source, in);
+    const ContainerClaim claim(in);
+    static_cast<Batcher&>(claim.state()).serve(source, std::span(start, bytes).subspan(sizeof(Id)));
   }
 
   [[gnu::noinline]] void start_run(size_t rank, Server* server, const FunctionName& name) {
@@ -114,7 +116,7 @@ class Batcher : public ContainerState {
     } else {
       if (batch.message == nullptr) batch.message = std::make_unique<Writer>();
       if (runtime.debug_modes == 0) hold(static_cast<int>(rank));
-      (*batch.message)(batch_server, Id());
+      (*batch.message)(batch_server, id());
     }
     (*batch.message)(name, uint32_t());
     batch.server = server;
@@ -129,8 +131,7 @@ class Batcher : public ContainerState {
   // Readies the message for sending.
   void seal(Batch& batch) noexcept {
     end_run(batch);
-    const Id id = count_sent();
-    std::memcpy(&batch.message->bytes()[sizeof(FunctionName)], &id, sizeof id);
+    count_sent();
     batch.server = nullptr;
   }
 

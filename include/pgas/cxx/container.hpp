@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -57,16 +58,13 @@ class ContainerState {
 
   using Id = DirectoryEntry::Id;
 
-  Id count_sent() noexcept {
-    ++sent_;
-    return entry_.id();
+  Id id() const noexcept { return entry_.id(); }
+  static ContainerState& find(Id id) noexcept {
+    return *static_cast<ContainerState*>(DirectoryEntry::find(id));
   }
-  template <class State>
-  static State& count_arrived(Id id) noexcept {
-    ContainerState& state = find(id);
-    ++state.arrived_;
-    return static_cast<State&>(state);
-  }
+
+  void count_sent() noexcept { ++sent_; }
+  void count_finished() noexcept { ++finished_; }
 
   // ---- Collective ----
 
@@ -90,7 +88,7 @@ class ContainerState {
     if (!lifetime_.ends_in_order()) return;
     const Statement statement(call);
     if (!spans_the_job()) return quiesce(call);
-    Lockstep::meet(call, "destroying container number " + std::to_string(entry_.id() & 0xFFFF));
+    Lockstep::meet(call, "destroying container number " + std::to_string(entry_.place()));
   }
 
   void* handle = nullptr;  // The Container that owns this state.
@@ -131,6 +129,8 @@ class ContainerState {
 
   // Sends the operations that wait in a batch for the member `rank`.
   virtual void send_held(int rank) noexcept = 0;
+  // While it holds, the operations that arrive do not run.
+  virtual void hold_arrivals(bool /*holds*/) noexcept {}
   virtual size_t key_count() const noexcept { return 0; }
 
   static team meet(const char* call, const team& members, const std::string& purpose) {
@@ -138,10 +138,6 @@ class ContainerState {
     if (!members) fail(call, "this PE is not a member of the team");
     if (members.handle() == SHMEM_TEAM_WORLD) Lockstep::meet(call, purpose);
     return share(members);
-  }
-
-  static ContainerState& find(Id id) noexcept {
-    return *static_cast<ContainerState*>(DirectoryEntry::find(id));
   }
 
   static void serve_reminder(int /*source*/, const std::byte* start, size_t bytes) noexcept {
@@ -162,23 +158,33 @@ class ContainerState {
         const auto lock = lock_if_threaded(state.held_mutex);
         state.send_all_held();
       }
-      return Counts{state.sent_, state.arrived_, state.key_count()};
+      return Counts{state.sent_, state.finished_, state.key_count()};
     };
     progress(call);
     for (Counts previous{UINT64_MAX};;) {
       Counts sums = rpc(my_pe(), count, entry_.id()).get();
       shmem_quiet();
       members_.reduce(std::span(sums));
-      if (sums[0] == sums[1] && sums == previous) return sums[2];
+      if (sums[0] == sums[1] && sums == previous) {
+        leave_together();
+        return sums[2];
+      }
       previous = sums;
     }
+  }
+
+  // As in pgas::quiesce(), what a quicker member sends next must not run inside this call.
+  void leave_together() noexcept {
+    hold_arrivals(true);
+    members_.barrier();
+    hold_arrivals(false);
   }
 
   team members_;
   DirectoryEntry entry_;
   Lifetime lifetime_;
   std::atomic<uint64_t> sent_ = 0;
-  std::atomic<uint64_t> arrived_ = 0;
+  std::atomic<uint64_t> finished_ = 0;
 
   std::vector<int> held_;
   std::vector<bool> is_held_ = std::vector<bool>(static_cast<size_t>(members_.size()));
@@ -186,25 +192,38 @@ class ContainerState {
   Reminder reminder_{.id = entry_.id()};
 };
 
+// Counts as an unfinished message of the container's for as long as it lives.
+class ContainerClaim {
+ public:
+  // For a wait on this PE. So a team's quiescence also covers a reply that is on its way, and
+  // whatever a coroutine does with that.
+  explicit ContainerClaim(ContainerState& state) noexcept : id_(state.id()) { state.count_sent(); }
+  // For a message that its sender has counted.
+  explicit ContainerClaim(Reader& in) : id_(in.read<ContainerState::Id>()) {}
+  ContainerClaim(ContainerClaim&& other) noexcept : id_(std::exchange(other.id_, std::nullopt)) {}
+  ~ContainerClaim() {
+    if (id_) state().count_finished();
+  }
+
+  ContainerState& state() const noexcept { return ContainerState::find(*id_); }
+
+ private:
+  std::optional<ContainerState::Id> id_;
+};
+
 template <class State>
 struct Codec<StateOf<State>> {
-  static void write(Writer& out, StateOf<State> state) { out(state.here.count_sent()); }
+  static void write(Writer& out, StateOf<State> state) { out(state.here.id()); }
   static State& read(Reader& in) {
-    return ContainerState::count_arrived<State>(in.read<ContainerState::Id>());
+    return static_cast<State&>(ContainerState::find(in.read<ContainerState::Id>()));
   }
 };
 
-// Counts as a message of the container's for as long as it lives. So a team's quiescence also
-// covers a reply that is on its way, and whatever a coroutine does with that.
-class CountedWait {
- public:
-  explicit CountedWait(ContainerState& state) noexcept : id_(state.count_sent()) {}
-  CountedWait(const CountedWait&) = delete;
-  CountedWait& operator=(const CountedWait&) = delete;
-  ~CountedWait() { ContainerState::count_arrived<ContainerState>(id_); }
-
- private:
-  ContainerState::Id id_;
+template <class State>
+struct Claim<StateOf<State>> : ContainerClaim {
+  static void write(Writer& out, StateOf<State> state) { out(state); }
+  static void begin(StateOf<State> state) noexcept { state.here.count_sent(); }
+  using ContainerClaim::ContainerClaim;
 };
 
 // Owns a state, which names the container's calls in its constants.
@@ -268,6 +287,13 @@ struct Codec<T> {
   static T& read(Reader& in) {
     return static_cast<T&>(*static_cast<Container<State>*>(in.read<StateOf<State>>().handle));
   }
+};
+
+template <Distributed T>
+struct Claim<T> : ContainerClaim {
+  static void write(Writer& out, const T& container) { out(container); }
+  static void begin(const T& container) noexcept { state_of(container).count_sent(); }
+  using ContainerClaim::ContainerClaim;
 };
 
 // Quiesces at both ends of a collective call that works on each member's own elements.

@@ -49,9 +49,10 @@ class [[gnu::visibility("default")]] DirectoryEntry {
   }
   DirectoryEntry(const DirectoryEntry&) = delete;
   DirectoryEntry& operator=(const DirectoryEntry&) = delete;
-  ~DirectoryEntry() { slots_[id_ % kPlaces].container = nullptr; }
+  ~DirectoryEntry() { slots_[place()].container = nullptr; }
 
   Id id() const noexcept { return id_; }
+  size_t place() const noexcept { return id_ % kPlaces; }
 
   static void* find(Id id) noexcept {
     const Slot& slot = slots_[id % kPlaces];

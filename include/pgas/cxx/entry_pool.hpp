@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -17,14 +18,29 @@ namespace pgas::detail {
 template <class Entry>
 class EntryPool {
  public:
+  static constexpr uint32_t kNowhere = UINT32_MAX;
+
   EntryPool() = default;
   EntryPool(const EntryPool&) = delete;
   EntryPool& operator=(const EntryPool&) = delete;
   ~EntryPool() { clear(); }
 
   // One more than the highest place that has been used.
-  uint32_t extent() const noexcept { return static_cast<uint32_t>(states_.size()); }
-  bool is_live(uint32_t place) const noexcept { return states_[place] == State::kLive; }
+  uint32_t extent() const noexcept { return static_cast<uint32_t>(births_.size()); }
+
+  // A clock that ticks with each add(). A loop notes it, and so meets no entry that is added later.
+  uint64_t now() const noexcept { return now_; }
+
+  // The first place from `place` on whose entry was added by `time` and is not retired, or
+  // kNowhere.
+  uint32_t next_entry(uint32_t place, uint64_t time) noexcept {
+    // Otherwise taking the first entry, again and again, would cost quadratic time.
+    while (lowest_ < extent() && births_[lowest_] >= kRetired) ++lowest_;
+    for (place = std::max(place, lowest_); place < extent(); ++place) {
+      if (births_[place] <= time) return place;
+    }
+    return kNowhere;
+  }
 
   Entry& operator[](uint32_t place) const noexcept {
     const auto [chunk, offset] = locate(place);
@@ -33,42 +49,48 @@ class EntryPool {
 
   template <class... Arguments>
   uint32_t add(Arguments&&... arguments) {
-    const bool reuses = !vacant_.empty() && !is_frozen_;
-    const uint32_t place = reuses ? vacant_.back() : extend();
+    if (vacant_.empty()) extend();
+    const uint32_t place = vacant_.back();
     std::construct_at(&(*this)[place], std::forward<Arguments>(arguments)...);
-    states_[place] = State::kLive;
-    if (reuses) vacant_.pop_back();
+    vacant_.pop_back();
+    births_[place] = ++now_;
+    lowest_ = std::min(lowest_, place);
     return place;
   }
 
-  void remove(uint32_t place) {
-    (is_frozen_ ? retired_ : vacant_).push_back(place);
-    states_[place] = is_frozen_ ? State::kRetired : State::kVacant;
-    if (!is_frozen_) std::destroy_at(&(*this)[place]);
+  // A retired entry is not destroyed yet, as a loop may be on it.
+  void retire(uint32_t place) {
+    retired_.push_back(place);
+    births_[place] = kRetired;
   }
 
-  // While the pool is frozen, a removed entry is not destroyed, and a new one goes after all
-  // others. So a loop neither loses its entry, nor meets a key twice.
-  void freeze() noexcept { is_frozen_ = true; }
-  void thaw() {
-    is_frozen_ = false;
-    for (const uint32_t place : std::exchange(retired_, {})) remove(place);
+  void destroy_retired(auto is_in_use) {
+    std::erase_if(retired_, [&](uint32_t place) {
+      if (is_in_use(place)) return false;
+      vacant_.push_back(place);
+      births_[place] = kVacant;
+      std::destroy_at(&(*this)[place]);
+      return true;
+    });
   }
 
   void clear() noexcept {
     for (uint32_t place = 0; place < extent(); ++place) {
-      if (states_[place] != State::kVacant) std::destroy_at(&(*this)[place]);
+      if (births_[place] != kVacant) std::destroy_at(&(*this)[place]);
     }
     chunks_ = {};
-    states_ = decltype(states_)();
+    births_ = decltype(births_)();
     vacant_ = decltype(vacant_)();
     retired_.clear();
+    lowest_ = 0;
   }
 
  private:
   static constexpr int kFirstChunkBits = 4;
 
-  enum class State : uint8_t { kVacant, kLive, kRetired };
+  // In the place of a time of birth.
+  static constexpr uint64_t kRetired = UINT64_MAX - 1;
+  static constexpr uint64_t kVacant = UINT64_MAX;
 
   static std::pair<size_t, size_t> locate(uint32_t place) noexcept {
     const uint64_t shifted = uint64_t{place} + (1 << kFirstChunkBits);
@@ -76,21 +98,22 @@ class EntryPool {
     return {top - kFirstChunkBits, shifted ^ uint64_t{1} << top};
   }
 
-  uint32_t extend() {
+  void extend() {
     const uint32_t place = extent();
     if (place == UINT32_MAX - 1) throw std::length_error("a PE has no place for another key");
     if (const auto [chunk, offset] = locate(place); offset == 0) {
       chunks_[chunk] = make_raw_array<Entry>(size_t{1} << (chunk + kFirstChunkBits));
     }
-    states_.push_back(State::kVacant);
-    return place;
+    births_.push_back(kVacant);
+    vacant_.push_back(place);
   }
 
   std::array<RawArray<Entry>, 33 - kFirstChunkBits> chunks_;
-  std::vector<State> states_;
+  std::vector<uint64_t> births_;
   std::vector<uint32_t> vacant_;
   std::vector<uint32_t> retired_;
-  bool is_frozen_ = false;
+  uint64_t now_ = 0;
+  uint32_t lowest_ = 0;  // No entry is below this place.
 };
 
 }  // namespace pgas::detail

@@ -37,24 +37,31 @@ class HashArchive {
   uint64_t hash_ = 0;
 };
 
-struct AnyMember {
-  template <class T>
-  operator T() const;
+template <class Derived>
+struct AnyBaseOf {
+  template <class Base>
+  requires std::is_base_of_v<Base, Derived> &&(!std::is_same_v<Base, Derived>)operator Base() const;
 };
 
-template <class T, class... Members>
+// 0 for a type that structured bindings cannot take apart.
+template <class T>
 constexpr size_t member_count() noexcept {
-  if constexpr (requires { T{{Members()}..., {AnyMember()}}; }) {
-    return member_count<T, Members..., AnyMember>();
-  } else {
-    return sizeof...(Members);
-  }
+  // clang-format off
+  if constexpr (!std::is_aggregate_v<T> || requires { T{AnyBaseOf<T>()}; }) return 0;
+  else if constexpr (requires { T{{}, {}, {}, {}, {}, {}, {}}; }) return 0;
+  else if constexpr (requires { T{{}, {}, {}, {}, {}, {}}; }) return 6;
+  else if constexpr (requires { T{{}, {}, {}, {}, {}}; }) return 5;
+  else if constexpr (requires { T{{}, {}, {}, {}}; }) return 4;
+  else if constexpr (requires { T{{}, {}, {}}; }) return 3;
+  else if constexpr (requires { T{{}, {}}; }) return 2;
+  else return requires { T{{}}; } && !std::is_empty_v<T> ? 1 : 0;
+  // clang-format on
 }
 
 // A struct's bytes will not do if it has padding, or a floating-point zero of either sign.
 template <class T>
 void list_members(const T& key, HashArchive& archive) {
-  constexpr size_t kCount = std::is_aggregate_v<T> ? member_count<T>() : 0;
+  constexpr size_t kCount = member_count<T>();
   // clang-format off
   if constexpr (kCount == 1) { const auto& [a] = key; archive(a); }
   else if constexpr (kCount == 2) { const auto& [a, b] = key; archive(a, b); }

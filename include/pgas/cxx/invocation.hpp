@@ -34,6 +34,23 @@ inline void send(const char* call, int pe, int handler, const Writer& message) n
                pgas_am_send(runtime.channel, pe, handler, nullptr, 0, bytes.data(), bytes.size()));
 }
 
+// An argument's claim lasts from the sending of a call until the call has finished, so that the
+// object can wait for the calls that use it. Only containers have one. It precedes the arguments,
+// so a serialize function that throws can neither leave one behind nor hide one.
+template <class T>
+struct Claim {
+  static void write(Writer& /*out*/, const auto& /*argument*/) noexcept {}
+  static void begin(const auto& /*argument*/) noexcept {}
+  explicit Claim(Reader& /*in*/) noexcept {}
+};
+
+template <class... Values>
+void write_claimed(Writer& out, const Values&... values) {
+  (Claim<Sent<Values>>::write(out, values), ...);
+  (write_argument(out, values), ...);
+  (Claim<Sent<Values>>::begin(values), ...);
+}
+
 // What a function gets for an argument of type T.
 template <class T>
 using Received = decltype(std::declval<Reader&>().read<Sent<T>>());
@@ -54,8 +71,8 @@ decltype(auto) run(std::tuple<Values...>& values) {
 }
 
 // Holds the arguments until the function's future is ready, as a coroutine may refer to them.
-template <class Outcome, class Values>
-future<> run_and_await(Outcome outcome, Values values) {
+template <class Outcome, class Claims, class Values>
+future<> run_and_await(Outcome outcome, Claims /*claims*/, Values values) {
   try {
     auto result = run(values);
     if constexpr (std::is_void_v<decltype(result.get())>) {
@@ -76,10 +93,11 @@ void serve(int source, const std::byte* start, size_t bytes) noexcept {
   using Result = Returned<Values...>;
   Reader in(start, bytes);
   const Outcome outcome(source, in);
+  [[maybe_unused]] std::tuple<Claim<Values>...> claims{Claim<Values>(in)...};
   try {
     std::tuple<Received<Values>...> values{in.read<Values>()...};
     if constexpr (kIsA<Result, future>) {
-      static_cast<void>(run_and_await(outcome, std::move(values)));
+      static_cast<void>(run_and_await(outcome, std::move(claims), std::move(values)));
     } else if constexpr (std::is_void_v<Result>) {
       run(values);
       outcome.returned();
@@ -106,7 +124,7 @@ void invoke_on(const char* call, int pe, const auto& ticket, const Values&... va
     static const FunctionName server(&serve<Outcome, Sent<Values>...>);
     Writer message;
     message(server, ticket);
-    (write_argument(message, values), ...);
+    write_claimed(message, values...);
     send(call, pe, runtime.call_handler, message);
   } else {
     static_assert(kNever<Values...>,

@@ -112,21 +112,23 @@ class ChangeRecord {
     shard.template append<&serve>(call, shard.owner_of(hash), [&](Writer& out) {
       out(static_cast<uint32_t>(hash));
       KeyTraits<K>::write(out, key);
-      (write_argument(out, arguments), ...);
+      write_claimed(out, arguments...);
     });
   }
 
   explicit ChangeRecord(Reader& in)
       : hint_{in.read<uint32_t>()},
         key_(KeyTraits<K>::read(in)),
+        claims_{Claim<Arguments>(in)...},
         arguments_{in.read<Arguments>()...} {}
 
  private:
   using Hint = typename Table<K, V>::Hint;
+  using Claims = std::tuple<Claim<Arguments>...>;
   using Values = std::tuple<Received<Arguments>...>;
 
-  // Records are read in groups, so that the cache misses of a group overlap. A run either
-  // erases or uses hints, so no hint is stale.
+  // Records are read in groups, so that the cache misses of a group overlap. A run that
+  // erases uses no hints, so none is stale.
   static void serve(Batcher& owner, int source, Reader& in, uint32_t count) {
     constexpr size_t kGroup = std::clamp<size_t>(4096 / sizeof(ChangeRecord), 1, 32);
     auto& shard = static_cast<Shard<K, V>&>(owner);
@@ -139,8 +141,9 @@ class ChangeRecord {
       for (auto& record : group) record->hint_ = table.prefetch_entry(record->hint_.hash);
       for (auto& record : group) {
         if (auto* queue = shard.queue_for_change(record->hint_.hash, record->key_)) [[unlikely]] {
-          static_cast<void>(apply_later(table, {{}, queue}, source, record->hint_.hash,
-                                        K(std::move(record->key_)), std::move(record->arguments_)));
+          static_cast<void>(apply_later(table, {queue}, source, record->hint_.hash,
+                                        K(std::move(record->key_)), std::move(record->claims_),
+                                        std::move(record->arguments_)));
         } else {
           apply(table, record->hint_, record->key_, record->arguments_);
         }
@@ -154,7 +157,7 @@ class ChangeRecord {
   }
 
   [[gnu::noinline]] static future<> apply_later(Table<K, V>& table, typename Shard<K, V>::Turn turn,
-                                                int source, uint32_t hash, K key,
+                                                int source, uint32_t hash, K key, Claims /*claims*/,
                                                 Values arguments) {
     co_await turn;
     try {
@@ -166,6 +169,7 @@ class ChangeRecord {
 
   Hint hint_;
   typename KeyTraits<K>::Arrived key_;
+  Claims claims_;
   Values arguments_;
 };
 
@@ -179,7 +183,7 @@ class Question {
     const uint64_t hash = hash_of(key);
     auto reply = shard.ask(call, shard.owner_of(hash), &answer, StateOf<Shard<K, V>>{shard},
                            static_cast<uint32_t>(hash), key);
-    const CountedWait counted(shard);
+    const ContainerClaim claim(shard);
     co_return co_await reply;
   }
 
@@ -207,6 +211,8 @@ class Question {
   }
 
  private:
+  using Turn = typename Shard<K, V>::Turn;
+
   struct Reply {
     std::vector<size_t> positions;
     future<std::vector<Answer>> answers;
@@ -214,7 +220,7 @@ class Question {
 
   static future<std::vector<Answer>> collect(Shard<K, V>& shard, size_t count,
                                              std::vector<Reply> replies) {
-    const CountedWait counted(shard);
+    const ContainerClaim claim(shard);
     std::vector<Answer> all(count);
     for (Reply& reply : replies) {
       std::vector<Answer> answers = co_await reply.answers;
@@ -236,18 +242,22 @@ class Question {
 
   // The caller holds the lock, and so does whoever resumes this.
   static future<Answer> look_up_in_turn(Shard<K, V>& shard, uint32_t hash, const K& key) {
-    if (auto* queue = shard.queue_for_reading(hash, key)) {
-      co_await typename Shard<K, V>::Turn{{}, queue};
-    }
+    co_await Turn{shard.queue_for_reading(hash, key)};
     co_return look_up(shard, hash, key);
   }
 
   static future<Answer> answer(Shard<K, V>& shard, uint32_t hash, const K& key) {
-    const auto lock = shard.enter();
-    return look_up_in_turn(shard, hash, key);
+    co_await Turn{shard.queue_for_arrival()};
+    future<Answer> result;
+    {
+      const auto lock = shard.enter();
+      result = look_up_in_turn(shard, hash, key);
+    }
+    co_return co_await result;
   }
 
   static future<std::vector<Answer>> answer_all(Shard<K, V>& shard, const std::vector<K>& keys) {
+    co_await Turn{shard.queue_for_arrival()};
     std::vector<Answer> answers(keys.size());
     std::vector<std::pair<size_t, future<Answer>>> late;
     {

@@ -19,7 +19,7 @@ namespace pgas::detail {
 
 // This PE's entries, in no particular order. `Seen` is the type of an entry, which may be const.
 template <class K, class V, class Seen>
-class LocalEntries : public std::ranges::view_interface<LocalEntries<K, V, Seen>> {
+class LocalEntries {
   using Cursor = typename Shard<K, V>::Cursor;
 
  public:
@@ -58,6 +58,7 @@ class LocalEntries : public std::ranges::view_interface<LocalEntries<K, V, Seen>
   iterator begin() const noexcept { return {*shard_, 0}; }
   iterator end() const noexcept { return {}; }
   size_t size() const noexcept { return shard_->key_count(); }
+  bool empty() const noexcept { return size() == 0; }
 
   iterator find(KeyParameter<K> key) const {
     const auto lock = shard_->lock();
@@ -80,6 +81,8 @@ concept KeyRange =
 template <class K, class V, class Seen>
 inline constexpr bool std::ranges::enable_borrowed_range<pgas::detail::LocalEntries<K, V, Seen>> =
     true;
+template <class K, class V, class Seen>
+inline constexpr bool std::ranges::enable_view<pgas::detail::LocalEntries<K, V, Seen>> = true;
 /// @endcond
 
 namespace pgas {
@@ -111,6 +114,10 @@ class keyed : public detail::Container<detail::Shard<K, V>> {
   /// Returns a future that tells for each key of a range whether it is there.
   template <detail::KeyRange<K> Keys>
   future<std::vector<bool>> contains(Keys&& keys) const {
+    return detail::Question<K, V, bool>::ask_for_all(kContains, this->state(), keys);
+  }
+  /// Returns a future that tells for each key of a list whether it is there.
+  future<std::vector<bool>> contains(std::initializer_list<K> keys) const {
     return detail::Question<K, V, bool>::ask_for_all(kContains, this->state(), keys);
   }
 

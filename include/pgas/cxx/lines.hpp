@@ -182,8 +182,7 @@ void read_lines(std::span<const std::filesystem::path> paths, Function& function
 ///   collective object: the PE's next wait ends the job.
 /// @param members The PEs that read.
 /// @throws std::system_error On all members and before any line is visited, if rank 0 finds that
-/// the
-///   file is missing, unreadable or a directory.
+///   the file is missing, unreadable or a directory.
 /// @ingroup cxx
 template <class Function>
 void for_each_line(const std::filesystem::path& path, Function&& function,

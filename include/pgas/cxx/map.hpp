@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -74,12 +75,17 @@ class map : public keyed<K, V> {
   future<std::vector<std::optional<V>>> find(Keys&& keys) const {
     return detail::Question<K, V, std::optional<V>>::ask_for_all(kFind, this->state(), keys);
   }
+  /// Finds each key of a list.
+  future<std::vector<std::optional<V>>> find(std::initializer_list<K> keys) const {
+    return detail::Question<K, V, std::optional<V>>::ask_for_all(kFind, this->state(), keys);
+  }
 
   /// Returns a range of this PE's entries, in no particular order. It has `size()` and `find(key)`.
   ///
-  /// A loop over the range may send operations, to this map too. It visits once each key that was
-  /// there at its start, unless the key is erased first, and no key that is added later. While a
-  /// call on a map or a set waits for room, the entry that the loop is on does not change.
+  /// It shows the operations that have run, so call quiesce() first. A loop over the range may send
+  /// operations, to this map too. It visits once each key that was there at its start, unless the
+  /// key is erased first, and no key that is added later. Unless `V` is trivially copyable, the
+  /// value that the loop is on does not change while a call on a map or a set waits for room.
   detail::LocalEntries<K, V, value_type> local() noexcept {
     return detail::LocalEntries<K, V, value_type>(this->state());
   }

@@ -65,7 +65,7 @@ class PtrAccess {
   }
 
   template <int Op>
-  void update(const Value& /*operand*/) const noexcept {
+  void update(auto /*operand*/) const noexcept {
     static_assert(kNever<T>,
                   "pgas: an element of a ptr can only be read and assigned. To update it, use "
                   "pgas::atomic_ref, or keep it in a pgas::array");

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <mutex>
+#include <span>
 #include <string>
 #include <thread>
 #include <type_traits>
@@ -20,9 +21,10 @@
 namespace pgas::detail {
 
 // A loop over the table may send updates, and a send that waits for room runs those that arrive.
-// Holding them all until the loop ends would take unbounded memory. So they go ahead, except for
-// those of a *pinned* entry, which is one that an iterator is on. These are *deferred* until the
-// iterator moves on, or until the program waits for something else than room.
+// Holding them all until the loop ends would take unbounded memory. So they go ahead, unless they
+// could free memory that the loop is reading: that of a *pinned* entry, which is one that an
+// iterator is on. Those are *deferred* until the iterator moves on, or the program waits for more
+// than room.
 template <class K, class V>
 class Shard final : public Batcher {
  public:
@@ -39,7 +41,7 @@ class Shard final : public Batcher {
     // At the first entry from `place` on. It never reaches the entries that are added later.
     Cursor(Shard& shard, uint32_t place) noexcept {
       const auto lock = shard.lock();
-      attach(&shard, place, shard.table_.entries().extent());
+      attach(&shard, place, shard.table_.entries().now());
       skip_gaps();
     }
     Cursor(const Cursor& other) noexcept { *this = other; }
@@ -49,7 +51,7 @@ class Shard final : public Batcher {
       detach();
       if (other.shard_ == nullptr) return *this;
       const auto lock = other.shard_->lock();
-      attach(other.shard_, other.place_, other.end_);
+      attach(other.shard_, other.place_, other.start_time_);
       return *this;
     }
     ~Cursor() { detach(); }
@@ -67,14 +69,13 @@ class Shard final : public Batcher {
    private:
     friend Shard;
 
-    void attach(Shard* shard, uint32_t place, uint32_t end) noexcept {
+    void attach(Shard* shard, uint32_t place, uint64_t start_time) noexcept {
       shard_ = shard;
       place_ = place;
-      end_ = end;
+      start_time_ = start_time;
       link_ = &shard->cursors_;
       next_ = std::exchange(*link_, this);
       if (next_ != nullptr) next_->link_ = &next_;
-      shard->table_.entries().freeze();
     }
 
     void detach() noexcept {
@@ -84,17 +85,17 @@ class Shard final : public Batcher {
       *link_ = next_;
       if (next_ != nullptr) next_->link_ = link_;
       place_ = Table::kNowhere;
-      if (shard.cursors_ == nullptr) shard.table_.entries().thaw();
+      if (shard.cursors_ == nullptr) shard.destroy_erased();
     }
 
     void skip_gaps() noexcept {
-      while (place_ < end_ && !shard_->table_.entries().is_live(place_)) ++place_;
-      if (place_ >= end_) detach();
+      place_ = shard_->table_.entries().next_entry(place_, start_time_);
+      if (place_ == Table::kNowhere) detach();
     }
 
     Shard* shard_ = nullptr;
     uint32_t place_ = Table::kNowhere;
-    uint32_t end_ = 0;
+    uint64_t start_time_ = 0;
     Cursor** link_ = nullptr;
     Cursor* next_ = nullptr;
   };
@@ -125,8 +126,8 @@ class Shard final : public Batcher {
 
   [[nodiscard]] std::unique_lock<std::recursive_mutex> enter() noexcept {
     auto held = lock();
-    if (!deferred_.empty()) [[unlikely]]
-      resume_deferred();
+    if (has_waiting()) [[unlikely]]
+      resume_waiting();
     return held;
   }
 
@@ -134,7 +135,7 @@ class Shard final : public Batcher {
 
   // Where an operation that changes the key must wait, or null if it may go ahead.
   Queue* queue_for_change(uint32_t hash, const auto& key) {
-    if (cursors_ == nullptr) [[likely]]
+    if (!kValuesOwnMemory || cursors_ == nullptr) [[likely]]
       return nullptr;
     const uint32_t place = table_.place_of(hash, key);
     if (!is_protected(place)) return nullptr;
@@ -150,9 +151,20 @@ class Shard final : public Batcher {
     return found != deferred_.end() ? &found->second : nullptr;
   }
 
-  // Awaiting it puts a coroutine at the end of a queue.
-  struct Turn : std::suspend_always {
+  // Where all that arrives must wait, or null.
+  Queue* queue_for_arrival() {
+    const auto held = enter();
+    if (!holds_arrivals_) [[likely]]
+      return nullptr;
+    remind();
+    return &early_;
+  }
+
+  // Awaiting it puts a coroutine at the end of a queue, unless that is null.
+  struct Turn {
+    bool await_ready() const noexcept { return queue == nullptr; }
     void await_suspend(std::coroutine_handle<> operation) const { queue->push_back(operation); }
+    void await_resume() const noexcept {}
 
     Queue* queue;
   };
@@ -163,34 +175,66 @@ class Shard final : public Batcher {
   }
 
  private:
-  void serve(int source, Reader& in) noexcept override {
+  static constexpr bool kValuesOwnMemory = !kIsSet && !std::is_trivially_copyable_v<V>;
+
+  void hold_arrivals(bool holds) noexcept override {
+    const auto held = lock();
+    holds_arrivals_ = holds;
+  }
+
+  void serve(int source, std::span<const std::byte> runs) noexcept override {
+    if (Queue* queue = queue_for_arrival()) [[unlikely]] {
+      static_cast<void>(serve_later({queue}, source, {runs.begin(), runs.end()}));
+    } else {
+      serve_now(source, runs);
+    }
+  }
+
+  future<> serve_later(Turn turn, int source, std::vector<std::byte> runs) {
+    co_await turn;
+    serve_now(source, runs);
+  }
+
+  void serve_now(int source, std::span<const std::byte> runs) noexcept {
     const auto held = enter();
     try {
-      while (!in.is_at_end()) {
+      for (Reader in(runs.data(), runs.size()); !in.is_at_end();) {
         Server* server = in.read<Server*>();
         server(*this, source, in, in.read<uint32_t>());
       }
     } catch (...) {
       fail_on(source, std::current_exception());
     }
+    destroy_erased();
   }
 
-  bool is_protected(uint32_t place) const noexcept {
-    if (!WaitForRoom::is_under_way()) return false;
+  bool is_pinned(uint32_t place) const noexcept {
     const Cursor* cursor = cursors_;
     while (cursor != nullptr && cursor->place_ != place) cursor = cursor->next_;
     return cursor != nullptr;
   }
+  bool is_protected(uint32_t place) const noexcept {
+    return WaitForRoom::is_under_way() && is_pinned(place);
+  }
 
-  void resume_deferred() noexcept {
+  void destroy_erased() noexcept {
+    table_.entries().destroy_retired([&](uint32_t place) { return is_pinned(place); });
+  }
+
+  bool has_waiting() const noexcept { return !deferred_.empty() || !early_.empty(); }
+
+  void resume_waiting() noexcept {
     std::erase_if(deferred_, [&](const auto& waiting) {
       if (is_protected(waiting.first)) return false;
       for (const std::coroutine_handle<> operation : waiting.second) operation.resume();
       return true;
     });
+    destroy_erased();
+    if (holds_arrivals_) return;
+    for (const std::coroutine_handle<> arrival : std::exchange(early_, {})) arrival.resume();
   }
 
-  // Keeps a message in flight while anything is deferred, so that every wait runs what it may, and
+  // Keeps a message in flight while anything waits, so that every wait runs what it may, and
   // so that quiescence counts it.
   void remind() {
     if (std::exchange(is_reminded_, true)) return;
@@ -200,9 +244,9 @@ class Shard final : public Batcher {
   static void retry(Shard& shard) {
     const auto held = shard.enter();
     shard.is_reminded_ = false;
-    if (shard.deferred_.empty()) return;
-    std::this_thread::yield();  // The wait cannot sleep now, and the PE that it awaits needs a
-                                // core.
+    if (!shard.has_waiting()) return;
+    // This PE cannot sleep now, and the one that it waits for may need the core.
+    std::this_thread::yield();
     shard.remind();
   }
 
@@ -214,6 +258,8 @@ class Shard final : public Batcher {
   mutable std::recursive_mutex mutex_;
   Cursor* cursors_ = nullptr;
   std::unordered_map<uint32_t, Queue> deferred_;  // By place.
+  Queue early_;  // Arrivals from members that have left a quiescence before this one.
+  bool holds_arrivals_ = false;
   bool is_reminded_ = false;
 };
 

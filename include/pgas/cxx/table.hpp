@@ -60,10 +60,11 @@ class Table {
     return find_or_add(hint.hash, std::forward<Key>(key), std::forward<Arguments>(arguments)...);
   }
 
+  // The entry lives on until entries().destroy_retired().
   void erase(uint32_t hash, const auto& key) {
     const uint32_t place = place_of(hash, key);
     if (place == kNowhere) return;
-    entries_.remove(place);
+    entries_.retire(place);
     index_.remove(hash, place);
   }
 

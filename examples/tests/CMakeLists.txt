@@ -14,7 +14,7 @@ pgas_add_job_test(NAME examples.primes PES ${pes} COMMAND primes 1000003)
 pgas_find_python(python "networkx, scipy")
 foreach(example bfs kmers pagerank wordfreq)
   pgas_add_job_test(NAME examples.${example} PES ${pes} 5 COMMAND ${example}
-                    DRIVER ${python} "${CMAKE_CURRENT_SOURCE_DIR}/compare.py" ${example})
+                    DRIVER ${python} "${CMAKE_CURRENT_SOURCE_DIR}/against_serial.py" ${example})
 endforeach()
 
 foreach(count IN LISTS pes)

@@ -230,7 +230,7 @@ TEST(Array, TakesElementsAsIndicesAndOperands) {
 // While the gather waits for room, the hook updates another element of the same owner.
 TEST(Array, KeepsItsOrderBesideTheTasksOfAYieldHook) {
   const size_t part = sized(400'000);
-  array<long> numbers(part * n_pes(), distribution::block_cyclic(500));
+  array<long> numbers(part * n_pes());
   const size_t last = numbers.size() - 1;
   std::function<void()> task = [&] { numbers[last] += 1; };
   const auto hook = [](void* pending) {

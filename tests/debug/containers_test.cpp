@@ -60,7 +60,8 @@ TEST(Containers, AreCountedByLineInAProfile) {
                                 "pgas::array::sort</td><td *%</td><td>3</td>"}) {
     std::string line;
     lines >> line;
-    EXPECT_TRUE(matches(result.out, "*<td>containers.cpp:" + line + "</td><td>" + row + "*"));
+    EXPECT_TRUE(
+        matches(result.out, "*<td>containers.cpp:" + line.append("</td><td>").append(row) + "*"));
   }
 }
 

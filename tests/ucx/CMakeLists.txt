@@ -41,7 +41,7 @@ add_variant(mixed "^torture[.]" ${mixed})
 # With so few connections, a PE reaches only its gateways directly.
 add_variant(relayed "^(torture[.]default|messages[.]default|cxx[.]containers|shmem[.](rma|signal|ordering))[.]np5$"
             ${mixed} PGAS_MAX_CONNECTIONS=1)
-add_variant(apart "^cxx[.]([a-z.]+[.]np3|flood[.]np2)$" ${apart})
+add_variant(apart "^cxx[.]([a-z.]+[.]np3|(containers|flood)[.]np2)$" ${apart})
 add_variant(mixed "^cxx[.](default[.]np5|containers([.]threads)?[.]np7|endings)$" ${mixed})
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
   add_variant(apart "^python[.]" ${apart})

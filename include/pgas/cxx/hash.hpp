@@ -43,12 +43,12 @@ struct AnyBaseOf {
   requires std::is_base_of_v<Base, Derived> &&(!std::is_same_v<Base, Derived>)operator Base() const;
 };
 
-// 0 for a type that structured bindings cannot take apart.
+// 0 for a type that structured bindings cannot take apart, and SIZE_MAX for more than six.
 template <class T>
 constexpr size_t member_count() noexcept {
   // clang-format off
   if constexpr (!std::is_aggregate_v<T> || requires { T{AnyBaseOf<T>()}; }) return 0;
-  else if constexpr (requires { T{{}, {}, {}, {}, {}, {}, {}}; }) return 0;
+  else if constexpr (requires { T{{}, {}, {}, {}, {}, {}, {}}; }) return SIZE_MAX;
   else if constexpr (requires { T{{}, {}, {}, {}, {}, {}}; }) return 6;
   else if constexpr (requires { T{{}, {}, {}, {}, {}}; }) return 5;
   else if constexpr (requires { T{{}, {}, {}, {}}; }) return 4;

@@ -78,11 +78,13 @@ concept KeyRange =
 }  // namespace pgas::detail
 
 /// @cond
+// NOLINTBEGIN(readability-identifier-naming): the standard names these.
 template <class K, class V, class Seen>
 inline constexpr bool std::ranges::enable_borrowed_range<pgas::detail::LocalEntries<K, V, Seen>> =
     true;
 template <class K, class V, class Seen>
 inline constexpr bool std::ranges::enable_view<pgas::detail::LocalEntries<K, V, Seen>> = true;
+// NOLINTEND(readability-identifier-naming)
 /// @endcond
 
 namespace pgas {

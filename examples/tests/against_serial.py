@@ -1,6 +1,6 @@
 """Compares an example that reads in parallel with a serial result, on clean and messy files.
 
-  compare.py EXAMPLE COMMAND...
+  against_serial.py EXAMPLE COMMAND...
 
 COMMAND starts a job of the example, and lacks only the example's arguments.
 """

@@ -95,13 +95,13 @@ template <class Word>
 struct Atomic {
   AtomicOp op;
   uint8_t bytes;
+  bool needs_cpu = false;  // A CPU executes it, even if the adapter executes the standard atomics.
   uint64_t operand;
   uint64_t expected;
-  bool needs_cpu = false;  // A CPU executes it, even if the adapter executes the standard atomics.
 
   template <class Word>
   static constexpr Atomic of(AtomicOp op, Word operand, Word expected = 0) noexcept {
-    return {op, sizeof(Word), operand, expected};
+    return {op, sizeof(Word), false, operand, expected};
   }
 
   // Stores the old value, of `bytes` bytes, in `fetched` unless that is null.

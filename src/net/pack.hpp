@@ -47,7 +47,7 @@ class RecordHead {
   }
   size_t bytes() const noexcept { return word_ >> kDetailShift; }  // Of the data, or of a block.
   Atomic atomic(uint64_t operand, uint64_t expected) const noexcept {
-    return {static_cast<AtomicOp>(bytes() >> 4), static_cast<uint8_t>(bytes() & 15), operand,
+    return {static_cast<AtomicOp>(bytes() >> 4), static_cast<uint8_t>(bytes() & 15), false, operand,
             expected};
   }
 

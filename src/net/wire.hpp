@@ -58,7 +58,7 @@ struct Header {
   }
 
   Location where() const noexcept { return {segment, offset}; }
-  Atomic atomic() const noexcept { return {op, word_bytes, first, second}; }
+  Atomic atomic() const noexcept { return {op, word_bytes, false, first, second}; }
 
   uint64_t secret = 0;  // For a driver whose connections do not keep strangers out.
   uint64_t sequence = 0;

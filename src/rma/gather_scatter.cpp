@@ -200,7 +200,7 @@ void Router::scatter_words(int pe, Elements dest, const std::byte* source, Atomi
     Word operand = 0;
     std::memcpy(&operand, source + place * sizeof operand, sizeof operand);
     return net::AtomicRecord{dest.at(place),
-                             {operation.op, sizeof(Word), operand, 0, operation.needs_cpu}};
+                             {operation.op, sizeof(Word), operation.needs_cpu, operand, 0}};
   };
   if (std::byte* mapped = for_our_cpu(pe, dest.array, operation)) {
     return for_each_mapped<true>(mapped, dest, [=](size_t place, std::byte* element) {

@@ -2,6 +2,7 @@
 #include <shmemx.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "api/entry.hpp"
 #include "api/remote_addresses.hpp"
@@ -127,7 +128,7 @@ void by_index(Job& job, const IndexedCopy& it, int pe, pgas_request* handle, Cop
       plain_buffer(reads ? "dest" : "source", it.local, times(it.count, it.element_bytes));
   plain_buffer("indices", it.indices, times(it.count, sizeof *it.indices));
   const std::span indices(it.indices, it.count);
-  const size_t highest = std::ranges::max(indices);
+  const size_t highest = std::reduce(indices.begin(), indices.end(), size_t{0}, std::ranges::max);
   const size_t extent = highest == SIZE_MAX ? SIZE_MAX : times(highest + 1, it.element_bytes);
   const char* name = reads ? "source" : "dest";
   const Access access = reads ? Access::kRead : Access::kWrite;

@@ -53,7 +53,7 @@ inline Atomic operation_of(int type, int op) {
   if (element.kind == kFloating && op >= SHMEMX_AND) {
     throw Error("SHMEMX_AND, SHMEMX_OR and SHMEMX_XOR need an integer type");
   }
-  return {kByKind[static_cast<size_t>(op - 1)][element.kind], element.bytes, 0, 0};
+  return {kByKind[static_cast<size_t>(op - 1)][element.kind], element.bytes, false, 0, 0};
 }
 
 // Otherwise the target would crash, far from the cause.

@@ -205,7 +205,7 @@ class Origin {
     prepare_to_write(cell);
     const auto bytes = static_cast<uint8_t>(cell.expected.size());
     const auto op = static_cast<AtomicOp>(random_() % 8);
-    Atomic operation{op, bytes, random_(), 0};
+    Atomic operation{op, bytes, false, random_(), 0};
     if (one_in(2)) std::memcpy(&operation.expected, cell.expected.data(), bytes);
     const Buffer old = cell.expected;
     operation.apply_to(cell.expected.data(), nullptr);

@@ -56,7 +56,7 @@ class Comparison:
         text = [self.text_of(size)] if row == "words" else []
         for side in "pgas", "baseline":
             alone = side == "baseline" and row in SINGLE_PROCESS
-            placing = ["-n", "1", "--bind-to", "none"] if alone else ["-n", "2", "--bind-to", "core"]
+            placing = ("-n 1 --bind-to none" if alone else "-n 2 --bind-to core").split()
             ns, kib = execute(launcher(path, self.oshrun, *placing, self.program, row, side,
                                        str(size), *text)).split()
             self.ns[case, side].append(float(ns))

@@ -11,3 +11,4 @@ s/ = detail::Assign>/ = assignment>/
 s/-> future<typename detail::RpcResult<.*>::type>/-> future<Result>/
 s/detail::PathList/std::ranges::range/
 s/^requires(detail::kIsA<.*) auto when_all(/auto when_all(/
+/^  friend .*detail::.*;$/d

@@ -4,18 +4,10 @@
 #   endings.sh OSHRUN ENDINGS ENDINGS_WITHOUT_RDYNAMIC
 set -euo pipefail
 oshrun=$1 program=$2
-failures=0
+source "$(dirname -- "$0")/expect_ending.sh"
 
 # expect SCENARIO STATUS PATTERN
-expect() {
-  local status=0 output
-  output=$("$oshrun" -n 3 --timeout 60 "$program" "$1" 2>&1) || status=$?
-  # shellcheck disable=SC2053  # It is a pattern.
-  if ((status != $2)) || [[ $output != *$3* ]]; then
-    printf '%s: wanted status %s and\n%s\ngot %s and\n%s\n\n' "$1" "$2" "$3" "$status" "$output"
-    failures=1
-  fi
-}
+expect() { expect_ending "$2" "$3" "$1"; }
 
 expect uncaught 1 'pgas: PE 1: uncaught exception: boom'
 expect throw_a_number 1 'PE 1: uncaught exception: something that is not a std::exception'

@@ -134,8 +134,7 @@ class ContainerState {
   virtual size_t key_count() const noexcept { return 0; }
 
   static team meet(const char* call, const team& members, const std::string& purpose) {
-    require_job(call);
-    if (!members) fail(call, "this PE is not a member of the team");
+    require_member(call, members);
     if (members.handle() == SHMEM_TEAM_WORLD) Lockstep::meet(call, purpose);
     return share(members);
   }

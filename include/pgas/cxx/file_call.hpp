@@ -22,11 +22,6 @@
 
 namespace pgas::detail {
 
-inline void require_member(const char* call, const team& members) noexcept {
-  progress(call);
-  if (!members) fail(call, "this PE is not a member of the team");
-}
-
 // Says how this member's paths differ from those of rank 0, if they do. It is collective.
 inline std::optional<std::string> compare_paths(std::span<const std::filesystem::path> paths,
                                                 const team& members) {

@@ -27,6 +27,9 @@ namespace detail {
 // A second object for the same team, which keeps that team alive.
 inline team share(const team& original) noexcept;
 
+// Begins a collective call of another class or function on a team.
+inline void require_member(const char* call, const team& members) noexcept;
+
 }  // namespace detail
 
 /// An ordered group of PEs, which make collective calls together.
@@ -258,6 +261,11 @@ class team {
   uint64_t tag_ = 0;
   std::shared_ptr<Split> split_;
 };
+
+inline void detail::require_member(const char* call, const team& members) noexcept {
+  progress(call);
+  if (!members) fail(call, "this PE is not a member of the team");
+}
 
 inline team detail::share(const team& original) noexcept {
   team second(original.handle_, original.tag_);
